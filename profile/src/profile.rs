@@ -1,0 +1,92 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Counter, Diagnostics, Dictionary, LabelId, Process, Track, TrackKind, Window};
+
+/// One run of a program.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Profile {
+    pub parts: Vec<Part>,
+    pub diagnostics: Diagnostics,
+}
+
+/// One process of a run. It has its own ids and clock, so parts can be converted apart and then joined.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Part {
+    pub process: Process,
+    pub dictionary: Dictionary,
+    /// Ordered by owner, then kind. Times are on the process's own clock.
+    pub tracks: Vec<Track>,
+    pub counters: Vec<Counter>,
+    pub totals: Vec<Total>,
+}
+
+/// Events known only by their sum, from a format without timestamps.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Total {
+    pub label: LabelId,
+    pub count: u64,
+    pub total_ns: u64,
+    pub min_ns: Option<u64>,
+    pub max_ns: Option<u64>,
+    /// The sample deviation.
+    pub stddev_ns: Option<f64>,
+}
+
+impl Profile {
+    pub fn event_count(&self) -> u64 {
+        self.parts.iter().map(Part::event_count).sum()
+    }
+
+    /// From the first start to the last end, on the run's clock.
+    pub fn extent(&self) -> Option<Window> {
+        let extents = self.parts.iter().filter_map(|part| Some(part.extent()?.shifted(part.process.offset_ns)));
+        extents.reduce(Window::hull)
+    }
+
+    /// The events that touch `window`, which is on the run's clock.
+    pub fn excerpt(&self, window: Window) -> Profile {
+        let parts = self.parts.iter().map(|part| part.excerpt(window.shifted(part.process.offset_ns.saturating_neg())));
+        Profile { parts: parts.collect(), diagnostics: self.diagnostics.clone() }
+    }
+}
+
+impl Part {
+    pub fn event_count(&self) -> u64 {
+        self.tracks.iter().map(|track| track.spans.len() as u64).sum()
+    }
+
+    /// From the first start to the last end, on the process's own clock.
+    pub fn extent(&self) -> Option<Window> {
+        self.tracks.iter().filter_map(|track| track.spans.extent()).reduce(Window::hull)
+    }
+
+    pub fn tracks_of(&self, kind: TrackKind) -> impl Iterator<Item = &Track> + Clone {
+        self.tracks.iter().filter(move |track| track.kind == kind)
+    }
+
+    fn excerpt(&self, window: Window) -> Part {
+        let tracks = self.tracks.iter().map(|track| Track {
+            spans: track.spans.iter().filter(|span| window.touches(span.window())).collect(),
+            ..*track
+        });
+        let counters = self.counters.iter().map(|counter| {
+            // The last value before the window still holds inside it.
+            let first = counter.times.partition_point(|&time| time <= window.start).saturating_sub(1);
+            let kept = first..counter.times.partition_point(|&time| time <= window.end).max(first);
+            Counter {
+                name: counter.name.clone(),
+                unit: counter.unit.clone(),
+                device: counter.device,
+                times: counter.times[kept.clone()].to_vec(),
+                values: counter.values[kept].to_vec(),
+            }
+        });
+        Part {
+            process: self.process.clone(),
+            dictionary: self.dictionary.clone(),
+            tracks: tracks.filter(|track| !track.spans.is_empty()).collect(),
+            counters: counters.collect(),
+            totals: Vec::new(),
+        }
+    }
+}

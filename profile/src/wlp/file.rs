@@ -1,0 +1,112 @@
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::error::ensure;
+use super::{Catalog, Chunk, Directory, EncodedPart, Error, Head, PartEntry, Series};
+use crate::{Counter, Part, Profile, Spans, Track};
+
+/// A file may claim this many events, and [`EVENTS_PER_BYTE`] more for each of its bytes. Real traces
+/// have under one event a byte, so this only stops a small file from expanding to fill the memory.
+const FREE_EVENTS: u64 = 10_000_000;
+const EVENTS_PER_BYTE: u64 = 8;
+
+/// A `.wlp` file in memory. Sections are checked and inflated when asked for.
+pub struct File<'a> {
+    bytes: &'a [u8],
+    pub head: Head,
+}
+
+impl<'a> File<'a> {
+    /// Reads the head. For [`File::summary`], `bytes` need reach only to the end of `head.summary`.
+    pub fn open(bytes: &'a [u8]) -> Result<Self, Error> {
+        Ok(Self { bytes, head: Head::decode(bytes)? })
+    }
+
+    /// The bytes that were given as [`super::Figures::summary`].
+    pub fn summary(&self) -> Result<Vec<u8>, Error> {
+        self.head.summary.inflate(self.slice(self.head.summary.range())?)
+    }
+
+    /// Whether [`File::profile`] has every event of the run to read.
+    pub fn has_all_events(&self) -> bool {
+        self.head.directory.is_some() && self.head.excerpt.is_none()
+    }
+
+    /// The parts, which are all present in the file. There are none if it keeps no events.
+    pub fn directory(&self) -> Result<Directory, Error> {
+        let Some(section) = self.head.directory else { return Ok(Directory::default()) };
+        let directory = Directory::decode(section, self.slice(section.range())?)?;
+        let mut next = section.range().end;
+        for part in &directory.parts {
+            ensure(part.catalog.offset == next, "parts overlap")?;
+            next = next.saturating_add(part.length);
+        }
+        self.slice(0..next)?;
+        Ok(directory)
+    }
+
+    /// Decodes every event.
+    pub fn profile(&self) -> Result<Profile, Error> {
+        if !self.has_all_events() {
+            return Err(Error::NoEvents);
+        }
+        let directory = self.directory()?;
+        if directory.event_count() > FREE_EVENTS + EVENTS_PER_BYTE * self.bytes.len() as u64 {
+            return Err(Error::OverLimit("it claims more events than a file of its size can hold"));
+        }
+        let parts: Result<Vec<Part>, Error> = directory.parts.par_iter().map(|entry| self.part(entry)).collect();
+        Ok(Profile { parts: parts?, diagnostics: self.head.diagnostics.clone() })
+    }
+
+    /// Copies each part out, still encoded.
+    pub fn encoded_parts(&self) -> Result<Vec<EncodedPart>, Error> {
+        let copy = |entry: PartEntry| {
+            let bytes = self.slice(entry.catalog.offset..entry.catalog.offset + entry.length)?.to_vec();
+            Ok(EncodedPart { entry, bytes })
+        };
+        self.directory()?.parts.into_iter().map(copy).collect()
+    }
+
+    fn part(&self, entry: &PartEntry) -> Result<Part, Error> {
+        let catalog = Catalog::decode(entry, self.slice(entry.catalog.range())?)?;
+        let tracks = entry.tracks.par_iter().zip(&catalog.chunks).map(|(track, chunks)| {
+            let mut spans = Spans::default();
+            for chunk in chunks {
+                spans.append(
+                    &Chunk::decode(chunk, track.kind, &catalog.dictionary, self.slice(chunk.section.range())?)?.spans,
+                );
+            }
+            ensure(spans.starts.is_sorted(), "chunks are out of order")?;
+            Ok(Track { owner: track.owner, kind: track.kind, spans })
+        });
+        let counters = entry.counters.iter().zip(&catalog.series).map(|(entry, runs)| {
+            let mut counter = Counter {
+                name: entry.name.clone(),
+                unit: entry.unit.clone(),
+                device: entry.device,
+                ..Counter::default()
+            };
+            for run in runs {
+                let mut series = Series::decode(run, self.slice(run.section.range())?)?;
+                counter.times.append(&mut series.times);
+                counter.values.append(&mut series.values);
+            }
+            ensure(counter.times.is_sorted(), "chunks are out of order")?;
+            Ok(counter)
+        });
+        let (tracks, counters) = (tracks.collect::<Result<_, Error>>()?, counters.collect::<Result<_, Error>>()?);
+        Ok(Part {
+            process: entry.process.clone(),
+            dictionary: catalog.dictionary,
+            tracks,
+            counters,
+            totals: catalog.totals,
+        })
+    }
+
+    fn slice(&self, range: Range<u64>) -> Result<&'a [u8], Error> {
+        let bounds = usize::try_from(range.start).ok().zip(usize::try_from(range.end).ok());
+        bounds.and_then(|(start, end)| self.bytes.get(start..end)).ok_or(Error::Truncated)
+    }
+}
