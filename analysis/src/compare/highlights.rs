@@ -1,0 +1,1 @@
+pub fn select(_: &super::Comparison) -> Vec<&super::DiffRow> { unimplemented!() }

@@ -1,0 +1,1 @@
+//! What a published site stores, and the history of a case.

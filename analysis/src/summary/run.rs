@@ -1,0 +1,214 @@
+//! Figures about a run as a whole.
+
+use serde::{Deserialize, Serialize};
+use warplens_profile::Window;
+
+use super::{EventRef, RowRef};
+
+/// What ran, and on what. Each list is sorted and holds a name once.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Run {
+    pub programs: Vec<String>,
+    /// The models of the GPUs that did work.
+    pub gpus: Vec<String>,
+    pub gpu_count: u32,
+    pub node_count: u32,
+    pub rank_count: u32,
+    pub tools: Vec<String>,
+    pub drivers: Vec<String>,
+    /// When the recording began, in nanoseconds since the Unix epoch.
+    pub started_ns: Option<i64>,
+    pub events: u64,
+    /// `None` for a run without timestamps.
+    pub extent: Option<Window>,
+    /// Sentences on where ranks came from, how they were aligned, and what analysis left out.
+    pub notes: Vec<String>,
+}
+
+/// The stretch of the program that repeats.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Steps {
+    /// The range's name, or `step` where a period was found.
+    pub name: String,
+    pub source: StepSource,
+    pub count: u32,
+    /// How many steps at the start are left out of the steady figures.
+    pub warm_up: u32,
+    /// The time before the first step.
+    pub start_up_ns: u64,
+    /// Over the steady steps.
+    pub median_ns: f64,
+    pub mean_ns: f64,
+    /// From the first steady step to the last.
+    pub steady: Window,
+    /// A steady step of the first rank whose time is nearest to the median.
+    pub typical: Window,
+    /// Every step or, in a long run, groups of neighbours.
+    pub times: Vec<StepTime>,
+    /// Costs that most steps do not have, largest first.
+    pub occasional: Vec<Occasional>,
+}
+
+impl Steps {
+    pub fn steady_count(&self) -> u32 {
+        self.count.saturating_sub(self.warm_up)
+    }
+
+    /// Says what the step is and what was left out.
+    pub fn describe(&self) -> String {
+        let what = match self.source {
+            StepSource::Range => format!("The step is {}", self.name),
+            StepSource::Period => "The step is the period of the kernels and copies".to_owned(),
+        };
+        let left_out = match self.warm_up {
+            0 => "none".to_owned(),
+            1 => "the first".to_owned(),
+            several => format!("the first {several}"),
+        };
+        let (count, start_up) = (self.count, crate::units::duration(self.start_up_ns as f64));
+        format!("{what}: {count} steps, with {left_out} left out as warm-up, after {start_up} of start-up.")
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StepSource {
+    Range,
+    /// The sequence of kernels and copies repeats.
+    Period,
+}
+
+/// One step, or `count` neighbours. Warm-up and steady steps are never in one group.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StepTime {
+    /// Counted from zero.
+    pub first: u32,
+    pub count: u32,
+    /// The mean over ranks and over the group.
+    pub ns: f64,
+    /// The longest of any rank.
+    pub max_ns: u64,
+    pub window: Window,
+}
+
+/// A cost that recurs every few steps, such as saving a checkpoint.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Occasional {
+    pub title: String,
+    pub row: RowRef,
+    pub every_steps: u32,
+    /// Each time.
+    pub ns: f64,
+}
+
+/// Where the time goes: in the mean steady step or, without steps, in the active part of the run.
+///
+/// The four parts add up to `total_ns`. A moment counts for the first of them that is under way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Breakdown {
+    /// Without a GPU, `compute_ns` is host time outside MPI, and copies and idle time are zero.
+    pub has_gpu: bool,
+    pub total_ns: f64,
+    pub compute_ns: f64,
+    /// Copies and fills.
+    pub copy_ns: f64,
+    /// MPI calls, and NCCL and RCCL kernels.
+    pub communication_ns: f64,
+    pub idle_ns: f64,
+    /// Copy time that overlapped compute, and so cost nothing.
+    pub hidden_copy_ns: f64,
+    /// Communication time that overlapped compute or copies.
+    pub hidden_communication_ns: f64,
+}
+
+/// One rank, over the same time as the [`Breakdown`] but summed over the steady steps.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RankRow {
+    pub rank: u32,
+    /// Machines are numbered in the order of their lowest rank.
+    pub node: Option<u32>,
+    /// How many steady steps the figures cover, or 1 without steps.
+    pub steps: u32,
+    pub elapsed_ns: u64,
+    /// GPU busy time or, without a GPU, host time outside MPI.
+    pub work_ns: u64,
+    /// In MPI calls, and NCCL and RCCL kernels.
+    pub wait_ns: u64,
+    /// It has clearly more work than the others.
+    pub late: bool,
+}
+
+/// Something worth a look.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: FindingKind,
+    /// One sentence of plain text, with its evidence.
+    pub text: String,
+    /// The time at stake for the average rank, over all steady steps.
+    pub total_ns: u64,
+    pub ns_per_step: Option<f64>,
+    /// Of [`Breakdown::total_ns`].
+    pub share: f64,
+    /// Where the timeline shows it.
+    pub place: Option<Place>,
+    pub row: Option<RowRef>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FindingKind {
+    GpuIdle,
+    WaitingRange,
+    LateRank,
+    CopiesEveryStep,
+    PageableCopies,
+    LaunchBound,
+    SpilledRegisters,
+    OtherThread,
+}
+
+impl FindingKind {
+    /// Its name in JSON and CSV.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::GpuIdle => "gpu-idle",
+            Self::WaitingRange => "waiting-range",
+            Self::LateRank => "late-rank",
+            Self::CopiesEveryStep => "copies-every-step",
+            Self::PageableCopies => "pageable-copies",
+            Self::LaunchBound => "launch-bound",
+            Self::SpilledRegisters => "spilled-registers",
+            Self::OtherThread => "other-thread",
+        }
+    }
+}
+
+/// A stretch of the timeline to show, and maybe an event in it to select.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    /// Indexes the profile's parts.
+    pub part: u32,
+    pub window: Window,
+    pub event: Option<EventRef>,
+}
+
+impl From<EventRef> for Place {
+    fn from(event: EventRef) -> Place {
+        Place { part: event.part, window: event.window, event: Some(event) }
+    }
+}
+
+/// A range, or a function sampled inside it. Figures are for the average rank: a steady step or, without steps, the run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct IcicleNode {
+    /// Indexes [`super::Summary::icicle`].
+    pub parent: Option<u32>,
+    pub name: String,
+    /// A row of `tree`, or of `functions`. Samples are estimates, so they can add up to more than their range.
+    pub row: RowRef,
+    pub host_ns: f64,
+    pub gpu_busy_ns: Option<f64>,
+}

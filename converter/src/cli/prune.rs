@@ -1,0 +1,12 @@
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+impl Args {
+    pub fn run(self) -> Result<ExitCode> {
+        todo!()
+    }
+}
