@@ -1,1 +1,109 @@
-fn main(){}
+//! Puts the viewer's files in `OUT_DIR`, from where `src/report/shell.rs` takes them into the binary.
+//!
+//! They are built from `../viewer` and `../www`, unless they come ready-made: from the folder that
+//! `WARPLENS_VIEWER` names or, in a packaged crate, which has no sibling crates, from `assets/`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use flate2::{Compression, write::GzEncoder};
+use wasm_bindgen_cli_support::Bindgen;
+
+const WASM: &str = "viewer.wasm.gz";
+const GLUE: &str = "viewer.js";
+const STYLE: &str = "viewer.css";
+const TARGET: &str = "wasm32-unknown-unknown";
+
+fn main() -> Result<()> {
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let package = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
+    let workspace = package.parent().context("the package has no parent folder")?;
+    println!("cargo::rerun-if-env-changed=WARPLENS_VIEWER");
+    match env::var_os("WARPLENS_VIEWER") {
+        Some(folder) => copy_ready_made(&workspace.join(folder), &out),
+        None if workspace.join("viewer/Cargo.toml").exists() => build(workspace, &out),
+        None => copy_ready_made(&package.join("assets"), &out),
+    }
+}
+
+fn copy_ready_made(folder: &Path, out: &Path) -> Result<()> {
+    for name in [WASM, GLUE, STYLE] {
+        let path = folder.join(name);
+        watch(&path);
+        let bytes = fs::read(&path).with_context(|| format!("cannot read the prebuilt {}", path.display()))?;
+        fs::write(out.join(name), bytes)?;
+    }
+    Ok(())
+}
+
+fn build(workspace: &Path, out: &Path) -> Result<()> {
+    for source in ["viewer", "www", "analysis/src", "profile/src", "Cargo.toml", "Cargo.lock"] {
+        watch(&workspace.join(source));
+    }
+    require_target()?;
+    // `OUT_DIR` is `target/PROFILE/build/PACKAGE/out`. Up there, every profile shares one build of the viewer.
+    let target_dir = out.ancestors().nth(4).unwrap_or(out).join("viewer-build");
+    bind(&compile(workspace, &target_dir)?, out)?;
+    fs::write(out.join(STYLE), style_sheet(&workspace.join("www"))?)?;
+    Ok(())
+}
+
+fn require_target() -> Result<()> {
+    let output = Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
+    ensure!(
+        Path::new(String::from_utf8(output.stdout)?.trim()).is_dir(),
+        "the viewer needs Rust's {TARGET} target: run `rustup target add {TARGET}`, \
+         or build with `scripts/cargo.sh`, which finds a toolchain that has it"
+    );
+    Ok(())
+}
+
+fn compile(workspace: &Path, target_dir: &Path) -> Result<PathBuf> {
+    // Panic messages name source files, and every report carries them: keep the builder's folders out.
+    let private = env::home_dir().into_iter().chain(env::var_os("CARGO_HOME").map(PathBuf::from));
+    let flags: Vec<String> = private.map(|folder| format!("--remap-path-prefix={}=~", folder.display())).collect();
+    let status = Command::new(env::var("CARGO")?)
+        .current_dir(workspace)
+        .args(["rustc", "--locked", "--package", "warplens-viewer", "--profile", "viewer", "--target", TARGET])
+        // Cargo skips link-time optimisation for a crate that is an `rlib` too.
+        .args(["--lib", "--crate-type", "cdylib"])
+        .arg("--target-dir")
+        .arg(target_dir)
+        // This also replaces the outer build's flags, which are meant for another target.
+        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .status()?;
+    ensure!(status.success(), "the viewer did not build");
+    Ok(target_dir.join(TARGET).join("viewer/warplens_viewer.wasm"))
+}
+
+fn bind(wasm: &Path, out: &Path) -> Result<()> {
+    // A classic script, unlike a module, runs before the rest of a long page is parsed.
+    let mut bound = Bindgen::new()
+        .input_path(wasm)
+        .no_modules(true)?
+        .omit_default_module_path(true)
+        .remove_name_section(true)
+        .remove_producers_section(true)
+        .generate_output()?;
+    fs::write(out.join(GLUE), bound.js())?;
+    let mut gzipped = GzEncoder::new(Vec::new(), Compression::best());
+    gzipped.write_all(&bound.wasm_mut().emit_wasm())?;
+    fs::write(out.join(WASM), gzipped.finish()?)?;
+    Ok(())
+}
+
+/// Every `.css` file in `folder`, in the order of their names.
+fn style_sheet(folder: &Path) -> Result<String> {
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "css"));
+    paths.sort();
+    paths.iter().map(|path| Ok(fs::read_to_string(path)?)).collect()
+}
+
+fn watch(path: &Path) {
+    println!("cargo::rerun-if-changed={}", path.display());
+}

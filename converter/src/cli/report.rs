@@ -1,12 +1,100 @@
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use bytesize::ByteSize;
+use warplens_analysis::{Comparison, compare, units};
 
+use super::common::Reading;
+use crate::report::{DEFAULT_MAX_SIZE, Report};
+use crate::{Run, output};
+
+/// Write a report as one HTML file that opens offline
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  warplens report run.nsys-rep --open
+  warplens report rank*.sqlite -o report.html
+  warplens report new.sqlite --baseline main-1.wlp --baseline main-2.wlp")]
+pub struct Args {
+    /// Traces, folders or .wlp files: the ranks of one run
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The page to write
+    #[arg(short, long, value_name = "FILE", default_value = "report.html")]
+    output: PathBuf,
+    /// Open the page in a browser
+    #[arg(long)]
+    open: bool,
+    /// Past this size, the page keeps every table but only a stretch of the timeline [default: 25MB]
+    #[arg(long, value_name = "SIZE")]
+    max_size: Option<ByteSize>,
+    #[command(flatten)]
+    content: ContentArgs,
+}
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        todo!()
+        output::protect_inputs(&self.output, &[&self.inputs[..], &self.content.baselines].concat())?;
+        let page = self.content.load(&self.inputs)?.report().offline(self.max_size.unwrap_or(DEFAULT_MAX_SIZE))?;
+        output::write(&self.output, page.html.as_bytes())?;
+        if let Some(warning) = page.warning {
+            output::warn(format!("{warning}; raise --max-size for more, or use `warplens serve`"));
+        }
+        output::warn(format!("wrote {} ({})", self.output.display(), units::bytes(page.html.len() as f64)));
+        if self.open {
+            open_in_browser(&std::path::absolute(&self.output)?);
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// What a report shows besides its inputs, whether it is written or served.
+#[derive(clap::Args)]
+pub struct ContentArgs {
+    /// An earlier run to compare with; repeat it for several, the most recent first
+    #[arg(long = "baseline", value_name = "INPUT")]
+    baselines: Vec<PathBuf>,
+    /// What to call the run [default: the program's name]
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub struct Content {
+    title: Option<String>,
+    run: Run,
+    /// With the baseline that its rows refer to.
+    comparison: Option<(Comparison, Run)>,
+}
+
+impl ContentArgs {
+    pub fn load(self, inputs: &[PathBuf]) -> Result<Content> {
+        let settings = self.reading.settings()?;
+        let run = Run::load(inputs, &settings)?;
+        let load = |path| Run::load(std::slice::from_ref(path), &settings);
+        let mut baselines = self.baselines.iter().map(load).collect::<Result<Vec<Run>>>()?;
+        let comparison = (!baselines.is_empty()).then(|| {
+            let summaries: Vec<_> = baselines.iter().map(|baseline| baseline.summary.clone()).collect();
+            let comparison = compare(&run.summary, &summaries, &settings.rules);
+            let reference = baselines.swap_remove(comparison.reference as usize);
+            (comparison, reference)
+        });
+        Ok(Content { title: self.title, run, comparison })
+    }
+}
+
+impl Content {
+    pub fn report(&self) -> Report<'_> {
+        let (comparison, baseline) = self.comparison.as_ref().map(|(comparison, run)| (comparison, run)).unzip();
+        Report { run: &self.run, title: self.title.clone(), subtitle: None, comparison, baseline }
+    }
+}
+
+/// A machine without a desktop is no reason to fail: the page is there.
+pub fn open_in_browser(page: &Path) {
+    if let Err(error) = open::that_detached(page) {
+        output::warn(format!("cannot start a browser ({error}): open {} yourself", page.display()));
     }
 }
