@@ -19,13 +19,12 @@ const TARGET: &str = "wasm32-unknown-unknown";
 
 fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let package = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
-    let workspace = package.parent().context("the package has no parent folder")?;
+    let workspace = Path::new("..");
     println!("cargo::rerun-if-env-changed=WARPLENS_VIEWER");
     match env::var_os("WARPLENS_VIEWER") {
         Some(folder) => copy_ready_made(&workspace.join(folder), &out),
         None if workspace.join("viewer/Cargo.toml").exists() => build(workspace, &out),
-        None => copy_ready_made(&package.join("assets"), &out),
+        None => copy_ready_made(Path::new("assets"), &out),
     }
 }
 

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Builds warplens and writes report.html: a CFD solver on an H100 whose registers were capped, against five
+# earlier runs. Arguments go to `warplens report`, such as --open.
+source "$(dirname "$0")/setup.sh"
+
+use_rust
+say "Building warplens. The first time takes several minutes."
+cargo build --release --locked
+
+baselines=()
+for trace in fixtures/nsys/euler/base-[1-5].sqlite.gz; do
+    baselines+=(--baseline "$trace")
+done
+"$target_dir/release/warplens" report fixtures/nsys/euler/spill.sqlite.gz "${baselines[@]}" "$@"
