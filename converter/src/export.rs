@@ -1,0 +1,210 @@
+//! A profile as Chrome's JSON trace format, streamed.
+//!
+//! Perfetto drops events that overlap on a thread without nesting. So each track is a thread of its own, and an
+//! event that would not nest moves to a further one.
+
+use std::io::{self, BufWriter, Write};
+
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+use warplens_profile::{Detail, Dictionary, Label, Link, Owner, Part, Profile, Span, Track, TrackKind};
+
+use crate::progress::Task;
+
+/// Beyond this many threads for one track, events are left to overlap.
+const MAX_LANES: usize = 256;
+
+pub fn write(profile: &Profile, output: &mut dyn Write) -> io::Result<()> {
+    let mut writer = Writer {
+        output: BufWriter::with_capacity(1 << 16, output),
+        origin: profile.extent().map_or(0, |extent| extent.start),
+        pid: 0,
+        threads: 0,
+        flows: 0,
+    };
+    let task = Task::counted("exporting", profile.event_count());
+    write!(writer.output, r#"{{"displayTimeUnit":"ns","traceEvents":["#)?;
+    for part in &profile.parts {
+        writer.part(part, &task)?;
+    }
+    writeln!(writer.output, "\n]}}")?;
+    writer.output.flush()
+}
+
+struct Writer<W> {
+    output: W,
+    /// Times count from the first event: as microseconds since 1970 they would lose their nanoseconds.
+    origin: i64,
+    /// Processes, threads and flows are numbered afresh, since the ids of different machines collide.
+    pid: u32,
+    threads: u32,
+    flows: u64,
+}
+
+/// Where a flow arrow begins or ends.
+#[derive(Clone, Copy)]
+struct Anchor {
+    tid: u32,
+    time: Microseconds,
+}
+
+impl<W: Write> Writer<W> {
+    fn part(&mut self, part: &Part, task: &Task) -> io::Result<()> {
+        let comma = if self.pid == 0 { "" } else { "," };
+        self.pid += 1;
+        let name =
+            json!({ "ph": "M", "name": "process_name", "pid": self.pid, "args": { "name": part.process.title() } });
+        write!(self.output, "{comma}\n{name}")?;
+
+        let labels: Vec<String> = part.dictionary.labels.iter().map(|label| fields(&part.dictionary, label)).collect();
+        // Threads come before streams, so each launch is known by the time that its GPU work is written.
+        let gpu_spans = part.tracks_of(TrackKind::Gpu).flat_map(|track| &track.spans.links);
+        let mut launches = gpu_spans.filter(|&&link| link != Link::NONE).map(|&link| (link, None)).collect();
+        for track in &part.tracks {
+            self.track(part, track, &labels, &mut launches)?;
+            task.advance(track.spans.len() as u64);
+        }
+        self.counters(part)
+    }
+
+    fn track(
+        &mut self,
+        part: &Part,
+        track: &Track,
+        labels: &[String],
+        launches: &mut FxHashMap<Link, Option<Anchor>>,
+    ) -> io::Result<()> {
+        let (pid, mut lanes, first_tid) = (self.pid, Lanes::default(), self.threads + 1);
+        for span in track.spans.iter() {
+            let tid = first_tid + lanes.place(span) as u32;
+            if tid > self.threads {
+                self.threads = tid;
+                let name = json!({ "name": thread_name(part, track) });
+                write!(
+                    self.output,
+                    ",\n{}",
+                    json!({ "ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": name })
+                )?;
+            }
+            let (time, label) = (self.time(part, span.start), &labels[span.label.index()]);
+            write!(self.output, ",\n{{{label},\"pid\":{pid},\"tid\":{tid},\"ts\":{time}")?;
+            match part.dictionary.detail(span.label) {
+                Detail::Mark { .. } => write!(self.output, r#","ph":"i","s":"t"}}"#)?,
+                _ => write!(self.output, r#","ph":"X","dur":{}}}"#, Microseconds(span.duration_ns() as i64))?,
+            }
+            match (launches.get_mut(&span.link), track.owner) {
+                (Some(launch), Owner::Thread(_)) => *launch = launch.or(Some(Anchor { tid, time })),
+                (Some(Some(launch)), Owner::Stream(_)) => self.flow(*launch, Anchor { tid, time })?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn flow(&mut self, from: Anchor, to: Anchor) -> io::Result<()> {
+        self.flows += 1;
+        let (pid, id) = (self.pid, self.flows);
+        for (phase, Anchor { tid, time }) in [(r#""s""#, from), (r#""f","bp":"e""#, to)] {
+            let place = format_args!(r#""pid":{pid},"tid":{tid},"ts":{time}"#);
+            write!(self.output, ",\n{{\"name\":\"launch\",\"cat\":\"launch\",\"id\":{id},{place},\"ph\":{phase}}}")?;
+        }
+        Ok(())
+    }
+
+    fn counters(&mut self, part: &Part) -> io::Result<()> {
+        for counter in &part.counters {
+            let gpu = counter.device.map(|id| format!("GPU {} ", part.process.devices[id.index()].number));
+            let name = json!(gpu.unwrap_or_default() + &counter.name);
+            let unit = json!(if counter.unit.is_empty() { "value" } else { &counter.unit });
+            for (&time, &value) in counter.times.iter().zip(&counter.values) {
+                // Perfetto drops what comes before zero, and a value holds until the next.
+                let (pid, time, value) = (self.pid, Microseconds(self.time(part, time).0.max(0)), json!(value));
+                write!(
+                    self.output,
+                    ",\n{{\"name\":{name},\"pid\":{pid},\"ts\":{time},\"ph\":\"C\",\"args\":{{{unit}:{value}}}}}"
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn time(&self, part: &Part, time: i64) -> Microseconds {
+        Microseconds(time.saturating_add(part.process.offset_ns).saturating_sub(self.origin))
+    }
+}
+
+/// Holds nanoseconds that are not negative, and prints them exactly.
+#[derive(Clone, Copy)]
+struct Microseconds(i64);
+
+impl std::fmt::Display for Microseconds {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}.{:03}", self.0 / 1000, self.0 % 1000)
+    }
+}
+
+/// For each thread of a track, the ends of its open events, outermost first.
+#[derive(Default)]
+struct Lanes(Vec<Vec<i64>>);
+
+impl Lanes {
+    /// The first lane on which `span` nests. Spans must come in the order of their starts.
+    fn place(&mut self, span: Span) -> usize {
+        let nests = |open: &mut Vec<i64>| {
+            while open.pop_if(|end| *end <= span.start).is_some() {}
+            open.last().is_none_or(|&end| span.end <= end)
+        };
+        let lane = self.0.iter_mut().position(nests).unwrap_or(self.0.len().min(MAX_LANES - 1));
+        self.0.resize(self.0.len().max(lane + 1), Vec::new());
+        self.0[lane].push(span.end);
+        lane
+    }
+}
+
+fn thread_name(part: &Part, track: &Track) -> String {
+    let kind = match track.kind {
+        TrackKind::Gpu => "",
+        TrackKind::Ranges => " ranges",
+        TrackKind::Offload => " OpenACC",
+        TrackKind::Mpi => " MPI",
+        TrackKind::Api => " API",
+        TrackKind::Os => " OS",
+        TrackKind::Samples => " samples",
+    };
+    part.process.owner_title(track.owner) + kind
+}
+
+/// The JSON fields that all events of a label share, without braces.
+fn fields(dictionary: &Dictionary, label: &Label) -> String {
+    let text = |id: Option<_>| id.map(|id| dictionary.string(id));
+    let (category, mut args) = match label.detail {
+        Detail::Range { domain, payload, .. } => ("range", json!({ "domain": text(domain), "payload": text(payload) })),
+        Detail::Mark { domain } => ("mark", json!({ "domain": text(domain) })),
+        Detail::Api => ("api", json!({})),
+        Detail::Mpi { bytes } => ("mpi", json!({ "bytes": bytes })),
+        Detail::Os => ("os", json!({})),
+        Detail::Offload { file, line, function, variable, bytes } => (
+            "offload",
+            json!({ "file": text(file), "line": line, "function": text(function), "variable": text(variable), "bytes": bytes }),
+        ),
+        Detail::Sample { stack } => {
+            let functions: Value = dictionary.stack(stack).map(|frame| dictionary.string(frame.function)).collect();
+            ("sample", json!({ "stack": functions }))
+        }
+        Detail::Kernel(launch) => (
+            "kernel",
+            json!({
+                "grid": launch.grid,
+                "block": launch.block,
+                "registers per thread": launch.registers,
+                "shared memory": launch.shared_bytes,
+                "local memory per thread": launch.local_bytes,
+            }),
+        ),
+        Detail::Copy { bytes, pageable, .. } => ("gpu_memcpy", json!({ "bytes": bytes, "pageable": pageable })),
+        Detail::Fill { bytes } => ("gpu_memset", json!({ "bytes": bytes })),
+        Detail::Graph => ("graph", json!({})),
+    };
+    args.as_object_mut().into_iter().for_each(|args| args.retain(|_, value| !value.is_null()));
+    format!(r#""name":{},"cat":"{category}","args":{args}"#, json!(dictionary.string(label.name)))
+}

@@ -2,6 +2,7 @@
 //!
 //! A file appears whole or not at all, and nothing temporary outlives the program.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -9,10 +10,10 @@ use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 use anyhow::{Context, Result, bail};
 
-use crate::progress;
 use crate::text::terminal;
+use crate::{progress, ranks};
 
-const TEMPORARY_PREFIX: &str = ".warplens-";
+pub const TEMPORARY_PREFIX: &str = ".warplens-";
 /// What shells report for a program that Ctrl-C ended.
 const INTERRUPTED_STATUS: i32 = 130;
 
@@ -50,10 +51,12 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Resu
     Ok(fs::rename(temporary.path(), &target)?)
 }
 
-/// Refuses an `output` that is one of the `inputs`, under whatever name.
+/// Refuses an `output` that is one of the `inputs` under whatever name, or may be a trace in a folder among them.
 pub fn protect_inputs(output: &Path, inputs: &[PathBuf]) -> Result<()> {
     let Ok(target) = fs::canonicalize(output) else { return Ok(()) };
-    if inputs.iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == target)) {
+    let may_be_trace = !target.extension().is_some_and(|extension| extension == "wlp" || extension == "html");
+    let mut inputs = inputs.iter().filter_map(|input| ranks::expand(input).ok()?.canonicalize().ok());
+    if inputs.any(|input| target == input || (may_be_trace && target.starts_with(input))) {
         bail!("{} is an input, so it will not be overwritten: choose another name with -o", output.display());
     }
     Ok(())
@@ -146,6 +149,14 @@ pub fn warn(message: impl std::fmt::Display) {
     let line = format!("warplens: {}\n", terminal::safe(&message.to_string()));
     // With standard error closed there is nobody to tell.
     let _ = progress::hidden(|| io::stderr().write_all(line.as_bytes()));
+}
+
+/// Like [`warn`], for what a run and each of its baselines would all say.
+pub fn warn_once(message: impl std::fmt::Display) {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SAID.lock().unwrap_or_else(PoisonError::into_inner).insert(message.to_string()) {
+        warn(message);
+    }
 }
 
 #[cfg(test)]

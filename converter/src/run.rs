@@ -1,11 +1,21 @@
 //! One run of a program, from whatever inputs the user gave.
 
+mod wlp_file;
+
 use std::borrow::Cow;
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use warplens_analysis::{Options, Rules, Summary};
-use warplens_profile::{Diagnostics, Profile};
+use rayon::prelude::*;
+use warplens_analysis::{Options, Rules, StepSource, StoredSummary, Summary, summarize};
+use warplens_profile::wlp::{self, EncodedPart, Timeline};
+use warplens_profile::{Diagnostics, Part, Profile, RankSource};
+
+use self::wlp_file::WlpFile;
+use crate::import::{self, Trace};
+use crate::progress::Task;
+use crate::{output, ranks};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -18,26 +28,166 @@ pub struct Settings {
 pub struct Run {
     pub summary: Summary,
     pub diagnostics: Diagnostics,
+    events: Events,
+}
+
+enum Events {
+    /// In the file that the summary came from.
+    Stored(WlpFile),
+    /// With each part's bytes, where it came from a `.wlp` file.
+    Decoded(Profile, Vec<Option<EncodedPart>>),
 }
 
 impl Run {
-    /// Reads traces, folders and `.wlp` files as the ranks of one run.
-    pub fn load(_inputs: &[PathBuf], _settings: &Settings) -> Result<Run> {
-        todo!()
+    /// Reads traces, folders and `.wlp` files as the ranks of one run, and tells the user its diagnostics.
+    ///
+    /// `%r` in a path stands for the rank that a launcher gave this process.
+    pub fn load(inputs: &[PathBuf], settings: &Settings) -> Result<Run> {
+        Run::load_as(ranks::rank_for_any(inputs)?, inputs, settings)
+    }
+
+    /// Like [`Run::load`], where `launcher_rank` is the rank of a lone process that does not know its own.
+    pub(crate) fn load_as(launcher_rank: Option<u32>, inputs: &[PathBuf], settings: &Settings) -> Result<Run> {
+        let (wlp_paths, trace_paths) = sort_inputs(inputs)?;
+        let opened: Vec<Result<WlpFile>> = wlp_paths.par_iter().map(|path| WlpFile::open(path)).collect();
+        let mut files = opened.into_iter().collect::<Result<Vec<_>>>()?;
+        let run = if files.len() == 1 && trace_paths.is_empty() {
+            Run::from_file(files.remove(0), &settings.analysis)?
+        } else {
+            let nsys = settings.nsys.as_deref();
+            let traces = if trace_paths.is_empty() { Vec::new() } else { import::read(&trace_paths, nsys)? };
+            let options =
+                with_stored_step(&settings.analysis, files.first().and_then(|file| file.summary().ok()).as_ref());
+            let (profile, encoded) = join(traces, &files, launcher_rank)?;
+            Run::analyse(profile, encoded, &options)?
+        };
+        run.diagnostics.iter().for_each(output::warn_once);
+        Ok(run)
     }
 
     /// Takes a `.wlp` file that is already in memory.
-    pub fn from_wlp(_bytes: Vec<u8>, _settings: &Settings) -> Result<Run> {
-        todo!()
+    pub fn from_wlp(bytes: Vec<u8>, settings: &Settings) -> Result<Run> {
+        Run::from_file(WlpFile::in_memory(bytes)?, &settings.analysis)
     }
 
     /// The run as a `.wlp` file.
     pub fn wlp(&self) -> Result<Cow<'_, [u8]>> {
-        todo!()
+        let (profile, encoded) = match &self.events {
+            Events::Stored(file) => return file.bytes(),
+            Events::Decoded(profile, encoded) => (profile, encoded),
+        };
+        let _task = Task::open_ended("compressing");
+        let encode = |(part, known): (&Part, &Option<EncodedPart>)| {
+            // A part's rank and offset lie outside its bytes.
+            let mut encoded = known.clone().unwrap_or_else(|| EncodedPart::new(part));
+            encoded.entry.process = part.process.clone();
+            encoded
+        };
+        let parts: Vec<EncodedPart> = profile.parts.par_iter().zip(encoded).map(encode).collect();
+        Ok(wlp::assemble(Timeline::Whole(&parts), &self.diagnostics, &self.summary.to_figures()).into())
     }
 
     /// Every event. It fails for a `.wlp` file that does not keep them all.
     pub fn profile(&self) -> Result<Cow<'_, Profile>> {
-        todo!()
+        match &self.events {
+            Events::Stored(file) => Ok(Cow::Owned(file.events()?.0)),
+            Events::Decoded(profile, _) => Ok(Cow::Borrowed(profile)),
+        }
     }
+
+    fn from_file(file: WlpFile, options: &Options) -> Result<Run> {
+        let stored = file.summary();
+        let shortcoming = stored.as_ref().ok().and_then(|stored| shortcoming(stored, options));
+        if (stored.is_err() || shortcoming.is_some()) && file.has_all_events() {
+            let (profile, encoded) = file.events()?;
+            let options = with_stored_step(options, stored.ok().as_ref());
+            return Run::analyse(profile, encoded.into_iter().map(Some).collect(), &options);
+        }
+        let mut diagnostics = file.head.diagnostics.clone();
+        if let Some(shortcoming) = shortcoming {
+            diagnostics
+                .note(&format!("the tables {shortcoming}, and the .wlp file lacks the events to make them again"));
+        }
+        Ok(Run { summary: stored?.summary, diagnostics, events: Events::Stored(file) })
+    }
+
+    fn analyse(profile: Profile, encoded: Vec<Option<EncodedPart>>, options: &Options) -> Result<Run> {
+        let _task = Task::open_ended("analysing");
+        let (summary, diagnostics) = (summarize(&profile, options)?, profile.diagnostics.clone());
+        Ok(Run { summary, diagnostics, events: Events::Decoded(profile, encoded) })
+    }
+}
+
+/// The `.wlp` files among and inside `inputs`, each once, and the other inputs.
+pub fn sort_inputs(inputs: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+    let (mut wlp_paths, mut others, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
+    for input in inputs {
+        let input = ranks::expand(input)?;
+        match wlp_file::find(&input) {
+            found if found.is_empty() => others.push(input),
+            found => wlp_paths.extend(found.into_iter().filter(|path| seen.insert(path.canonicalize().ok()))),
+        }
+    }
+    Ok((wlp_paths, others))
+}
+
+/// How stored tables differ from those that `options` ask for.
+fn shortcoming(stored: &StoredSummary, options: &Options) -> Option<&'static str> {
+    let found_step = stored.summary.steps.as_ref().filter(|steps| steps.source == StepSource::Range);
+    let is_stored_step = |step: &String| {
+        stored.summary.requested_step.as_ref() == Some(step) || found_step.is_some_and(|steps| steps.name == *step)
+    };
+    if !stored.is_current() {
+        Some("were made by another version of warplens")
+    } else if !options.step.as_ref().is_none_or(is_stored_step) {
+        Some("were made for another step")
+    } else {
+        options.exact_names.then_some("fold names that differ by a counter")
+    }
+}
+
+/// A step that was named when converting holds until another is named.
+fn with_stored_step(options: &Options, stored: Option<&StoredSummary>) -> Options {
+    Options { step: options.step.clone().or_else(|| stored?.summary.requested_step.clone()), ..options.clone() }
+}
+
+/// One profile in the order of ranks, and the bytes of the parts that came from `files`.
+fn join(
+    mut traces: Vec<Trace>,
+    files: &[WlpFile],
+    launcher_rank: Option<u32>,
+) -> Result<(Profile, Vec<Option<EncodedPart>>)> {
+    let mut encoded = vec![None; traces.iter().map(|trace| trace.profile.parts.len()).sum()];
+    let mut known = BTreeSet::new();
+    let task = Task::counted("reading .wlp files", files.len() as u64);
+    let events: Vec<_> = files.par_iter().map(|file| file.events().inspect(|_| task.advance(1))).collect();
+    drop(task);
+    for (file, events) in files.iter().zip(events) {
+        let (mut profile, parts) = events?;
+        let both = std::mem::take(&mut profile.parts).into_iter().zip(parts);
+        for (part, bytes) in both.filter(|(part, bytes)| is_new(&mut known, part, bytes, file.path())) {
+            profile.parts.push(part);
+            encoded.push(Some(bytes));
+        }
+        traces.push(Trace { path: file.path().to_owned(), profile });
+    }
+
+    let mut diagnostics = Diagnostics::default();
+    traces.iter().for_each(|trace| diagnostics.absorb(&trace.profile.diagnostics));
+    ranks::relate(&mut traces, launcher_rank, &mut diagnostics);
+    let mut parts: Vec<_> = traces.into_iter().flat_map(|trace| trace.profile.parts).zip(encoded).collect();
+    parts.sort_by_key(|(part, _)| ranks::position(&part.process));
+    let (parts, encoded) = parts.into_iter().unzip();
+    Ok((Profile { parts, diagnostics }, encoded))
+}
+
+/// A folder may hold both the parts of a run and the file that they were merged into.
+fn is_new(known: &mut BTreeSet<(Option<u32>, u64, u32)>, part: &Part, encoded: &EncodedPart, path: &Path) -> bool {
+    let rank = part.process.rank.filter(|rank| rank.source != RankSource::Order).map(|rank| rank.number);
+    // The catalog holds the checksums of all the part's events.
+    let is_new = known.insert((rank, part.process.pid, encoded.entry.catalog.checksum));
+    if !is_new {
+        output::warn(format!("passed over {} in {}: it was read already", part.process.title(), path.display()));
+    }
+    is_new
 }

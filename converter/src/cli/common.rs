@@ -8,6 +8,8 @@ use warplens_analysis::Options;
 use crate::Settings;
 use crate::config::Config;
 
+pub const INPUT_HELP: &str = "Traces, folders or .wlp files: the ranks of one run";
+
 #[derive(clap::Args)]
 pub struct Reading {
     /// The range that is one step of the program [default: found from the trace]

@@ -1,12 +1,34 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 
+use super::common::{INPUT_HELP, Reading};
+use crate::{Run, output, ranks};
+
+/// Convert traces to a compact .wlp file, which every other command reads at once
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  warplens convert run.nsys-rep -o run.wlp
+  warplens convert rocprof-output/ -o run.wlp
+  mpiexec -n 128 warplens convert trace.%r.sqlite -o parts/%r.wlp")]
+pub struct Args {
+    #[arg(value_name = "INPUT", required = true, help = INPUT_HELP)]
+    inputs: Vec<PathBuf>,
+    /// The file to write. Under mpiexec or srun, %r in this and in the inputs stands for the rank
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    reading: Reading,
+}
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        todo!()
+        let rank = ranks::rank_for_any(&[&self.inputs[..], std::slice::from_ref(&self.output)].concat())?;
+        let path = ranks::expand(&self.output)?;
+        output::protect_inputs(&path, &self.inputs)?;
+        let run = Run::load_as(rank, &self.inputs, &self.reading.settings()?)?;
+        output::write(&path, &run.wlp()?)?;
+        Ok(ExitCode::SUCCESS)
     }
 }

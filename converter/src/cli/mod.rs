@@ -2,6 +2,7 @@
 
 mod action;
 mod common;
+mod completions;
 mod convert;
 mod diff;
 mod export;
@@ -16,8 +17,20 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::output;
+
+const AFTER_HELP: &str = "Examples:
+  warplens report run.nsys-rep --open
+  warplens stats rocprof-output/ --table kernels
+  warplens convert rank*.sqlite -o run.wlp
+  warplens diff run.wlp --baseline main.wlp --fail-above 5
+
+An input is a trace, a folder or a .wlp file, plain or gzipped. Several inputs are the ranks of one run.
+
+Exit status: 0 done, 1 the gate failed, 2 bad input or usage, 3 a gate was asked for and the runs cannot be compared.";
+
 #[derive(Parser)]
-#[command(name = "warplens", version, about)]
+#[command(name = "warplens", version, about, after_help = AFTER_HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -35,8 +48,10 @@ enum Command {
     Serve(serve::Args),
     Export(export::Args),
     Action(action::Args),
+    Completions(completions::Args),
 }
 
+/// Runs the command that the program's arguments name.
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Report(args) => args.run(),
@@ -49,9 +64,10 @@ pub fn main() -> ExitCode {
         Command::Serve(args) => args.run(),
         Command::Export(args) => args.run(),
         Command::Action(args) => args.run(),
+        Command::Completions(args) => args.run(),
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("warplens: {error:#}");
+        output::warn(format!("{error:#}"));
         ExitCode::from(2)
     })
 }

@@ -1,12 +1,113 @@
+mod document;
+mod overview;
+mod tables;
+
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde_json::{Map, json};
+use warplens_analysis::{Summary, Table};
 
+use self::document::Document;
+use super::common::{INPUT_HELP, Reading};
+use crate::{Run, output};
+
+/// Print where the time goes: an overview, or one table
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  warplens stats run.nsys-rep
+  warplens stats run.wlp --table kernels --steady --top 10
+  warplens stats rank*.sqlite --table ranks --format json
+  warplens stats run.wlp --format markdown >> \"$GITHUB_STEP_SUMMARY\"")]
+pub struct Args {
+    #[arg(value_name = "INPUT", required = true, help = INPUT_HELP)]
+    inputs: Vec<PathBuf>,
+    /// The table to print [default: an overview, with the top of each]
+    #[arg(long, value_parser = table_parser())]
+    table: Option<Table>,
+    /// JSON and CSV have full names, every column, and times in nanoseconds
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Print only the N largest rows [default: all of one table, a few of each in the overview]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    /// Leave out start-up and warm-up, and give figures for one step
+    #[arg(long)]
+    steady: bool,
+    /// Keep apart the ranges whose names differ only by a counter, such as `step 17`
+    #[arg(long)]
+    exact_names: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Markdown,
+    Csv,
+    Json,
+}
+
+fn table_parser() -> impl TypedValueParser<Value = Table> {
+    PossibleValuesParser::new(Table::ALL.map(Table::name))
+        .try_map(|name| Table::from_name(&name).ok_or("no such table"))
+}
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        todo!()
+        let csv_table = self.table.context("CSV holds one table: choose it with --table, such as --table kernels");
+        let csv_table = (self.format == Format::Csv).then_some(csv_table).transpose()?;
+        let mut settings = self.reading.settings()?;
+        settings.analysis.exact_names = self.exact_names;
+        let run = Run::load(&self.inputs, &settings)?;
+        self.explain_gaps(&run.summary);
+
+        match (csv_table, self.format) {
+            (Some(table), _) => output::print(&self.view(&run.summary).sheet(table).to_csv()),
+            (_, Format::Json) => output::print(&self.json(&run)?),
+            (_, Format::Markdown) => output::print(&self.document(&run).to_markdown(&run.diagnostics)),
+            _ => output::print_styled(&self.document(&run).to_text()),
+        }?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn view<'a>(&self, summary: &'a Summary) -> tables::View<'a> {
+        tables::View { summary, steady: self.steady, top: self.top.unwrap_or(usize::MAX) }
+    }
+
+    fn explain_gaps(&self, summary: &Summary) {
+        if self.steady && summary.steps.is_none() {
+            output::warn("no step was found, so the figures are for the whole trace: name the step with --step");
+        }
+        if let Some(table) = self.table.filter(|&table| !summary.has(table))
+            && let Some(advice) = table.how_to_record()
+        {
+            output::warn(format!("the {} table is empty: {advice}", table.name()));
+        }
+    }
+
+    fn document(&self, run: &Run) -> Document {
+        let Some(table) = self.table else { return overview::overview(&run.summary, self.top) };
+        let mut document = Document::default();
+        self.view(&run.summary).add_to(&mut document, table);
+        document
+    }
+
+    fn json(&self, run: &Run) -> Result<String> {
+        let view = self.view(&run.summary);
+        let value = match self.table {
+            Some(table) => json!({ "rows": view.json_rows(table) }),
+            None => {
+                let tables = Table::ALL.map(|table| (table.name().to_owned(), view.json_rows(table)));
+                let mut object = overview::json(&run.summary, &run.diagnostics);
+                object["tables"] = Map::from_iter(tables).into();
+                object
+            }
+        };
+        // A CI runner obeys `##[` anywhere in its log. In JSON it can occur only inside a string.
+        Ok(serde_json::to_string_pretty(&value)?.replace("##[", r"#\u0023[") + "\n")
     }
 }

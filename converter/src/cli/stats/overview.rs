@@ -1,0 +1,169 @@
+//! What `stats` prints when no table is named.
+
+use serde_json::{Value, json};
+use warplens_analysis::units::{duration, percent, plural};
+use warplens_analysis::{Breakdown, Run, Summary, Table};
+use warplens_profile::Diagnostics;
+
+use super::Document;
+use super::tables::View;
+
+/// The tables in the order of reading, with their headings and how many rows each shows.
+const SECTIONS: [(Table, &str, usize); 11] = [
+    (Table::Tree, "Ranges", 15),
+    (Table::Kernels, "Kernels", 8),
+    (Table::Routines, "Routines", 5),
+    (Table::Graphs, "Graphs", 5),
+    (Table::Memory, "Copies and fills", 5),
+    (Table::Mpi, "MPI", 5),
+    (Table::Ranks, "Ranks", 8),
+    (Table::Offload, "OpenACC regions", 5),
+    (Table::Functions, "CPU functions", 8),
+    (Table::Api, "API calls", 5),
+    (Table::Os, "OS calls", 3),
+];
+
+pub fn overview(summary: &Summary, top: Option<usize>) -> Document {
+    let mut document = Document::default();
+    document.heading(title(&summary.run));
+    document.sentences(description(summary));
+
+    if summary.breakdown.is_some() || !summary.findings.is_empty() {
+        document.heading("Findings");
+        match &summary.findings[..] {
+            [] => document.sentences(["Nothing stands out.".to_owned()]),
+            findings => document.list(findings.iter().map(|finding| finding.text.clone())),
+        }
+    }
+    for (table, heading, rows) in SECTIONS.into_iter().filter(|&(table, ..)| is_worth_showing(summary, table)) {
+        // A table may have rows only outside the steps.
+        let steady = table == Table::Ranks || !summary.main_tables().rows(table).is_empty();
+        document.heading(if steady { heading.to_owned() } else { format!("{heading}, outside the steady steps") });
+        View { summary, steady, top: top.unwrap_or(rows) }.add_to(&mut document, table);
+    }
+
+    let advice = advice(summary);
+    if !advice.is_empty() {
+        document.heading("Not recorded");
+        document.list(advice);
+    }
+    document
+}
+
+fn is_worth_showing(summary: &Summary, table: Table) -> bool {
+    let rows = |table| summary.whole.rows(table).len();
+    match table {
+        Table::Ranks => summary.ranks.len() > 1,
+        Table::Routines => (1..rows(Table::Kernels)).contains(&rows(Table::Routines)),
+        _ => summary.has(table),
+    }
+}
+
+fn title(run: &Run) -> String {
+    let program = if run.programs.is_empty() { "A run".to_owned() } else { run.programs.join(", ") };
+    let gpus = match (run.gpu_count, run.gpus.join(", ")) {
+        (0, _) => None,
+        (count, models) if models.is_empty() => Some(plural(count.into(), "GPU")),
+        (1, model) => Some(model),
+        (count, models) => Some(format!("{count} × {models}")),
+    };
+    let several = |count: u32, noun| (count > 1).then(|| plural(count.into(), noun));
+    let parts = [Some(program), gpus, several(run.rank_count, "rank"), several(run.node_count, "node")];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
+fn description(summary: &Summary) -> Vec<String> {
+    let run = &summary.run;
+    let tools = if run.tools.is_empty() { String::new() } else { format!(", from {}", run.tools.join(" and ")) };
+    let mut sentences = vec![match run.extent {
+        Some(extent) => format!("{} in {}{tools}.", plural(run.events, "event"), duration(extent.duration_ns() as f64)),
+        None if Table::ALL.into_iter().all(|table| summary.whole.rows(table).is_empty()) => {
+            format!("No events{tools}.")
+        }
+        None => format!("Totals without a timeline{tools}."),
+    }];
+    sentences.extend(run.notes.iter().cloned());
+    match &summary.steps {
+        Some(steps) => {
+            sentences.push(steps.describe());
+            sentences.push(format!(
+                "The median step takes {}. The tables are of the steady steps.",
+                duration(steps.median_ns)
+            ));
+            sentences.extend(
+                steps.occasional.iter().map(|cost| {
+                    format!("Every {} steps, {} takes {}.", cost.every_steps, cost.title, duration(cost.ns))
+                }),
+            );
+        }
+        None if run.extent.is_some() => {
+            sentences.push("No step was found: if there is one, name it with --step.".into())
+        }
+        None => {}
+    }
+    let span = if summary.steps.is_some() { "the mean step's" } else { "the active" };
+    sentences.extend(
+        summary
+            .breakdown
+            .filter(|parts| parts.total_ns > 0.0)
+            .map(|parts| format!("Of {span} {}: {}.", duration(parts.total_ns), shares(parts))),
+    );
+    sentences
+}
+
+fn shares(breakdown: Breakdown) -> String {
+    let parts = [
+        (if breakdown.has_gpu { "kernels" } else { "host work" }, breakdown.compute_ns),
+        ("copies", breakdown.copy_ns),
+        ("communication", breakdown.communication_ns),
+        ("GPU idle", breakdown.idle_ns),
+    ];
+    let share = |(name, ns): (&str, f64)| (ns > 0.0).then(|| format!("{name} {}", percent(ns / breakdown.total_ns)));
+    parts.into_iter().filter_map(share).collect::<Vec<_>>().join(", ")
+}
+
+/// What to record for the tables that this run would gain most from.
+fn advice(summary: &Summary) -> Vec<String> {
+    let wanted = [
+        (Table::Kernels, "Kernels", !summary.has(Table::Graphs)),
+        (Table::Ranges, "Ranges", true),
+        (Table::Mpi, "MPI calls", summary.run.rank_count > 1),
+        (Table::Functions, "CPU functions", summary.run.gpu_count == 0),
+    ];
+    let missing = wanted.into_iter().filter(|&(table, _, matters)| matters && !summary.has(table));
+    missing.filter_map(|(table, title, _)| Some(format!("{title}: {}.", table.how_to_record()?))).collect()
+}
+
+/// The overview's figures. They are named here, so that a change in the stored summary cannot change them.
+pub fn json(summary: &Summary, diagnostics: &Diagnostics) -> Value {
+    let run = &summary.run;
+    json!({
+        "run": {
+            "programs": run.programs,
+            "gpus": run.gpus,
+            "gpu_count": run.gpu_count,
+            "node_count": run.node_count,
+            "rank_count": run.rank_count,
+            "tools": run.tools,
+            "events": run.events,
+            "duration_ns": run.extent.map(|extent| extent.duration_ns()),
+            "notes": run.notes,
+        },
+        "step": summary.steps.as_ref().map(|steps| json!({
+            "name": steps.name,
+            "count": steps.count,
+            "warm_up": steps.warm_up,
+            "start_up_ns": steps.start_up_ns,
+            "median_ns": steps.median_ns,
+            "mean_ns": steps.mean_ns,
+        })),
+        "breakdown": summary.breakdown.map(|parts| json!({
+            "total_ns": parts.total_ns,
+            "compute_ns": parts.compute_ns,
+            "copy_ns": parts.has_gpu.then_some(parts.copy_ns),
+            "communication_ns": parts.communication_ns,
+            "idle_ns": parts.has_gpu.then_some(parts.idle_ns),
+        })),
+        "diagnostics": diagnostics.iter().map(|note| json!({ "message": note.message, "count": note.count })).collect::<Value>(),
+    })
+}

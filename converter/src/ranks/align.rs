@@ -1,0 +1,107 @@
+//! Puts traces on one clock: that of the lowest rank. The processes of one trace move together.
+
+use std::collections::BTreeMap;
+
+use warplens_profile::{Alignment, Clock, Diagnostics, Part, Profile, TrackKind, Window};
+
+use crate::import::Trace;
+
+/// No rank leaves one of these before all have entered it, so they end at nearly the same moment.
+const SYNCHRONISING: [&str; 7] = [
+    "MPI_Allgather",
+    "MPI_Allgatherv",
+    "MPI_Allreduce",
+    "MPI_Alltoall",
+    "MPI_Barrier",
+    "MPI_Reduce_scatter",
+    "MPI_Reduce_scatter_block",
+];
+
+/// A process's calls of each synchronising collective, in order, on its trace's clock.
+type Collectives = BTreeMap<&'static str, Vec<Window>>;
+
+pub fn align(traces: &mut [Trace], diagnostics: &mut Diagnostics) {
+    let mut profiles: Vec<&mut Profile> = traces.iter_mut().map(|trace| &mut trace.profile).collect();
+    profiles.retain(|profile| !profile.parts.is_empty());
+    profiles.sort_by_key(|profile| super::position(&lead(profile).process));
+    let [reference, others @ ..] = &mut profiles[..] else { return };
+    if others.is_empty() {
+        return;
+    }
+    let (first, run) = (lead(reference), reference.extent());
+    let first_calls = collectives(first);
+    // Where time counts from boot, the shift that was found for one trace holds for its whole machine.
+    let mut machines: BTreeMap<u32, (i64, Alignment)> = BTreeMap::new();
+
+    for profile in others {
+        let (part, extent) = (lead(profile), profile.extent());
+        let Some((run, extent)) = run.zip(extent) else { continue };
+        let machine = part.process.node.filter(|_| part.process.clock == Clock::Boot);
+        let by_clock = by_clocks(first, part, run.touches(extent));
+        let (shift, alignment) = match by_collectives(&first_calls, &collectives(part)) {
+            _ if by_clock == Some((0, Alignment::SameClock)) => (0, Alignment::SameClock),
+            Some(shift) => (shift, Alignment::Collectives),
+            None => by_clock
+                .or_else(|| machines.get(&machine?).copied())
+                .unwrap_or((run.start.saturating_sub(extent.start), Alignment::Unaligned)),
+        };
+        if let Some(machine) = machine {
+            machines.entry(machine).or_insert((shift, alignment));
+        }
+        if !run.touches(extent.shifted(shift)) {
+            diagnostics.note("some traces were not recorded at the same time: are they all of one run?");
+        }
+        for process in profile.parts.iter_mut().map(|part| &mut part.process) {
+            process.offset_ns = process.offset_ns.saturating_add(shift);
+            process.alignment = process.alignment.max(alignment);
+        }
+    }
+}
+
+/// The process that stands for its trace.
+fn lead(profile: &Profile) -> &Part {
+    let lowest = profile.parts.iter().min_by_key(|part| super::position(&part.process));
+    lowest.expect("traces without processes were left out")
+}
+
+/// The shift of `other`'s trace, as far as the clocks themselves tell. `at_once` is whether the raw times overlap.
+fn by_clocks(first: &Part, other: &Part, at_once: bool) -> Option<(i64, Alignment)> {
+    let (first, other) = (&first.process, &other.process);
+    match (first.clock, other.clock) {
+        (Clock::Wall { epoch_ns: first_epoch }, Clock::Wall { epoch_ns: other_epoch }) => {
+            let shift =
+                other_epoch.checked_sub(first_epoch)?.checked_add(first.offset_ns)?.checked_sub(other.offset_ns)?;
+            Some((shift, Alignment::WallClock))
+        }
+        (Clock::Boot, Clock::Boot) => {
+            let same_machine = first.node.zip(other.node).map_or(at_once, |(a, b)| a == b);
+            same_machine.then_some((0, Alignment::SameClock))
+        }
+        _ => None,
+    }
+}
+
+fn collectives(part: &Part) -> Collectives {
+    let mut calls = Collectives::new();
+    for span in part.tracks_of(TrackKind::Mpi).flat_map(|track| track.spans.iter()) {
+        if let Ok(index) = SYNCHRONISING.binary_search(&part.dictionary.name(span.label)) {
+            calls.entry(SYNCHRONISING[index]).or_default().push(span.window().shifted(part.process.offset_ns));
+        }
+    }
+    calls.values_mut().for_each(|windows| windows.sort_by_key(|window| window.start));
+    calls
+}
+
+/// The median difference between the ends of matching calls. Calls match by position, where both made equally many.
+fn by_collectives(first: &Collectives, other: &Collectives) -> Option<i64> {
+    let matching = first.iter().filter_map(|(name, ours)| {
+        other.get(name).filter(|theirs| theirs.len() == ours.len()).map(|theirs| ours.iter().zip(theirs))
+    });
+    let pairs: Vec<(&Window, &Window)> = matching.flatten().collect();
+    let mut differences: Vec<i64> = pairs.iter().map(|(ours, theirs)| ours.end.saturating_sub(theirs.end)).collect();
+    differences.sort_unstable();
+    let shift = *differences.get(differences.len() / 2)?;
+    // Calls on different communicators, or from different runs, do not line up.
+    let overlapping = pairs.iter().filter(|(ours, theirs)| ours.touches(theirs.shifted(shift))).count();
+    (overlapping * 2 > pairs.len()).then_some(shift)
+}
