@@ -1,0 +1,107 @@
+//! The list of a site's runs, and each run's own file.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Id, Log, Measure};
+use crate::page::Report;
+use crate::{Verdict, units};
+
+/// The site's entry point, and the last file that a publication writes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Index {
+    pub version: u32,
+    /// The release whose viewer the page loads. An older release leaves the page alone.
+    pub viewer: String,
+    /// Where commits and pull requests can be read, such as `https://github.com/OWNER/REPOSITORY`.
+    pub repository_url: Option<String>,
+    /// The size budget, if the user gave one.
+    pub max_bytes: Option<u64>,
+    /// About how much all but the timelines take.
+    pub kept_bytes: u64,
+    /// The histories of base branches.
+    pub series: Vec<Series>,
+    pub runs: Log<Entry, 200>,
+}
+
+/// The runs that can be compared with each other: one case on one kind of hardware, along one branch.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Series {
+    pub case: String,
+    pub hardware: String,
+    pub branch: String,
+}
+
+impl Series {
+    /// The GPU models and the number of ranks, as in `NVIDIA H100 · 4 ranks`.
+    pub fn hardware_of(run: &crate::Run) -> String {
+        let gpus = if run.gpus.is_empty() { "CPU".to_owned() } else { run.gpus.join(" + ") };
+        format!("{} · {}", crate::names::clip(&gpus, 100), units::plural(run.rank_count.max(1).into(), "rank"))
+    }
+
+    pub fn id(&self) -> Id {
+        Id::of(&[&self.case, &self.hardware, &self.branch])
+    }
+}
+
+/// One line of the index.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub id: Id,
+    /// When it was published, in seconds since the Unix epoch.
+    pub time: u64,
+    pub commit: String,
+    pub branch: String,
+    pub pr: Option<u64>,
+    pub case: String,
+    pub hardware: String,
+    /// `None` if there was nothing to compare it with.
+    pub verdict: Option<Verdict>,
+    /// `None` for a run without steps.
+    pub step: Option<Figure>,
+    /// The GPU time of a step.
+    pub gpu: Option<Figure>,
+    /// The timelines that came with it: its own, then that of a baseline from the same job.
+    pub timelines: Vec<Id>,
+}
+
+impl Entry {
+    /// The history that holds this run. A pull request is in none, whatever its branch is called.
+    pub fn series(&self) -> Option<Series> {
+        self.pr.is_none().then(|| self.series_on(&self.branch))
+    }
+
+    /// The history of the same case and hardware on `branch`.
+    pub fn series_on(&self, branch: &str) -> Series {
+        Series { case: self.case.clone(), hardware: self.hardware.clone(), branch: branch.to_owned() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Figure {
+    pub ns: f32,
+    /// Against the baselines: 0.1 is 10% more.
+    pub change: Option<f32>,
+}
+
+/// All that a link to a run needs, so that it works whatever the age of the reader's [`Index`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub version: u32,
+    pub entry: Entry,
+    /// Where the index lists it. If another run is there, its job was killed before it finished.
+    pub position: u64,
+    pub report: Report,
+    /// The branch that it was compared with.
+    pub base_branch: String,
+    /// The commits of its baselines, the latest first. Empty if they came from the same job.
+    pub baseline_commits: Vec<String>,
+    pub measures: Vec<Measure>,
+    /// A report page without a run, which the viewer fills to make the offline copy.
+    pub blank_page: String,
+}
+
+/// The first seven digits of a hash. Any other name for a commit stays whole.
+pub fn short_commit(commit: &str) -> &str {
+    if commit.len() > 12 && commit.bytes().all(|byte| byte.is_ascii_hexdigit()) { &commit[..7] } else { commit }
+}

@@ -1,0 +1,170 @@
+//! Which commit and pull request a job is for.
+//!
+//! All of it comes from GitHub and none from an artifact, so a fork cannot choose where its run is filed.
+
+use anyhow::{Context, Result, anyhow, bail};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+
+use super::api::{Api, patiently};
+use super::runner;
+
+pub struct Event {
+    /// `OWNER/REPOSITORY`.
+    pub repository: String,
+    pub is_private: bool,
+    pub commit: String,
+    /// A fork's is `OWNER:BRANCH`.
+    pub branch: String,
+    pub base_branch: String,
+    pub pr: Option<u64>,
+    /// Larger for a later push, and the same for a re-run.
+    pub run_id: u64,
+    /// The job runs a fork's code, so its token can only read.
+    pub is_read_only: bool,
+}
+
+/// What is needed of the payloads of all events.
+#[derive(Deserialize)]
+struct Payload {
+    repository: Option<Repository>,
+    pull_request: Option<PullRequest>,
+    issue: Option<Issue>,
+    merge_group: Option<MergeGroup>,
+    workflow_run: Option<WorkflowRun>,
+}
+
+#[derive(Deserialize)]
+struct Repository {
+    private: bool,
+    default_branch: String,
+}
+
+#[derive(Deserialize)]
+struct RepositoryName {
+    full_name: String,
+}
+
+#[derive(Deserialize)]
+struct PullRequest {
+    number: u64,
+    head: Side,
+    base: Side,
+}
+
+#[derive(Deserialize)]
+struct Side {
+    #[serde(rename = "ref")]
+    branch: String,
+    sha: String,
+    /// `None` once a fork is deleted.
+    repo: Option<RepositoryName>,
+}
+
+#[derive(Deserialize)]
+struct Issue {
+    number: u64,
+    pull_request: Option<serde::de::IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct MergeGroup {
+    base_ref: String,
+}
+
+#[derive(Deserialize)]
+struct WorkflowRun {
+    id: u64,
+    event: String,
+    head_sha: String,
+    head_branch: String,
+    head_repository: RepositoryName,
+}
+
+impl Event {
+    pub fn read(api: &Api) -> Result<Event> {
+        let (repository, path) = (runner::variable("GITHUB_REPOSITORY")?, runner::variable("GITHUB_EVENT_PATH")?);
+        let read = || Ok::<Payload, anyhow::Error>(serde_json::from_slice(&std::fs::read(&path)?)?);
+        let payload = read().with_context(|| format!("cannot read the event in {path}"))?;
+        let look_up = || patiently(|| api.get(&format!("repos/{repository}"))).context("cannot look up the repository");
+        let Repository { private, default_branch } = payload.repository.map_or_else(look_up, Ok)?;
+        let git_ref = runner::variable("GITHUB_REF")?;
+        let mut event = Event {
+            is_private: private,
+            commit: runner::variable("GITHUB_SHA")?,
+            // A tag keeps `refs/tags/`, so that it never joins the history of a branch with its name.
+            branch: branch_of(&git_ref),
+            base_branch: payload.merge_group.map_or(default_branch, |group| branch_of(&group.base_ref)),
+            pr: None,
+            run_id: runner::variable("GITHUB_RUN_ID")?.parse().context("GITHUB_RUN_ID is not a number")?,
+            is_read_only: false,
+            repository,
+        };
+
+        if let Some(pull_request) = payload.pull_request {
+            let has_own_token = runner::variable("GITHUB_EVENT_NAME")? == "pull_request_target";
+            event.is_read_only = !has_own_token && !pull_request.head.is_in(&event.repository);
+            event.take_from(pull_request);
+        } else if let Some(Issue { number, pull_request: Some(_) }) = payload.issue {
+            let found = patiently(|| api.get(&format!("repos/{}/pulls/{number}", event.repository)));
+            event.take_from(found.map_err(cannot_find_pull_request)?);
+        } else if let Some(run) = payload.workflow_run {
+            event.follow(run, api)?;
+        }
+        Ok(event)
+    }
+
+    fn take_from(&mut self, PullRequest { number, head, base }: PullRequest) {
+        self.branch = if head.is_in(&self.repository) {
+            head.branch
+        } else {
+            format!("{}:{}", head.repo.as_ref().map_or("fork", RepositoryName::owner), head.branch)
+        };
+        (self.pr, self.commit, self.base_branch) = (Some(number), head.sha, base.branch);
+    }
+
+    /// Takes the place of the workflow run that started this one.
+    fn follow(&mut self, run: WorkflowRun, api: &Api) -> Result<()> {
+        let source = &run.head_repository;
+        match run.event.as_str() {
+            "push" | "schedule" | "workflow_dispatch" if source.full_name == self.repository => {
+                self.branch = run.head_branch;
+            }
+            // The payload lists no pull request from a fork.
+            "pull_request" | "pull_request_review" | "pull_request_review_comment" => {
+                let head = format!("{}:{}", source.owner(), run.head_branch);
+                let query = format!("state=all&per_page=100&head={}", utf8_percent_encode(&head, NON_ALPHANUMERIC));
+                let found = patiently(|| api.get_all(&format!("repos/{}/pulls?{query}", self.repository)));
+                let candidates = found.map_err(cannot_find_pull_request)?.into_iter();
+                let own = candidates
+                    .filter(|pr: &PullRequest| pr.head.is_in(&source.full_name) && pr.head.branch == run.head_branch);
+                // After another push, none has this commit any more.
+                let latest = own.max_by_key(|pr| (pr.head.sha == run.head_sha, pr.number));
+                self.take_from(latest.with_context(|| format!("no pull request comes from {head}"))?);
+            }
+            other => bail!("a workflow that {other} started does not say whose code it ran, so its runs are not taken"),
+        }
+        (self.commit, self.run_id) = (run.head_sha, run.id);
+        Ok(())
+    }
+}
+
+impl Side {
+    fn is_in(&self, repository: &str) -> bool {
+        self.repo.as_ref().is_some_and(|repo| repo.full_name == repository)
+    }
+}
+
+impl RepositoryName {
+    fn owner(&self) -> &str {
+        self.full_name.split('/').next().unwrap_or_default()
+    }
+}
+
+fn branch_of(git_ref: &str) -> String {
+    git_ref.strip_prefix("refs/heads/").unwrap_or(git_ref).to_owned()
+}
+
+fn cannot_find_pull_request(failure: super::api::Failure) -> anyhow::Error {
+    anyhow!("cannot look up the pull request: {}", failure.needing("pull-requests: write"))
+}

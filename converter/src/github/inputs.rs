@@ -1,0 +1,108 @@
+//! The Action's inputs. `action.yml` describes them, and passes `site-branch` as `INPUT_SITE_BRANCH`.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, ensure};
+use bytesize::ByteSize;
+use warplens_analysis::Options;
+
+use super::runner;
+use crate::Settings;
+use crate::config::Config;
+use crate::site::Labels;
+
+/// It has no `Debug`, so that the tokens cannot reach a log.
+pub struct Inputs {
+    pub traces: Vec<PathBuf>,
+    /// Each is the inputs of one run.
+    pub baselines: Vec<Vec<PathBuf>>,
+    pub case: String,
+    pub base_branch: Option<String>,
+    pub fail_above: Option<f64>,
+    pub settings: Settings,
+    pub comment: bool,
+    pub artifact: bool,
+    pub token: Option<String>,
+    /// `None` leaves it to whether the code is public.
+    pub publish: Option<bool>,
+    pub site: SiteInputs,
+}
+
+pub struct SiteInputs {
+    /// `None` for the workflow's own.
+    pub repository: Option<String>,
+    pub token: Option<String>,
+    pub branch: String,
+    /// Empty, or a path that ends with `/`.
+    pub folder: String,
+    pub url: Option<String>,
+    pub max_size: Option<ByteSize>,
+    pub own_branch: bool,
+}
+
+impl Inputs {
+    pub fn read() -> Result<Inputs> {
+        let config = Config::load(text("config").as_deref().map(Path::new))?;
+        let analysis = Options { step: text("step").or(config.step), exact_names: false };
+        Ok(Inputs {
+            traces: paths("traces")?.concat(),
+            baselines: paths("baselines")?,
+            case: text("case").unwrap_or_else(|| Labels::DEFAULT_CASE.to_owned()),
+            base_branch: text("base-branch"),
+            fail_above: parsed("fail-above", crate::site::parse_percent)?,
+            settings: Settings { analysis, rules: config.rules, nsys: text("nsys").map(PathBuf::from) },
+            comment: parsed("comment", str::parse)?.unwrap_or(true),
+            artifact: parsed("artifact", str::parse)?.unwrap_or(true),
+            token: text("token"),
+            publish: parsed("publish", str::parse)?,
+            site: SiteInputs {
+                repository: parsed("site-repository", repository)?,
+                token: text("site-token"),
+                branch: text("site-branch").unwrap_or_else(|| "gh-pages".to_owned()),
+                folder: parsed("site-folder", folder)?.unwrap_or_else(|| "warplens/".to_owned()),
+                url: text("site-url"),
+                max_size: parsed("site-max-size", str::parse)?,
+                own_branch: parsed("own-branch", str::parse)?.unwrap_or(false),
+            },
+        })
+    }
+}
+
+fn text(name: &str) -> Option<String> {
+    runner::optional_variable(&format!("INPUT_{}", name.to_uppercase().replace('-', "_")))
+}
+
+fn parsed<T, E: Display>(name: &str, parse: impl Fn(&str) -> Result<T, E>) -> Result<Option<T>> {
+    let parse = |value: String| parse(&value).map_err(|error| anyhow!("the input {name} cannot be '{value}': {error}"));
+    text(name).map(parse).transpose()
+}
+
+/// What each line names: itself if it exists, else the files that match it as a pattern.
+fn paths(name: &str) -> Result<Vec<Vec<PathBuf>>> {
+    let expand = |line: &str| {
+        if Path::new(line).exists() {
+            return Ok(vec![line.into()]);
+        }
+        let matches =
+            glob::glob(line).map_err(|error| anyhow!("the input {name} cannot be '{line}': {}", error.msg))?;
+        let matches: Vec<PathBuf> = matches.collect::<Result<_, _>>()?;
+        ensure!(!matches.is_empty(), "no file matches '{line}' of the input {name}, which takes one path a line");
+        Ok(matches)
+    };
+    text(name).unwrap_or_default().lines().map(str::trim).filter(|line| !line.is_empty()).map(expand).collect()
+}
+
+fn repository(name: &str) -> Result<String, &'static str> {
+    let is_plain = |part: &str| {
+        !part.trim_matches('.').is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    };
+    let is_name = name.split_once('/').is_some_and(|(owner, repository)| is_plain(owner) && is_plain(repository));
+    is_name.then(|| name.to_owned()).ok_or("write it as OWNER/REPOSITORY")
+}
+
+fn folder(path: &str) -> Result<String, &'static str> {
+    let parts: Vec<&str> = path.split('/').filter(|part| !["", "."].contains(part)).collect();
+    let is_inside = parts.iter().all(|&part| part != ".." && !part.eq_ignore_ascii_case(".git"));
+    is_inside.then(|| parts.iter().map(|part| format!("{part}/")).collect()).ok_or("it must lie inside the branch")
+}

@@ -1,0 +1,113 @@
+//! Keeps a site within its size, by deleting timelines.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::{Duration, SystemTime};
+
+use anyhow::Result;
+use warplens_analysis::site::{Entry, Id};
+use warplens_analysis::units;
+
+use super::profiles::{TIMELINES, TimelinePiece};
+use super::{DEFAULT_MAX_SIZE, Site};
+use crate::output;
+
+/// A publication that finds the site full goes down to this share of the budget, so that the next ones need not.
+const SHARE_AFTER_PUBLISHING: f64 = 0.9;
+
+pub struct Pruned {
+    pub timelines: u64,
+    pub freed_bytes: u64,
+    pub site_bytes: u64,
+}
+
+#[derive(Default)]
+struct Timeline {
+    paths: Vec<String>,
+    bytes: u64,
+    /// The latest run that came with it: its place in the index, and its time. `None` if its job was killed.
+    last_use: Option<(usize, u64)>,
+    /// It is of the latest run of a base branch, which new runs are shown beside.
+    is_current: bool,
+}
+
+impl Site<'_> {
+    /// Expires timelines until the site fits its budget, and those older than `max_age` too.
+    pub fn prune(&mut self, max_age: Option<Duration>) -> Result<Pruned> {
+        let now = SystemTime::UNIX_EPOCH.elapsed()?;
+        let until = max_age.map(|age| now.saturating_sub(age).as_secs());
+        self.write_index()?;
+        self.expire(self.timelines()?, self.max_bytes(), until)
+    }
+
+    pub(super) fn keep_to_budget(&mut self) -> Result<()> {
+        let (timelines, max_bytes) = (self.timelines()?, self.max_bytes());
+        if self.size(timelines.values()) > max_bytes {
+            let pruned = self.expire(timelines, (max_bytes as f64 * SHARE_AFTER_PUBLISHING) as u64, None)?;
+            let (count, budget) = (units::plural(pruned.timelines, "timeline"), units::bytes(max_bytes as f64));
+            output::warn(format!("to keep the site within {budget}, {count} expired"));
+        }
+        Ok(())
+    }
+
+    fn max_bytes(&self) -> u64 {
+        self.index.max_bytes.unwrap_or(DEFAULT_MAX_SIZE.as_u64())
+    }
+
+    fn size<'a>(&self, timelines: impl Iterator<Item = &'a Timeline>) -> u64 {
+        timelines.fold(self.index.kept_bytes, |size, timeline| size.saturating_add(timeline.bytes))
+    }
+
+    /// From the names of their files alone.
+    fn timelines(&self) -> Result<BTreeMap<Id, Timeline>> {
+        let mut timelines = BTreeMap::<Id, Timeline>::new();
+        for path in self.store.list(TIMELINES)? {
+            if let Some(piece) = TimelinePiece::parse(&path) {
+                let timeline = timelines.entry(piece.timeline).or_default();
+                timeline.bytes = timeline.bytes.saturating_add(piece.to - piece.from);
+                timeline.paths.push(path);
+            }
+        }
+        Ok(timelines)
+    }
+
+    /// `until` is in seconds since the Unix epoch.
+    fn expire(&mut self, timelines: BTreeMap<Id, Timeline>, max_bytes: u64, until: Option<u64>) -> Result<Pruned> {
+        let timelines = self.least_wanted_first(timelines)?;
+        let mut pruned = Pruned { timelines: 0, freed_bytes: 0, site_bytes: self.size(timelines.iter()) };
+        for timeline in timelines {
+            let is_stale = timeline.last_use.is_none_or(|(_, time)| until.is_some_and(|until| time <= until));
+            if pruned.site_bytes > max_bytes || (is_stale && !timeline.is_current) {
+                timeline.paths.iter().try_for_each(|path| self.store.remove(path))?;
+                pruned.timelines += 1;
+                pruned.freed_bytes = pruned.freed_bytes.saturating_add(timeline.bytes);
+                pruned.site_bytes = pruned.site_bytes.saturating_sub(timeline.bytes);
+            }
+        }
+        if pruned.site_bytes > self.max_bytes() {
+            let [size, budget] = [pruned.site_bytes, self.max_bytes()].map(|bytes| units::bytes(bytes as f64));
+            output::warn(format!(
+                "the viewer and the summaries alone take {size}, over the budget of {budget}: they stay, so that links keep working"
+            ));
+        }
+        Ok(pruned)
+    }
+
+    fn least_wanted_first(&self, mut timelines: BTreeMap<Id, Timeline>) -> Result<Vec<Timeline>> {
+        let pages = (0..self.index.runs.pages).map(|page| self.index_page(page)).collect::<Result<Vec<_>>>()?;
+        let mut latest: HashMap<Id, &Entry> = HashMap::new();
+        for (place, entry) in pages.iter().flatten().chain(&self.index.runs.recent).enumerate() {
+            for id in &entry.timelines {
+                timelines.entry(*id).and_modify(|timeline| timeline.last_use = Some((place, entry.time)));
+            }
+            if let Some(series) = entry.series().filter(|series| self.index.series.contains(series)) {
+                latest.insert(series.id(), entry);
+            }
+        }
+        for id in latest.values().filter_map(|entry| entry.timelines.first()) {
+            timelines.entry(*id).and_modify(|timeline| timeline.is_current = true);
+        }
+        let mut timelines: Vec<Timeline> = timelines.into_values().collect();
+        timelines.sort_by_key(|timeline| (timeline.is_current, timeline.last_use));
+        Ok(timelines)
+    }
+}

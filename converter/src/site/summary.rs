@@ -1,0 +1,102 @@
+//! A published run as Markdown, for a step summary or a comment.
+
+use warplens_analysis::page::{Tab, link};
+use warplens_analysis::site::{Id, Series, short_commit};
+use warplens_analysis::{DiffRow, RowRef, Table, units};
+
+use super::{Compared, Publication};
+use crate::diff;
+use crate::text::{self, Align, Cell, markdown};
+
+const TOP_ROWS: usize = 5;
+
+/// Where a run can be opened.
+#[derive(Clone)]
+pub struct Links {
+    /// The address of the site's page.
+    page: String,
+    run: String,
+}
+
+impl Links {
+    /// Without the address at which the site is served, links are relative to its folder.
+    pub fn new(base_url: Option<&str>, run: Id) -> Links {
+        let page = match base_url {
+            None => "index.html".to_owned(),
+            Some(url) if url.ends_with(".html") => url.to_owned(),
+            Some(url) => format!("{}/", url.trim_end_matches('/')),
+        };
+        Links { page, run: run.to_string() }
+    }
+
+    pub fn report(&self) -> String {
+        self.to(None, None)
+    }
+
+    fn row(&self, row: RowRef) -> String {
+        self.to(Some(Tab::of(row.table)), Some(row))
+    }
+
+    fn to(&self, tab: Option<Tab>, row: Option<RowRef>) -> String {
+        format!("{}{}", self.page, link(Some(&self.run), tab, row))
+    }
+}
+
+impl Publication {
+    /// The verdict and its rows in at most `max_bytes`, then a line that says what was compared.
+    pub fn markdown(&self, compared: &Compared, links: Option<&Links>, max_bytes: usize) -> String {
+        let footer = self.footer(compared, links);
+        let body = match &compared.comparison {
+            Some(comparison) => {
+                let link = |row: &DiffRow| {
+                    links.map(|links| row.row.map_or_else(|| links.to(Some(Tab::Compare), None), |row| links.row(row)))
+                };
+                diff::markdown(comparison, max_bytes.saturating_sub(footer.len() + 3), &link)
+            }
+            None => self.without_baseline(links),
+        };
+        format!("{}\n\n{footer}\n", body.trim_end())
+    }
+
+    fn footer(&self, compared: &Compared, links: Option<&Links>) -> String {
+        let labels = &self.labels;
+        let against = match (compared.baseline_commits.len() as u64, self.baselines.len() as u64) {
+            (0, 0) => String::new(),
+            (0, own) => format!(" against {} from the same job", units::plural(own, "run")),
+            (earlier, _) => {
+                format!(" against {} of {}", units::plural(earlier, "run"), markdown::code(&labels.base_branch))
+            }
+        };
+        let pages = links.into_iter().flat_map(|links| {
+            [("Report", None), ("Timeline", Some(Tab::Timeline)), ("History", Some(Tab::History))]
+                .map(|(label, tab)| markdown::link(label, &links.to(tab, None)))
+        });
+        let about = [
+            labels.title().map(|case| markdown::code(&case)),
+            Some(markdown::text(&Series::hardware_of(&self.run.summary.run))),
+            Some(format!("{}{against}", markdown::code(short_commit(&labels.commit)))),
+        ];
+        pages.chain(about.into_iter().flatten()).collect::<Vec<_>>().join(" · ")
+    }
+
+    /// Says so, and shows where the time goes instead.
+    fn without_baseline(&self, links: Option<&Links>) -> String {
+        let summary = &self.run.summary;
+        let step = summary.steps.as_ref().map(|steps| format!(" A step takes {}.", units::duration(steps.median_ns)));
+        let headline = format!("**No baseline yet** for this case on this hardware.{}\n", step.unwrap_or_default());
+
+        let tables = summary.main_tables();
+        let wanted = [(Table::Kernels, "Kernel"), (Table::Ranges, "Range")];
+        let Some((table, title)) = wanted.into_iter().find(|&(table, _)| !tables.rows(table).is_empty()) else {
+            return headline;
+        };
+        let time = if summary.steady.is_some() { "A step" } else { "Total" };
+        let mut top = text::Table::new([(title, Align::Left), (time, Align::Right)]);
+        for row in tables.rows(table).iter().take(TOP_ROWS) {
+            let url = links.map(|links| links.row(RowRef { table, id: row.id() }));
+            let ns = row.per_step.map_or(row.total_ns as f64, |per_step| per_step.ns);
+            top.push([Cell::name(&row.title(table)).linked(url), units::duration(ns).into()]);
+        }
+        format!("{headline}\n{}", top.to_markdown())
+    }
+}
