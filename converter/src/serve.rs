@@ -1,13 +1,18 @@
 //! A web server for one user on this machine.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
-use std::fs::File;
-use std::net::Ipv4Addr;
+use std::fs;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use percent_encoding::percent_decode_str;
-use tiny_http::{Header, Method, Request, Response, ResponseBox};
+
+/// Generous, because a browser sends the cookies of everything that ever ran on localhost.
+const MAX_REQUEST_BYTES: u64 = 1 << 20;
+const MAX_HEADERS: usize = 100;
 
 pub enum Files {
     /// The files under a folder, whose path is canonical.
@@ -16,54 +21,77 @@ pub enum Files {
     Memory(HashMap<String, Vec<u8>>),
 }
 
-pub struct Server(tiny_http::Server);
+pub struct Server {
+    listener: TcpListener,
+    pub url: String,
+}
+
+struct Response<'a> {
+    status: &'static str,
+    media_type: &'static str,
+    body: Cow<'a, [u8]>,
+}
 
 impl Server {
     /// Listens on loopback. Port 0 is any free one.
     pub fn bind(port: u16) -> Result<Server> {
-        let server = tiny_http::Server::http((Ipv4Addr::LOCALHOST, port)).map_err(|error| anyhow!(error));
-        Ok(Server(server.with_context(|| format!("cannot listen on port {port}"))?))
-    }
-
-    pub fn url(&self) -> String {
-        format!("http://{}/", self.0.server_addr())
+        let listener =
+            TcpListener::bind((Ipv4Addr::LOCALHOST, port)).with_context(|| format!("cannot listen on port {port}"))?;
+        Ok(Server { url: format!("http://{}/", listener.local_addr()?), listener })
     }
 
     /// Answers requests until the process ends.
     pub fn run(&self, files: &Files) {
+        // A thread for each connection: browsers open several at once and leave some idle, which starves a pool.
         std::thread::scope(|scope| {
-            for request in self.0.incoming_requests() {
-                // A browser that goes away in mid-answer is no fault of ours.
-                scope.spawn(move || {
-                    let response = answer(&request, files);
-                    request.respond(response).ok()
-                });
+            for stream in self.listener.incoming().flatten() {
+                // A client that goes away, or speaks no HTTP, is no fault of ours.
+                scope.spawn(move || converse(stream, files).ok());
             }
         });
     }
 }
 
-fn answer(request: &Request, files: &Files) -> ResponseBox {
-    let refusal = |status: u16, text: &str| Response::from_string(text).with_status_code(status).boxed();
-    if !is_for_loopback(request) {
-        return refusal(403, "Open this page as localhost or 127.0.0.1.\n");
+/// One request and its response.
+fn converse(mut stream: TcpStream, files: &Files) -> Result<()> {
+    let (mut reader, mut head) = (BufReader::new((&stream).take(MAX_REQUEST_BYTES)), Vec::new());
+    while reader.read_until(b'\n', &mut head)? > "\r\n".len() {}
+    let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
+    let mut request = httparse::Request::new(&mut headers);
+    request.parse(&head)?;
+
+    let Response { status, media_type, body } = answer(&request, files);
+    let head = format!(
+        "HTTP/1.1 {status}\r\nContent-Type: {media_type}\r\nContent-Length: {}\r\nCache-Control: no-cache\r\n\
+         X-Content-Type-Options: nosniff\r\nConnection: close\r\n\r\n",
+        body.len()
+    );
+    stream.write_all(head.as_bytes())?;
+    if request.method != Some("HEAD") {
+        stream.write_all(&body)?;
     }
-    if !matches!(request.method(), Method::Get | Method::Head) {
-        return refusal(405, "Only GET and HEAD are served.\n");
+    Ok(())
+}
+
+fn answer<'a>(request: &httparse::Request<'_, '_>, files: &'a Files) -> Response<'a> {
+    let refusal =
+        |status, text: &'static str| Response { status, media_type: "text/plain", body: text.as_bytes().into() };
+    let host = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case("host"));
+    if !host.is_some_and(|host| is_loopback(&String::from_utf8_lossy(host.value))) {
+        return refusal("403 Forbidden", "Open this page as localhost or 127.0.0.1.\n");
     }
-    let found = relative_path(request.url()).and_then(|path| Some((files.get(&path)?, media_type(&path))));
-    let Some((response, media_type)) = found else { return refusal(404, "There is no such file.\n") };
-    let headers = [("Content-Type", media_type), ("Cache-Control", "no-cache"), ("X-Content-Type-Options", "nosniff")];
-    headers.into_iter().flat_map(|(name, value)| Header::from_bytes(name, value)).fold(response, Response::with_header)
+    if !matches!(request.method, Some("GET" | "HEAD")) {
+        return refusal("405 Method Not Allowed", "Only GET and HEAD are served.\n");
+    }
+    let found =
+        |path: String| Some(Response { status: "200 OK", media_type: media_type(&path), body: files.get(&path)? });
+    request.path.and_then(relative_path).and_then(found).unwrap_or(refusal("404 Not Found", "There is no such file.\n"))
 }
 
 /// Any web site can point its own name at 127.0.0.1 and then read the answers. The port may be a tunnel's.
-fn is_for_loopback(request: &Request) -> bool {
-    request.headers().iter().find(|header| header.field.equiv("Host")).is_some_and(|host| {
-        let host = host.value.as_str();
-        let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
-        ["localhost", "127.0.0.1", "[::1]"].iter().any(|loopback| name.eq_ignore_ascii_case(loopback))
-    })
+fn is_loopback(host: &str) -> bool {
+    let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
+    ["localhost", "127.0.0.1", "[::1]"].iter().any(|loopback| name.eq_ignore_ascii_case(loopback))
 }
 
 /// `None` for a path through `..` or a hidden name such as `.git`.
@@ -77,14 +105,14 @@ fn relative_path(url: &str) -> Option<String> {
 }
 
 impl Files {
-    fn get(&self, path: &str) -> Option<ResponseBox> {
+    fn get(&self, path: &str) -> Option<Cow<'_, [u8]>> {
         match self {
-            Files::Memory(files) => Some(Response::from_data(files.get(path)?.clone()).boxed()),
+            Files::Memory(files) => files.get(path).map(Cow::from),
             Files::Folder(root) => {
                 // A symbolic link must not lead outside either.
                 let path =
                     root.join(path).canonicalize().ok().filter(|path| path.starts_with(root) && path.is_file())?;
-                Some(Response::from_file(File::open(path).ok()?).boxed())
+                fs::read(path).ok().map(Cow::from)
             }
         }
     }
@@ -97,6 +125,7 @@ fn media_type(path: &str) -> &'static str {
         Some("js") => "text/javascript; charset=utf-8",
         Some("json") => "application/json",
         Some("svg") => "image/svg+xml",
+        Some("wasm") => "application/wasm",
         _ => "application/octet-stream",
     }
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use bytesize::ByteSize;
 use warplens_analysis::{Comparison, compare, units};
 
-use super::common::Reading;
+use super::common::{INPUT_HELP, Reading};
 use crate::report::{DEFAULT_MAX_SIZE, Report};
 use crate::{Run, output};
 
@@ -17,8 +17,7 @@ Examples:
   warplens report rank*.sqlite -o report.html
   warplens report new.sqlite --baseline main-1.wlp --baseline main-2.wlp")]
 pub struct Args {
-    /// Traces, folders or .wlp files: the ranks of one run
-    #[arg(required = true, value_name = "INPUT")]
+    #[arg(required = true, value_name = "INPUT", help = INPUT_HELP)]
     inputs: Vec<PathBuf>,
     /// The page to write
     #[arg(short, long, value_name = "FILE", default_value = "report.html")]

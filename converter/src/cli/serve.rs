@@ -35,10 +35,10 @@ impl Args {
             [site] if site.join("index.html").is_file() => Files::Folder(site.canonicalize()?),
             inputs => Files::Memory(self.content.load(inputs)?.report().files()?),
         };
-        output::print(&format!("{}\n", server.url()))?;
+        output::print(&format!("{}\n", server.url))?;
         output::warn("serving until Ctrl-C");
         if self.open {
-            open_in_browser(server.url().as_ref());
+            open_in_browser(server.url.as_ref());
         }
         server.run(&files);
         Ok(ExitCode::SUCCESS)

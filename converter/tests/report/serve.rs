@@ -78,6 +78,13 @@ fn serves_a_site_on_loopback() {
 }
 
 #[test]
+fn idle_connections_hold_up_no_request() {
+    let (_folder, server) = site();
+    let _idle: Vec<_> = (0..50).map(|_| TcpStream::connect(server.address).unwrap()).collect();
+    assert_eq!(server.get("/").status(), "200");
+}
+
+#[test]
 fn serves_nothing_hidden_or_outside_the_folder() {
     let (folder, server) = site();
     let absolute = format!("/{}/beside.txt", folder.path().display());
