@@ -33,7 +33,7 @@ stage_rust() {
 stage_trunk() {
     use_wasm_bindgen
     # Offline, trunk takes the tools on PATH, and cargo the crates that are already here.
-    cargo fetch --locked --target "$wasm"
+    cargo fetch --locked
     trunk build --offline
 }
 
