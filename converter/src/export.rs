@@ -3,11 +3,13 @@
 //! Perfetto drops events that overlap on a thread without nesting. So each track is a thread of its own, and an
 //! event that would not nest moves to a further one.
 
+mod describe;
+
 use std::io::{self, BufWriter, Write};
 
 use rustc_hash::FxHashMap;
-use serde_json::{Value, json};
-use warplens_profile::{Detail, Dictionary, Label, Link, Owner, Part, Profile, Span, Track, TrackKind};
+use serde_json::json;
+use warplens_profile::{Detail, Link, Owner, Part, Profile, Span, Track, TrackKind};
 
 use crate::progress::Task;
 
@@ -53,10 +55,11 @@ impl<W: Write> Writer<W> {
         let comma = if self.pid == 0 { "" } else { "," };
         self.pid += 1;
         let name =
-            json!({ "ph": "M", "name": "process_name", "pid": self.pid, "args": { "name": part.process.title() } });
+            json!({ "ph": "M", "name": "process_name", "pid": self.pid, "args": describe::process(&part.process) });
         write!(self.output, "{comma}\n{name}")?;
 
-        let labels: Vec<String> = part.dictionary.labels.iter().map(|label| fields(&part.dictionary, label)).collect();
+        let labels: Vec<String> =
+            part.dictionary.labels.iter().map(|label| describe::event(&part.dictionary, label)).collect();
         // Threads come before streams, so each launch is known by the time that its GPU work is written.
         let gpu_spans = part.tracks_of(TrackKind::Gpu).flat_map(|track| &track.spans.links);
         let mut launches = gpu_spans.filter(|&&link| link != Link::NONE).map(|&link| (link, None)).collect();
@@ -79,15 +82,15 @@ impl<W: Write> Writer<W> {
             let tid = first_tid + lanes.place(span) as u32;
             if tid > self.threads {
                 self.threads = tid;
-                let name = json!({ "name": thread_name(part, track) });
-                write!(
-                    self.output,
-                    ",\n{}",
-                    json!({ "ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": name })
-                )?;
+                let args = describe::thread(&part.process, track);
+                let name = json!({ "ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": args });
+                write!(self.output, ",\n{name}")?;
             }
             let (time, label) = (self.time(part, span.start), &labels[span.label.index()]);
             write!(self.output, ",\n{{{label},\"pid\":{pid},\"tid\":{tid},\"ts\":{time}")?;
+            if span.link != Link::NONE {
+                write!(self.output, r#","link":{}"#, span.link.0)?;
+            }
             match part.dictionary.detail(span.label) {
                 Detail::Mark { .. } => write!(self.output, r#","ph":"i","s":"t"}}"#)?,
                 _ => write!(self.output, r#","ph":"X","dur":{}}}"#, Microseconds(span.duration_ns() as i64))?,
@@ -159,52 +162,4 @@ impl Lanes {
         self.0[lane].push(span.end);
         lane
     }
-}
-
-fn thread_name(part: &Part, track: &Track) -> String {
-    let kind = match track.kind {
-        TrackKind::Gpu => "",
-        TrackKind::Ranges => " ranges",
-        TrackKind::Offload => " OpenACC",
-        TrackKind::Mpi => " MPI",
-        TrackKind::Api => " API",
-        TrackKind::Os => " OS",
-        TrackKind::Samples => " samples",
-    };
-    part.process.owner_title(track.owner) + kind
-}
-
-/// The JSON fields that all events of a label share, without braces.
-fn fields(dictionary: &Dictionary, label: &Label) -> String {
-    let text = |id: Option<_>| id.map(|id| dictionary.string(id));
-    let (category, mut args) = match label.detail {
-        Detail::Range { domain, payload, .. } => ("range", json!({ "domain": text(domain), "payload": text(payload) })),
-        Detail::Mark { domain } => ("mark", json!({ "domain": text(domain) })),
-        Detail::Api => ("api", json!({})),
-        Detail::Mpi { bytes } => ("mpi", json!({ "bytes": bytes })),
-        Detail::Os => ("os", json!({})),
-        Detail::Offload { file, line, function, variable, bytes } => (
-            "offload",
-            json!({ "file": text(file), "line": line, "function": text(function), "variable": text(variable), "bytes": bytes }),
-        ),
-        Detail::Sample { stack } => {
-            let functions: Value = dictionary.stack(stack).map(|frame| dictionary.string(frame.function)).collect();
-            ("sample", json!({ "stack": functions }))
-        }
-        Detail::Kernel(launch) => (
-            "kernel",
-            json!({
-                "grid": launch.grid,
-                "block": launch.block,
-                "registers per thread": launch.registers,
-                "shared memory": launch.shared_bytes,
-                "local memory per thread": launch.local_bytes,
-            }),
-        ),
-        Detail::Copy { bytes, pageable, .. } => ("gpu_memcpy", json!({ "bytes": bytes, "pageable": pageable })),
-        Detail::Fill { bytes } => ("gpu_memset", json!({ "bytes": bytes })),
-        Detail::Graph => ("graph", json!({})),
-    };
-    args.as_object_mut().into_iter().for_each(|args| args.retain(|_, value| !value.is_null()));
-    format!(r#""name":{},"cat":"{category}","args":{args}"#, json!(dictionary.string(label.name)))
 }

@@ -40,7 +40,9 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Resu
     // Follow a symbolic link, so that it keeps pointing at the output.
     let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = target.parent().context("it is not a file name")?;
-    fs::create_dir_all(folder)?;
+    if !folder.exists() {
+        fs::create_dir_all(folder)?;
+    }
 
     // Unlike tempfile's own files, this one has the permissions of any new file.
     let (file, temporary) =
@@ -126,6 +128,11 @@ fn clean_up_and_exit() {
 /// Prints a result byte for byte.
 pub fn print(text: &str) -> Result<()> {
     print_to(io::stdout().lock(), text)
+}
+
+pub fn print_json(value: &serde_json::Value) -> Result<()> {
+    // A CI runner obeys `##[` anywhere in its log. In JSON it can occur only inside a string.
+    print(&(serde_json::to_string_pretty(value)?.replace("##[", r"#\u0023[") + "\n"))
 }
 
 /// Prints text with colours, which are dropped unless a terminal shows them and `NO_COLOR` is unset.

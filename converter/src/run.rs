@@ -1,21 +1,22 @@
 //! One run of a program, from whatever inputs the user gave.
 
+mod join;
 mod wlp_file;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use rayon::prelude::*;
 use warplens_analysis::{Options, Rules, StepSource, StoredSummary, Summary, summarize};
 use warplens_profile::wlp::{self, EncodedPart, Timeline};
-use warplens_profile::{Diagnostics, Part, Profile, RankSource};
+use warplens_profile::{Diagnostics, Part, Profile};
 
+use self::join::join;
 use self::wlp_file::WlpFile;
-use crate::import::{self, Trace};
 use crate::progress::Task;
-use crate::{output, ranks};
+use crate::{import, output, ranks};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -149,45 +150,4 @@ fn shortcoming(stored: &StoredSummary, options: &Options) -> Option<&'static str
 /// A step that was named when converting holds until another is named.
 fn with_stored_step(options: &Options, stored: Option<&StoredSummary>) -> Options {
     Options { step: options.step.clone().or_else(|| stored?.summary.requested_step.clone()), ..options.clone() }
-}
-
-/// One profile in the order of ranks, and the bytes of the parts that came from `files`.
-fn join(
-    mut traces: Vec<Trace>,
-    files: &[WlpFile],
-    launcher_rank: Option<u32>,
-) -> Result<(Profile, Vec<Option<EncodedPart>>)> {
-    let mut encoded = vec![None; traces.iter().map(|trace| trace.profile.parts.len()).sum()];
-    let mut known = BTreeSet::new();
-    let task = Task::counted("reading .wlp files", files.len() as u64);
-    let events: Vec<_> = files.par_iter().map(|file| file.events().inspect(|_| task.advance(1))).collect();
-    drop(task);
-    for (file, events) in files.iter().zip(events) {
-        let (mut profile, parts) = events?;
-        let both = std::mem::take(&mut profile.parts).into_iter().zip(parts);
-        for (part, bytes) in both.filter(|(part, bytes)| is_new(&mut known, part, bytes, file.path())) {
-            profile.parts.push(part);
-            encoded.push(Some(bytes));
-        }
-        traces.push(Trace { path: file.path().to_owned(), profile });
-    }
-
-    let mut diagnostics = Diagnostics::default();
-    traces.iter().for_each(|trace| diagnostics.absorb(&trace.profile.diagnostics));
-    ranks::relate(&mut traces, launcher_rank, &mut diagnostics);
-    let mut parts: Vec<_> = traces.into_iter().flat_map(|trace| trace.profile.parts).zip(encoded).collect();
-    parts.sort_by_key(|(part, _)| ranks::position(&part.process));
-    let (parts, encoded) = parts.into_iter().unzip();
-    Ok((Profile { parts, diagnostics }, encoded))
-}
-
-/// A folder may hold both the parts of a run and the file that they were merged into.
-fn is_new(known: &mut BTreeSet<(Option<u32>, u64, u32)>, part: &Part, encoded: &EncodedPart, path: &Path) -> bool {
-    let rank = part.process.rank.filter(|rank| rank.source != RankSource::Order).map(|rank| rank.number);
-    // The catalog holds the checksums of all the part's events.
-    let is_new = known.insert((rank, part.process.pid, encoded.entry.catalog.checksum));
-    if !is_new {
-        output::warn(format!("passed over {} in {}: it was read already", part.process.title(), path.display()));
-    }
-    is_new
 }

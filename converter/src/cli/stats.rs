@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 use warplens_analysis::{Summary, Table};
 
 use self::document::Document;
@@ -67,7 +67,7 @@ impl Args {
 
         match (csv_table, self.format) {
             (Some(table), _) => output::print(&self.view(&run.summary).sheet(table).to_csv()),
-            (_, Format::Json) => output::print(&self.json(&run)?),
+            (_, Format::Json) => output::print_json(&self.json(&run)),
             (_, Format::Markdown) => output::print(&self.document(&run).to_markdown(&run.diagnostics)),
             _ => output::print_styled(&self.document(&run).to_text()),
         }?;
@@ -96,9 +96,9 @@ impl Args {
         document
     }
 
-    fn json(&self, run: &Run) -> Result<String> {
+    fn json(&self, run: &Run) -> Value {
         let view = self.view(&run.summary);
-        let value = match self.table {
+        match self.table {
             Some(table) => json!({ "rows": view.json_rows(table) }),
             None => {
                 let tables = Table::ALL.map(|table| (table.name().to_owned(), view.json_rows(table)));
@@ -106,8 +106,6 @@ impl Args {
                 object["tables"] = Map::from_iter(tables).into();
                 object
             }
-        };
-        // A CI runner obeys `##[` anywhere in its log. In JSON it can occur only inside a string.
-        Ok(serde_json::to_string_pretty(&value)?.replace("##[", r"#\u0023[") + "\n")
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Calls on the host: CUDA's runtime and driver, the operating system, and OpenACC.
 
 use anyhow::Result;
-use warplens_profile::{Detail, ProfileBuilder};
+use warplens_profile::{Detail, Profile, ProfileBuilder, Span, TrackKind};
 
 use super::export::{Export, base_name, fit};
 
@@ -41,6 +41,27 @@ pub fn read(export: &Export, builder: &mut ProfileBuilder) -> Result<()> {
         )?;
     }
     Ok(())
+}
+
+/// An OpenACC wait for several queues has a row for each, one inside the other, and would count several times.
+pub fn drop_inner_waits(profile: &mut Profile) {
+    for part in &mut profile.parts {
+        for track in part.tracks.iter_mut().filter(|track| track.kind == TrackKind::Offload) {
+            let mut outer: Option<Span> = None;
+            let is_kept = |span: &Span| {
+                let is_inner =
+                    outer.is_some_and(|outer| outer.label == span.label && outer.window().contains(span.window()));
+                if !is_inner && part.dictionary.name(span.label) == "Wait" {
+                    outer = Some(*span);
+                }
+                !is_inner
+            };
+            let before = track.spans.len();
+            track.spans = track.spans.iter().filter(is_kept).collect();
+            let message = "OpenACC waits that were recorded once for each queue count once";
+            profile.diagnostics.count(message, (before - track.spans.len()) as u64);
+        }
+    }
 }
 
 /// CUPTI adds the CUDA release that introduced a function. The `_v2` of a driver call is part of its name.

@@ -49,6 +49,7 @@ fn read(database: Database) -> Result<Profile> {
     limits::check(&mut builder)?;
 
     let mut profile = builder.finish();
+    host::drop_inner_waits(&mut profile);
     if profile.parts.is_empty() {
         // Even a recording of nothing makes a report, which says what to record.
         profile.parts.push(Part::default());
@@ -56,7 +57,7 @@ fn read(database: Database) -> Result<Profile> {
     metadata::describe(&export, &gpus, &declarations.thread_names, &mut profile)?;
     count_unread(&export, &mut profile.diagnostics)?;
     if profile.parts.iter().all(|part| part.tracks_of(TrackKind::Gpu).next().is_none()) {
-        profile.diagnostics.note("no GPU work was recorded: if the program uses a GPU, add `cuda` to nsys's --trace");
+        profile.diagnostics.note("no GPU work was recorded: if the program uses a GPU, add cuda to nsys's --trace");
     }
     Ok(profile)
 }

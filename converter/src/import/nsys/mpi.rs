@@ -1,4 +1,4 @@
-//! MPI calls, from the tables that exports have had since 2023 or so. Older ones hold them as NVTX ranges.
+//! MPI calls, from their own tables. Older exports hold them as NVTX ranges instead.
 
 use anyhow::Result;
 use warplens_profile::{Detail, ProfileBuilder};

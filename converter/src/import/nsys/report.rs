@@ -12,7 +12,7 @@ use crate::import::{Context, Format, Input, Reader};
 use crate::output;
 use crate::progress::Task;
 
-/// A `.nsys-rep` or, before 2021.4, a `.qdrep`.
+/// A `.nsys-rep`, or the older `.qdrep`.
 pub const REPORT: Format = Format {
     name: "the Nsight Systems report",
     name_words: &["nsys", "rep", "qdrep"],
