@@ -22,12 +22,17 @@ const MAX_THREADS_AND_STREAMS: usize = 100_000;
 pub fn check(builder: &mut ProfileBuilder) -> Result<()> {
     for (index, part) in builder.processes().enumerate() {
         let process = &part.process;
-        ensure!(index < MAX_PROCESSES, "it holds more than {MAX_PROCESSES} processes, which is the limit for one file");
+        check_processes(index + 1)?;
         ensure!(process.devices.len() <= MAX_DEVICES, "a process has more than {MAX_DEVICES} GPUs, which is the limit");
         ensure!(
             process.threads.len() + process.streams.len() <= MAX_THREADS_AND_STREAMS,
             "a process has more than {MAX_THREADS_AND_STREAMS} threads and streams, which is the limit"
         );
     }
+    Ok(())
+}
+
+pub fn check_processes(count: usize) -> Result<()> {
+    ensure!(count <= MAX_PROCESSES, "it holds more than {MAX_PROCESSES} processes, which is the limit for one file");
     Ok(())
 }

@@ -2,13 +2,26 @@
 //!
 //! To add a format, write a module with a [`Format`], add that to [`FORMATS`], and add a test to `tests/formats`.
 
+// The formats.
+mod chrome;
+mod nsys;
+mod rocm;
+mod totals;
+
+// Finding what to read.
 mod format;
 mod input;
-mod limits;
-mod nsys;
 mod overlap;
-mod sqlite;
 mod survey;
+
+// What formats share.
+mod csv;
+mod json;
+mod kernel_name;
+mod limits;
+mod lines;
+mod recorder;
+mod sqlite;
 
 use std::path::{Path, PathBuf};
 
@@ -17,15 +30,34 @@ use rayon::prelude::*;
 use warplens_profile::Profile;
 
 use self::format::{Context, Format, Reader};
-use self::input::Input;
+pub use self::input::Input;
 use self::overlap::Fingerprint;
 use self::survey::Source;
 use crate::output::warn;
 
 /// Where a process is there in several formats, the first of them is read: the richest, or the quickest to read.
 const FORMATS: &[&Format] = &[
-    // nsys
+    &nsys::EXPORT,
+    &nsys::REPORT,
+    &nsys::STREAM,
+    &rocm::rocpd::FORMAT,
+    &rocm::json::FORMAT,
+    &rocm::rpd::FORMAT,
+    &rocm::legacy::database::FORMAT,
+    &rocm::legacy::json::FORMAT,
+    &rocm::csv::FORMAT,
+    &rocm::perfetto::FORMAT,
+    &chrome::FORMAT,
+    &rocm::legacy::text::FORMAT,
+    &totals::stats_csv::FORMAT,
+    &totals::acc_time::FORMAT,
 ];
+
+// Faults that several formats can have.
+const CUT_OFF: &str = "files are cut off, as when a job is killed: only their whole records were read";
+const NAMELESS: &str = "events have no name in the trace, and are listed together as `unknown`";
+const NEVER_CLOSED: &str = "ranges or calls never ended, and were left out";
+const NEVER_OPENED: &str = "ends of ranges have no beginning, and were left out";
 
 /// What one process, or several that share a clock, left behind.
 pub struct Trace {
@@ -65,6 +97,11 @@ pub fn read(inputs: &[PathBuf], nsys: Option<&Path>) -> Result<Vec<Trace>> {
         bail!("{}: it holds no events in a format that warplens reads", names.join(", "));
     }
     Ok(traces)
+}
+
+/// Whether [`read`] would find a trace in `folder`, or a fault to report.
+pub fn holds_traces(folder: &Path) -> bool {
+    !survey::survey(&[folder.to_owned()], &mut PassedOver::default()).is_ok_and(|groups| groups.is_empty())
 }
 
 fn read_groups(groups: Vec<Vec<Source>>, context: &Context, passed_over: &mut PassedOver) -> Result<Vec<Trace>> {

@@ -45,11 +45,6 @@ impl Database {
         Ok(Database { connection, uri, tables })
     }
 
-    /// For SQL that [`Self::select`] cannot express.
-    pub fn connection(&self) -> &Connection {
-        &self.connection
-    }
-
     pub fn table_names(&self) -> impl Iterator<Item = &str> {
         self.tables.iter().map(String::as_str)
     }
@@ -60,6 +55,16 @@ impl Database {
 
     pub fn has_column(&self, table: &str, column: &str) -> bool {
         self.has(table) && self.connection.column_exists(None, table, column).unwrap_or(false)
+    }
+
+    pub fn count(&self, table: &str) -> Result<u64> {
+        let sql = format!("SELECT count(*) FROM {}", quoted(table));
+        let count = if self.has(table) {
+            self.connection.query_row(&sql, [], |row| row.get(0)).map_err(explain)?
+        } else {
+            0_i64
+        };
+        Ok(count as u64)
     }
 
     /// Fails if the table is there but lacks one of the columns.
@@ -91,6 +96,12 @@ pub struct Select<'a> {
 }
 
 impl Select<'_> {
+    /// Adds more of the table's own columns.
+    pub fn and(mut self, columns: &[&str]) -> Self {
+        self.columns.extend(columns.iter().map(|names| self.database.column(&self.table, "t", names)));
+        self
+    }
+
     /// Adds `columns` of the row in `other` whose row id is in this table's column `key`.
     pub fn join(mut self, key: &str, other: &str, columns: &[&str]) -> Self {
         let alias = format!("j{}", self.columns.len());
@@ -104,6 +115,12 @@ impl Select<'_> {
 
     pub fn rows(&self, visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
         if self.database.has(&self.table) { query(&self.database.connection, &self.sql(), visit) } else { Ok(()) }
+    }
+
+    /// Like [`Self::rows`], for the rows that meet an SQL `condition`.
+    pub fn rows_where(&self, condition: &str, visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+        let sql = format!("{} WHERE {condition}", self.sql());
+        if self.database.has(&self.table) { query(&self.database.connection, &sql, visit) } else { Ok(()) }
     }
 
     /// Has `read` turn pieces of the table into events on all cores, and adds those to `builder` in the table's order.

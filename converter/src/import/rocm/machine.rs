@@ -1,0 +1,59 @@
+use std::collections::BTreeMap;
+
+use warplens_profile::{CopyDirection, Process, stable_hash};
+
+/// A node and its agents, as ROCm calls CPUs and GPUs.
+#[derive(Default)]
+pub struct Machine {
+    node: Option<u64>,
+    /// By agent id: the index among GPUs, or `None` for a CPU.
+    agents: BTreeMap<u64, Option<u32>>,
+    /// By index among GPUs.
+    models: BTreeMap<u32, Option<String>>,
+}
+
+impl Machine {
+    pub fn set_node(&mut self, machine_id: &str, host_name: &str) {
+        let is_known = !(machine_id.is_empty() && host_name.is_empty());
+        self.node = is_known.then(|| stable_hash(&format!("{machine_id} {host_name}")));
+    }
+
+    pub fn add_cpu(&mut self, agent: u64) {
+        self.agents.insert(agent, None);
+    }
+
+    /// Without an `index`, GPUs are numbered as they are added. `architecture` is a name such as `gfx90a`.
+    pub fn add_gpu(&mut self, agent: u64, index: Option<u64>, product: &str, architecture: &str) {
+        let index = index.unwrap_or(self.models.len() as u64) as u32;
+        self.agents.insert(agent, Some(index));
+        // The driver gives this name to every GPU that it has no entry for.
+        let is_generic = product.is_empty() || product == "AMD Radeon Graphics";
+        let model = if is_generic { format!("{product} {architecture}").trim().to_owned() } else { product.to_owned() };
+        self.models.insert(index, Some(model).filter(|model| !model.is_empty()));
+    }
+
+    /// The number of an agent among the GPUs, or its own id if the trace does not list it.
+    pub fn gpu(&self, agent: Option<u64>) -> u32 {
+        let agent = agent.unwrap_or(0);
+        self.agents.get(&agent).map_or(agent as u32, |index| index.unwrap_or(0))
+    }
+
+    /// The GPU on whose lanes a copy is shown, and its direction with copies between two GPUs told apart.
+    pub fn copy(&self, direction: CopyDirection, from: Option<u64>, to: Option<u64>) -> (u32, CopyDirection) {
+        match direction {
+            CopyDirection::HostToDevice => (self.gpu(to), direction),
+            CopyDirection::DeviceToDevice if from.zip(to).is_some_and(|(from, to)| from != to) => {
+                (self.gpu(from), CopyDirection::PeerToPeer)
+            }
+            _ => (self.gpu(from.or(to)), direction),
+        }
+    }
+
+    pub fn describe(&self, process: &mut Process) {
+        process.node = self.node.map(|node| (node >> 32) as u32);
+        for device in &mut process.devices {
+            device.model = self.models.get(&device.number).cloned().flatten();
+            device.identity = process.node.map(|node| stable_hash(&format!("{node} {}", device.number)));
+        }
+    }
+}
