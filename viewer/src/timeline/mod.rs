@@ -1,0 +1,98 @@
+//! The timeline: lanes of events on a canvas, whose cost follows its width and not the number of events.
+//!
+//! The modules of the first group are plain Rust and know nothing of the page. The second group wires them to it.
+
+mod axis;
+mod bitmap;
+mod describe;
+mod gesture;
+mod groups;
+mod layout;
+mod scene;
+mod state;
+mod strip;
+mod viewport;
+
+mod canvas;
+mod controller;
+mod details;
+mod frames;
+mod keys;
+mod names;
+mod overview;
+mod plot;
+mod selection;
+mod toolbar;
+mod tooltip;
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use warplens_analysis::{Summary, units};
+use warplens_profile::Window;
+
+use controller::Controller;
+pub use keys::KEYS;
+pub use state::{Change, TimelineState, clear_stretch, stretch};
+
+use crate::events::{Events, Unavailable};
+use crate::run::Run;
+use crate::ui::{Problem, sentence};
+
+/// It keeps its own copy of `state`, so a constant one only says where it starts.
+#[component]
+pub fn Timeline(
+    run: Run,
+    #[prop(into)] state: Signal<TimelineState>,
+    #[prop(optional, into)] on_change: Option<Callback<(TimelineState, Change)>>,
+    /// All the tables, once loaded. They give a selected event the link to its row.
+    #[prop(optional, into)]
+    summary: Signal<Option<Arc<Summary>>>,
+    /// For a timeline among other things: it is short, has no search, and leaves the wheel to the page.
+    #[prop(optional)]
+    compact: bool,
+) -> impl IntoView {
+    let opened = RwSignal::new_local(None::<Result<Events, Unavailable>>);
+    let opening = run.clone();
+    spawn_local(async move { _ = opened.try_set(Some(Events::open(&opening).await)) });
+
+    let content = move || match (opened.get(), run.headline.run.extent) {
+        (None, _) => view! { <p class="loading" role="status">"Loading…"</p> }.into_any(),
+        (Some(Err(reason)), _) => view! { <Problem title="No timeline" detail=reason.to_string() /> }.into_any(),
+        (Some(Ok(_)), None) => {
+            let detail = "this trace has totals but no times: record a trace of events, and not only statistics";
+            view! { <Problem title="No timeline" detail /> }.into_any()
+        }
+        (Some(Ok(events)), Some(extent)) => untrack(|| {
+            let timeline = Controller::new(events, &run, extent, state, on_change, compact);
+            let excerpt = run.head.excerpt.filter(|_| !compact).map(|kept| excerpt_notice(kept, extent));
+            let trouble = move || {
+                timeline.trouble.get().map(|trouble| view! { <p class="notice" role="alert">{sentence(&trouble)}</p> })
+            };
+            view! {
+                {(!compact).then(|| toolbar::view(timeline, &run.headline))}
+                {excerpt}
+                {trouble}
+                <div class="timeline-frame">
+                    {(!compact).then(|| overview::view(timeline, &run.headline, extent))}
+                    {plot::view(timeline)}
+                    {details::view(timeline, summary)}
+                </div>
+            }
+            .into_any()
+        }),
+    };
+    view! { <div class="timeline" class:compact=compact>{content}</div> }
+}
+
+fn excerpt_notice(kept: Window, run: Window) -> impl IntoView {
+    let duration = |ns: u64| units::duration(ns as f64);
+    let text = format!(
+        "To stay small, this file keeps the events of {} of the {} run, from {} on. The tables cover all of it.",
+        duration(kept.intersection(run).duration_ns()),
+        duration(run.duration_ns()),
+        duration(Window::new(run.start, kept.start).duration_ns()),
+    );
+    view! { <p class="notice">{text}</p> }
+}

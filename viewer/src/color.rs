@@ -1,0 +1,34 @@
+//! The colour of a name, the same in every table, chart and timeline.
+
+use warplens_profile::stable_hash;
+
+/// Text on any colour of the palette.
+pub const INK: &str = "#10151c";
+
+/// Mid tones, so that one palette serves both themes. They differ in lightness as well as hue, which keeps
+/// them apart for people with protanopia or deuteranopia.
+const PALETTE: [&str; 10] =
+    ["#75b1ef", "#66daf6", "#60a09c", "#7cc490", "#cdd29c", "#ab9943", "#e4a463", "#bd8275", "#f7b6cd", "#a187ca"];
+
+/// A CSS colour for a name as the trace spells it.
+pub fn of(name: &str) -> &'static str {
+    // Counters do not count, so `step 17`, `step 18` and their row `step N` are alike.
+    let is_counter = |word: &str| word == "N" || word.bytes().all(|byte| byte.is_ascii_digit());
+    let words = name.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    let hash = words.filter(|word| !is_counter(word)).fold(0u64, |hash, word| hash.rotate_left(5) ^ stable_hash(word));
+    PALETTE[(hash % PALETTE.len() as u64) as usize]
+}
+
+/// The same colour as red, green and blue.
+pub fn rgb(name: &str) -> [u8; 3] {
+    let [_, red, green, blue] = u32::from_str_radix(&of(name)[1..], 16).unwrap_or_default().to_be_bytes();
+    [red, green, blue]
+}
+
+#[test]
+fn counters_share_a_colour_and_numbered_regions_do_not() {
+    assert_eq!([of("step 17"), of("step 18")], [of("step N"); 2]);
+    assert_ne!(of("invoke_0"), of("invoke_1"));
+    let [red, green, blue] = rgb("saxpy");
+    assert_eq!(format!("#{red:02x}{green:02x}{blue:02x}"), of("saxpy"));
+}

@@ -1,0 +1,237 @@
+//! Puts a scene on the canvas, with its text, outlines, arrows and axis.
+
+use std::collections::HashMap;
+use std::f64::consts::TAU;
+
+use leptos::prelude::{document, window};
+use warplens_analysis::units;
+use warplens_profile::Window;
+use wasm_bindgen::{Clamped, JsCast, JsValue};
+use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, ImageData};
+
+use super::axis::Axis;
+use super::bitmap::{Bitmap, LINE_HEIGHT};
+use super::controller::AXIS_HEIGHT;
+use super::layout::ROW_HEIGHT;
+use super::scene::{Frame, Scene};
+use super::selection::Selection;
+use crate::color;
+
+const ROW: f64 = ROW_HEIGHT as f64;
+/// From the top of a row.
+const BASELINE: f64 = 12.0;
+const TEXT_MARGIN: f64 = 4.0;
+
+/// The style sheet's choices for the current theme.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Look {
+    font: String,
+    text: String,
+    muted: String,
+    border: String,
+    accent: String,
+    surface: String,
+}
+
+impl Look {
+    pub fn of_page() -> Option<Look> {
+        let style = window().get_computed_style(&document().document_element()?).ok()??;
+        let [font, text, muted, border, accent, surface] =
+            ["--font", "--text", "--muted", "--border", "--accent", "--surface"]
+                .map(|name| style.get_property_value(name).unwrap_or_default());
+        Some(Look { font: format!("11px {font}"), text, muted, border, accent, surface })
+    }
+}
+
+/// What is drawn over a scene.
+pub struct Overlay<'a> {
+    pub look: &'a Look,
+    pub axis: &'a Axis,
+    pub selection: Option<&'a Selection>,
+    pub stretch: Option<Window>,
+}
+
+pub struct Canvas {
+    element: HtmlCanvasElement,
+    pen: CanvasRenderingContext2d,
+    /// Holds the bitmap, because only an image can be stretched and blended.
+    buffer: HtmlCanvasElement,
+    letter_widths: HashMap<char, f64>,
+}
+
+impl Canvas {
+    pub fn new(element: HtmlCanvasElement) -> Result<Canvas, JsValue> {
+        let buffer = document().create_element("canvas")?.unchecked_into();
+        Ok(Canvas { pen: pen_of(&element)?, element, buffer, letter_widths: HashMap::new() })
+    }
+
+    pub fn draw(&mut self, frame: &Frame, scene: &Scene, overlay: &Overlay) -> Result<(), JsValue> {
+        let (width, height) = (frame.viewport.width, frame.ys.len() as f64 + AXIS_HEIGHT);
+        let scale = window().device_pixel_ratio();
+        resize(&self.element, (width * scale).round() as u32, (height * scale).round() as u32);
+        self.pen.set_transform(scale, 0.0, 0.0, scale, 0.0, 0.0)?;
+        self.pen.set_font(&overlay.look.font);
+        self.pen.set_fill_style_str(&overlay.look.surface);
+        self.pen.fill_rect(0.0, 0.0, width + 1.0, height + 1.0);
+
+        self.pen.translate(0.0, AXIS_HEIGHT - f64::from(frame.ys.start))?;
+        self.draw_grid(frame, overlay);
+        self.draw_bitmap(&scene.bitmap)?;
+        self.draw_text(frame, scene, overlay.look)?;
+        if let Some(selection) = overlay.selection {
+            self.draw_selection(frame, scene, selection, overlay.look)?;
+        }
+
+        self.pen.set_transform(scale, 0.0, 0.0, scale, 0.0, 0.0)?;
+        self.draw_axis(width, overlay)?;
+        overlay.stretch.map_or(Ok(()), |stretch| self.draw_stretch(frame, stretch, overlay.look))
+    }
+
+    fn draw_grid(&self, frame: &Frame, Overlay { look, axis, .. }: &Overlay) {
+        let (pen, width) = (&self.pen, frame.viewport.width);
+        pen.set_fill_style_str(&look.border);
+        pen.set_global_alpha(0.4);
+        for (x, _) in &axis.ticks {
+            pen.fill_rect(x.round(), frame.ys.start.into(), 1.0, frame.ys.len() as f64);
+        }
+        pen.set_global_alpha(1.0);
+        let lanes = frame.layout.within(frame.ys.clone());
+        let starts = lanes.iter().filter(|lane| lane.heading.is_some() && lane.top > 0).map(|lane| lane.top);
+        starts.chain([frame.layout.height()]).for_each(|y| pen.fill_rect(0.0, y.into(), width, 1.0));
+    }
+
+    fn draw_bitmap(&self, bitmap: &Bitmap) -> Result<(), JsValue> {
+        let image = ImageData::new_with_u8_clamped_array(Clamped(bitmap.pixels.as_flattened()), bitmap.width as u32)?;
+        resize(&self.buffer, image.width(), image.height());
+        pen_of(&self.buffer)?.put_image_data(&image, 0.0, 0.0)?;
+        let (width, height) = (image.width().into(), (image.height() * LINE_HEIGHT).into());
+        self.pen.set_image_smoothing_enabled(false);
+        self.pen.draw_image_with_html_canvas_element_and_dw_and_dh(&self.buffer, 0.0, bitmap.top.into(), width, height)
+    }
+
+    fn draw_text(&mut self, frame: &Frame, scene: &Scene, look: &Look) -> Result<(), JsValue> {
+        for (is_dimmed, ink) in [(false, color::INK), (true, &look.text)] {
+            self.pen.set_fill_style_str(ink);
+            for caption in scene.captions.iter().filter(|caption| caption.is_dimmed == is_dimmed) {
+                let (left, right) = frame.viewport.edges(caption.window.intersection(frame.viewport.window));
+                let (x, y) = (left.round() + TEXT_MARGIN, f64::from(caption.top) + BASELINE);
+                let room = right - x - TEXT_MARGIN / 2.0;
+                let (title, used) = self.fit(&caption.title, room);
+                self.pen.set_global_alpha(if is_dimmed { 0.6 } else { 1.0 });
+                self.pen.fill_text(&title, x, y)?;
+                if room - used > 56.0 {
+                    self.pen.set_global_alpha(if is_dimmed { 0.45 } else { 0.65 });
+                    self.pen.fill_text(
+                        &units::duration(caption.window.duration_ns() as f64),
+                        x + used.round() + 7.0,
+                        y,
+                    )?;
+                }
+            }
+        }
+        self.pen.set_global_alpha(1.0);
+        self.pen.set_fill_style_str(&look.muted);
+        scene.notes.iter().try_for_each(|(top, note)| self.pen.fill_text(note, TEXT_MARGIN, f64::from(*top) + BASELINE))
+    }
+
+    /// As much of `text` as fits, and its width. Adding up letters is much quicker than measuring each attempt.
+    fn fit(&mut self, text: &str, room: f64) -> (String, f64) {
+        let mut width_of = |letter: char| {
+            let measure = || self.pen.measure_text(&letter.to_string()).map_or(0.0, |metrics| metrics.width());
+            *self.letter_widths.entry(letter).or_insert_with(measure)
+        };
+        let (ellipsis, mut used, mut cut) = (width_of('…'), 0.0, 0);
+        for (at, letter) in text.char_indices() {
+            cut = if used + ellipsis <= room { at } else { cut };
+            used += width_of(letter);
+            if used > room {
+                return (format!("{}…", &text[..cut]), room);
+            }
+        }
+        (text.to_owned(), used)
+    }
+
+    fn draw_selection(&self, frame: &Frame, scene: &Scene, selection: &Selection, look: &Look) -> Result<(), JsValue> {
+        let place = |top: u32, window: Window| (f64::from(top), frame.viewport.edges(window));
+        let place_of = |event| Some(place(frame.layout.top_of(event)?, event.span.window()));
+        let selected = place_of(selection.subject.event);
+        let echoes = scene.echoes.iter().map(|&(top, window)| place(top, window));
+        let linked: Vec<_> = selection.linked.iter().filter_map(|other| place_of(other.event)).chain(echoes).collect();
+
+        self.pen.set_stroke_style_str(&look.text);
+        self.pen.set_fill_style_str(&look.text);
+        let outline = |&(top, (left, right)): &(f64, (f64, f64)), thickness: f64| {
+            let (left, width) = (left.round(), (right.round() - left.round()).max(1.0));
+            self.pen.set_line_width(thickness);
+            self.pen.stroke_rect(left - thickness / 2.0, top - thickness / 2.0, width + thickness, ROW + thickness);
+        };
+        linked.iter().for_each(|place| outline(place, 1.0));
+        selected.iter().for_each(|place| outline(place, 2.0));
+        for (selected, other) in selected.iter().flat_map(|selected| linked.iter().map(move |other| (selected, other)))
+        {
+            let ((from_top, (from_x, _)), (to_top, (to_x, _))) =
+                if selection.is_on_gpu { (other, selected) } else { (selected, other) };
+            let (from_y, to_y) = if from_top < to_top { (from_top + ROW, *to_top) } else { (*from_top, to_top + ROW) };
+            self.draw_arrow((*from_x, from_y), (*to_x, to_y))?;
+        }
+        Ok(())
+    }
+
+    fn draw_arrow(&self, (from_x, from_y): (f64, f64), (to_x, to_y): (f64, f64)) -> Result<(), JsValue> {
+        let (pen, head, middle) = (&self.pen, 7.0f64.copysign(to_y - from_y), from_y.midpoint(to_y));
+        pen.set_line_width(1.5);
+        pen.begin_path();
+        pen.move_to(from_x, from_y);
+        pen.bezier_curve_to(from_x, middle + head, to_x, middle - 2.0 * head, to_x, to_y - head);
+        pen.stroke();
+        pen.begin_path();
+        pen.arc(from_x, from_y, 2.5, 0.0, TAU)?;
+        pen.move_to(to_x, to_y);
+        pen.line_to(to_x - 4.0, to_y - head);
+        pen.line_to(to_x + 4.0, to_y - head);
+        pen.fill();
+        Ok(())
+    }
+
+    fn draw_axis(&self, width: f64, Overlay { look, axis, .. }: &Overlay) -> Result<(), JsValue> {
+        let pen = &self.pen;
+        pen.set_fill_style_str(&look.surface);
+        pen.fill_rect(0.0, 0.0, width + 1.0, AXIS_HEIGHT);
+        pen.set_fill_style_str(&look.border);
+        pen.fill_rect(0.0, AXIS_HEIGHT - 1.0, width, 1.0);
+        axis.ticks.iter().for_each(|(x, _)| pen.fill_rect(x.round(), 6.0, 1.0, AXIS_HEIGHT - 6.0));
+        pen.set_fill_style_str(&look.muted);
+        axis.ticks
+            .iter()
+            .try_for_each(|(x, label)| pen.fill_text(label, x.round() + TEXT_MARGIN, TEXT_MARGIN + BASELINE))
+    }
+
+    fn draw_stretch(&self, frame: &Frame, stretch: Window, look: &Look) -> Result<(), JsValue> {
+        let (pen, height) = (&self.pen, frame.ys.len() as f64 + AXIS_HEIGHT);
+        let (left, right) = frame.viewport.edges(stretch);
+        let (left, right) = (left.round(), right.round());
+        pen.set_fill_style_str(&look.accent);
+        pen.set_global_alpha(0.1);
+        pen.fill_rect(left, 0.0, right - left, height);
+        pen.set_global_alpha(1.0);
+        pen.fill_rect(left, 0.0, 1.0, height);
+        pen.fill_rect(right, 0.0, 1.0, height);
+        pen.fill_rect(left, TEXT_MARGIN, right - left, ROW);
+        let label = units::duration(stretch.duration_ns() as f64);
+        let spare = right - left - pen.measure_text(&label)?.width();
+        pen.set_fill_style_str(&look.surface);
+        if spare > TEXT_MARGIN { pen.fill_text(&label, left + spare / 2.0, TEXT_MARGIN + BASELINE) } else { Ok(()) }
+    }
+}
+
+fn pen_of(canvas: &HtmlCanvasElement) -> Result<CanvasRenderingContext2d, JsValue> {
+    Ok(canvas.get_context("2d")?.ok_or(JsValue::NULL)?.unchecked_into())
+}
+
+/// Setting a size allocates the canvas again, even if it is the same.
+fn resize(canvas: &HtmlCanvasElement, width: u32, height: u32) {
+    if (canvas.width(), canvas.height()) != (width, height) {
+        canvas.set_width(width);
+        canvas.set_height(height);
+    }
+}

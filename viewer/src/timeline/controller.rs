@@ -1,0 +1,191 @@
+//! The signals that the parts of one timeline share, and the changes that they can make.
+
+use futures::future::AbortHandle;
+use leptos::html;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use warplens_profile::Window;
+
+use super::gesture::Pose;
+use super::layout::{Layout, Processes};
+use super::selection::Selection;
+use super::state::{Change, TimelineState};
+use super::viewport::{Viewport, confine, padded};
+use crate::events::{self, Events};
+use crate::run::Run;
+
+/// In CSS pixels. The axis is the top of the canvas, and the lanes scroll beneath it.
+pub const AXIS_HEIGHT: f64 = 24.0;
+
+#[derive(Clone, Copy)]
+pub struct Controller {
+    events: StoredValue<Events, LocalStorage>,
+    pub processes: StoredValue<Processes>,
+    on_change: Option<Callback<(TimelineState, Change)>>,
+    pub compact: bool,
+    /// Time zero on the axis.
+    pub origin: i64,
+    /// The time that can be looked at.
+    pub bounds: Window,
+    /// What to show until the user chooses: a typical step or, failing that, everything.
+    pub home: Window,
+
+    pub state: RwSignal<TimelineState>,
+    pub window: Memo<Window>,
+    pub layout: Memo<Layout>,
+    pub scroller: NodeRef<html::Div>,
+    pub scroll: RwSignal<f64>,
+    /// The canvas's width, and its height below the axis.
+    pub size: RwSignal<(f64, f64)>,
+
+    pub selection: RwSignal<Option<Selection>>,
+    /// The search for the next event to select, which a later one cancels.
+    pub seeking: StoredValue<Option<AbortHandle>>,
+    /// How the search is going.
+    pub status: RwSignal<&'static str>,
+    /// Why something could not be shown.
+    pub trouble: RwSignal<Option<String>>,
+}
+
+impl Controller {
+    pub fn new(
+        events: Events,
+        run: &Run,
+        extent: Window,
+        given: Signal<TimelineState>,
+        on_change: Option<Callback<(TimelineState, Change)>>,
+        compact: bool,
+    ) -> Controller {
+        let bounds = padded(run.head.excerpt.map_or(extent, |kept| kept.intersection(extent)), 0.01);
+        let typical = run.headline.steps.as_ref().map(|steps| steps.typical).filter(|step| bounds.contains(*step));
+        let home = typical.map_or(bounds, |step| padded(step, 0.25));
+        let state = RwSignal::new(given.get_untracked());
+        let processes = StoredValue::new(Processes::new(&events.directory));
+        let unfolded = Memo::new(move |_| state.read().unfolded.clone());
+        let timeline = Controller {
+            events: StoredValue::new_local(events),
+            processes,
+            on_change,
+            compact,
+            origin: extent.start,
+            bounds,
+            home,
+            state,
+            window: Memo::new(move |_| confine(state.read().window.unwrap_or(home), bounds)),
+            layout: Memo::new(move |_| processes.read_value().lay_out(&unfolded.read())),
+            scroller: NodeRef::new(),
+            scroll: RwSignal::new(0.0),
+            size: RwSignal::new((0.0, 0.0)),
+            selection: RwSignal::new(None),
+            seeking: StoredValue::new(None),
+            status: RwSignal::new(""),
+            trouble: RwSignal::new(None),
+        };
+        Effect::new(move |earlier: Option<()>| {
+            let given = given.get();
+            if earlier.is_none() || given != *state.read_untracked() {
+                untrack(|| timeline.arrive_at(given));
+            }
+        });
+        timeline
+    }
+
+    /// Takes on a state that came from a link, or from Back.
+    fn arrive_at(self, given: TimelineState) {
+        let (rank, event) = (given.rank, given.event);
+        self.state.set(given);
+        self.trouble.set(None);
+        let top = self
+            .layout
+            .read()
+            .lanes
+            .iter()
+            .find(|lane| rank.is_some() && self.rank_of(lane.part) == rank)
+            .map(|lane| lane.top);
+        if rank != self.rank_at_top() {
+            self.scroll_to(top.unwrap_or(0).into());
+        }
+        self.select_key(event);
+    }
+
+    pub fn events(self) -> Events {
+        self.events.get_value()
+    }
+
+    pub fn rank_of(self, part: usize) -> Option<u32> {
+        self.events.read_value().part(part).process.rank.map(|rank| rank.number)
+    }
+
+    pub fn viewport(self) -> Viewport {
+        Viewport::new(self.window.get(), self.size.get().0)
+    }
+
+    pub fn pose(self) -> Pose {
+        Pose { viewport: self.viewport(), scroll: self.scroll.get() }
+    }
+
+    /// Hands the result of `work` to `then`, unless the timeline has gone by then. A failure is shown instead.
+    pub fn spawn<T>(self, work: impl Future<Output = events::Result<T>> + 'static, then: impl FnOnce(T) + 'static) {
+        spawn_local(async move {
+            match work.await {
+                _ if self.state.is_disposed() => {}
+                Ok(result) => untrack(|| then(result)),
+                Err(reason) => self.trouble.set(Some(reason.to_string())),
+            }
+        });
+    }
+
+    pub fn change(self, kind: Change, edit: impl FnOnce(&mut TimelineState)) {
+        let mut state = self.state.get_untracked();
+        edit(&mut state);
+        if state != *self.state.read_untracked() {
+            self.state.set(state.clone());
+            self.on_change.inspect(|on_change| on_change.run((state, kind)));
+        }
+    }
+
+    pub fn show(self, kind: Change, window: Window) {
+        self.change(kind, |state| state.window = Some(confine(window, self.bounds)));
+    }
+
+    /// Makes the window `factor` times as long, around `x` or else around the selected event or the middle.
+    pub fn zoom(self, factor: f64, x: Option<f64>) {
+        let viewport = self.viewport();
+        let selected = self.selected().map(|event| event.span.window()).filter(|event| viewport.window.touches(*event));
+        let (left, right) = viewport.edges(selected.unwrap_or(viewport.window).intersection(viewport.window));
+        let x = x.unwrap_or(left.midpoint(right));
+        self.show(Change::Adjust, viewport.moved(x, x, factor));
+    }
+
+    pub fn pan(self, pixels: f64) {
+        self.show(Change::Adjust, self.viewport().moved(pixels, 0.0, 1.0));
+    }
+
+    pub fn set_unfolded(self, key: String, unfolded: bool) {
+        self.change(Change::Adjust, |state| _ = state.unfolded.insert(key, unfolded));
+        if self.selected().is_some_and(|event| self.layout.read().top_of(event).is_none()) {
+            self.deselect();
+        }
+    }
+
+    /// The page follows at the next frame, when it has made room for any lanes that were just unfolded.
+    pub fn scroll_to(self, y: f64) {
+        self.scroll.set(y.min(f64::from(self.layout.read().height()) - self.size.get().1).max(0.0).round());
+        self.note_rank();
+    }
+
+    /// Scrolls as little as shows the lanes from `top` to `bottom`.
+    pub fn scroll_into_view(self, top: f64, bottom: f64) {
+        self.scroll_to(self.scroll.get().max(bottom - self.size.get().1).min(top));
+    }
+
+    fn rank_at_top(self) -> Option<u32> {
+        let layout = self.layout.read();
+        let (first, top) = (layout.lanes.first()?, layout.lane_at(self.scroll.get())?);
+        self.rank_of(top.part).filter(|_| top.part != first.part)
+    }
+
+    fn note_rank(self) {
+        self.change(Change::Adjust, |state| state.rank = self.rank_at_top());
+    }
+}

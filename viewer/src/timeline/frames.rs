@@ -1,0 +1,111 @@
+//! Draws a frame whenever something changes, and reads what the frame lacked.
+
+use std::collections::HashSet;
+
+use leptos::html;
+use leptos::prelude::*;
+
+use super::axis::Axis;
+use super::canvas::{Canvas, Look, Overlay};
+use super::controller::Controller;
+use super::scene::{Frame, Scene};
+use crate::browser;
+use crate::events::Wanted;
+use crate::theme::Theme;
+
+/// Enough to overlap downloads, and few enough that a zoom does not queue up chunks that it has already passed.
+const CONCURRENT_READS: usize = 3;
+
+#[derive(Clone, Copy)]
+struct Frames {
+    timeline: Controller,
+    look: Memo<Look>,
+    canvas: StoredValue<Option<Canvas>, LocalStorage>,
+    is_requested: StoredValue<bool>,
+    /// What the last frame lacked and no one has asked for yet, last first.
+    queue: StoredValue<Vec<Wanted>>,
+    reading: StoredValue<HashSet<Wanted>>,
+    failed: StoredValue<HashSet<Wanted>>,
+}
+
+pub fn keep_drawn(timeline: Controller, element: NodeRef<html::Canvas>) {
+    let theme = Theme::get();
+    let frames = Frames {
+        timeline,
+        look: Memo::new(move |_| (theme.is_dark(), Look::of_page().unwrap_or_default()).1),
+        canvas: StoredValue::new_local(None),
+        is_requested: StoredValue::new(false),
+        queue: StoredValue::default(),
+        reading: StoredValue::default(),
+        failed: StoredValue::default(),
+    };
+    element.on_load(move |element| frames.canvas.set_value(Canvas::new(element).ok()));
+    Effect::new(move || {
+        frames.look.with(|_| ());
+        timeline.state.track();
+        timeline.selection.track();
+        timeline.pose();
+        frames.request();
+    });
+}
+
+impl Frames {
+    fn request(self) {
+        if !std::mem::replace(&mut *self.is_requested.write_value(), true) {
+            request_animation_frame(move || {
+                if self.is_requested.try_set_value(false).is_none() {
+                    untrack(|| self.draw());
+                }
+            });
+        }
+    }
+
+    fn draw(self) {
+        let timeline = self.timeline;
+        let ((width, height), scroll) = (timeline.size.get(), timeline.scroll.get());
+        if width < 1.0 {
+            return;
+        }
+        if let Some(scroller) = timeline.scroller.get().filter(|scroller| f64::from(scroller.scroll_top()) != scroll) {
+            scroller.set_scroll_top(scroll as i32);
+        }
+        let (events, state, selection) = (timeline.events(), timeline.state.read(), timeline.selection.read());
+        let frame = Frame {
+            events: &events,
+            layout: &timeline.layout.read(),
+            viewport: timeline.viewport(),
+            ys: scroll as u32..(scroll + height) as u32,
+            search: &state.search,
+            selected: timeline.selected(),
+        };
+        let (scene, axis) = (Scene::new(&frame), Axis::new(&frame.viewport, timeline.origin));
+        let overlay =
+            Overlay { look: &self.look.read(), axis: &axis, selection: selection.as_ref(), stretch: state.stretch };
+        if !self.canvas.write_value().as_mut().is_some_and(|canvas| canvas.draw(&frame, &scene, &overlay).is_ok()) {
+            timeline.trouble.set(Some("the browser could not draw the timeline".to_owned()));
+        } else if scene.wanted.is_empty() {
+            browser::mark("warplens:timeline");
+        }
+        self.queue.set_value(scene.wanted.into_iter().rev().collect());
+        self.read_next();
+    }
+
+    fn read_next(self) {
+        while self.reading.read_value().len() < CONCURRENT_READS {
+            let Some(wanted) = self.queue.write_value().pop() else { return };
+            if self.failed.read_value().contains(&wanted) || !self.reading.write_value().insert(wanted) {
+                continue;
+            }
+            let events = self.timeline.events();
+            self.timeline.spawn(async move { Ok(events.load(wanted).await) }, move |outcome| {
+                self.reading.write_value().remove(&wanted);
+                if let Err(reason) = outcome {
+                    self.failed.write_value().insert(wanted);
+                    self.timeline.trouble.set(Some(reason.to_string()));
+                }
+                self.read_next();
+                self.request();
+            });
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! The names beside the lanes. Only those near the screen are in the page.
+
+use leptos::prelude::*;
+
+use super::axis::Axis;
+use super::controller::{AXIS_HEIGHT, Controller};
+use super::layout::{Heading, Lane};
+use crate::ui::{Icon, aria};
+
+/// Names are added this many pixels at a time, and at least as far beyond each edge, so Tab can reach the next.
+const BAND: u32 = 200;
+
+pub fn view(timeline: Controller) -> impl IntoView {
+    let band = Memo::new(move |_| {
+        let (top, height) = (timeline.scroll.get() as u32 / BAND * BAND, timeline.size.get().1 as u32);
+        top.saturating_sub(BAND)..top + height + 2 * BAND
+    });
+    let base = Memo::new(move |_| Axis::new(&timeline.viewport(), timeline.origin).base);
+    view! {
+        <div class="timeline-names">
+            <div class="timeline-corner">{base}</div>
+            <For
+                each=move || timeline.layout.read().within(band.get()).to_vec()
+                key=|lane| (lane.top, lane.heading.as_ref().map(|heading| heading.key.clone()))
+                children=move |lane| name(timeline, lane)
+            />
+        </div>
+    }
+}
+
+/// It outlives a fold of its own group, so that its button keeps the focus.
+fn name(timeline: Controller, first: Lane) -> impl IntoView {
+    let (top, heading, is_first) = (first.top, first.heading.clone(), first.heading.is_some());
+    let lane = Memo::new(move |_| timeline.layout.read().lane_at(top.into()).unwrap_or(&first).clone());
+    let is_unfolded = move || lane.read().heading.as_ref().is_some_and(|heading| heading.unfolded == Some(true));
+    let heading = heading.map(|Heading { key, title, unfolded }| {
+        let title = view! { <span class="title" title=title.clone()>{title.clone()}</span> };
+        if unfolded.is_none() {
+            return title.into_any();
+        }
+        let toggle = move |_| timeline.set_unfolded(key.clone(), !is_unfolded());
+        view! { <button aria-expanded=move || aria(is_unfolded()) on:click=toggle>{Icon::Chevron.view()}{title}</button> }
+            .into_any()
+    });
+    let caption = move || lane.read().caption.clone();
+    view! {
+        <div
+            class="timeline-name"
+            class:first=is_first
+            data-depth=move || lane.read().depth
+            style:top=format!("{}px", f64::from(top) + AXIS_HEIGHT)
+            style:height=move || format!("{}px", lane.read().height())
+        >
+            {heading}
+            <span class="caption" title=caption>{caption}</span>
+        </div>
+    }
+}

@@ -1,0 +1,209 @@
+//! What the timeline shows, and how a URL says so. Nothing is named by its position in the file.
+
+use std::collections::BTreeMap;
+
+use warplens_analysis::{EventRef, Place, Row, RowId, Table};
+use warplens_profile::{TrackKind, Window};
+
+use super::viewport::padded;
+use crate::route::Route;
+
+const KIND_NAMES: [(TrackKind, &str); 7] = [
+    (TrackKind::Ranges, "range"),
+    (TrackKind::Offload, "offload"),
+    (TrackKind::Mpi, "mpi"),
+    (TrackKind::Api, "api"),
+    (TrackKind::Os, "os"),
+    (TrackKind::Samples, "sample"),
+    (TrackKind::Gpu, "gpu"),
+];
+
+/// Times are on the run's clock.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TimelineState {
+    /// The time on screen. `None` leaves the choice to the timeline.
+    pub(super) window: Option<Window>,
+    pub(super) event: Option<EventKey>,
+    /// The time that the tables are restricted to.
+    pub(super) stretch: Option<Window>,
+    pub(super) search: String,
+    /// The rank to scroll to.
+    pub(super) rank: Option<u32>,
+    /// Whether a group of lanes is unfolded, by its key, where the user has said so.
+    pub(super) unfolded: BTreeMap<String, bool>,
+}
+
+/// Whether Back should undo a change of state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// Panning, zooming and typing.
+    Adjust,
+    Navigate,
+}
+
+/// Names one event: `r2_gpu_81500_4200_5f0e3a91c2d7` is its rank, kind, start, duration and name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct EventKey {
+    pub rank: Option<u32>,
+    pub kind: TrackKind,
+    pub window: Window,
+    /// Tells apart events with the same times.
+    pub name: Option<RowId>,
+}
+
+impl TimelineState {
+    pub fn read(route: &Route) -> TimelineState {
+        let groups = |key, unfolded| {
+            route.get(key).into_iter().flat_map(|list| list.split('.')).map(move |group| (group.to_owned(), unfolded))
+        };
+        TimelineState {
+            window: route.get("t").and_then(parse_window),
+            event: route.get("event").and_then(EventKey::parse),
+            stretch: stretch(route),
+            search: route.get("find").unwrap_or_default().to_owned(),
+            rank: route.parsed("rank"),
+            unfolded: groups("fold", false).chain(groups("unfold", true)).collect(),
+        }
+    }
+
+    /// Sets the timeline's keys, and leaves the others.
+    pub fn write(&self, route: &mut Route) {
+        let groups = |wanted: bool| {
+            let keys = self.unfolded.iter().filter(|(_, unfolded)| **unfolded == wanted);
+            Some(keys.map(|(key, _)| key.as_str()).collect::<Vec<_>>().join("."))
+        };
+        route.set("t", self.window.map(format_window));
+        route.set("event", self.event.map(EventKey::format));
+        route.set("stretch", self.stretch.map(format_window));
+        route.set("find", Some(&self.search));
+        route.set("rank", self.rank);
+        route.set("fold", groups(false));
+        route.set("unfold", groups(true));
+    }
+
+    /// Highlights the events of a row, and selects the slowest.
+    pub fn for_row(table: Table, row: &Row) -> TimelineState {
+        let search = match table {
+            Table::Kernels | Table::Functions => row.title(table).trim_end_matches('…').to_owned(),
+            _ => row.name.clone(),
+        };
+        TimelineState { search, ..row.slowest.first().map(|&event| event.into()).unwrap_or_default() }
+    }
+}
+
+impl From<Window> for TimelineState {
+    fn from(window: Window) -> TimelineState {
+        TimelineState { window: Some(window), ..TimelineState::default() }
+    }
+}
+
+impl From<EventRef> for TimelineState {
+    fn from(event: EventRef) -> TimelineState {
+        Place::from(event).into()
+    }
+}
+
+impl From<Place> for TimelineState {
+    fn from(place: Place) -> TimelineState {
+        let key = |event: EventRef| EventKey { rank: event.rank, kind: event.kind, window: event.window, name: None };
+        TimelineState {
+            event: place.event.map(key),
+            rank: place.rank,
+            unfolded: place.rank.map(|rank| (rank_key(rank), true)).into_iter().collect(),
+            ..padded(place.window, if place.event.is_some() { 1.0 } else { 0.1 }).into()
+        }
+    }
+}
+
+/// The stretch of time that the user selected.
+pub fn stretch(route: &Route) -> Option<Window> {
+    route.get("stretch").and_then(parse_window)
+}
+
+pub fn clear_stretch(route: &mut Route) {
+    route.remove("stretch");
+}
+
+/// The key of a rank's group of lanes.
+pub(super) fn rank_key(rank: u32) -> String {
+    format!("r{rank}")
+}
+
+impl EventKey {
+    fn format(self) -> String {
+        let rank = self.rank.map_or("p".to_owned(), rank_key);
+        let kind = KIND_NAMES.iter().find(|(kind, _)| *kind == self.kind).map_or("", |(_, name)| name);
+        let name = self.name.map(|name| format!("_{name}")).unwrap_or_default();
+        format!("{rank}_{kind}_{}{name}", format_window(self.window))
+    }
+
+    fn parse(text: &str) -> Option<EventKey> {
+        let mut fields = text.split('_');
+        let rank = match fields.next()? {
+            "p" => None,
+            rank => Some(rank.strip_prefix('r')?.parse().ok()?),
+        };
+        let kind = fields.next().and_then(|field| KIND_NAMES.iter().find(|(_, name)| *name == field))?.0;
+        let window = window_of(fields.next()?, fields.next()?)?;
+        Some(EventKey { rank, kind, window, name: fields.next().and_then(|name| name.parse().ok()) })
+    }
+}
+
+/// Start and duration, since an end would repeat most of the start's digits.
+fn format_window(window: Window) -> String {
+    format!("{}_{}", window.start, window.duration_ns())
+}
+
+fn parse_window(text: &str) -> Option<Window> {
+    text.split_once('_').and_then(|(start, duration)| window_of(start, duration))
+}
+
+fn window_of(start: &str, duration: &str) -> Option<Window> {
+    let start: i64 = start.parse().ok()?;
+    Some(Window::new(start, start.checked_add_unsigned(duration.parse().ok()?)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_posted_link_keeps_its_meaning() {
+        let link =
+            "#v=1&event=r2_gpu_-500_42_00000000002a&find=weno&fold=r0.r1t7&rank=2&stretch=5_10&t=-900_2000&unfold=r2";
+        let expected = TimelineState {
+            window: Some(Window::new(-900, 1100)),
+            event: Some(EventKey {
+                rank: Some(2),
+                kind: TrackKind::Gpu,
+                window: Window::new(-500, -458),
+                name: "2a".parse().ok(),
+            }),
+            stretch: Some(Window::new(5, 15)),
+            search: "weno".to_owned(),
+            rank: Some(2),
+            unfolded: [("r0", false), ("r1t7", false), ("r2", true)].map(|(key, open)| (key.to_owned(), open)).into(),
+        };
+        assert_eq!(TimelineState::read(&Route::parse(link)), expected);
+        let mut route = Route::default();
+        expected.write(&mut route);
+        assert_eq!(route.fragment(), link);
+    }
+
+    #[test]
+    fn what_cannot_be_read_counts_as_absent() {
+        let route = Route::parse("#t=9223372036854775807_9&event=r2_warp_1_2&stretch=5_-1&rank=x");
+        assert_eq!(TimelineState::read(&route), TimelineState::default());
+    }
+
+    proptest! {
+        #[test]
+        fn any_event_survives_the_url(rank: Option<u32>, kind in 0..7usize, start in -1i64 << 62..1 << 62, ns: u32) {
+            let window = Window::new(start, start + i64::from(ns));
+            let key = EventKey { rank, kind: KIND_NAMES[kind].0, window, name: rank.map(|_| RowId::of("saxpy")) };
+            prop_assert_eq!(EventKey::parse(&key.format()), Some(key));
+        }
+    }
+}
