@@ -1,8 +1,12 @@
 //! Small services of the browser.
 
-use js_sys::Promise;
-use leptos::prelude::window;
+use std::time::Duration;
+
+use js_sys::{Array, Promise};
+use leptos::prelude::{document, set_timeout, window};
+use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
+use web_sys::{Blob, HtmlAnchorElement, HtmlElement, Url};
 
 pub async fn sleep(milliseconds: i32) {
     let timer = Promise::new(&mut |resolve, _| {
@@ -20,4 +24,21 @@ pub async fn painted() {
 /// Leaves a `performance.mark`, which benchmarks and tests wait for.
 pub fn mark(name: &str) {
     _ = window().performance().map(|performance| performance.mark(name));
+}
+
+/// The first element that matches a CSS selector.
+pub fn find(selector: &str) -> Option<HtmlElement> {
+    document().query_selector(selector).ok()??.dyn_into().ok()
+}
+
+/// Hands `text` to the user as a download.
+pub fn save(file_name: &str, text: &str) -> Result<(), JsValue> {
+    let blob = Blob::new_with_str_sequence(&Array::of1(&text.into()))?;
+    let url = Url::create_object_url_with_blob(&blob)?;
+    let anchor: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
+    anchor.set_href(&url);
+    anchor.set_download(file_name);
+    anchor.click();
+    set_timeout(move || _ = Url::revoke_object_url(&url), Duration::from_secs(60));
+    Ok(())
 }

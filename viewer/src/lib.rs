@@ -1,9 +1,19 @@
 //! The browser app that shows a warplens profile.
+//!
+//! `app` is the root. It shows a `report` or a `site`, which are built from `ui`, `charts` and the `timeline`.
+//! Bytes come through `source`, and all view state is the URL's `route`.
 
-pub mod browser;
-pub mod route;
-pub mod router;
-pub mod run;
+mod app;
+mod browser;
+mod charts;
+mod color;
+mod events;
+mod report;
+mod route;
+mod router;
+mod run;
 mod site;
-pub mod source;
+mod source;
+mod theme;
 mod timeline;
+mod ui;

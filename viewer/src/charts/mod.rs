@@ -1,0 +1,8 @@
+//! Small charts in plain HTML, so that their text is real text and their parts are real links.
+
+mod histogram;
+mod icicle;
+mod icicle_layout;
+
+pub use histogram::{Series, histograms};
+pub use icicle::{IcicleNode, Measure, icicles};

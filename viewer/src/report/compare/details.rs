@@ -1,0 +1,54 @@
+//! What a compared row opens to: its causes, and its distribution and launch shapes before and after.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use warplens_analysis::{Basis, DiffRow, Row, RowRef, Summary, Tables};
+
+use super::Baseline;
+use crate::charts::{Series, histograms};
+use crate::color;
+use crate::report::links::row_in_timeline;
+use crate::report::tables::details::{part, variants, variants_title};
+use crate::ui::{Loading, bullets, sentence};
+
+/// The tables that a comparison's rows refer to.
+pub fn compared_tables(summary: &Summary, basis: Basis) -> &Tables {
+    match basis {
+        Basis::Step => summary.main_tables(),
+        Basis::Call => &summary.whole,
+    }
+}
+
+pub fn view(row: DiffRow, basis: Basis, summary: Loading<Arc<Summary>>, baseline: Loading<Baseline>) -> AnyView {
+    let find = move |summary: Option<Arc<Summary>>, wanted: Option<RowRef>| {
+        compared_tables(&*summary?, basis).find(wanted?).cloned()
+    };
+    let (wanted, baseline_wanted, color) = (row.row, row.baseline_row, color::of(&row.name));
+    let after = Memo::new(move |_| find(summary.get().and_then(Result::ok), wanted));
+    let before = Memo::new(move |_| find(baseline.get().and_then(Result::ok).map(|it| it.summary), baseline_wanted));
+
+    let parts = move || {
+        let (before, after) = (before.get(), after.get());
+        let sides = [("Baseline", &before, "var(--idle)"), ("This run", &after, color)];
+        let series =
+            || sides.into_iter().filter_map(|(label, row, color)| Some(Series { label, row: row.as_ref()?, color }));
+        let rows: Vec<(&str, &Row)> = series().map(|series| (series.label, series.row)).collect();
+        Some((
+            part("Distribution", histograms(series().collect())),
+            part(variants_title(rows.first()?.1), variants(&rows)),
+        ))
+    };
+    let in_timeline = move || row_in_timeline(wanted?.table, after.read().as_ref()?);
+
+    let renamed =
+        row.baseline_name.filter(|name| *name != row.name).map(|name| format!("In the baseline it was {name}."));
+    let guessed = row.guessed.then(|| "The match with the baseline is a guess.".to_owned());
+    let sentences = row.causes.iter().map(|cause| sentence(cause)).chain(renamed).chain(guessed).collect();
+    view! {
+        <div class="details-head"><code class="full-name">{row.name}</code> {in_timeline}</div>
+        {bullets(sentences)}
+        <div class="details-parts">{parts}</div>
+    }
+    .into_any()
+}

@@ -1,0 +1,118 @@
+//! The answer to "did it get slower?", and the few rows that say why.
+
+use leptos::prelude::*;
+use warplens_analysis::page::Tab;
+use warplens_analysis::{Basis, Change, Comparison, DiffRow, Kind, RowVerdict, Verdict, units};
+
+use super::rows::row_ref;
+use crate::color;
+use crate::report::OpenReport;
+use crate::report::links::{Target, row_in_timeline};
+use crate::ui::{badge, sentence, swatch};
+
+/// `rest` goes under the verdict, in the same card.
+pub fn verdict(comparison: &Comparison, rest: AnyView) -> AnyView {
+    let gpu = comparison.rows.iter().find(|row| row.kind == Kind::Gpu).map(|row| row.change);
+    let gpu_title = if comparison.basis == Basis::Step { "GPU time a step" } else { "GPU time" };
+    let is_judged = comparison.verdict != Verdict::Incomparable;
+    let figures = [("Step", comparison.step), (gpu_title, gpu)];
+    let figures = figures.into_iter().filter_map(|(title, change)| figure(title, change?, is_judged)).collect_view();
+    let against = format!("against {}", units::plural(comparison.baselines.into(), "baseline"));
+    view! {
+        <section class=format!("card lead verdict {}", comparison.verdict.name()) aria-label="Verdict">
+            <div class="verdict-head">
+                <div>
+                    <div class="verdict-line">
+                        <h2>{title(comparison.verdict)}</h2>
+                        <span class="muted">{against}</span>
+                    </div>
+                    <p class="reason">{sentence(&comparison.reason)}</p>
+                    <p class="muted">{sentences(&comparison.step_causes)}</p>
+                </div>
+                <dl class="figures">{figures}</dl>
+            </div>
+            {rest}
+        </section>
+    }
+    .into_any()
+}
+
+fn title(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Regressed => "Regressed",
+        Verdict::Improved => "Improved",
+        Verdict::Unchanged => "Unchanged",
+        Verdict::Incomparable => "Incomparable",
+    }
+}
+
+fn figure(title: &'static str, change: Change, is_judged: bool) -> Option<AnyView> {
+    let noise = is_judged.then(|| format!("noise {}", units::percent(change.band)));
+    let view = view! {
+        <div>
+            <dt>{title}</dt>
+            <dd>
+                <b class=is_judged.then(|| change.verdict.name())>{units::percent_change(change.ratio()?)}</b>
+                <span>{before_and_after(change)}</span>
+                <span>{noise}</span>
+            </dd>
+        </div>
+    };
+    Some(view.into_any())
+}
+
+pub fn sentences(causes: &[String]) -> String {
+    causes.iter().map(|cause| sentence(cause)).collect::<Vec<_>>().join(" ")
+}
+
+/// `8.10 ms → 9.10 ms`.
+fn before_and_after(change: Change) -> String {
+    let [before, after] = [change.baseline_ns, change.ns].map(|ns| ns.map_or("none".to_owned(), units::duration));
+    format!("{before} → {after}")
+}
+
+pub fn highlights(comparison: &Comparison) -> AnyView {
+    let items: Vec<AnyView> = comparison.highlights().into_iter().map(|row| highlight(comparison, row)).collect();
+    let all = if comparison.verdict == Verdict::Incomparable {
+        "See the runs side by side"
+    } else {
+        "See the whole comparison"
+    };
+    view! {
+        {(!items.is_empty()).then(|| view! { <ul class="findings">{items}</ul> })}
+        <p>{Target::Tab(Tab::Compare).link("", all)}</p>
+    }
+    .into_any()
+}
+
+fn highlight(comparison: &Comparison, row: &DiffRow) -> AnyView {
+    let (report, wanted, basis) = (OpenReport::get(), row.row, comparison.basis);
+    // The headline has only the top rows, so a small row's link waits for the whole summary.
+    let in_timeline = move || {
+        let summary = report.summary.get().and_then(Result::ok).unwrap_or_else(|| report.run.headline.clone());
+        row_in_timeline(wanted?.table, super::details::compared_tables(&summary, basis).find(wanted?)?)
+    };
+    let change = row.change;
+    let is_new_or_gone = matches!(change.verdict, RowVerdict::Added | RowVerdict::Removed);
+    view! {
+        <li>
+            <div class="stake">
+                <b class={if change.added_ns() < 0.0 { "improved" } else { "regressed" }}>
+                    {units::duration_change(change.added_ns())}
+                </b>
+                <span>{change.ratio().map(units::percent_change)}</span>
+            </div>
+            <div class="story">
+                <h3>
+                    {swatch(color::of(&row.name))}
+                    {Target::Change(row_ref(row)).link("plain", row.title.clone())}
+                    {is_new_or_gone.then(|| badge(change.verdict.name()))}
+                    <span class="muted">{before_and_after(change)}</span>
+                </h3>
+                <p>{sentences(&row.causes)}</p>
+            </div>
+            {in_timeline}
+        </li>
+    }
+    .into_any()
+}

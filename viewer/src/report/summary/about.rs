@@ -1,0 +1,81 @@
+//! What ran, what the import had to say, and what was not recorded.
+
+use leptos::prelude::*;
+use warplens_analysis::{Run, Summary, Table, units};
+
+use crate::report::OpenReport;
+use crate::report::tables::details::part;
+use crate::ui::{bullets, card, facts};
+
+/// The tables whose absence a flag explains, as the page calls them.
+const RECORDABLE: [(Table, &str); 8] = [
+    (Table::Kernels, "Kernels"),
+    (Table::Ranges, "Ranges"),
+    (Table::Memory, "Memory"),
+    (Table::Mpi, "MPI"),
+    (Table::Api, "API"),
+    (Table::Offload, "OpenACC"),
+    (Table::Os, "OS calls"),
+    (Table::Functions, "CPU samples"),
+];
+
+pub fn view(report: &OpenReport) -> AnyView {
+    let notes = notes(report);
+    let body = view! {
+        {facts(run_facts(&report.headline().run))}
+        <div class="details-parts">
+            {part("Notes", (!notes.is_empty()).then(|| bullets(notes)))}
+            {part("Not in this trace", absent(report.headline()))}
+        </div>
+    };
+    card("About this run", (), body)
+}
+
+fn run_facts(run: &Run) -> Vec<(&'static str, String)> {
+    let several = |count: u32| if count > 1 { units::count(count.into()) } else { String::new() };
+    let gpu_count =
+        if run.gpu_count > 1 && !run.gpus.is_empty() { format!("{} × ", run.gpu_count) } else { String::new() };
+    let facts = [
+        ("Program", run.programs.join(", ")),
+        ("GPU", gpu_count + &run.gpus.join(", ")),
+        ("Driver", run.drivers.join(", ")),
+        ("Ranks", several(run.rank_count)),
+        ("Nodes", several(run.node_count)),
+        ("Profiler", run.tools.join(", ")),
+        ("Recorded", run.started_ns.map(date).unwrap_or_default()),
+        ("Length", run.extent.map(|extent| units::duration(extent.duration_ns() as f64)).unwrap_or_default()),
+        ("Events", units::count(run.events)),
+    ];
+    facts.into_iter().filter(|(_, value)| !value.is_empty()).collect()
+}
+
+/// `2026-03-14 09:26 UTC`.
+fn date(epoch_ns: i64) -> String {
+    let iso = String::from(js_sys::Date::new(&(epoch_ns as f64 / 1e6).into()).to_iso_string());
+    format!("{} UTC", iso[..16].replace('T', " "))
+}
+
+fn notes(report: &OpenReport) -> Vec<String> {
+    let (head, headline) = (&report.run.head, report.headline());
+    // Without a comparison, the top of the page says this.
+    let steps = headline.steps.as_ref().filter(|_| report.comparison.is_some()).map(|steps| steps.describe());
+    let events = match (head.directory, head.excerpt) {
+        (None, _) => headline.run.extent.map(|_| "This report keeps the tables, but no timeline.".to_owned()),
+        (_, Some(excerpt)) => Some(format!(
+            "To stay small, this report keeps {} of the timeline. The tables cover the whole run.",
+            units::duration(excerpt.duration_ns() as f64)
+        )),
+        _ => None,
+    };
+    let diagnostics = head.diagnostics.iter().map(|diagnostic| crate::ui::sentence(&diagnostic.to_string()));
+    events.into_iter().chain(diagnostics).chain(steps).chain(headline.run.notes.iter().cloned()).collect()
+}
+
+fn absent(headline: &Summary) -> Option<AnyView> {
+    let line = |&(table, title): &(Table, &'static str)| {
+        let how = table.how_to_record().filter(|_| !headline.has(table))?;
+        Some(view! { <dt>{title}</dt><dd>{crate::ui::sentence(how)}</dd> })
+    };
+    let lines: Vec<_> = RECORDABLE.iter().filter_map(line).collect();
+    (!lines.is_empty()).then(|| view! { <dl class="absent">{lines}</dl> }.into_any())
+}

@@ -1,0 +1,88 @@
+//! The tops of the ranked tables.
+
+use leptos::prelude::*;
+use warplens_analysis::page::Tab;
+use warplens_analysis::{RankRow, Row, RowRef, Summary, Table, names, units};
+
+use crate::color;
+use crate::report::links::Target;
+use crate::ui::{badge, card, percent, swatch};
+
+const SHOWN: usize = 8;
+/// In the order of their claim to the place beside the step chart.
+const LISTS: [(Table, &str); 8] = [
+    (Table::Kernels, "Top kernels"),
+    (Table::Graphs, "Top graphs"),
+    (Table::Functions, "Top CPU functions"),
+    (Table::Routines, "Top routines"),
+    (Table::Mpi, "Top MPI calls"),
+    (Table::Memory, "Copies and fills"),
+    (Table::Ranges, "Top ranges"),
+    (Table::Api, "Top API calls"),
+];
+
+fn lists(headline: &Summary) -> impl Iterator<Item = (Table, &'static str)> {
+    // Where each kernel is a routine of its own, the second list would repeat the first.
+    let rows = |table| headline.main_tables().rows(table).iter().take(SHOWN);
+    let totals = move |table| rows(table).map(|row| row.total_ns);
+    let repeats = move |table| table == Table::Routines && totals(table).eq(totals(Table::Kernels));
+    LISTS.into_iter().filter(move |&(table, _)| rows(table).len() > 0 && !repeats(table))
+}
+
+pub fn main_table(headline: &Summary) -> Option<AnyView> {
+    lists(headline).next().map(|(table, title)| list(headline, table, title))
+}
+
+/// As many as fill the row beside the ranks.
+pub fn other_tables(headline: &Summary) -> AnyView {
+    let room = if headline.ranks.len() > 1 { 1 } else { 2 };
+    lists(headline).skip(1).take(room).map(|(table, title)| list(headline, table, title)).collect_view().into_any()
+}
+
+fn list(headline: &Summary, table: Table, title: &'static str) -> AnyView {
+    let rows = headline.main_tables().rows(table);
+    let time_ns = |row: &Row| row.per_step.map_or(row.total_ns as f64, |step| step.ns);
+    let longest_ns = rows.iter().map(time_ns).fold(0.0, f64::max);
+    let item = |row: &Row| {
+        let (title, color) = (row.title(table), color::of(&row.name));
+        let name = view! { {swatch(color)} <span class="clip" title=names::clip(&row.name, 400)>{title}</span> };
+        let name = Target::Row(RowRef { table, id: row.id() }).link("plain", name);
+        line(name, &[(time_ns(row) / longest_ns, color)], time_ns(row))
+    };
+    let scope = if headline.steady.is_some() { "Time a step" } else { "Total time" };
+    let aside =
+        view! { <span class="muted">{scope} " · " {Target::Table(table, String::new()).link("", "See all")}</span> };
+    card(title, aside, view! { <ul class="tops">{rows.iter().take(SHOWN).map(item).collect_view()}</ul> })
+}
+
+pub fn ranks(headline: &Summary) -> Option<AnyView> {
+    let mut ranks: Vec<&RankRow> = headline.ranks.iter().take(SHOWN).collect();
+    let count = headline.run.rank_count;
+    if count as usize <= SHOWN {
+        ranks.sort_by_key(|row| row.rank);
+    }
+    let a_step = |row: &RankRow, ns: u64| ns as f64 / f64::from(row.steps.max(1));
+    let longest_ns = ranks.iter().map(|row| a_step(row, row.work_ns.saturating_add(row.wait_ns))).fold(0.0, f64::max);
+    let item = |row: &&RankRow| {
+        let (work_ns, wait_ns) = (a_step(row, row.work_ns), a_step(row, row.wait_ns));
+        let name = view! { <span>{format!("rank {}", row.rank)} {row.late.then(|| badge("late"))}</span> };
+        line(
+            name.into_any(),
+            &[(work_ns / longest_ns, "var(--compute)"), (wait_ns / longest_ns, "var(--idle)")],
+            work_ns,
+        )
+    };
+    let all = Target::Tab(Tab::Ranks).link("", format!("All {}", units::count(count.into())));
+    let aside = view! {
+        <span class="muted">{swatch("var(--compute)")} " Own work " {swatch("var(--idle)")} " Waiting · " {all}</span>
+    };
+    let title = if count as usize > SHOWN { "Busiest ranks" } else { "Ranks" };
+    (ranks.len() > 1)
+        .then(|| card(title, aside, view! { <ul class="tops">{ranks.iter().map(item).collect_view()}</ul> }))
+}
+
+fn line(name: AnyView, bars: &[(f64, &'static str)], ns: f64) -> AnyView {
+    let bar = |&(width, color): &(f64, &'static str)| view! { <span style:width=percent(width) style:background=color></span> };
+    view! { <li>{name} <span class="track">{bars.iter().map(bar).collect_view()}</span> <span>{units::duration(ns)}</span></li> }
+        .into_any()
+}

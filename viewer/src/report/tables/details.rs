@@ -1,0 +1,116 @@
+//! What a row opens to: its full name, its distribution, its launch shapes and its slowest instances.
+
+use leptos::prelude::*;
+use warplens_analysis::{EventRef, Row, Table, Variant, units};
+
+use crate::charts::{Series, histograms};
+use crate::color;
+use crate::report::OpenReport;
+use crate::report::links::{Target, row_in_timeline};
+use crate::ui::facts;
+
+type VariantField = (&'static str, fn(&Variant) -> Option<String>);
+
+const VARIANT_FIELDS: [VariantField; 10] = [
+    ("Launched in", |it| it.within.clone()),
+    ("Grid", |it| it.launch?.grid.map(units::dimensions)),
+    ("Block", |it| it.launch?.block.map(units::dimensions)),
+    ("Registers", |it| it.launch?.registers.map(|count| count.to_string())),
+    ("Shared", |it| it.launch?.shared_bytes.map(|bytes| units::bytes(bytes.into()))),
+    ("Local", |it| it.launch?.local_bytes.map(|bytes| units::bytes(bytes.into()))),
+    ("Size", |it| it.bytes.map(|bytes| units::bytes(bytes as f64))),
+    ("Host memory", |it| it.pageable.map(|pageable| if pageable { "pageable" } else { "pinned" }.to_owned())),
+    ("Count", |it| Some(units::count(it.count))),
+    ("Mean", |it| Some(units::duration(it.total_ns as f64 / it.count.max(1) as f64))),
+];
+
+pub fn view(table: Table, row: &Row) -> AnyView {
+    let full_name = if row.path.is_empty() { row.name.clone() } else { row.path.join(" › ") };
+    let kernels = (table == Table::Routines).then(|| Target::Table(Table::Kernels, row.name.clone()));
+    let distribution = histograms(vec![Series { label: "", row, color: color::of(&row.name) }]);
+    view! {
+        <div class="details-head">
+            <code class="full-name">{full_name}</code>
+            {kernels.map(|target| target.link("button small", "Its kernels"))}
+            {row_in_timeline(table, row)}
+        </div>
+        {facts(row_facts(row))}
+        <div class="details-parts">
+            {part("Distribution", distribution)}
+            {part("Slowest", slowest(&row.slowest))}
+            {part(variants_title(row), variants(&[("", row)]))}
+        </div>
+    }
+    .into_any()
+}
+
+/// A titled part of the details, or nothing.
+pub fn part(title: &'static str, content: Option<AnyView>) -> AnyView {
+    content.map(|content| view! { <div><h3>{title}</h3>{content}</div> }).into_any()
+}
+
+pub fn variants_title(row: &Row) -> &'static str {
+    if row.variants.iter().any(|variant| variant.launch.is_some()) { "Launch shapes" } else { "Sizes and places" }
+}
+
+/// A table of the variants of each labelled row, with the columns that any of them has.
+pub fn variants(rows: &[(&'static str, &Row)]) -> Option<AnyView> {
+    let all = || rows.iter().flat_map(|&(label, row)| row.variants.iter().map(move |variant| (label, variant)));
+    let is_known = |(_, cell): &VariantField| all().any(|(_, variant)| cell(variant).is_some());
+    let fields: Vec<VariantField> = VARIANT_FIELDS.into_iter().filter(is_known).collect();
+    let labelled = rows.len() > 1;
+    let line = |(label, variant): (&'static str, &Variant)| {
+        let cells = fields.iter().map(|(_, cell)| view! { <td>{cell(variant)}</td> }).collect_view();
+        view! { <tr>{labelled.then(|| view! { <th scope="row">{label}</th> })} {cells}</tr> }
+    };
+    let headings = fields.iter().map(|&(title, _)| view! { <th scope="col">{title}</th> }).collect_view();
+    // A count and a mean alone repeat the row.
+    (fields.len() > 2).then(|| {
+        view! {
+            <div class="table-scroll" tabindex="0">
+                <table class="variants">
+                    <thead><tr>{labelled.then(|| view! { <td></td> })} {headings}</tr></thead>
+                    <tbody>{all().map(line).collect_view()}</tbody>
+                </table>
+            </div>
+        }
+        .into_any()
+    })
+}
+
+fn row_facts(row: &Row) -> Vec<(&'static str, String)> {
+    let time = |ns: u64| units::duration(ns as f64);
+    let busiest = row.per_step.and_then(|step| step.busiest).map(|it| {
+        format!("rank {}: {} a step, others {}", it.rank, units::duration(it.ns), units::duration(it.others_ns))
+    });
+    let rate =
+        row.bytes.filter(|&bytes| bytes > 0 && row.total_ns > 0).map(|bytes| bytes as f64 * 1e9 / row.total_ns as f64);
+    let other_threads = row.gpu.map(|gpu| gpu.other_threads_ns).filter(|&ns| ns > 0);
+    let facts = [
+        ("Routine", row.routine.clone()),
+        ("Domain", row.domain.clone()),
+        ("Source", row.location.clone()),
+        ("Variable", row.variable.clone()),
+        ("Total", Some(time(row.total_ns))),
+        ("Deviation", row.stddev_ns.map(units::duration)),
+        ("Throughput", rate.map(|rate| format!("{}/s", units::bytes(rate)))),
+        ("GPU time launched by other threads", other_threads.map(time)),
+        ("Busiest", busiest),
+    ];
+    facts.into_iter().filter_map(|(term, value)| Some((term, value?))).collect()
+}
+
+fn slowest(events: &[EventRef]) -> Option<AnyView> {
+    let report = OpenReport::get();
+    let start = report.headline().run.extent.map_or(0, |extent| extent.start);
+    let several_ranks = report.headline().run.rank_count > 1;
+    let item = |&event: &EventRef| {
+        let rank = event.rank.filter(|_| several_ranks).map(|rank| format!(", rank {rank}")).unwrap_or_default();
+        let place = format!(" at {}{rank}", units::duration(event.window.start.saturating_sub(start) as f64));
+        let duration = units::duration(event.window.duration_ns() as f64);
+        let text = view! { <b>{duration}</b> {place} }.into_any();
+        let content = if report.keeps(event.window) { Target::Timeline(event.into()).link("", text) } else { text };
+        view! { <li>{content}</li> }
+    };
+    (!events.is_empty()).then(|| view! { <ol class="slowest">{events.iter().map(item).collect_view()}</ol> }.into_any())
+}

@@ -1,0 +1,66 @@
+//! How each table of a summary looks in a grid.
+
+use std::collections::HashMap;
+
+use warplens_analysis::{Cell, RankRow, Row, RowRef, Sheet, Summary, Table, Unit};
+
+use crate::color;
+use crate::ui::grid::{Entry, Listing, Look, Sort};
+
+/// Besides the first figure of a table, the fields that start like this get bars.
+const BAR_FIELDS: [&str; 2] = ["gpu_busy_ns", "inclusive_ns"];
+
+pub fn of(summary: &Summary, table: Table, steady: bool) -> Listing {
+    let sheet = summary.sheet(table, steady);
+    let rows = if steady { summary.main_tables() } else { &summary.whole }.rows(table);
+    let entries = match table {
+        Table::Ranks => summary.ranks.iter().map(rank_entry).collect(),
+        _ => row_entries(table, rows),
+    };
+    let shown = looks(&sheet, table);
+    let default_sort = shown.get(1).map(|&(column, _)| Sort { column, ascending: false });
+    Listing { name: table.name(), sheet, shown, entries, default_sort }
+}
+
+fn looks(sheet: &Sheet, table: Table) -> Vec<(usize, Look)> {
+    let shown: Vec<usize> = (0..sheet.columns.len()).filter(|&column| sheet.columns[column].shown).collect();
+    let has_bar = |&column: &usize| {
+        let field = sheet.columns[column].field;
+        let is_wait = table == Table::Ranks && field.starts_with("wait_ns");
+        shown.get(1) == Some(&column) || is_wait || BAR_FIELDS.iter().any(|prefix| field.starts_with(prefix))
+    };
+    // One scale for all bars, so that they compare across columns.
+    let barred = shown.iter().copied().filter(has_bar);
+    let full =
+        barred.flat_map(|column| sheet.rows.iter().filter_map(move |row| row[column].number())).fold(0.0, f64::max);
+    let look = |column: usize| match (sheet.columns[column].unit, sheet.rows.first().map(|row| &row[column])) {
+        _ if column == 0 => Look::Name,
+        (_, Some(Cell::Flag(_))) => Look::Badge,
+        (Unit::Text, _) => Look::Text,
+        _ if has_bar(&column) => Look::Bar(full),
+        _ => Look::Number,
+    };
+    shown.iter().map(|&column| (column, look(column))).collect()
+}
+
+fn row_entries(table: Table, rows: &[Row]) -> Vec<Entry> {
+    let nested = rows.iter().enumerate().filter(|(_, row)| !row.path.is_empty());
+    let by_path: HashMap<&[String], usize> = nested.rev().map(|(index, row)| (&row.path[..], index)).collect();
+    let entry = |row: &Row| {
+        let outer = row.path.split_last().map_or(&[][..], |(_, outer)| outer);
+        let parent = by_path.get(outer).copied();
+        Entry {
+            id: Some(RowRef { table, id: row.id() }),
+            title: row.title(table),
+            color: color::of(&row.name),
+            parent,
+            depth: parent.map_or(0, |_| outer.len()),
+        }
+    };
+    rows.iter().map(entry).collect()
+}
+
+fn rank_entry(row: &RankRow) -> Entry {
+    let color = if row.late { "var(--worse-fill)" } else { "var(--compute)" };
+    Entry { id: None, title: format!("rank {}", row.rank), color, parent: None, depth: 0 }
+}

@@ -1,0 +1,169 @@
+//! A tab of ranked tables: over the steady steps, the whole run, or the stretch selected on the timeline.
+
+pub mod details;
+mod listing;
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use warplens_analysis::page::Tab;
+use warplens_analysis::{Summary, Table, tables_within, units};
+use warplens_profile::Window;
+
+use super::OpenReport;
+use super::links::Target;
+use crate::route::Route;
+use crate::router::Router;
+use crate::ui::grid::{self, Listing};
+use crate::ui::{Choice, Icon, Loading, load, switch, when_loaded};
+use crate::{events, timeline};
+
+const STEADY: &str = "steady";
+const WHOLE: &str = "whole";
+
+pub fn title(table: Table) -> &'static str {
+    match table {
+        Table::Kernels => "Kernels",
+        Table::Routines => "Routines",
+        Table::Graphs => "Graphs",
+        Table::Ranges => "By name",
+        Table::Tree => "Tree",
+        Table::Memory => "Copies",
+        Table::Mpi => "MPI",
+        Table::Api => "GPU runtime",
+        Table::Offload => "OpenACC",
+        Table::Os => "OS",
+        Table::Functions => "CPU functions",
+        Table::Ranks => "Ranks",
+        Table::Findings => "Findings",
+    }
+}
+
+pub fn view(tab: Tab) -> AnyView {
+    let (router, report) = (Router::get(), OpenReport::get());
+    let present: Vec<Table> = tab.tables().iter().copied().filter(|&table| report.headline().has(table)).collect();
+    let choices = present.iter().map(|&table| Choice { title: title(table), value: table.name() }).collect();
+    let table = router.memo(move |route| {
+        let wanted = route.row().map(|row| row.table).or(route.get("table").and_then(Table::from_name));
+        wanted.filter(|table| present.contains(table)).unwrap_or(present[0])
+    });
+    let choose_table = |route: &mut Route, table| {
+        route.set("table", Some(table));
+        route.set_row(None);
+    };
+    // Closing a row that a link opened must not change the table.
+    Effect::new(move || {
+        if router.current().row().is_some() && table.get() != tab.tables()[0] {
+            router.replace(|route| route.set("table", Some(table.get_untracked().name())));
+        }
+    });
+
+    // Ranks are always about the steady steps.
+    let stretch = router.memo(move |route| timeline::stretch(route).filter(|_| tab != Tab::Ranks));
+    let whole_summary = report.summary;
+    let scope = scope(whole_summary, table);
+    let has_scopes = report.headline().steady.is_some() && tab != Tab::Ranks;
+    let scope_control = move || match stretch.get() {
+        Some(window) => Some(selection_chip(window)),
+        None => has_scopes.then(|| {
+            let choices =
+                vec![Choice { title: "A steady step", value: STEADY }, Choice { title: "Whole run", value: WHOLE }];
+            switch("Time covered", choices, scope.into(), |route, scope| route.set("scope", Some(scope)))
+        }),
+    };
+
+    let shown = RwSignal::new(None::<Arc<Listing>>);
+    let body = move || {
+        let summary = stretch.get().map_or(whole_summary, summary_within);
+        when_loaded(summary, "This table cannot be shown", move |summary| {
+            (move || rows(summary.clone(), table.get(), scope.get() == STEADY, shown)).into_any()
+        })
+    };
+    view! {
+        <div class="page fills">
+            <div class="toolbar">
+                {switch("Table", choices, Signal::derive(move || table.get().name()), choose_table)}
+                {scope_control}
+                {grid::tools(shown.into())}
+            </div>
+            {body}
+        </div>
+    }
+    .into_any()
+}
+
+/// The steady steps, unless the user chose otherwise or would find nothing there.
+fn scope(summary: Loading<Arc<Summary>>, table: Memo<Table>) -> Memo<&'static str> {
+    let asked = Router::get().memo(|route| (route.get("scope").map(|scope| scope == WHOLE), route.row()));
+    Memo::new(move |_| {
+        let (chose_whole, row) = asked.get();
+        let Some(Ok(summary)) = summary.get() else { return if chose_whole == Some(true) { WHOLE } else { STEADY } };
+        let steady = summary.main_tables();
+        let is_elsewhere = |row| steady.find(row).is_none() && summary.whole.find(row).is_some();
+        let lacks = steady.rows(table.get()).is_empty() || row.is_some_and(is_elsewhere);
+        if chose_whole.unwrap_or(lacks) { WHOLE } else { STEADY }
+    })
+}
+
+/// A summary that holds only the tables of one stretch.
+fn summary_within(window: Window) -> Loading<Arc<Summary>> {
+    let run = OpenReport::get().run.clone();
+    load(async move {
+        let profile = events::profile_within(&run, window).await.map_err(|error| error.to_string())?;
+        Ok(Arc::new(Summary { whole: tables_within(&profile, window), ..Summary::default() }))
+    })
+}
+
+fn selection_chip(window: Window) -> AnyView {
+    let router = Router::get();
+    let text = format!("{} selected on the timeline", units::duration(window.duration_ns() as f64));
+    view! {
+        <div class="chip">
+            {Target::Tab(Tab::Timeline).link("", text)}
+            <button aria-label="Clear the selection" on:click=move |_| router.push(timeline::clear_stretch)>
+                {Icon::Close.view()}
+            </button>
+        </div>
+    }
+    .into_any()
+}
+
+/// Tells `shown` what it shows, for as long as it does.
+fn rows(summary: Arc<Summary>, table: Table, steady: bool, shown: RwSignal<Option<Arc<Listing>>>) -> AnyView {
+    let listing = Arc::new(listing::of(&summary, table, steady));
+    shown.set(Some(listing.clone()));
+    on_cleanup(move || _ = shown.try_set(None));
+    if listing.entries.is_empty() {
+        return view! { <p class="card empty" role="status">"Nothing of this kind ran in that time."</p> }.into_any();
+    }
+    let caption = caption(&summary, table, steady);
+    let details = Callback::new(move |row: usize| {
+        let tables = if steady { summary.main_tables() } else { &summary.whole };
+        details::view(table, &tables.rows(table)[row])
+    });
+    view! { {untrack(|| grid::grid(listing, details))} <p class="caption">{caption}</p> }.into_any()
+}
+
+/// Says what the figures are.
+fn caption(summary: &Summary, table: Table, steady: bool) -> String {
+    let meaning = match table {
+        Table::Tree | Table::Ranges => "A range's own time is on the host; GPU busy is the work that it launched. ",
+        Table::Routines => "Kernels are grouped by the source routine in their names. ",
+        Table::Functions => "Times are estimated from samples. ",
+        Table::Ranks => "Own work is GPU busy time or, without a GPU, host time outside MPI. ",
+        _ => "",
+    };
+    let several_ranks = summary.run.rank_count > 1 && table != Table::Ranks;
+    let over = match summary.steps.as_ref().filter(|_| steady || table == Table::Ranks) {
+        Some(steps) => {
+            let ranks = if several_ranks { " of the average rank" } else { "" };
+            format!(
+                "Figures for a step are means over {}{ranks}.",
+                units::plural(steps.steady_count().into(), "steady step")
+            )
+        }
+        None if several_ranks => "Totals add up all ranks.".to_owned(),
+        None => String::new(),
+    };
+    format!("{meaning}{over}")
+}

@@ -1,0 +1,190 @@
+//! What a grid shows, and in which order. No DOM here.
+
+use std::cmp::Ordering;
+
+use warplens_analysis::{Cell, RowRef, Sheet};
+
+use crate::route::Route;
+
+pub struct Listing {
+    /// What the rows are, in the plural. It labels the table and names its CSV file.
+    pub name: &'static str,
+    pub sheet: Sheet,
+    /// The sheet's columns that are on screen, by index. The first shows the entries' titles.
+    pub shown: Vec<(usize, Look)>,
+    /// One for each row of the sheet.
+    pub entries: Vec<Entry>,
+    /// The sort until the user picks one. `None` keeps the sheet's order.
+    pub default_sort: Option<Sort>,
+}
+
+pub struct Entry {
+    /// `None` for a row that does not open.
+    pub id: Option<RowRef>,
+    pub title: String,
+    pub color: &'static str,
+    /// The entry that this one is nested in.
+    pub parent: Option<usize>,
+    pub depth: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Look {
+    Name,
+    Text,
+    Number,
+    /// A number with a bar, which is full at this value.
+    Bar(f64),
+    /// A time that was added or saved, with a bar to either side that is full at this value.
+    Difference(f64),
+    /// A signed percentage.
+    Change,
+    /// A word in a pill. A flag shows its column's name.
+    Badge,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sort {
+    pub column: usize,
+    pub ascending: bool,
+}
+
+impl Listing {
+    /// From the `sort` key: a field's name, with `.up` for ascending.
+    pub fn sort(&self, route: &Route) -> Option<Sort> {
+        let chosen = route.get("sort").and_then(|key| {
+            let field = key.trim_end_matches(".up");
+            let column = self.sheet.columns.iter().position(|column| column.field == field)?;
+            Some(Sort { column, ascending: field != key })
+        });
+        chosen.or(self.default_sort)
+    }
+
+    /// A click on a heading: figures start with the largest and text with A, and a second click turns them round.
+    pub fn sort_by(&self, route: &mut Route, column: usize, look: Look) {
+        let ascending = match self.sort(route) {
+            Some(sort) if sort.column == column => !sort.ascending,
+            _ => matches!(look, Look::Name | Look::Text),
+        };
+        route.set("sort", Some(format!("{}{}", self.sheet.columns[column].field, if ascending { ".up" } else { "" })));
+    }
+
+    /// The rows to show. A row must hold every word of `search`, or have a nested row that does.
+    pub fn order(&self, search: &str, sort: Option<Sort>) -> Vec<usize> {
+        let kept = self.matches(search);
+        let mut rows: Vec<usize> = (0..self.entries.len()).filter(|&row| kept[row]).collect();
+        if let Some(sort) = sort {
+            rows.sort_by(|&a, &b| self.compare(a, b, sort));
+        }
+        self.nested(rows)
+    }
+
+    pub fn to_csv(&self, rows: &[usize]) -> String {
+        let rows = rows.iter().map(|&row| self.sheet.rows[row].clone()).collect();
+        Sheet { columns: self.sheet.columns.clone(), rows }.to_csv()
+    }
+
+    fn matches(&self, search: &str) -> Vec<bool> {
+        let search = search.to_lowercase();
+        let words: Vec<&str> = search.split_whitespace().collect();
+        if words.is_empty() {
+            return vec![true; self.entries.len()];
+        }
+        let mut kept = vec![false; self.entries.len()];
+        for (row, (entry, cells)) in self.entries.iter().zip(&self.sheet.rows).enumerate() {
+            let texts = cells.iter().filter_map(|cell| if let Cell::Text(text) = cell { Some(text) } else { None });
+            let text = texts.fold(entry.title.clone(), |all, text| all + "\n" + text).to_lowercase();
+            let mut next = words.iter().all(|word| text.contains(word)).then_some(row);
+            while let Some(row) = next.filter(|&row| !kept[row]) {
+                kept[row] = true;
+                next = self.entries[row].parent;
+            }
+        }
+        kept
+    }
+
+    /// Unknown figures go last in either direction.
+    fn compare(&self, a: usize, b: usize, sort: Sort) -> Ordering {
+        let letters = |row: usize| self.entries[row].title.bytes().map(|byte| byte.to_ascii_lowercase());
+        let cells = (&self.sheet.rows[a][sort.column], &self.sheet.rows[b][sort.column]);
+        let order = match cells {
+            (Cell::Unknown, Cell::Unknown) => return Ordering::Equal,
+            (Cell::Unknown, _) => return Ordering::Greater,
+            (_, Cell::Unknown) => return Ordering::Less,
+            (Cell::Real(a), Cell::Real(b)) => a.total_cmp(b),
+            (Cell::Text(_), _) if sort.column == self.shown[0].0 => letters(a).cmp(letters(b)),
+            (a, b) => a.partial_cmp(b).unwrap_or(Ordering::Equal),
+        };
+        if sort.ascending { order } else { order.reverse() }
+    }
+
+    /// Puts each row under its parent, and keeps the order of siblings.
+    fn nested(&self, rows: Vec<usize>) -> Vec<usize> {
+        let mut children = vec![Vec::new(); self.entries.len()];
+        let mut stack = Vec::new();
+        for &row in rows.iter().rev() {
+            self.entries[row].parent.map_or(&mut stack, |parent| &mut children[parent]).push(row);
+        }
+        let mut order = Vec::with_capacity(rows.len());
+        while let Some(row) = stack.pop() {
+            order.push(row);
+            stack.append(&mut children[row]);
+        }
+        order
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use warplens_analysis::{Column, Unit};
+
+    use super::*;
+
+    fn listing() -> Listing {
+        let rows =
+            [("pack", Some(2), Some(3)), ("io", None, None), ("Step", None, Some(9)), ("weno", Some(2), Some(5))];
+        let column = |field, unit| Column { field, title: field, unit, shown: true };
+        let cells = |(name, _, ns): (&str, _, Option<u64>)| {
+            vec![Cell::Text(name.into()), ns.map_or(Cell::Unknown, Cell::Whole)]
+        };
+        let entry =
+            |(name, parent, _): (&str, _, _)| Entry { id: None, title: name.into(), color: "", parent, depth: 0 };
+        Listing {
+            name: "tree",
+            sheet: Sheet {
+                columns: vec![column("name", Unit::Text), column("ns", Unit::Nanoseconds)],
+                rows: rows.map(cells).into(),
+            },
+            shown: vec![(0, Look::Name), (1, Look::Number)],
+            entries: rows.map(entry).into(),
+            default_sort: Some(Sort { column: 1, ascending: false }),
+        }
+    }
+
+    fn titles(search: &str, fragment: &str) -> String {
+        let listing = listing();
+        let order = listing.order(search, listing.sort(&Route::parse(fragment)));
+        order.iter().map(|&row| listing.entries[row].title.as_str()).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn siblings_are_sorted_under_their_parent_with_unknowns_last() {
+        assert_eq!(titles("", "sort=gone"), "Step weno pack io");
+        assert_eq!(titles("", "sort=ns.up"), "Step pack weno io");
+        assert_eq!(titles("", "sort=name.up"), "io Step pack weno");
+    }
+
+    #[test]
+    fn a_search_keeps_the_parents_of_what_it_finds() {
+        assert_eq!([titles("NO we", ""), titles("step", ""), titles("we ck", "")], ["Step weno", "Step", ""]);
+    }
+
+    #[test]
+    fn a_second_click_turns_the_sort_round() {
+        let mut route = Route::default();
+        for (column, expected) in [(1, "ns.up"), (1, "ns"), (0, "name.up"), (0, "name")] {
+            listing().sort_by(&mut route, column, listing().shown[column].1);
+            assert_eq!(route.get("sort"), Some(expected));
+        }
+    }
+}
