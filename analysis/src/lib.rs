@@ -19,13 +19,22 @@
 //! # Ok::<(), warplens_analysis::UnknownStep>(())
 //! ```
 
+mod about;
+mod activity;
 mod compare;
+mod findings;
+mod icicle;
+mod index;
+mod intervals;
 pub mod names;
+mod numbers;
 pub mod page;
 mod sheet;
 pub mod site;
+mod steps;
 mod summarize;
 mod summary;
+mod tally;
 pub mod units;
 
 pub use compare::{Basis, Change, Comparison, DiffRow, Kind, RowVerdict, Rules, TreeChange, Verdict, compare, match_kernels};

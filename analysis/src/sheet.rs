@@ -76,7 +76,11 @@ impl Sheet {
     /// Text that a spreadsheet would run as a formula gets a leading apostrophe.
     pub fn to_csv(&self) -> String {
         let field = |cell: &Cell| match cell.exact() {
-            text if cell.number().is_none() && text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r', '\n']) => format!("'{text}"),
+            text if cell.number().is_none()
+                && text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r', '\n']) =>
+            {
+                format!("'{text}")
+            }
             text => text,
         };
         let header: Vec<String> = self.columns.iter().map(|column| column.field.to_owned()).collect();
@@ -120,7 +124,13 @@ impl Tables {
 
 type Field<'a, R> = (Column, Box<dyn Fn(&R) -> Cell + 'a>);
 
-fn field<'a, R>(field: &'static str, title: &'static str, unit: Unit, shown: bool, cell: impl Fn(&R) -> Cell + 'a) -> Field<'a, R> {
+fn field<'a, R>(
+    field: &'static str,
+    title: &'static str,
+    unit: Unit,
+    shown: bool,
+    cell: impl Fn(&R) -> Cell + 'a,
+) -> Field<'a, R> {
     (Column { field, title, unit, shown }, Box::new(cell))
 }
 
@@ -146,7 +156,9 @@ fn row_fields<'a>(table: Table, rows: &[Row]) -> Vec<Field<'a, Row>> {
     let mut fields = vec![field("name", "Name", Text, true, |row: &Row| Cell::Text(row.name.clone()))];
     if steady {
         fields.push(field("ns_per_step", "A step", Ns, true, |row: &Row| real(row.per_step.map(|step| step.ns))));
-        fields.push(field("calls_per_step", "Calls a step", Count, table != Table::Functions, |row: &Row| real(row.per_step.map(|step| step.calls))));
+        fields.push(field("calls_per_step", "Calls a step", Count, table != Table::Functions, |row: &Row| {
+            real(row.per_step.map(|step| step.calls))
+        }));
     }
     let (total_title, count_title) = if table == Table::Functions { ("Self", "Samples") } else { ("Total", "Count") };
     fields.push(field("total_ns", total_title, Ns, !steady, |row: &Row| Cell::Whole(row.total_ns)));
@@ -163,22 +175,31 @@ fn row_fields<'a>(table: Table, rows: &[Row]) -> Vec<Field<'a, Row>> {
     ]);
 
     // A summed figure. In the steady view, people see it for one step, in a column of its own.
-    let mut sum_field = |names: [&'static str; 2], titles: [&'static str; 2], unit, shown: bool, figure: fn(&Row) -> Option<u64>| {
-        fields.push(field(names[0], titles[0], unit, shown && !steady, move |row| whole(figure(row))));
-        if steady {
-            fields.push(field(names[1], titles[1], unit, shown, move |row: &Row| real(row.a_step(figure(row)))));
-        }
-    };
+    let mut sum_field =
+        |names: [&'static str; 2], titles: [&'static str; 2], unit, shown: bool, figure: fn(&Row) -> Option<u64>| {
+            fields.push(field(names[0], titles[0], unit, shown && !steady, move |row| whole(figure(row))));
+            if steady {
+                fields.push(field(names[1], titles[1], unit, shown, move |row: &Row| real(row.a_step(figure(row)))));
+            }
+        };
     match table {
         Table::Ranges | Table::Tree => {
             if table == Table::Tree {
                 sum_field(["self_ns", "self_ns_per_step"], ["Self", "Self a step"], Ns, true, |row| row.self_ns);
             }
-            sum_field(["gpu_busy_ns", "gpu_busy_ns_per_step"], ["GPU busy", "GPU busy a step"], Ns, true, |row| row.gpu.map(|gpu| gpu.busy_ns));
+            sum_field(["gpu_busy_ns", "gpu_busy_ns_per_step"], ["GPU busy", "GPU busy a step"], Ns, true, |row| {
+                row.gpu.map(|gpu| gpu.busy_ns)
+            });
             let flat = table == Table::Ranges;
-            sum_field(["gpu_span_ns", "gpu_span_ns_per_step"], ["GPU span", "GPU span a step"], Ns, flat, |row| row.gpu.map(|gpu| gpu.span_ns));
-            sum_field(["gpu_ops", "gpu_ops_per_step"], ["Launches", "Launches a step"], Count, flat, |row| row.gpu.map(|gpu| gpu.ops));
-            sum_field(["wait_ns", "wait_ns_per_step"], ["Waits for GPU", "Waits for GPU"], Ns, !flat, |row| row.gpu.map(|gpu| gpu.wait_ns));
+            sum_field(["gpu_span_ns", "gpu_span_ns_per_step"], ["GPU span", "GPU span a step"], Ns, flat, |row| {
+                row.gpu.map(|gpu| gpu.span_ns)
+            });
+            sum_field(["gpu_ops", "gpu_ops_per_step"], ["Launches", "Launches a step"], Count, flat, |row| {
+                row.gpu.map(|gpu| gpu.ops)
+            });
+            sum_field(["wait_ns", "wait_ns_per_step"], ["Waits for earlier work"; 2], Ns, !flat, |row| {
+                row.gpu.map(|gpu| gpu.wait_ns)
+            });
             sum_field(["mpi_ns", "mpi_ns_per_step"], ["In MPI", "In MPI"], Ns, true, |row| row.mpi_ns);
         }
         Table::Memory | Table::Mpi | Table::Offload => {
@@ -186,7 +207,9 @@ fn row_fields<'a>(table: Table, rows: &[Row]) -> Vec<Field<'a, Row>> {
         }
         Table::Functions => {
             sum_field(["self_ns", "self_ns_per_step"], ["Self", "Self a step"], Ns, false, |row| Some(row.total_ns));
-            sum_field(["inclusive_ns", "inclusive_ns_per_step"], ["With callees", "With callees"], Ns, true, |row| row.inclusive_ns);
+            sum_field(["inclusive_ns", "inclusive_ns_per_step"], ["With callees", "With callees"], Ns, true, |row| {
+                row.inclusive_ns
+            });
         }
         _ => {}
     }
@@ -194,8 +217,13 @@ fn row_fields<'a>(table: Table, rows: &[Row]) -> Vec<Field<'a, Row>> {
     let domain = field("domain", "Domain", Text, false, |row: &Row| text(&row.domain));
     let routine = |shown| field("routine", "Routine", Text, shown, |row: &Row| text(&row.routine));
     fields.extend(match table {
-        Table::Kernels => vec![field("registers", "Registers", Count, true, |row: &Row| whole(row.registers)), routine(false)],
-        Table::Ranges => vec![domain, field("style", "Style", Text, false, |row: &Row| text(&row.style.map(|style| format!("{style:?}"))))],
+        Table::Kernels => {
+            vec![field("registers", "Registers", Count, true, |row: &Row| whole(row.registers)), routine(false)]
+        }
+        Table::Ranges => vec![
+            domain,
+            field("style", "Style", Text, false, |row: &Row| text(&row.style.map(|style| format!("{style:?}")))),
+        ],
         Table::Tree => vec![domain, field("path", "Path", Text, false, |row: &Row| Cell::Path(row.path.clone()))],
         Table::Offload => vec![
             routine(true),

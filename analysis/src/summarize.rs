@@ -1,9 +1,110 @@
-use crate::*; use warplens_profile::*;
+//! The order in which a run is analysed.
+
+use warplens_profile::{Profile, Window};
+
+use crate::findings::{self, Evidence};
+use crate::index::{PartIndex, RangeNames};
+use crate::tally::{self, Scope};
+use crate::{Occasional, RowRef, Steps, Summary, Table, Tables, about, activity, icicle, steps};
+
+const MAX_OCCASIONAL: usize = 5;
+
 #[derive(Clone, Debug, Default)]
-pub struct Options { pub step: Option<String>, pub exact_names: bool }
-#[derive(Debug, thiserror::Error)]
-#[error("no such step")]
-pub struct UnknownStep;
-pub fn summarize(_: &Profile, _: &Options) -> Result<Summary, UnknownStep> { unimplemented!() }
-/// The tables of the events that start inside `window` (run clock). `profile` needs only the chunks that touch it.
-pub fn tables_within(_: &Profile, _window: Window) -> Tables { unimplemented!() }
+pub struct Options {
+    /// The name of the range that is one step, instead of the one that would be found.
+    pub step: Option<String>,
+    /// Keeps apart the ranges whose names differ only by a counter.
+    pub exact_names: bool,
+}
+
+/// [`Options::step`] names no range of the run.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("no range is called {name:?}, so it cannot be the step{}", suggest(.repeating))]
+pub struct UnknownStep {
+    pub name: String,
+    /// The longest ranges that repeat.
+    pub repeating: Vec<String>,
+}
+
+fn suggest(repeating: &[String]) -> String {
+    let quoted = repeating.iter().map(|name| format!("{name:?}"));
+    if repeating.is_empty() {
+        String::new()
+    } else {
+        format!("; ranges that repeat include {}", findings::list(quoted.collect()))
+    }
+}
+
+/// Computes every figure of a run. The result does not depend on the number of threads.
+pub fn summarize(profile: &Profile, options: &Options) -> Result<Summary, UnknownStep> {
+    let folded = RangeNames::folded(profile);
+    let exact = options.exact_names.then(|| RangeNames::exact(profile));
+    let indexes = PartIndex::all(profile, exact.as_ref().unwrap_or(&folded));
+    let found = steps::find(&indexes, &folded, options.step.as_deref())?;
+    let scope = found.as_ref().map_or(Scope::Whole, |found| Scope::Steady(&found.steady));
+    let windows: Vec<Vec<Window>> = match &found {
+        Some(found) => found.steady.iter().map(|part| part.timed.clone()).collect(),
+        None => {
+            indexes.iter().map(|index| index.rank.and(activity::active_window(index)).into_iter().collect()).collect()
+        }
+    };
+
+    let run = about::describe(profile, &indexes);
+    let overview = || run.extent.map_or(Vec::new(), |extent| activity::overview(&indexes, extent));
+    let (ranks, overview) = rayon::join(|| activity::of_ranks(&indexes, &windows), overview);
+    let whole = tally::tables(&indexes, Scope::Whole);
+    let steady = found.is_some().then(|| tally::tables(&indexes, scope));
+
+    let (tables, steps) = (steady.as_ref().unwrap_or(&whole), found.as_ref().map(|found| &found.steps));
+    let divisor = windows.iter().map(Vec::len).sum::<usize>().max(1) as f64;
+    let breakdown = activity::breakdown(&ranks);
+    let evidence = breakdown.map(|breakdown| Evidence {
+        indexes: &indexes,
+        windows: &windows,
+        tables,
+        steps,
+        ranks: &ranks,
+        breakdown,
+        divisor,
+    });
+    Ok(Summary {
+        requested_step: options.step.clone(),
+        steps: steps.map(|steps| Steps { occasional: occasional_costs(tables, steps), ..steps.clone() }),
+        findings: evidence.as_ref().map_or(Vec::new(), findings::find),
+        icicle: icicle::build(&indexes, scope, tables, divisor),
+        ranks: ranks.iter().map(|rank| rank.row.clone()).collect(),
+        run,
+        breakdown,
+        whole,
+        steady,
+        overview,
+    })
+}
+
+/// The tables of the events that start inside `window`, which is on the run's clock.
+///
+/// `profile` needs only the chunks that touch the window.
+pub fn tables_within(profile: &Profile, window: Window) -> Tables {
+    let names = RangeNames::folded(profile);
+    tally::tables(&PartIndex::all(profile, &names), Scope::Within(window))
+}
+
+/// The rows that a median over steps would hide: most steps lack them, yet they recur and cost 1% of the time.
+fn occasional_costs(steady: &Tables, steps: &Steps) -> Vec<Occasional> {
+    let tables = [Table::Ranges, Table::Kernels, Table::Memory, Table::Mpi];
+    let rows = tables.into_iter().flat_map(|table| steady.rows(table).iter().map(move |row| (table, row)));
+    let costs = rows.filter_map(|(table, row)| {
+        let step = row.per_step.filter(|step| step.frequency <= 0.6 && step.ns >= 0.01 * steps.mean_ns)?;
+        let every_steps = 1.0 / step.frequency;
+        (step.frequency * f64::from(steps.steady_count()) > 1.5).then(|| Occasional {
+            title: crate::names::clip(&row.title(table), 80),
+            row: RowRef { table, id: row.id() },
+            every_steps: every_steps.round() as u32,
+            ns: step.ns * every_steps,
+        })
+    });
+    let mut costs: Vec<Occasional> = costs.collect();
+    costs.sort_by(|a, b| (b.ns / f64::from(b.every_steps)).total_cmp(&(a.ns / f64::from(a.every_steps))));
+    costs.truncate(MAX_OCCASIONAL);
+    costs
+}

@@ -24,10 +24,10 @@ pub fn count(number: u64) -> String {
 
 /// A mean of counts: `3`, `0.05`, `1,200`.
 pub fn rate(number: f64) -> String {
-    if number >= 100.0 || (number - number.round()).abs() < 0.005 {
+    if number >= 10.0 || (number - number.round()).abs() < 0.005 {
         count(number.round() as u64)
     } else {
-        format!("{number:.*}", if number < 10.0 { 2 } else { 1 })
+        format!("{number:.2}")
     }
 }
 
@@ -39,6 +39,7 @@ pub fn percent(share: f64) -> String {
 
 /// A change, where 0.1 is `+10.0%`.
 pub fn percent_change(change: f64) -> String {
+    let change = if change.abs() < 0.0005 { 0.0 } else { change };
     format!("{:+.*}%", usize::from(change.abs() < 0.9995), change * 100.0)
 }
 
@@ -69,7 +70,10 @@ fn scaled(mut value: f64, units: &[&str]) -> String {
 
 #[test]
 fn numbers_keep_three_figures_across_unit_boundaries() {
-    assert_eq!([812.0, 999.6, 9_996.0, 12.44e6, 4e12].map(duration), ["812 ns", "1.00 µs", "10.0 µs", "12.4 ms", "4000 s"]);
+    assert_eq!(
+        [812.0, 999.6, 9_996.0, 12.44e6, 4e12].map(duration),
+        ["812 ns", "1.00 µs", "10.0 µs", "12.4 ms", "4000 s"]
+    );
     assert_eq!([bytes(16_777_216.0), count(1_234_567), rate(0.05), rate(3.0)], ["16.8 MB", "1,234,567", "0.05", "3"]);
     assert_eq!([percent(0.03), percent(0.042), percent(0.814), percent_change(-0.095)], ["3%", "4.2%", "81%", "-9.5%"]);
     assert_eq!([dimensions([16384, 1, 1]), dimensions([1, 8, 1])], ["16,384", "1×8"]);

@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result, anyhow};
+use serde::Deserialize;
 use warplens_analysis::Rules;
+
+const DEFAULT_PATH: &str = "warplens.toml";
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
@@ -11,9 +14,52 @@ pub struct Config {
     pub rules: Rules,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    step: Option<String>,
+    device_floor_percent: Option<Percent>,
+    host_floor_percent: Option<Percent>,
+    min_share_percent: Option<Percent>,
+    #[serde(default)]
+    ignore: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "f64")]
+struct Percent {
+    fraction: f64,
+}
+
+impl TryFrom<f64> for Percent {
+    type Error = &'static str;
+
+    fn try_from(percent: f64) -> Result<Self, Self::Error> {
+        let is_valid = percent.is_finite() && percent >= 0.0;
+        is_valid.then_some(Percent { fraction: percent / 100.0 }).ok_or("a percentage is a number of 0 or more")
+    }
+}
+
 impl Config {
     /// Reads `path` or, without one, `warplens.toml` in the working folder if it is there.
-    pub fn load(_path: Option<&Path>) -> Result<Config> {
-        Ok(Config::default())
+    pub fn load(path: Option<&Path>) -> Result<Config> {
+        let Some(path) = path.or(Some(Path::new(DEFAULT_PATH)).filter(|path| path.exists())) else {
+            return Ok(Config::default());
+        };
+        let read = || Config::parse(&std::fs::read_to_string(path)?);
+        read().with_context(|| path.display().to_string())
+    }
+
+    fn parse(text: &str) -> Result<Config> {
+        let file: File = toml::from_str(text).map_err(|error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            anyhow!("line {}: {}", before.matches('\n').count() + 1, error.message())
+        })?;
+        let mut rules = Rules::default();
+        rules.device_floor = file.device_floor_percent.map_or(rules.device_floor, |floor| floor.fraction);
+        rules.host_floor = file.host_floor_percent.map_or(rules.host_floor, |floor| floor.fraction);
+        rules.min_share = file.min_share_percent.map_or(rules.min_share, |share| share.fraction);
+        rules.ignore = file.ignore;
+        Ok(Config { step: file.step, rules })
     }
 }

@@ -16,6 +16,9 @@ pub struct Comparison {
     pub reference: u32,
     /// `None` when comparing per call.
     pub step: Option<Change>,
+    pub step_name: Option<String>,
+    /// Sentences on what moved the step: a late rank, idle time, copies or communication.
+    pub step_causes: Vec<String>,
     /// Everything that was compared, the largest change in time first.
     pub rows: Vec<DiffRow>,
     /// The run's range tree, parents before children.
@@ -77,6 +80,8 @@ pub struct DiffRow {
     pub matters: bool,
     /// It was paired with its baseline on weak evidence.
     pub guessed: bool,
+    /// It is one of [`Comparison::highlights`].
+    pub highlight: bool,
     /// Sentences in plain text.
     pub causes: Vec<String>,
     /// The row in the run's tables and in the reference baseline's: steady tables by step, whole ones by call.
@@ -119,12 +124,33 @@ impl Change {
     pub fn added_ns(&self) -> f64 {
         self.ns.unwrap_or(0.0) - self.baseline_ns.unwrap_or(0.0)
     }
+
+    fn larger_ns(&self) -> f64 {
+        self.ns.unwrap_or(0.0).max(self.baseline_ns.unwrap_or(0.0))
+    }
 }
 
 impl Comparison {
     /// The few rows to read first, losses and gains alike, most important first. Other rows repeat or follow from them.
     pub fn highlights(&self) -> Vec<&DiffRow> {
-        super::highlights::select(self)
+        let mut rows: Vec<&DiffRow> = self.rows.iter().filter(|row| row.highlight).collect();
+        match self.verdict {
+            Verdict::Incomparable => rows.sort_by(|a, b| b.change.larger_ns().total_cmp(&a.change.larger_ns())),
+            verdict => rows.sort_by_key(|row| {
+                (
+                    (row.change.added_ns() > 0.0) == (verdict == Verdict::Improved),
+                    matches!(row.kind, Kind::Mpi | Kind::Api),
+                )
+            }),
+        }
+        rows
+    }
+
+    /// In a regressed run, the most that the step or a row that matters grew by. A gate holds this against its limit.
+    pub fn worst_growth(&self) -> Option<f64> {
+        let changes = self.rows.iter().filter(|row| row.matters).map(|row| row.change).chain(self.step);
+        let regressed = changes.filter(|change| change.verdict == RowVerdict::Regressed);
+        regressed.filter_map(|change| change.ratio()).reduce(f64::max).filter(|_| self.verdict == Verdict::Regressed)
     }
 
     /// MessagePack, as pages and sites store it.

@@ -22,7 +22,8 @@ pub fn short_cpp(name: &str) -> String {
 /// The qualified function, without return type, template arguments or parameters.
 pub(super) fn function(name: &str) -> String {
     let tidied = tidy(name);
-    let bare: String = split_outside_brackets(function_part(&tidied), "::").map(before_brackets).collect::<Vec<_>>().join("::");
+    let bare: String =
+        split_outside_brackets(function_part(&tidied), "::").map(before_brackets).collect::<Vec<_>>().join("::");
     if bare.is_empty() { name.to_owned() } else { bare }
 }
 
@@ -52,7 +53,8 @@ fn abbreviate(text: &str, depth: usize) -> String {
     match last.split_once('<').and_then(|(name, rest)| Some((name, rest.rsplit_once('>')?.0))) {
         Some((name, _)) if depth == 0 => name.to_owned(),
         Some((name, arguments)) => {
-            let arguments: Vec<String> = split_outside_brackets(arguments, ",").map(|argument| abbreviate(argument, depth - 1)).collect();
+            let arguments: Vec<String> =
+                split_outside_brackets(arguments, ",").map(|argument| abbreviate(argument, depth - 1)).collect();
             format!("{name}<{}>", arguments.join(", "))
         }
         None => last.to_owned(),

@@ -164,7 +164,7 @@ impl History {
 }
 
 /// Moves each re-run next to the first run of its commit.
-pub fn in_commit_order<'a>(points: impl IntoIterator<Item = &'a Point>) -> Vec<&'a Point> {
+pub(super) fn in_commit_order<'a>(points: impl IntoIterator<Item = &'a Point>) -> Vec<&'a Point> {
     let mut points: Vec<&Point> = points.into_iter().collect();
     let first_seen: HashMap<&str, usize> =
         points.iter().enumerate().rev().map(|(at, point)| (point.commit.as_str(), at)).collect();

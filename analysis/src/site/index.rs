@@ -105,3 +105,14 @@ pub struct Record {
 pub fn short_commit(commit: &str) -> &str {
     if commit.len() > 12 && commit.bytes().all(|byte| byte.is_ascii_hexdigit()) { &commit[..7] } else { commit }
 }
+
+/// Sorts runs worst first.
+pub fn verdict_rank(verdict: Option<Verdict>) -> u8 {
+    match verdict {
+        Some(Verdict::Regressed) => 0,
+        Some(Verdict::Incomparable) => 1,
+        Some(Verdict::Improved) => 2,
+        Some(Verdict::Unchanged) => 3,
+        None => 4,
+    }
+}

@@ -16,6 +16,7 @@
 
 mod history;
 mod index;
+mod line;
 mod log;
 mod trend;
 
@@ -24,8 +25,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-pub use history::{History, Measure, Point, STEP_TRACK, Track, TrackId, in_commit_order, measure};
-pub use index::{Entry, Figure, Index, Record, Series, short_commit};
+pub use history::{History, Measure, Point, STEP_TRACK, Track, TrackId, measure};
+pub use index::{Entry, Figure, Index, Record, Series, short_commit, verdict_rank};
+pub use line::{Line, Sample};
 pub use log::Log;
 pub use trend::{Stretch, Trend};
 

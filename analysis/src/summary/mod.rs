@@ -8,7 +8,9 @@ mod table;
 use serde::{Deserialize, Serialize};
 
 pub use row::{EventRef, GpuWork, Histogram, PerStep, RankShare, Row, RowId, RowRef, Variant};
-pub use run::{Breakdown, Finding, FindingKind, IcicleNode, Occasional, Place, RankRow, Run, StepSource, StepTime, Steps};
+pub use run::{
+    Breakdown, Finding, FindingKind, IcicleNode, Occasional, Place, RankRow, Run, StepSource, StepTime, Steps,
+};
 pub use stored::{SUMMARY_VERSION, StoredSummary, UnreadableSummary};
 pub use table::{Table, Tables};
 

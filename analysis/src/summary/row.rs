@@ -31,6 +31,8 @@ pub struct Row {
     /// The sample deviation, and zero for one event.
     pub stddev_ns: Option<f64>,
     pub bytes: Option<u64>,
+    /// The time of the copies whose host memory was not pinned.
+    pub pageable_ns: Option<u64>,
     /// The most that any launch of a kernel used.
     pub registers: Option<u32>,
     /// In `tree`: the time outside nested ranges.
@@ -143,6 +145,8 @@ pub struct GpuWork {
 pub struct PerStep {
     /// The steady steps of all ranks together.
     pub steps: u64,
+    /// The share of the steps that have the row, on the ranks that have it at all.
+    pub frequency: f64,
     /// The mean, which adds up over rows.
     pub ns: f64,
     pub calls: f64,

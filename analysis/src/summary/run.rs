@@ -141,6 +141,12 @@ pub struct RankRow {
     pub late: bool,
 }
 
+impl RankRow {
+    pub fn work_a_step_ns(&self) -> f64 {
+        self.work_ns as f64 / f64::from(self.steps.max(1))
+    }
+}
+
 /// Something worth a look.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
@@ -191,13 +197,14 @@ impl FindingKind {
 pub struct Place {
     /// Indexes the profile's parts.
     pub part: u32,
+    pub rank: Option<u32>,
     pub window: Window,
     pub event: Option<EventRef>,
 }
 
 impl From<EventRef> for Place {
     fn from(event: EventRef) -> Place {
-        Place { part: event.part, window: event.window, event: Some(event) }
+        Place { part: event.part, rank: event.rank, window: event.window, event: Some(event) }
     }
 }
 

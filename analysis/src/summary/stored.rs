@@ -41,7 +41,8 @@ impl StoredSummary {
 impl Summary {
     pub fn to_figures(&self) -> Figures {
         let encode = |summary: &Summary| {
-            rmp_serde::to_vec_named(&StoredSummary { version: SUMMARY_VERSION, summary }).expect("a summary is plain data")
+            rmp_serde::to_vec_named(&StoredSummary { version: SUMMARY_VERSION, summary })
+                .expect("a summary is plain data")
         };
         Figures { headline: encode(&self.headline()), summary: encode(self) }
     }
@@ -84,6 +85,8 @@ impl IcicleNode {
         kept.truncate(limit);
         kept.sort_unstable();
         let renumber = |parent: u32| kept.binary_search(&(parent as usize)).ok().map(|index| index as u32);
-        kept.iter().map(|&index| IcicleNode { parent: nodes[index].parent.and_then(renumber), ..nodes[index].clone() }).collect()
+        kept.iter()
+            .map(|&index| IcicleNode { parent: nodes[index].parent.and_then(renumber), ..nodes[index].clone() })
+            .collect()
     }
 }

@@ -66,7 +66,9 @@ impl Table {
     pub fn how_to_record(self) -> Option<&'static str> {
         Some(match self {
             Table::Kernels | Table::Routines => "record with nsys --trace=cuda or rocprofv3 --kernel-trace",
-            Table::Ranges | Table::Tree => "annotate the program, and record with nsys --trace=nvtx or rocprofv3 --marker-trace",
+            Table::Ranges | Table::Tree => {
+                "annotate the program, and record with nsys --trace=nvtx or rocprofv3 --marker-trace"
+            }
             Table::Memory => "record with nsys --trace=cuda or rocprofv3 --memory-copy-trace",
             Table::Mpi => "record with nsys --trace=mpi",
             Table::Api => "record with nsys --trace=cuda or rocprofv3 --hip-trace",

@@ -1,12 +1,61 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use warplens_analysis::{Summary, compare};
 
+use super::common::{INPUT_HELP, Reading};
+use crate::{Run, diff, output};
+
+/// Under the 65,536 characters of a GitHub comment, with room for what a workflow adds.
+const MAX_MARKDOWN_BYTES: usize = 60_000;
+
+/// Say whether a run is slower than its baselines, where, and why
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  warplens diff new.nsys-rep --baseline old.nsys-rep
+  warplens diff new.wlp --baseline main-2.wlp --baseline main-1.wlp --fail-above 5
+  warplens diff new/ --baseline old/ --format markdown >> \"$GITHUB_STEP_SUMMARY\"
+
+Exit status: 0 done, 1 the gate failed, 2 bad input, 3 a gate was asked for and the runs cannot be compared")]
+pub struct Args {
+    #[arg(value_name = "INPUT", required = true, help = INPUT_HELP)]
+    inputs: Vec<PathBuf>,
+    /// One earlier run. Give several, the most recent first, to measure noise
+    #[arg(long = "baseline", value_name = "INPUT", required = true)]
+    baselines: Vec<PathBuf>,
+    /// JSON has every row, full names, and times in nanoseconds
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Fail if the run regressed, and the step or a GPU row that matters grew by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = diff::parse_percent)]
+    fail_above: Option<f64>,
+    /// List every row in the text format, not only those that made the verdict
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Markdown,
+    Json,
+}
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        todo!()
+        let settings = self.reading.settings()?;
+        let summary = |inputs: &[PathBuf]| Ok(Run::load(inputs, &settings)?.summary);
+        let run = summary(&self.inputs)?;
+        let baselines = self.baselines.chunks(1).map(summary).collect::<Result<Vec<Summary>>>()?;
+        let comparison = compare(&run, &baselines, &settings.rules);
+        match self.format {
+            Format::Text => output::print_styled(&diff::text(&comparison, self.all)),
+            Format::Markdown => output::print(&diff::markdown(&comparison, MAX_MARKDOWN_BYTES, &|_| None)),
+            Format::Json => output::print_json(&diff::json(&comparison)),
+        }?;
+        Ok(diff::gate(&comparison, self.fail_above))
     }
 }

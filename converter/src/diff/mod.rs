@@ -1,15 +1,31 @@
 //! A comparison as text, Markdown and JSON, and the gate.
 
+mod json;
+mod prose;
+
 use std::process::ExitCode;
 
-use warplens_analysis::{Comparison, DiffRow};
+use warplens_analysis::{Comparison, Verdict};
 
-/// Markdown of at most `max_bytes`. `link` gives the URL of a row, if there is a page to link to.
-pub fn markdown(_comparison: &Comparison, _max_bytes: usize, _link: &dyn Fn(&DiffRow) -> Option<String>) -> String {
-    todo!()
-}
+pub use self::json::json;
+pub use self::prose::{markdown, text};
+
+const GATE_FAILED: u8 = 1;
+const INCOMPARABLE: u8 = 3;
 
 /// 0, or with `fail_above` (in percent) 1 if the gate fails and 3 if the runs cannot be compared.
-pub fn gate(_comparison: &Comparison, _fail_above: Option<f64>) -> ExitCode {
-    todo!()
+pub fn gate(comparison: &Comparison, fail_above: Option<f64>) -> ExitCode {
+    match (fail_above, comparison.worst_growth()) {
+        (Some(_), _) if comparison.verdict == Verdict::Incomparable => ExitCode::from(INCOMPARABLE),
+        (Some(limit), Some(growth)) if growth * 100.0 > limit => ExitCode::from(GATE_FAILED),
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// Reads the value of `--fail-above`, with or without a percent sign.
+pub fn parse_percent(text: &str) -> Result<f64, &'static str> {
+    let percent = text.trim().trim_end_matches('%').parse().ok();
+    percent
+        .filter(|percent: &f64| percent.is_finite() && *percent >= 0.0)
+        .ok_or("give a percentage of 0 or more, such as 5")
 }

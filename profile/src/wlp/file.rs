@@ -3,7 +3,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::error::ensure;
-use super::{Catalog, Chunk, Directory, EncodedPart, Error, Head, PartEntry, Series};
+use super::{Catalog, Chunk, Directory, EncodedPart, Error, Head, PartEntry, Section, Series};
 use crate::{Counter, Part, Profile, Spans, Track};
 
 /// A file may claim this many events, and [`EVENTS_PER_BYTE`] more for each of its bytes. Real traces
@@ -57,6 +57,17 @@ impl<'a> File<'a> {
         }
         let parts: Result<Vec<Part>, Error> = directory.parts.par_iter().map(|entry| self.part(entry)).collect();
         Ok(Profile { parts: parts?, diagnostics: self.head.diagnostics.clone() })
+    }
+
+    /// Checks every section against its checksum, without decoding any event.
+    pub fn verify(&self) -> Result<(), Error> {
+        let verify = |section: Section| section.verify(self.slice(section.range())?);
+        verify(self.head.summary)?;
+        self.directory()?.parts.par_iter().try_for_each(|part| {
+            let catalog = Catalog::decode(part, self.slice(part.catalog.range())?)?;
+            let chunks = catalog.chunks.iter().flatten().map(|chunk| chunk.section);
+            chunks.chain(catalog.series.iter().flatten().map(|series| series.section)).try_for_each(verify)
+        })
     }
 
     /// Copies each part out, still encoded.

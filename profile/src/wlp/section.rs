@@ -45,11 +45,15 @@ impl Section {
         self.inflate_up_to(bytes, MAX_INFLATED_BYTES)
     }
 
-    pub(super) fn inflate_up_to(self, bytes: &[u8], limit: u64) -> Result<Vec<u8>, Error> {
+    pub(super) fn verify(self, bytes: &[u8]) -> Result<(), Error> {
         if bytes.len() < self.length as usize {
             return Err(Error::Truncated);
         }
-        ensure(crc32fast::hash(bytes) == self.checksum, "a checksum does not match")?;
+        ensure(crc32fast::hash(bytes) == self.checksum, "a checksum does not match")
+    }
+
+    pub(super) fn inflate_up_to(self, bytes: &[u8], limit: u64) -> Result<Vec<u8>, Error> {
+        self.verify(bytes)?;
         let mut inflated = Vec::new();
         let read = DeflateDecoder::new(bytes).take(limit + 1).read_to_end(&mut inflated);
         ensure(read.is_ok(), "a section does not inflate")?;

@@ -1,0 +1,86 @@
+//! What ran and on what, and what a reader should know before trusting the figures.
+
+use std::collections::BTreeSet;
+
+use warplens_profile::{Alignment, Clock, Process, Profile, RankSource};
+
+use crate::index::{MAX_DEPTH, PartIndex};
+use crate::units::{count, plural};
+use crate::{Run, activity};
+
+pub(crate) fn describe(profile: &Profile, indexes: &[PartIndex<'_>]) -> Run {
+    let ranks: Vec<&PartIndex<'_>> = indexes.iter().filter(|index| index.rank.is_some()).collect();
+    let processes: Vec<&Process> = ranks.iter().map(|index| &index.part.process).collect();
+    let texts = |field: fn(&Process) -> &Option<String>| {
+        sorted_once(processes.iter().filter_map(|process| field(process).clone()))
+    };
+
+    let used = ranks.iter().flat_map(|index| {
+        activity::gpus(index).into_iter().map(|(id, _)| (index.number, &index.part.process.devices[id.index()]))
+    });
+    let used: Vec<_> = used.collect();
+    // A GPU without hardware ids is taken to be its process's own.
+    let gpus = sorted_once(used.iter().map(|&(part, device)| device.identity.ok_or((part, device.number))));
+    let starts = processes
+        .iter()
+        .filter_map(|process| if let Clock::Wall { epoch_ns } = process.clock { Some(epoch_ns) } else { None });
+
+    let mut notes = if ranks.len() > 1 { rank_notes(&processes) } else { Vec::new() };
+    if gpus.len() < used.len() {
+        let (ranks, gpus) = (plural(ranks.len() as u64, "rank"), plural(gpus.len() as u64, "GPU"));
+        notes
+            .push(format!("{ranks} share {gpus}, so a rank's kernel times and idle time include the turns of others."));
+    }
+    let too_deep: u64 = indexes.iter().map(|index| index.paths.too_deep_ranges).sum();
+    if too_deep > 0 {
+        notes.push(format!(
+            "Ranges nested over {MAX_DEPTH} deep are in the ranges table but not in the tree ({}).",
+            count(too_deep)
+        ));
+    }
+    Run {
+        programs: texts(|process| &process.program),
+        gpus: sorted_once(used.iter().filter_map(|(_, device)| device.model.clone())),
+        gpu_count: gpus.len() as u32,
+        node_count: sorted_once(processes.iter().filter_map(|process| process.node)).len() as u32,
+        rank_count: sorted_once(ranks.iter().map(|index| index.rank)).len() as u32,
+        tools: texts(|process| &process.tool),
+        drivers: texts(|process| &process.driver),
+        started_ns: starts.min(),
+        events: profile.event_count(),
+        extent: profile.extent(),
+        notes,
+    }
+}
+
+fn rank_notes(processes: &[&Process]) -> Vec<String> {
+    let sources =
+        sorted_once(processes.iter().filter_map(|process| Some(process.rank?.source))).into_iter().map(|source| {
+            match source {
+                RankSource::Trace => "the trace",
+                RankSource::Launcher => "the launcher",
+                RankSource::Path => "file or folder names",
+                RankSource::Order => "the order of the processes and inputs",
+            }
+        });
+    let sources: Vec<&str> = sources.collect();
+    let numbering = (!sources.is_empty()).then(|| format!("Rank numbers come from {}.", sources.join(" and ")));
+    let alignments =
+        sorted_once(processes.iter().map(|process| process.alignment)).into_iter().filter_map(|alignment| {
+            match alignment {
+                Alignment::SameClock => None,
+                Alignment::WallClock => {
+                    Some("Ranks are aligned by wall clock, so only as well as their machines' clocks agree.")
+                }
+                Alignment::Collectives => Some("Ranks are aligned on the ends of matching MPI collectives."),
+                Alignment::Unaligned => {
+                    Some("Some ranks could not be aligned, so the timeline puts their first events side by side.")
+                }
+            }
+        });
+    numbering.into_iter().chain(alignments.map(str::to_owned)).collect()
+}
+
+fn sorted_once<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    items.collect::<BTreeSet<T>>().into_iter().collect()
+}

@@ -1,0 +1,194 @@
+//! What each rank's GPU was doing: the breakdown of a step, the ranks' own work, and the overview.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use warplens_profile::{Detail, DeviceId, Label, Owner, Span, Track, TrackKind, Window};
+
+use crate::index::PartIndex;
+use crate::intervals::Meter;
+use crate::numbers::{mean, median_of_others, sum};
+use crate::{Breakdown, RankRow, names};
+
+const OVERVIEW_CELLS: usize = 256;
+/// A late rank has this many times the others' work, and the excess is this share of its time.
+const LATE_WORK_FACTOR: f64 = 1.2;
+const LATE_EXCESS_SHARE: f64 = 0.05;
+
+/// In the order in which they claim a moment.
+#[derive(Clone, Copy, PartialEq)]
+enum Activity {
+    Compute,
+    Copy,
+    Communication,
+}
+
+/// One rank over the windows that analysis looks at.
+pub(crate) struct RankActivity {
+    pub part: u32,
+    pub row: RankRow,
+    /// Summed over the windows.
+    breakdown: Breakdown,
+}
+
+/// Without steps: from the first GPU work to the last or, without a GPU, between MPI's start and end.
+pub(crate) fn active_window(index: &PartIndex<'_>) -> Option<Window> {
+    let part = index.part;
+    let mpi_call = |prefix: &str| {
+        let mut calls = part.tracks_of(TrackKind::Mpi).flat_map(|track| track.spans.iter());
+        calls.find(|call| part.dictionary.name(call.label).starts_with(prefix))
+    };
+    let on_gpu = part.tracks_of(TrackKind::Gpu).filter_map(|track| track.spans.extent()).reduce(Window::hull);
+    on_gpu.or_else(|| {
+        let whole = part.extent()?;
+        let start = mpi_call("MPI_Init").map_or(whole.start, |call| call.end);
+        Some(Window::new(start, mpi_call("MPI_Finalize").map_or(whole.end, |call| call.start).max(start)))
+    })
+}
+
+/// The GPUs that a process used, each as its tracks.
+pub(crate) fn gpus<'a>(index: &PartIndex<'a>) -> Vec<(DeviceId, Vec<&'a Track>)> {
+    let device_of = |track: &'a Track| match track.owner {
+        Owner::Stream(stream) => Some((index.part.process.streams[stream.index()].device, track)),
+        Owner::Thread(_) => None,
+    };
+    index
+        .part
+        .tracks
+        .iter()
+        .filter_map(device_of)
+        .into_group_map()
+        .into_iter()
+        .sorted_by_key(|&(device, _)| device)
+        .collect()
+}
+
+/// The events of several tracks, in order of start.
+pub(crate) fn in_order<'a>(tracks: impl IntoIterator<Item = &'a Track>) -> impl Iterator<Item = (&'a Track, Span)> {
+    let events = |track: &'a Track| track.spans.iter().map(move |span| (track, span));
+    tracks.into_iter().map(events).kmerge_by(|a, b| a.1.start < b.1.start)
+}
+
+/// Each rank over its `windows`, most work first. `windows` has a list for each part.
+pub(crate) fn of_ranks(indexes: &[PartIndex<'_>], windows: &[Vec<Window>]) -> Vec<RankActivity> {
+    let has_gpu = indexes.iter().any(|index| !index.ops.is_empty());
+    let by_rank = indexes.iter().sorted_by_key(|index| index.rank);
+    let nodes: Vec<u32> = by_rank.filter_map(|index| index.rank.and(index.part.process.node)).unique().collect();
+    let measure = |(index, windows): (&PartIndex<'_>, &Vec<Window>)| {
+        let rank = index.rank.filter(|_| !windows.is_empty())?;
+        let breakdown = if has_gpu { on_gpus(index, windows) } else { on_host(index, windows) };
+        let row = RankRow {
+            rank,
+            node: nodes.iter().position(|&node| Some(node) == index.part.process.node).map(|node| node as u32),
+            steps: windows.len() as u32,
+            elapsed_ns: breakdown.total_ns as u64,
+            work_ns: (breakdown.compute_ns + breakdown.copy_ns) as u64,
+            wait_ns: (breakdown.communication_ns + breakdown.hidden_communication_ns) as u64,
+            late: false,
+        };
+        Some(RankActivity { part: index.number, row, breakdown })
+    };
+    let mut ranks: Vec<RankActivity> = indexes.par_iter().zip(windows).filter_map(measure).collect();
+    ranks.sort_by(|a, b| b.row.work_a_step_ns().total_cmp(&a.row.work_a_step_ns()).then(a.row.rank.cmp(&b.row.rank)));
+
+    let ascending: Vec<f64> = ranks.iter().rev().map(|rank| rank.row.work_a_step_ns()).collect();
+    // Without communication no rank waits for another, and on the host all of its time counts as work.
+    let communicates = ranks.len() > 1 && (has_gpu || ranks.iter().any(|rank| rank.row.wait_ns > 0));
+    for (at, row) in ranks.iter_mut().rev().map(|rank| &mut rank.row).enumerate().filter(|_| communicates) {
+        let (own, others) = (ascending[at], median_of_others(&ascending, at));
+        let step_ns = row.elapsed_ns as f64 / f64::from(row.steps);
+        row.late = own > LATE_WORK_FACTOR * others && own - others >= LATE_EXCESS_SHARE * step_ns;
+    }
+    ranks
+}
+
+/// One window of the average rank.
+pub(crate) fn breakdown(ranks: &[RankActivity]) -> Option<Breakdown> {
+    let windows: f64 = ranks.iter().map(|rank| f64::from(rank.row.steps)).sum();
+    (!ranks.is_empty()).then(|| sum_divided(&ranks.iter().map(|rank| rank.breakdown).collect::<Vec<_>>(), windows))
+}
+
+fn sum_divided(all: &[Breakdown], divisor: f64) -> Breakdown {
+    let figure = |of: fn(&Breakdown) -> f64| all.iter().map(of).sum::<f64>() / divisor;
+    Breakdown {
+        has_gpu: all.iter().any(|one| one.has_gpu),
+        total_ns: figure(|one| one.total_ns),
+        compute_ns: figure(|one| one.compute_ns),
+        copy_ns: figure(|one| one.copy_ns),
+        communication_ns: figure(|one| one.communication_ns),
+        idle_ns: figure(|one| one.idle_ns),
+        hidden_copy_ns: figure(|one| one.hidden_copy_ns),
+        hidden_communication_ns: figure(|one| one.hidden_communication_ns),
+    }
+}
+
+fn on_host(index: &PartIndex<'_>, windows: &[Window]) -> Breakdown {
+    let all = on_tracks(index, &[], windows);
+    Breakdown { has_gpu: false, compute_ns: all.idle_ns, idle_ns: 0.0, ..all }
+}
+
+/// The mean over the GPUs that a process kept at work.
+fn on_gpus(index: &PartIndex<'_>, windows: &[Window]) -> Breakdown {
+    let mut each: Vec<Breakdown> = gpus(index).iter().map(|(_, tracks)| on_tracks(index, tracks, windows)).collect();
+    each.retain(|gpu| gpu.compute_ns + gpu.copy_ns > 0.0);
+    if each.is_empty() { on_tracks(index, &[], windows) } else { sum_divided(&each, each.len() as f64) }
+}
+
+fn on_tracks(index: &PartIndex<'_>, gpu_tracks: &[&Track], windows: &[Window]) -> Breakdown {
+    let dictionary = &index.part.dictionary;
+    let activity = |label: &Label| match label.detail {
+        Detail::Mpi { .. } => Activity::Communication,
+        Detail::Kernel(_) if names::is_communication(dictionary.string(label.name)) => Activity::Communication,
+        Detail::Kernel(_) if names::is_runtime_copy(dictionary.string(label.name)) => Activity::Copy,
+        Detail::Copy { .. } | Detail::Fill { .. } => Activity::Copy,
+        _ => Activity::Compute,
+    };
+    let activities: Vec<Activity> = dictionary.labels.iter().map(activity).collect();
+    let [mut compute, mut copy, mut communication, mut work, mut any] = [(); 5].map(|()| Meter::new(windows));
+    for (_, span) in in_order(gpu_tracks.iter().copied().chain(index.part.tracks_of(TrackKind::Mpi))) {
+        let activity = activities[span.label.index()];
+        match activity {
+            Activity::Compute => compute.add(span.window()),
+            Activity::Copy => copy.add(span.window()),
+            Activity::Communication => communication.add(span.window()),
+        };
+        if activity != Activity::Communication {
+            work.add(span.window());
+        }
+        any.add(span.window());
+    }
+    let [compute, copy, communication, work, any] =
+        [compute, copy, communication, work, any].map(|meter| meter.total_ns() as f64);
+    let total_ns = sum(windows.iter().map(|window| window.duration_ns())) as f64;
+    Breakdown {
+        has_gpu: true,
+        total_ns,
+        compute_ns: compute,
+        copy_ns: work - compute,
+        communication_ns: any - work,
+        idle_ns: total_ns - any,
+        hidden_copy_ns: copy - (work - compute),
+        hidden_communication_ns: communication - (any - work),
+    }
+}
+
+/// See [`crate::Summary::overview`].
+pub(crate) fn overview(indexes: &[PartIndex<'_>], extent: Window) -> Vec<u8> {
+    let edge = |cell: usize| {
+        extent.start.saturating_add((extent.duration_ns() as f64 * cell as f64 / OVERVIEW_CELLS as f64) as i64)
+    };
+    let has = |index: &PartIndex<'_>, kind| index.part.tracks_of(kind).next().is_some();
+    let kinds =
+        [TrackKind::Gpu, TrackKind::Samples, TrackKind::Ranges, TrackKind::Api, TrackKind::Mpi, TrackKind::Offload];
+    let kind = kinds.into_iter().find(|&kind| indexes.iter().any(|index| has(index, kind))).unwrap_or(TrackKind::Os);
+    let busy_shares = |index: &PartIndex<'_>| {
+        let cells: Vec<Window> =
+            (0..OVERVIEW_CELLS).map(|cell| index.on_own_clock(Window::new(edge(cell), edge(cell + 1)))).collect();
+        let mut meter = Meter::new(&cells);
+        for (_, span) in in_order(index.part.tracks_of(kind)) {
+            meter.add(span.window());
+        }
+        meter.covered_ns.iter().zip(&cells).map(|(&ns, cell)| ns as f64 / cell.duration_ns().max(1) as f64).collect()
+    };
+    let parts: Vec<Vec<f64>> = indexes.par_iter().filter(|index| has(index, kind)).map(busy_shares).collect();
+    (0..OVERVIEW_CELLS).map(|cell| (mean(parts.iter().map(|shares| shares[cell])) * 255.0).ceil() as u8).collect()
+}

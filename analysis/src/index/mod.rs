@@ -1,0 +1,75 @@
+//! What a trace only implies: which call launched which kernel, and which range lies in which.
+
+mod launches;
+mod nesting;
+mod range_names;
+
+use rayon::prelude::*;
+use warplens_profile::{Owner, Part, Profile, Track, TrackKind, Window};
+
+pub(crate) use launches::GpuOp;
+pub(crate) use nesting::{MAX_DEPTH, Nest, PathId, Paths};
+pub(crate) use range_names::{NameId, RangeName, RangeNames};
+
+use crate::EventRef;
+
+pub(crate) struct PartIndex<'a> {
+    /// Its place in the profile.
+    pub number: u32,
+    pub part: &'a Part,
+    /// `None` for a helper process.
+    pub rank: Option<u32>,
+    pub names: &'a RangeNames,
+    /// Ordered by the owner of their cause, then by time.
+    pub ops: Vec<GpuOp>,
+    /// Ordered by owner.
+    pub nests: Vec<Nest<'a>>,
+    pub paths: Paths,
+}
+
+impl<'a> PartIndex<'a> {
+    pub fn all(profile: &'a Profile, names: &'a RangeNames) -> Vec<PartIndex<'a>> {
+        let has_ranks = profile.parts.iter().any(|part| part.process.rank.is_some());
+        let index = |(number, part): (usize, &'a Part)| {
+            let mut paths = Paths::default();
+            let nest = |track| Nest::new(track, names, &names.of_labels[number], &mut paths);
+            let (ops, nests) =
+                rayon::join(|| launches::join(part), || part.tracks_of(TrackKind::Ranges).map(nest).collect());
+            let rank = if has_ranks { part.process.rank.map(|rank| rank.number) } else { Some(number as u32) };
+            PartIndex { number: number as u32, part, rank, names, ops, nests, paths }
+        };
+        profile.parts.par_iter().enumerate().map(index).collect()
+    }
+
+    /// The GPU work of each launching thread. Work of unknown origin follows, stream by stream.
+    pub fn ops_by_launcher(&self) -> impl Iterator<Item = (Owner, &[GpuOp])> {
+        let mut rest = self.ops.as_slice();
+        std::iter::from_fn(move || {
+            let owner = rest.first()?.cause.owner(self.part);
+            let ops = rest.split_off(..rest.partition_point(|op| op.cause.owner(self.part) == owner))?;
+            Some((owner, ops))
+        })
+    }
+
+    pub fn nest(&self, owner: Owner) -> Option<&Nest<'a>> {
+        self.nests.binary_search_by_key(&owner, |nest| nest.track.owner).ok().map(|at| &self.nests[at])
+    }
+
+    pub fn track(&self, owner: Owner, kind: TrackKind) -> Option<&'a Track> {
+        let tracks = &self.part.tracks;
+        tracks.binary_search_by_key(&(owner, kind), |track| (track.owner, track.kind)).ok().map(|at| &tracks[at])
+    }
+
+    /// From the process's own clock to the run's.
+    pub fn on_run_clock(&self, window: Window) -> Window {
+        window.shifted(self.part.process.offset_ns)
+    }
+
+    pub fn on_own_clock(&self, window: Window) -> Window {
+        window.shifted(self.part.process.offset_ns.saturating_neg())
+    }
+
+    pub fn event_ref(&self, owner: Owner, kind: TrackKind, window: Window) -> EventRef {
+        EventRef { part: self.number, rank: self.rank, owner, kind, window: self.on_run_clock(window) }
+    }
+}

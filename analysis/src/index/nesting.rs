@@ -1,0 +1,85 @@
+use rustc_hash::FxHashMap;
+use warplens_profile::{RangeStyle, Track, Window};
+
+use super::{NameId, RangeNames};
+use crate::intervals::Seeker;
+
+/// Deeper ranges are in `ranges` but not in `tree`, where a path's size grows with its depth.
+pub(crate) const MAX_DEPTH: usize = 64;
+
+/// Indexes a part's [`Paths`].
+pub(crate) type PathId = u32;
+
+/// The distinct paths of nested ranges in one part.
+#[derive(Default)]
+pub(crate) struct Paths {
+    steps: Vec<(Option<PathId>, NameId)>,
+    ids: FxHashMap<(Option<PathId>, NameId), PathId>,
+    pub too_deep_ranges: u64,
+}
+
+impl Paths {
+    pub fn innermost(&self, path: PathId) -> NameId {
+        self.steps[path as usize].1
+    }
+
+    /// From the outermost range inwards.
+    pub fn spell(&self, path: PathId, names: &RangeNames) -> Vec<String> {
+        let outwards = std::iter::successors(Some(path), |&inner| self.steps[inner as usize].0);
+        let mut spelled: Vec<String> = outwards.map(|path| names.get(self.innermost(path)).name.clone()).collect();
+        spelled.reverse();
+        spelled
+    }
+
+    fn extend(&mut self, parent: Option<PathId>, name: NameId) -> PathId {
+        *self.ids.entry((parent, name)).or_insert_with(|| {
+            self.steps.push((parent, name));
+            self.steps.len() as PathId - 1
+        })
+    }
+}
+
+/// How the ranges of one thread lie inside each other. Both lists have an entry for each event of the track.
+pub(crate) struct Nest<'a> {
+    pub track: &'a Track,
+    pub parents: Vec<Option<u32>>,
+    /// `None` for a mark, and below [`MAX_DEPTH`].
+    pub paths: Vec<Option<PathId>>,
+}
+
+impl<'a> Nest<'a> {
+    pub fn new(track: &'a Track, names: &RangeNames, of_labels: &[Option<NameId>], paths: &mut Paths) -> Nest<'a> {
+        let spans = &track.spans;
+        let mut nest = Nest { track, parents: Vec::with_capacity(spans.len()), paths: Vec::with_capacity(spans.len()) };
+        let mut open: Vec<(u32, Window, RangeStyle)> = Vec::new();
+        for (index, span) in spans.iter().enumerate() {
+            while open.pop_if(|(_, outer, _)| outer.end <= span.start && !outer.contains(span.window())).is_some() {}
+            let depth = open.iter().rposition(|(_, outer, _)| outer.contains(span.window())).map_or(0, |at| at + 1);
+            let parent = open[..depth].last().map(|&(parent, ..)| parent);
+            let name = of_labels[span.label.index()];
+            paths.too_deep_ranges += u64::from(name.is_some() && depth == MAX_DEPTH);
+            let name = name.filter(|_| depth < MAX_DEPTH);
+            let parent_path = parent.and_then(|parent| nest.paths[parent as usize]);
+            nest.parents.push(parent);
+            nest.paths.push(name.map(|name| paths.extend(parent_path, name)));
+
+            // A start/end range may cut across pushed ones. It must not take their children from them.
+            let Some(style) = name.map(|name| names.get(name).style) else { continue };
+            let cuts_across = open[depth..].iter().any(|&(.., style)| style == RangeStyle::PushPop);
+            if style == RangeStyle::PushPop || !cuts_across {
+                open.truncate(depth);
+                open.push((index as u32, span.window(), style));
+            }
+        }
+        nest
+    }
+
+    /// The path of the innermost range that contains `window`.
+    #[inline]
+    pub fn path_around(&self, window: Window, seeker: &mut Seeker) -> Option<PathId> {
+        let spans = &self.track.spans;
+        let latest = seeker.partition_point(&spans.starts, |&start| start <= window.start).checked_sub(1);
+        let outwards = std::iter::successors(latest, |&inner| self.parents[inner].map(|parent| parent as usize));
+        outwards.filter(|&index| window.end <= spans.ends[index]).find_map(|index| self.paths[index])
+    }
+}

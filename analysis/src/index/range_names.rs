@@ -1,0 +1,81 @@
+use rustc_hash::FxHashMap;
+use warplens_profile::{Detail, Part, Profile, RangeStyle, TrackKind};
+
+use crate::names::fold::{Evidence, Numbered, Trail, fold};
+
+/// Indexes [`RangeNames::names`].
+pub(crate) type NameId = u32;
+
+/// What makes ranges one row.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct RangeName {
+    pub name: String,
+    pub domain: Option<String>,
+    pub style: RangeStyle,
+}
+
+/// The names of a run's ranges, numbered alike in all of its parts.
+#[derive(Default)]
+pub(crate) struct RangeNames {
+    pub names: Vec<RangeName>,
+    /// For each part, the name of each label that is a range.
+    pub of_labels: Vec<Vec<Option<NameId>>>,
+}
+
+impl RangeNames {
+    pub fn exact(profile: &Profile) -> RangeNames {
+        Self::new(profile, str::to_owned)
+    }
+
+    /// Names that differ only by a counter become one.
+    pub fn folded(profile: &Profile) -> RangeNames {
+        let mut evidence = FxHashMap::default();
+        profile.parts.iter().for_each(|part| follow_numbers(part, &mut evidence));
+        Self::new(profile, |name| match Numbered::parse(name).and_then(|numbered| evidence.get(&numbered.template)) {
+            Some(places) => fold(name, places),
+            None => name.to_owned(),
+        })
+    }
+
+    pub fn get(&self, id: NameId) -> &RangeName {
+        &self.names[id as usize]
+    }
+
+    fn new(profile: &Profile, spell: impl Fn(&str) -> String) -> RangeNames {
+        let (mut all, mut ids) = (RangeNames::default(), FxHashMap::default());
+        for dictionary in profile.parts.iter().map(|part| &part.dictionary) {
+            let of_labels = dictionary.labels.iter().map(|label| {
+                let Detail::Range { domain, style, .. } = label.detail else { return None };
+                let domain = domain.map(|domain| dictionary.string(domain).to_owned());
+                let name = RangeName { name: spell(dictionary.string(label.name)), domain, style };
+                Some(*ids.entry(name).or_insert_with_key(|name| {
+                    all.names.push(name.clone());
+                    all.names.len() as NameId - 1
+                }))
+            });
+            all.of_labels.push(of_labels.collect());
+        }
+        all
+    }
+}
+
+/// Adds how the numbers in range names move on each thread to the evidence on their templates.
+fn follow_numbers(part: &Part, evidence: &mut FxHashMap<String, Vec<Evidence>>) {
+    let dictionary = &part.dictionary;
+    let numbered = dictionary.labels.iter().map(|label| match label.detail {
+        Detail::Range { .. } => Numbered::parse(dictionary.string(label.name)),
+        _ => None,
+    });
+    let numbered: Vec<Option<Numbered>> = numbered.collect();
+    for track in part.tracks_of(TrackKind::Ranges) {
+        let mut trails: FxHashMap<&str, Vec<Trail>> = FxHashMap::default();
+        for name in track.spans.labels.iter().filter_map(|label| numbered[label.index()].as_ref()) {
+            let places = trails.entry(&name.template).or_insert_with(|| vec![Trail::default(); name.values.len()]);
+            places.iter_mut().zip(&name.values).for_each(|(trail, &value)| trail.step(value));
+        }
+        for (template, trails) in trails {
+            let places = evidence.entry(template.to_owned()).or_insert_with(|| vec![Evidence::default(); trails.len()]);
+            places.iter_mut().zip(&trails).for_each(|(place, trail)| place.add(trail));
+        }
+    }
+}

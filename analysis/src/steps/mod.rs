@@ -1,0 +1,140 @@
+//! Finds the stretch of the program that repeats, and tells its warm-up from its steady state.
+
+mod by_period;
+mod by_range;
+mod part_steps;
+
+use rayon::prelude::*;
+use warplens_profile::Window;
+
+pub(crate) use part_steps::PartSteps;
+
+use crate::index::{NameId, PartIndex, RangeNames};
+use crate::numbers::{mean, median};
+use crate::{StepSource, StepTime, Steps, UnknownStep, names};
+
+/// A shorter step wins over a longer one if it comes this many times as often, and covers this much of its time.
+const FINER_COUNT_FACTOR: usize = 8;
+const FINER_KEPT_SHARE: f64 = 0.9;
+/// The most points in the chart of step times.
+const MAX_STEP_TIMES: usize = 400;
+/// How many ranks are asked for a step before concluding that there is none.
+const MAX_LEADERS: usize = 4;
+
+pub(crate) struct Found {
+    pub steps: Steps,
+    /// The steady steps of each part. A helper process has none.
+    pub steady: Vec<PartSteps>,
+}
+
+/// `names` are the folded ones, so that `step 17` repeats.
+pub(crate) fn find(
+    indexes: &[PartIndex<'_>],
+    names: &RangeNames,
+    requested: Option<&str>,
+) -> Result<Option<Found>, UnknownStep> {
+    let ranks = || indexes.iter().filter(|index| index.rank.is_some());
+    let range = match requested {
+        Some(name) => Some(named(indexes, names, name)?),
+        None => ranks().take(MAX_LEADERS).find_map(|index| by_range::choose(index, names)),
+    };
+    let markers_of = |index: &PartIndex<'_>| match range {
+        _ if index.rank.is_none() => Vec::new(),
+        Some(range) => by_range::repeats(index, names, |name| name == range)
+            .into_iter()
+            .next()
+            .map_or(Vec::new(), |found| found.instances),
+        None => by_period::find(index),
+    };
+    let markers: Vec<Vec<Window>> = indexes.par_iter().map(markers_of).collect();
+
+    // A rank whose steps are not those of the others, such as one that only writes files, goes by their clock.
+    let mut counts: Vec<usize> = markers.iter().map(Vec::len).filter(|&count| count > 0).collect();
+    counts.sort_unstable();
+    let Some(&count) = counts.get(counts.len() / 2) else { return Ok(None) };
+    let leader = markers.iter().position(|markers| markers.len() == count).unwrap_or(0);
+    let steps_of = |index: &PartIndex<'_>| {
+        let own = &markers[index.number as usize];
+        let borrowed = markers[leader].iter().map(|&marker| index.on_own_clock(indexes[leader].on_run_clock(marker)));
+        match index.rank {
+            None => PartSteps::default(),
+            Some(_) if own.len() * 2 > count && own.len() < count * 2 => {
+                PartSteps::new(index, own.clone(), range.is_some())
+            }
+            Some(_) => PartSteps::new(index, borrowed.collect(), range.is_some()),
+        }
+    };
+    let mut parts: Vec<PartSteps> = indexes.par_iter().map(steps_of).collect();
+
+    let (name, source) =
+        range.map_or(("step", StepSource::Period), |range| (&names.get(range).name, StepSource::Range));
+    let steps = describe(name, source, &indexes[leader], &parts);
+    parts.iter_mut().for_each(|part| part.drop_first(steps.warm_up as usize));
+    Ok(Some(Found { steps, steady: parts }))
+}
+
+/// The range that the user means, by the name in the tables or by that of any of its instances.
+fn named(indexes: &[PartIndex<'_>], names: &RangeNames, wanted: &str) -> Result<NameId, UnknownStep> {
+    let by_instance = indexes.iter().find_map(|index| {
+        let (dictionary, of_labels) = (&index.part.dictionary, &names.of_labels[index.number as usize]);
+        dictionary
+            .labels
+            .iter()
+            .zip(of_labels)
+            .find_map(|(label, &name)| name.filter(|_| dictionary.string(label.name) == wanted))
+    });
+    let by_row = names.names.iter().position(|range| range.name == wanted).map(|at| at as NameId);
+    by_row.or(by_instance).ok_or_else(|| {
+        let longest = indexes.iter().map(|index| by_range::repeats(index, names, |_| true)).find(|all| !all.is_empty());
+        let repeating = longest.into_iter().flatten().filter(|range| range.instances.len() > 1).take(5);
+        UnknownStep {
+            name: wanted.to_owned(),
+            repeating: repeating.map(|range| names::clip(&names.get(range.name).name, 60)).collect(),
+        }
+    })
+}
+
+fn describe(name: &str, source: StepSource, leader: &PartIndex<'_>, parts: &[PartSteps]) -> Steps {
+    let windows = &parts[leader.number as usize].timed;
+    let on_all_ranks =
+        |step: usize| parts.iter().filter_map(move |part| part.timed.get(step)).map(|window| window.duration_ns());
+    let times_ns: Vec<f64> = (0..windows.len()).map(|step| mean(on_all_ranks(step).map(|ns| ns as f64))).collect();
+    let warm_up = warm_up_count(&times_ns);
+    let median_ns = median(times_ns[warm_up..].iter().copied());
+    let distance = |window: &&Window| window.duration_ns().abs_diff(median_ns as u64);
+
+    let group_size = windows.len().div_ceil(MAX_STEP_TIMES);
+    let groups = [0..warm_up, warm_up..windows.len()]
+        .into_iter()
+        .flat_map(|all| all.clone().step_by(group_size).map(move |first| first..all.end.min(first + group_size)));
+    let times = groups.map(|group| StepTime {
+        first: group.start as u32,
+        count: group.len() as u32,
+        ns: mean(times_ns[group.clone()].iter().copied()),
+        max_ns: group.clone().flat_map(on_all_ranks).max().unwrap_or(0),
+        window: leader.on_run_clock(windows[group.start].hull(windows[group.end - 1])),
+    });
+    let began = leader.part.extent().map_or(0, |extent| extent.start);
+    Steps {
+        name: name.to_owned(),
+        source,
+        count: windows.len() as u32,
+        warm_up: warm_up as u32,
+        start_up_ns: Window::new(began, windows[0].start).duration_ns(),
+        median_ns,
+        mean_ns: mean(times_ns[warm_up..].iter().copied()),
+        steady: leader.on_run_clock(windows[warm_up].hull(windows[windows.len() - 1])),
+        typical: leader.on_run_clock(windows[warm_up..].iter().min_by_key(distance).copied().unwrap_or_default()),
+        times: times.collect(),
+        occasional: Vec::new(),
+    }
+}
+
+/// The first step pays for loading kernels even where that does not show. Those after it go while clearly slow.
+fn warm_up_count(times_ns: &[f64]) -> usize {
+    let [_first, rest @ ..] = times_ns else { return 0 };
+    let usual = median(rest.iter().copied());
+    let scatter = median(rest.iter().map(|ns| (ns - usual).abs()));
+    let slow = rest.iter().take_while(|&&ns| ns > 1.2 * usual && ns > usual + 5.0 * scatter).count();
+    (1 + slow.min(rest.len() / 3)).min(rest.len())
+}

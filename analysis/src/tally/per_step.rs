@@ -1,0 +1,94 @@
+use crate::numbers::{add, mean, median_of_others, median_of_sorted};
+use crate::{PerStep, RankShare, Row};
+
+/// A row's time and calls in each step in which it has any.
+#[derive(Clone, Default)]
+pub(super) struct StepSums {
+    /// Of the part that is being read.
+    sums: Vec<StepSum>,
+    /// Of the parts that have been read.
+    ranks: Vec<RankMedians>,
+}
+
+#[derive(Clone, Copy)]
+struct StepSum {
+    step: u32,
+    calls: u32,
+    ns: u64,
+}
+
+#[derive(Clone, Copy)]
+struct RankMedians {
+    rank: u32,
+    ns: f64,
+    calls: f64,
+    frequency: f64,
+}
+
+/// The steady steps of a run.
+#[derive(Clone, Copy)]
+pub(super) struct StepCounts {
+    pub ranks: usize,
+    /// Of all ranks together.
+    pub steps: u64,
+}
+
+impl StepSums {
+    #[inline]
+    pub fn add(&mut self, step: u32, ns: u64) {
+        match self.sums.last_mut() {
+            Some(last) if last.step == step => last.absorb(StepSum { step, calls: 1, ns }),
+            _ => self.sums.push(StepSum { step, calls: 1, ns }),
+        }
+    }
+
+    pub fn absorb(&mut self, other: &StepSums) {
+        self.sums.extend(&other.sums);
+        self.ranks.extend(&other.ranks);
+    }
+
+    /// Reduces the sums of a rank with `step_count` steps to their medians.
+    pub fn close_rank(&mut self, rank: u32, step_count: usize) {
+        let mut sums = std::mem::take(&mut self.sums);
+        sums.sort_by_key(|sum| sum.step);
+        sums.dedup_by(|next, kept| (next.step == kept.step).then(|| kept.absorb(*next)).is_some());
+        let idle_steps = step_count.saturating_sub(sums.len());
+        let mut median = |figure: fn(&StepSum) -> u64| {
+            median_of_sorted(step_count, |position| match position.checked_sub(idle_steps) {
+                Some(position) => figure(sums.select_nth_unstable_by_key(position, figure).1) as f64,
+                None => 0.0,
+            })
+        };
+        let (ns, calls) = (median(|sum| sum.ns), median(|sum| sum.calls.into()));
+        self.ranks.push(RankMedians { rank, ns, calls, frequency: sums.len() as f64 / step_count.max(1) as f64 });
+    }
+
+    pub fn describe(&self, row: &Row, run: StepCounts) -> PerStep {
+        let mean_of_ranks =
+            |figure: fn(&RankMedians) -> f64| self.ranks.iter().map(figure).sum::<f64>() / run.ranks as f64;
+        PerStep {
+            steps: run.steps,
+            frequency: mean(self.ranks.iter().map(|rank| rank.frequency)),
+            ns: row.total_ns as f64 / run.steps as f64,
+            calls: row.count as f64 / run.steps as f64,
+            median_ns: mean_of_ranks(|rank| rank.ns),
+            median_calls: mean_of_ranks(|rank| rank.calls),
+            busiest: self.busiest(run.ranks),
+        }
+    }
+
+    fn busiest(&self, rank_count: usize) -> Option<RankShare> {
+        let top = self.ranks.iter().max_by(|a, b| a.ns.total_cmp(&b.ns)).filter(|_| rank_count > 1)?;
+        let mut times: Vec<f64> = self.ranks.iter().map(|rank| rank.ns).collect();
+        times.resize(rank_count, 0.0);
+        times.sort_unstable_by(f64::total_cmp);
+        Some(RankShare { rank: top.rank, ns: top.ns, others_ns: median_of_others(&times, rank_count - 1) })
+    }
+}
+
+impl StepSum {
+    fn absorb(&mut self, other: StepSum) {
+        self.calls = self.calls.saturating_add(other.calls);
+        add(&mut self.ns, other.ns);
+    }
+}

@@ -1,0 +1,136 @@
+//! The `ranges` and `tree` tables: each range with what happened inside it.
+
+use warplens_profile::{Owner, TrackKind, Window};
+
+use super::row_tally::{Event, RowKey, Sums, Tallies};
+use super::scope::Filter;
+use crate::index::{GpuOp, Nest, PartIndex, RangeName};
+use crate::intervals::{Coverage, Frontier};
+use crate::numbers::{add, sum};
+use crate::{GpuWork, Table};
+
+/// A call that takes this long is taken to block. Launches take a few microseconds.
+const BLOCKING_CALL_NS: u64 = 20_000;
+
+pub(super) fn ranges_and_tree(index: &PartIndex<'_>, mut filter: Filter<'_>) -> [Tallies; 2] {
+    let [mut ranges, mut tree] = [Tallies::default(), Tallies::default()];
+    let of_labels = &index.names.of_labels[index.number as usize];
+    let launchers: Vec<(Owner, &[GpuOp])> =
+        index.ops_by_launcher().filter(|(owner, _)| matches!(owner, Owner::Thread(_))).collect();
+    let has_others = index.nests.iter().any(|nest| launchers.iter().any(|&(owner, _)| owner != nest.track.owner));
+    let all_launches = has_others.then(|| AllLaunches::new(index, &launchers));
+    let has_mpi = index.part.tracks_of(TrackKind::Mpi).next().is_some();
+
+    for nest in &index.nests {
+        let owner = nest.track.owner;
+        let ops = launchers.iter().find(|&&(launcher, _)| launcher == owner).map_or(&[][..], |&(_, ops)| ops);
+        let mut launches = ThreadLaunches::new(index, owner, ops, all_launches.as_ref());
+        let (in_mpi, nested_ns) = (calls_of_at_least(0, index, owner, TrackKind::Mpi), nested_ns(nest));
+        for (at, span) in nest.track.spans.iter().enumerate() {
+            let Some((name, step)) = of_labels[span.label.index()].zip(filter.step_of(span.window())) else { continue };
+            let event = Event { span, owner, kind: TrackKind::Ranges, step, reached_ns: span.start };
+            let gpu = (!launchers.is_empty()).then(|| launches.inside(span.window()));
+            let sums = Sums { gpu, mpi_ns: has_mpi.then(|| in_mpi.within(span.window())), ..Sums::default() };
+            let key = || {
+                let RangeName { name, domain, style } = index.names.get(name).clone();
+                RowKey { name, domain, style: Some(style), ..RowKey::default() }
+            };
+            let tally = ranges.row(name as usize, || (Table::Ranges, key()));
+            tally.add(index, event);
+            tally.sums.absorb(&sums);
+
+            let Some(path) = nest.paths[at] else { continue };
+            let tally = tree.row(path as usize, || {
+                (Table::Tree, RowKey { path: index.paths.spell(path, index.names), style: None, ..key() })
+            });
+            tally.add(index, event);
+            tally.sums.absorb(&Sums { self_ns: Some(span.duration_ns().saturating_sub(nested_ns[at])), ..sums });
+        }
+    }
+    [ranges, tree]
+}
+
+/// For each range, the time of the ranges directly inside it.
+fn nested_ns(nest: &Nest<'_>) -> Vec<u64> {
+    let mut nested = vec![0; nest.parents.len()];
+    for ((span, parent), path) in nest.track.spans.iter().zip(&nest.parents).zip(&nest.paths) {
+        if let (Some(parent), Some(_)) = (parent, path) {
+            add(&mut nested[*parent as usize], span.duration_ns());
+        }
+    }
+    nested
+}
+
+fn calls_of_at_least(ns: u64, index: &PartIndex<'_>, owner: Owner, kind: TrackKind) -> Coverage {
+    let calls = index.track(owner, kind).into_iter().flat_map(|track| track.spans.iter());
+    Coverage::new(calls.filter(|call| call.duration_ns() >= ns).map(|call| call.window()))
+}
+
+/// Walks the GPU work of one thread beside its ranges, which must come in order of start.
+struct ThreadLaunches<'a> {
+    index: &'a PartIndex<'a>,
+    /// The work launched since the latest range began.
+    ahead: &'a [GpuOp],
+    /// When the work launched before that has run.
+    earlier_done_ns: i64,
+    blocked: Coverage,
+    all_threads: Option<&'a AllLaunches>,
+    running: Vec<Window>,
+}
+
+impl<'a> ThreadLaunches<'a> {
+    fn new(index: &'a PartIndex<'a>, owner: Owner, ops: &'a [GpuOp], all_threads: Option<&'a AllLaunches>) -> Self {
+        let blocked = calls_of_at_least(BLOCKING_CALL_NS, index, owner, TrackKind::Api);
+        Self { index, ahead: ops, earlier_done_ns: i64::MIN, blocked, all_threads, running: Vec::new() }
+    }
+
+    /// Takes time in proportion to the launches inside, so a whole thread takes launches times depth.
+    fn inside(&mut self, range: Window) -> GpuWork {
+        let part = self.index.part;
+        while let Some(op) = self.ahead.first().filter(|op| op.cause.window(part).start < range.start) {
+            self.earlier_done_ns = self.earlier_done_ns.max(op.event.window(part).end);
+            self.ahead = &self.ahead[1..];
+        }
+        let (mut work, mut previous, mut own_ns) = (GpuWork::default(), None, 0);
+        self.running.clear();
+        for &op in self.ahead.iter().take_while(|op| op.cause.window(part).start <= range.end) {
+            add(&mut own_ns, op.event.window(part).duration_ns());
+            if op.cause.window(part).end <= range.end {
+                work.ops += u64::from(previous.replace(op).is_none_or(|previous| !op.shares_launch(previous, part)));
+                self.running.push(op.event.window(part));
+            }
+        }
+        self.running.sort_unstable_by_key(|window| window.start);
+        let mut frontier = Frontier::default();
+        work.busy_ns = sum(self.running.iter().map(|&window| frontier.advance(window).duration_ns()));
+        work.span_ns = self.running.first().map_or(0, |first| Window::new(first.start, frontier.reached).duration_ns());
+        if self.earlier_done_ns > range.start && range.duration_ns() >= BLOCKING_CALL_NS {
+            work.wait_ns = self.blocked.within(Window::new(range.start, range.end.min(self.earlier_done_ns)));
+        }
+        work.other_threads_ns = self.all_threads.map_or(0, |all| all.launched_ns(range).saturating_sub(own_ns));
+        work
+    }
+}
+
+/// The launches of all threads by time, each with the GPU time launched up to and including it.
+struct AllLaunches(Vec<(i64, u64)>);
+
+impl AllLaunches {
+    fn new(index: &PartIndex<'_>, launchers: &[(Owner, &[GpuOp])]) -> AllLaunches {
+        let launch = |op: &GpuOp| (op.cause.window(index.part).start, op.event.window(index.part).duration_ns());
+        let mut launches: Vec<(i64, u64)> = launchers.iter().flat_map(|&(_, ops)| ops).map(launch).collect();
+        launches.sort();
+        let mut so_far = 0;
+        for (_, ns) in &mut launches {
+            add(&mut so_far, *ns);
+            *ns = so_far;
+        }
+        AllLaunches(launches)
+    }
+
+    fn launched_ns(&self, window: Window) -> u64 {
+        let before =
+            |time: i64| self.0[..self.0.partition_point(|&(start, _)| start < time)].last().map_or(0, |&(_, ns)| ns);
+        before(window.end + 1) - before(window.start)
+    }
+}

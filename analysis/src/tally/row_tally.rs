@@ -1,0 +1,197 @@
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use warplens_profile::{Detail, LabelId, Owner, RangeStyle, Span, TrackKind};
+
+use super::durations::Durations;
+use super::per_step::{StepCounts, StepSums};
+use crate::index::{NameId, PartIndex};
+use crate::numbers::{add, add_known};
+use crate::{EventRef, GpuWork, Row, Table, Variant};
+
+const MAX_SLOWEST: usize = 5;
+const MAX_VARIANTS: usize = 16;
+
+/// The fields of a [`Row`] that say which row it is.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct RowKey {
+    pub name: String,
+    pub domain: Option<String>,
+    pub style: Option<RangeStyle>,
+    pub path: Vec<String>,
+    pub routine: Option<String>,
+    pub location: Option<String>,
+    pub variable: Option<String>,
+}
+
+impl RowKey {
+    pub fn named(name: &str) -> RowKey {
+        RowKey { name: name.to_owned(), ..RowKey::default() }
+    }
+}
+
+/// A row that is still being counted.
+#[derive(Clone, Default)]
+pub(super) struct Tally {
+    pub durations: Durations,
+    pub steps: StepSums,
+    pub sums: Sums,
+    first_ns: Option<i64>,
+    slowest: Vec<EventRef>,
+    /// Count and time, by part, label and enclosing range.
+    variants: FxHashMap<(u32, LabelId, Option<NameId>), (u64, u64)>,
+}
+
+/// The figures that only some tables have.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sums {
+    pub bytes: Option<u64>,
+    pub self_ns: Option<u64>,
+    pub inclusive_ns: Option<u64>,
+    pub mpi_ns: Option<u64>,
+    pub gpu: Option<GpuWork>,
+}
+
+/// One event to count.
+#[derive(Clone, Copy)]
+pub(super) struct Event {
+    pub span: Span,
+    pub owner: Owner,
+    pub kind: TrackKind,
+    pub step: u32,
+    /// When the program came to it: its start or, for GPU work, its launch.
+    pub reached_ns: i64,
+}
+
+impl Tally {
+    #[inline]
+    pub fn add(&mut self, index: &PartIndex<'_>, event: Event) {
+        let ns = event.span.duration_ns();
+        self.durations.push(ns);
+        self.steps.add(event.step, ns);
+        self.note_first(event.reached_ns.saturating_add(index.part.process.offset_ns));
+        if self.slowest.get(MAX_SLOWEST - 1).is_none_or(|fastest| ns > fastest.window.duration_ns()) {
+            self.note_slow(index.event_ref(event.owner, event.kind, event.span.window()));
+        }
+    }
+
+    #[inline]
+    pub fn add_variant(&mut self, part: u32, label: LabelId, within: Option<NameId>, count: u64, ns: u64) {
+        let sums = self.variants.entry((part, label, within)).or_default();
+        add(&mut sums.0, count);
+        add(&mut sums.1, ns);
+    }
+
+    pub fn absorb(&mut self, other: &Tally) {
+        self.durations.absorb(&other.durations);
+        self.steps.absorb(&other.steps);
+        self.sums.absorb(&other.sums);
+        other.first_ns.into_iter().for_each(|ns| self.note_first(ns));
+        other.slowest.iter().for_each(|&event| self.note_slow(event));
+        for (&(part, label, within), &(count, ns)) in &other.variants {
+            self.add_variant(part, label, within, count, ns);
+        }
+    }
+
+    pub fn into_row(self, key: RowKey, indexes: &[PartIndex<'_>], steps: Option<StepCounts>) -> Row {
+        let RowKey { name, domain, style, path, routine, location, variable } = key;
+        let Sums { bytes, self_ns, inclusive_ns, mpi_ns, gpu } = self.sums;
+        let mut variants = self.alike_variants(indexes);
+        let pageable =
+            variants.iter().filter_map(|variant| variant.pageable.map(|is| if is { variant.total_ns } else { 0 }));
+        let pageable_ns = pageable.reduce(u64::saturating_add);
+        let registers = variants.iter().filter_map(|variant| variant.launch?.registers).max();
+        variants.truncate(MAX_VARIANTS);
+        let (first_ns, slowest) = (self.first_ns.unwrap_or(0), self.slowest);
+        let mut row =
+            Row { name, domain, style, path, routine, location, variable, first_ns, slowest, ..Row::default() };
+        row = Row { bytes, self_ns, inclusive_ns, mpi_ns, gpu, pageable_ns, registers, variants, ..row };
+        self.durations.describe(&mut row);
+        row.per_step = steps.map(|run| self.steps.describe(&row, run));
+        row
+    }
+
+    /// The variants of all parts together, most time first.
+    fn alike_variants(&self, indexes: &[PartIndex<'_>]) -> Vec<Variant> {
+        let mut alike: BTreeMap<_, Variant> = BTreeMap::new();
+        for (&(part, label, within), &(count, ns)) in &self.variants {
+            let index = &indexes[part as usize];
+            let detail = index.part.dictionary.detail(label);
+            let launch = if let Detail::Kernel(launch) = detail { Some(launch) } else { None };
+            let pageable = if let Detail::Copy { pageable, .. } = detail { pageable } else { None };
+            let (bytes, within) = (detail.bytes(), within.map(|name| &index.names.get(name).name));
+            let variant = alike.entry((launch, bytes, pageable, within)).or_insert_with(|| Variant {
+                launch,
+                bytes,
+                pageable,
+                within: within.cloned(),
+                count: 0,
+                total_ns: 0,
+            });
+            add(&mut variant.count, count);
+            add(&mut variant.total_ns, ns);
+        }
+        let mut variants: Vec<Variant> = alike.into_values().collect();
+        variants.sort_by_key(|variant| Reverse(variant.total_ns));
+        variants
+    }
+
+    #[inline]
+    fn note_first(&mut self, ns: i64) {
+        self.first_ns = Some(self.first_ns.map_or(ns, |first| first.min(ns)));
+    }
+
+    fn note_slow(&mut self, event: EventRef) {
+        let place = self.slowest.partition_point(|slower| slower.window.duration_ns() >= event.window.duration_ns());
+        self.slowest.insert(place, event);
+        self.slowest.truncate(MAX_SLOWEST);
+    }
+}
+
+impl Sums {
+    #[inline]
+    pub fn absorb(&mut self, other: &Sums) {
+        add_known(&mut self.bytes, other.bytes);
+        add_known(&mut self.self_ns, other.self_ns);
+        add_known(&mut self.inclusive_ns, other.inclusive_ns);
+        add_known(&mut self.mpi_ns, other.mpi_ns);
+        if let Some(more) = other.gpu {
+            let gpu = self.gpu.get_or_insert_default();
+            add(&mut gpu.ops, more.ops);
+            add(&mut gpu.span_ns, more.span_ns);
+            add(&mut gpu.busy_ns, more.busy_ns);
+            add(&mut gpu.wait_ns, more.wait_ns);
+            add(&mut gpu.other_threads_ns, more.other_threads_ns);
+        }
+    }
+}
+
+/// The rows of one part. Events find theirs by a small number, such as their label, so names are spelled once.
+#[derive(Default)]
+pub(super) struct Tallies {
+    slots: Vec<Option<u32>>,
+    places: BTreeMap<(Table, RowKey), u32>,
+    tallies: Vec<Tally>,
+}
+
+impl Tallies {
+    #[inline]
+    pub fn row(&mut self, number: usize, key: impl FnOnce() -> (Table, RowKey)) -> &mut Tally {
+        if self.slots.len() <= number {
+            self.slots.resize(number + 1, None);
+        }
+        let place = *self.slots[number].get_or_insert_with(|| {
+            *self.places.entry(key()).or_insert_with(|| {
+                self.tallies.push(Tally::default());
+                self.tallies.len() as u32 - 1
+            })
+        });
+        &mut self.tallies[place as usize]
+    }
+
+    pub fn into_rows(mut self) -> Vec<(Table, RowKey, Tally)> {
+        let take = |((table, key), place): (_, u32)| (table, key, std::mem::take(&mut self.tallies[place as usize]));
+        self.places.into_iter().map(take).collect()
+    }
+}

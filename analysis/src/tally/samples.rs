@@ -1,0 +1,51 @@
+//! The `functions` table, from CPU samples.
+
+use rustc_hash::FxHashMap;
+use warplens_profile::{Detail, Dictionary, Frame, FrameId, StringId, TrackKind};
+
+use super::row_tally::{Event, RowKey, Tallies};
+use super::scope::Filter;
+use crate::index::PartIndex;
+use crate::numbers::{add, add_known};
+use crate::{Row, Table, names};
+
+pub(super) fn functions(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallies {
+    let (dictionary, mut tallies) = (&index.part.dictionary, Tallies::default());
+    let key = |id: FrameId| {
+        let Row { name, location, .. } = function_row(dictionary, dictionary.frames[id.index()]);
+        (Table::Functions, RowKey { name, location, ..RowKey::default() })
+    };
+    let mut stacks_ns: FxHashMap<FrameId, u64> = FxHashMap::default();
+    for track in index.part.tracks_of(TrackKind::Samples) {
+        for span in track.spans.iter() {
+            let (Detail::Sample { stack }, Some(step)) = (dictionary.detail(span.label), filter.step_of(span.window()))
+            else {
+                continue;
+            };
+            let event = Event { span, owner: track.owner, kind: TrackKind::Samples, step, reached_ns: span.start };
+            tallies.row(stack.index(), || key(stack)).add(index, event);
+            add(stacks_ns.entry(stack).or_default(), span.duration_ns());
+        }
+    }
+    for (stack, ns) in stacks_ns {
+        // A function that recurses is on the stack several times, and counts once.
+        let frames =
+            std::iter::successors(Some(stack), |id| dictionary.frames[id.index()].caller).take(MAX_STACK_DEPTH);
+        let functions: FxHashMap<(StringId, Option<StringId>), FrameId> =
+            frames.zip(dictionary.stack(stack)).map(|(id, frame)| ((frame.function, frame.module), id)).collect();
+        for id in functions.into_values() {
+            add_known(&mut tallies.row(id.index(), || key(id)).sums.inclusive_ns, Some(ns));
+        }
+    }
+    tallies
+}
+
+/// Callers beyond this are not followed. Profilers cut stacks far sooner.
+pub(crate) const MAX_STACK_DEPTH: usize = 1024;
+
+/// A row with only the fields that name a sampled function.
+pub(crate) fn function_row(dictionary: &Dictionary, frame: Frame) -> Row {
+    let symbol = dictionary.string(frame.function);
+    let name = names::demangle_fortran(symbol).unwrap_or_else(|| symbol.to_owned());
+    Row { name, location: frame.module.map(|module| dictionary.string(module).to_owned()), ..Row::default() }
+}

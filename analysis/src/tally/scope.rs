@@ -1,0 +1,58 @@
+use warplens_profile::Window;
+
+use crate::index::{GpuOp, PartIndex};
+use crate::intervals::Seeker;
+use crate::steps::PartSteps;
+
+/// Which events of a run the tables count.
+#[derive(Clone, Copy)]
+pub(crate) enum Scope<'a> {
+    Whole,
+    /// The steady steps of each part.
+    Steady(&'a [PartSteps]),
+    /// The events that start in a window on the run's clock.
+    Within(Window),
+}
+
+impl<'a> Scope<'a> {
+    pub fn filter(self, index: &PartIndex<'_>) -> Filter<'a> {
+        match self {
+            Scope::Whole => Filter::All,
+            Scope::Steady(parts) => Filter::Steps(&parts[index.number as usize].host, Seeker::default()),
+            Scope::Within(window) => Filter::Within(index.on_own_clock(window)),
+        }
+    }
+}
+
+/// A [`Scope`] for one part. Where there are no steps, an event that counts is in step 0.
+#[derive(Clone, Copy)]
+pub(crate) enum Filter<'a> {
+    All,
+    Steps(&'a [Window], Seeker),
+    Within(Window),
+}
+
+impl Filter<'_> {
+    /// The step that a host event starts in. One that outlasts the next step too is no part of any.
+    #[inline]
+    pub fn step_of(&mut self, event: Window) -> Option<u32> {
+        match self {
+            Filter::All => Some(0),
+            Filter::Within(window) => (window.start..=window.end).contains(&event.start).then_some(0),
+            Filter::Steps(steps, seeker) => {
+                let at = seeker.partition_point(steps, |step| step.end <= event.start);
+                let step = steps.get(at)?;
+                (step.start <= event.start && event.end <= steps.get(at + 1).unwrap_or(step).end).then_some(at as u32)
+            }
+        }
+    }
+
+    /// GPU work belongs to the step that launched it, wherever it ran.
+    #[inline]
+    pub fn step_of_op(&mut self, op: GpuOp, index: &PartIndex<'_>) -> Option<u32> {
+        match self {
+            Filter::Steps(..) => self.step_of(op.launch(index.part)),
+            _ => self.step_of(op.event.window(index.part)),
+        }
+    }
+}

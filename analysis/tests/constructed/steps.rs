@@ -1,0 +1,111 @@
+use warplens_analysis::{Options, StepSource, Table, summarize};
+
+use crate::program::{US, profile, row, run, run_ranks, steps};
+
+#[test]
+fn slow_steps_at_the_start_are_warm_up_and_later_ones_are_not() {
+    let summary =
+        steps(30, |program, step| program.kernel("k", if step < 3 || step == 20 { 900 * US } else { 100 * US }));
+    let found = summary.steps.as_ref().unwrap();
+    assert_eq!((found.name.as_str(), found.count, found.warm_up), ("STEP", 30, 3));
+    let kernel = row(summary.main_tables(), Table::Kernels, "k");
+    assert_eq!((kernel.count, kernel.per_step.unwrap().median_ns), (27, 100_000.0));
+}
+
+#[test]
+fn a_long_loop_in_the_start_up_is_not_the_step() {
+    let summary = run(|program| {
+        (0..10).for_each(|_| program.range("read block", |program| program.work(50_000 * US)));
+        program.range("solve", |program| program.steps(8, |program, _| program.kernel("k", 100 * US)));
+    });
+    assert_eq!(summary.steps.unwrap().name, "STEP");
+    assert_eq!(summary.icicle.iter().map(|node| node.name.as_str()).collect::<Vec<_>>(), ["STEP"]);
+}
+
+#[test]
+fn the_batch_is_the_step_of_a_few_epochs() {
+    let summary = run(|program| {
+        (0..3).for_each(|_| {
+            program.range("epoch", |program| program.steps(20, |program, _| program.kernel("k", 100 * US)))
+        });
+    });
+    assert_eq!(summary.steps.map(|steps| (steps.name, steps.count)), Some(("STEP".to_owned(), 60)));
+}
+
+#[test]
+fn the_set_up_of_each_of_several_cases_is_not_the_step() {
+    let summary = run(|program| {
+        for _ in 0..5 {
+            program.range("set up", |program| program.work(50_000 * US));
+            program.steps(20, |program, _| program.kernel("k", 100 * US));
+        }
+    });
+    assert_eq!(summary.steps.map(|steps| (steps.name, steps.count)), Some(("STEP".to_owned(), 100)));
+}
+
+#[test]
+fn phases_without_a_range_around_them_give_one_step_whichever_is_longest() {
+    for (first_ns, second_ns) in [(300 * US, 700 * US), (700 * US, 300 * US)] {
+        let summary = run(|program| {
+            for _ in 0..10 {
+                program.range("predict", |program| program.work(first_ns));
+                program.range("correct", |program| program.work(second_ns));
+            }
+        });
+        let found = summary.steps.unwrap();
+        assert_eq!((found.name.as_str(), found.median_ns), ("predict", 1_000_004.0));
+    }
+}
+
+#[test]
+fn a_step_that_the_host_never_waits_for_takes_as_long_as_its_gpu_work() {
+    let summary = run(|program| (0..20).for_each(|_| program.range("STEP", |program| program.kernel("k", 1000 * US))));
+    assert_eq!(summary.steps.unwrap().median_ns, 1_000_000.0);
+    assert_eq!(summary.breakdown.unwrap().idle_ns, 0.0);
+}
+
+#[test]
+fn the_period_is_the_step_not_its_stage_nor_its_output_interval() {
+    let summary = run(|program| {
+        program.kernel("initialise", 500 * US);
+        for step in 0..60 {
+            let sweeps = if step % 2 == 0 { ["x", "z"] } else { ["z", "x"] };
+            sweeps.iter().flat_map(|sweep| [sweep; 3]).for_each(|sweep| program.kernel(sweep, 100 * US));
+            program.kernel("time_step_size", 10 * US);
+            if step % 10 == 9 {
+                program.copy_to_host(300 * US, false);
+            }
+        }
+    });
+    let found = summary.steps.unwrap();
+    assert_eq!((found.source, found.count), (StepSource::Period, 60));
+    assert_eq!(found.occasional.iter().map(|cost| cost.title.as_str()).collect::<Vec<_>>(), ["device to host"]);
+}
+
+#[test]
+fn kernels_that_do_not_repeat_have_no_step() {
+    let summary = run(|program| (0..50).for_each(|number| program.kernel(&format!("k{number}"), 100 * US)));
+    assert_eq!((summary.steps, summary.steady), (None, None));
+}
+
+#[test]
+fn a_rank_without_the_range_goes_by_the_clock_of_the_others() {
+    let summary = run_ranks(3, |program| match program.rank {
+        0 => (0..100).for_each(|_| program.mpi("MPI_Recv", 100 * US)),
+        _ => program.steps(10, |program, _| program.work(1000 * US)),
+    });
+    assert_eq!(summary.ranks.iter().map(|rank| rank.steps).collect::<Vec<_>>(), [9; 3]);
+    assert!(row(summary.main_tables(), Table::Mpi, "MPI_Recv").count >= 88);
+}
+
+#[test]
+fn the_user_can_name_the_step() {
+    let profile = profile(1, |program| {
+        program.steps(5, |program, _| (0..3).for_each(|_| program.range("stage", |program| program.work(100 * US))));
+    });
+    let named = |step: &str| summarize(&profile, &Options { step: Some(step.to_owned()), ..Options::default() });
+    assert_eq!(named("stage").unwrap().steps.unwrap().count, 15);
+    let refusal =
+        r#"no range is called "Stage", so it cannot be the step; ranges that repeat include "STEP" and "stage""#;
+    assert_eq!(named("Stage").unwrap_err().to_string(), refusal);
+}

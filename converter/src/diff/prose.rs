@@ -1,0 +1,168 @@
+//! A comparison for people: the verdict, the few rows that made it, and then the rest.
+
+use warplens_analysis::names::{clip, short_kernel};
+use warplens_analysis::units::{duration, duration_change, percent, percent_change, plural};
+use warplens_analysis::{Basis, Comparison, DiffRow, Kind, RowVerdict, Verdict};
+
+use crate::text::{Align, Cell, Table, markdown as md, terminal};
+
+const MAX_HIGHLIGHTS: usize = 10;
+/// Of each folded table, before it is shortened to fit.
+const MAX_FOLDED_ROWS: usize = 64;
+const MAX_SENTENCE_CHARS: usize = 600;
+
+type Link<'a> = &'a dyn Fn(&DiffRow) -> Option<String>;
+
+/// The rows of a comparison, in the order that a reader needs them.
+struct Groups<'a> {
+    comparison: &'a Comparison,
+    highlights: Vec<&'a DiffRow>,
+    also_moved: Vec<&'a DiffRow>,
+    within_noise: Vec<&'a DiffRow>,
+    renamed: Vec<&'a DiffRow>,
+}
+
+/// Markdown of at most `max_bytes`. `link` gives the URL of a row, if there is a page to link to.
+pub fn markdown(comparison: &Comparison, max_bytes: usize, link: Link<'_>) -> String {
+    let groups = Groups::new(comparison);
+    let limits = std::iter::successors(Some(MAX_FOLDED_ROWS), |rows| rows.checked_sub(1).map(|rows| rows / 2));
+    let limits = limits.map(|folded| (MAX_HIGHLIGHTS, folded)).chain([(3, 0), (0, 0)]);
+    let mut texts = limits.map(|(highlights, folded)| groups.markdown(highlights, folded, link));
+    texts.find(|text| text.len() <= max_bytes).unwrap_or_else(|| heading(comparison.verdict))
+}
+
+/// For a terminal or a CI log. With `all_rows`, it lists every row, not only those to read first.
+pub fn text(comparison: &Comparison, all_rows: bool) -> String {
+    let groups = Groups::new(comparison);
+    let style = match comparison.verdict {
+        Verdict::Regressed => terminal::BAD,
+        Verdict::Improved => terminal::GOOD,
+        _ => terminal::BOLD,
+    };
+    let mut lines =
+        vec![format!("{}: {}", terminal::styled(comparison.verdict.name(), style), terminal::safe(&comparison.reason))];
+    lines.extend(comparison.step_causes.iter().map(|cause| terminal::safe(cause)));
+    let mut blocks = vec![lines.join("\n") + "\n"];
+
+    let mut rows = groups.highlights.clone();
+    if all_rows {
+        rows.extend(groups.also_moved.iter().chain(&groups.within_noise));
+    }
+    blocks.extend((!rows.is_empty()).then(|| groups.table(&rows, &|_| None).to_text()));
+    if !groups.renamed.is_empty() {
+        let shown = if all_rows { &groups.renamed } else { first(&groups.renamed, 2 * MAX_HIGHLIGHTS) };
+        blocks.push(renames(shown, &|_| None).to_text());
+    }
+    let others = (comparison.rows.len() - rows.len()) as u64;
+    let more = (others > 0).then(|| format!("--all lists {}.", plural(others, "more row")));
+    let footer = groups.footer().into_iter().chain(more).map(|line| terminal::styled(&line, terminal::DIM) + "\n");
+    blocks.push(footer.collect());
+    blocks.join("\n")
+}
+
+impl<'a> Groups<'a> {
+    fn new(comparison: &'a Comparison) -> Self {
+        let mut highlights = comparison.highlights();
+        let overflow = highlights.split_off(highlights.len().min(MAX_HIGHLIGHTS));
+        let others = overflow.into_iter().chain(comparison.rows.iter().filter(|row| !row.highlight));
+        let (within_noise, also_moved) = others.partition(|row| row.change.verdict == RowVerdict::Unchanged);
+        let is_renamed = |row: &&DiffRow| {
+            row.kind == Kind::Kernel && row.baseline_name.as_ref().is_some_and(|old| short_kernel(old) != row.title)
+        };
+        // A highlighted row tells its old name among its causes.
+        let mut renamed: Vec<&DiffRow> =
+            comparison.rows.iter().filter(|row| !row.highlight).filter(is_renamed).collect();
+        renamed.sort_by(|a, b| b.change.ns.unwrap_or(0.0).total_cmp(&a.change.ns.unwrap_or(0.0)));
+        Groups { comparison, highlights, also_moved, within_noise, renamed }
+    }
+
+    fn markdown(&self, max_highlights: usize, max_folded: usize, link: Link<'_>) -> String {
+        let sentence = |text: &str| md::text(&clip(text, MAX_SENTENCE_CHARS)) + "\n";
+        let mut blocks = vec![heading(self.comparison.verdict), sentence(&self.comparison.reason)];
+        if !self.comparison.step_causes.is_empty() {
+            blocks.push(self.comparison.step_causes.iter().map(|cause| format!("- {}", sentence(cause))).collect());
+        }
+        let highlights = first(&self.highlights, max_highlights);
+        blocks.extend((!highlights.is_empty()).then(|| self.table(highlights, link).to_markdown()));
+
+        let mut fold = |title: &str, rows: &[&DiffRow], table: &dyn Fn(&[&DiffRow]) -> Table| {
+            let shown = first(rows, max_folded);
+            let count = if shown.len() < rows.len() {
+                format!("the largest {} of {}", shown.len(), rows.len())
+            } else {
+                rows.len().to_string()
+            };
+            if !shown.is_empty() {
+                blocks.push(format!(
+                    "<details><summary>{title} ({count})</summary>\n\n{}\n</details>\n",
+                    table(shown).to_markdown()
+                ));
+            }
+        };
+        fold("Other rows that moved", &self.also_moved, &|rows| self.table(rows, link));
+        fold("Rows within noise", &self.within_noise, &|rows| self.table(rows, link));
+        fold("Renamed kernels", &self.renamed, &|rows| renames(rows, link));
+        blocks.push(format!("<sub>{}</sub>\n", md::text(&self.footer().join(" "))));
+        blocks.join("\n")
+    }
+
+    fn table(&self, rows: &[&DiffRow], link: Link<'_>) -> Table {
+        let unit = if self.comparison.basis == Basis::Step { "A step" } else { "A call" };
+        let figures = ["Baseline", unit, "Added", "Change", "Noise"].map(|title| (title, Align::Right));
+        let names = [("Name", Align::Left), ("Kind", Align::Left)];
+        let mut table = Table::new(names.into_iter().chain(figures).chain([("Why", Align::Left)]));
+        for row in rows {
+            let (change, time) = (row.change, |ns: Option<f64>| Cell::from(ns.map(duration).unwrap_or_default()));
+            let growth = Cell::from(change.ratio().map_or(change.verdict.name().to_owned(), percent_change));
+            let growth = match change.verdict {
+                RowVerdict::Regressed | RowVerdict::Added => growth.styled(terminal::BAD),
+                RowVerdict::Improved | RowVerdict::Removed => growth.styled(terminal::GOOD),
+                RowVerdict::Unchanged => growth,
+            };
+            table.push([
+                Cell::name(&row.title).linked(link(row)),
+                row.kind.name().into(),
+                time(change.baseline_ns),
+                time(change.ns),
+                duration_change(change.added_ns()).into(),
+                growth,
+                percent(change.band).into(),
+                clip(&row.causes.join(" "), MAX_SENTENCE_CHARS).into(),
+            ]);
+        }
+        table
+    }
+
+    fn footer(&self) -> Vec<String> {
+        let against = plural(self.comparison.baselines.into(), "baseline");
+        let method = match &self.comparison.step_name {
+            Some(step) => format!("Medians over each steady {}, against {against}.", clip(step, 80)),
+            None => format!("Medians over calls, against {against}."),
+        };
+        [method].into_iter().chain(self.comparison.notes.iter().cloned()).collect()
+    }
+}
+
+fn heading(verdict: Verdict) -> String {
+    let title = match verdict {
+        Verdict::Regressed => "🔺 Performance regressed",
+        Verdict::Improved => "🟢 Performance improved",
+        Verdict::Unchanged => "⚪ Performance unchanged",
+        Verdict::Incomparable => "❔ The runs are incomparable",
+    };
+    format!("### {title}\n")
+}
+
+fn renames(rows: &[&DiffRow], link: Link<'_>) -> Table {
+    let mut table = Table::new([("Kernel", Align::Left), ("Was", Align::Left), ("Match", Align::Left)]);
+    for row in rows {
+        let (old, certainty) =
+            (row.baseline_name.as_deref().unwrap_or_default(), if row.guessed { "a guess" } else { "clear" });
+        table.push([Cell::name(&row.name).linked(link(row)), Cell::name(old), certainty.into()]);
+    }
+    table
+}
+
+fn first<T>(items: &[T], limit: usize) -> &[T] {
+    &items[..items.len().min(limit)]
+}

@@ -1,0 +1,15 @@
+//! What `stats` and `diff` conclude from recorded traces whose right answers are known.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod config;
+mod diff;
+mod explain;
+
+use std::path::PathBuf;
+
+/// A trace under `fixtures/nsys`, or the folder of a run's ranks.
+fn recorded(name: &str) -> PathBuf {
+    let folder = common::fixture(&format!("nsys/{name}"));
+    if folder.is_dir() { folder } else { folder.with_extension("sqlite.gz") }
+}
