@@ -47,7 +47,7 @@ pub struct Args {
     #[arg(long = "baseline", value_name = "INPUT")]
     baselines: Vec<PathBuf>,
     /// Exit with 1 if the run regressed by more than this, and with 3 if it cannot be compared
-    #[arg(long, value_name = "PERCENT", value_parser = crate::site::parse_percent)]
+    #[arg(long, value_name = "PERCENT", value_parser = crate::diff::parse_percent)]
     fail_above: Option<f64>,
     /// Past this size, the oldest timelines expire; the site remembers it [default: 800MB]
     #[arg(long, value_name = "SIZE")]

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
-use warplens_analysis::site::short_commit;
+use warplens_analysis::site::{short_commit, verdict_rank};
 use warplens_analysis::{Verdict, units};
 
 use crate::text::{Align, Cell, Table, markdown};
@@ -38,17 +38,6 @@ pub struct Case {
     pub markdown: String,
 }
 
-/// Worst first.
-pub fn rank(verdict: Option<Verdict>) -> u8 {
-    match verdict {
-        Some(Verdict::Regressed) => 0,
-        Some(Verdict::Incomparable) => 1,
-        Some(Verdict::Improved) => 2,
-        Some(Verdict::Unchanged) => 3,
-        None => 4,
-    }
-}
-
 pub fn parse(body: &str) -> Vec<Case> {
     let (mut cases, mut lines) = (Vec::new(), body.lines());
     while let Some(state) = lines.find_map(|line| line.strip_prefix(CASE_START)?.strip_suffix(" -->")) {
@@ -66,7 +55,7 @@ pub fn render(mut cases: Vec<Case>) -> String {
     let current = cases.into_iter().filter(|case| case.commit == commit);
     let latest: BTreeMap<_, _> = current.map(|case| ((case.case.clone(), case.hardware.clone()), case)).collect();
     let mut cases: Vec<Case> = latest.into_values().collect();
-    cases.sort_by_key(|case| rank(case.verdict));
+    cases.sort_by_key(|case| verdict_rank(case.verdict));
     if cases.len() > 1 {
         // A line of the table says all there is to say about these.
         let quiet = cases.iter_mut().filter(|case| matches!(case.verdict, None | Some(Verdict::Unchanged)));

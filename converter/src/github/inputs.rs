@@ -50,7 +50,7 @@ impl Inputs {
             baselines: paths("baselines")?,
             case: text("case").unwrap_or_else(|| Labels::DEFAULT_CASE.to_owned()),
             base_branch: text("base-branch"),
-            fail_above: parsed("fail-above", crate::site::parse_percent)?,
+            fail_above: parsed("fail-above", crate::diff::parse_percent)?,
             settings: Settings { analysis, rules: config.rules, nsys: text("nsys").map(PathBuf::from) },
             comment: parsed("comment", str::parse)?.unwrap_or(true),
             artifact: parsed("artifact", str::parse)?.unwrap_or(true),

@@ -18,7 +18,7 @@ use std::process::ExitCode;
 use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
-use warplens_analysis::site::{Figure, Series};
+use warplens_analysis::site::{Figure, Series, verdict_rank};
 use warplens_analysis::{Verdict, units};
 
 use crate::report::{DEFAULT_MAX_SIZE, Report};
@@ -85,7 +85,7 @@ fn act(errors: &mut Vec<anyhow::Error>) -> Result<ExitCode> {
         Outcome { compared: compared.unwrap_or_else(|| publication.compare_without_site()), publication, links }
     };
     let mut outcomes: Vec<Outcome> = publications.into_iter().map(outcome).collect();
-    outcomes.sort_by_key(|outcome| comment::rank(outcome.verdict()));
+    outcomes.sort_by_key(|outcome| verdict_rank(outcome.verdict()));
 
     let run_url = format!("{server}/{}/actions/runs/{}", event.repository, event.run_id);
     errors.extend(summarize(&outcomes, &run_url).err());

@@ -19,7 +19,7 @@ use sha2::{Digest, Sha256};
 use warplens_analysis::page::Manifest;
 use warplens_analysis::site::{Entry, INDEX_PATH, Id, Index, SITE_VERSION, Versioned, index_page_path};
 
-pub use publication::{Compared, Labels, Publication, parse_percent};
+pub use publication::{Compared, Labels, Publication};
 pub use store::{Folder, Store};
 pub use summary::Links;
 

@@ -129,11 +129,3 @@ fn figures(comparison: &Comparison) -> [Option<Figure>; 2] {
         |change: Change| Some(Figure { ns: change.ns? as f32, change: change.ratio().map(|ratio| ratio as f32) });
     [comparison.step, gpu.map(|row| row.change)].map(|change| figure(change?))
 }
-
-pub fn parse_percent(text: &str) -> Result<f64, &'static str> {
-    text.trim_end_matches('%')
-        .parse()
-        .ok()
-        .filter(|percent: &f64| percent.is_finite() && *percent >= 0.0)
-        .ok_or("give a percentage, such as 5")
-}

@@ -33,10 +33,6 @@ impl Links {
         self.to(None, None)
     }
 
-    fn row(&self, row: RowRef) -> String {
-        self.to(Some(Tab::of(row.table)), Some(row))
-    }
-
     fn to(&self, tab: Option<Tab>, row: Option<RowRef>) -> String {
         format!("{}{}", self.page, link(Some(&self.run), tab, row))
     }
@@ -48,9 +44,7 @@ impl Publication {
         let footer = self.footer(compared, links);
         let body = match &compared.comparison {
             Some(comparison) => {
-                let link = |row: &DiffRow| {
-                    links.map(|links| row.row.map_or_else(|| links.to(Some(Tab::Compare), None), |row| links.row(row)))
-                };
+                let link = |row: &DiffRow| links.map(|links| links.to(Some(Tab::Compare), row.row));
                 diff::markdown(comparison, max_bytes.saturating_sub(footer.len() + 3), &link)
             }
             None => self.without_baseline(links),
@@ -93,7 +87,7 @@ impl Publication {
         let time = if summary.steady.is_some() { "A step" } else { "Total" };
         let mut top = text::Table::new([(title, Align::Left), (time, Align::Right)]);
         for row in tables.rows(table).iter().take(TOP_ROWS) {
-            let url = links.map(|links| links.row(RowRef { table, id: row.id() }));
+            let url = links.map(|links| links.to(Some(Tab::of(table)), Some(RowRef { table, id: row.id() })));
             let ns = row.per_step.map_or(row.total_ns as f64, |per_step| per_step.ns);
             top.push([Cell::name(&row.title(table)).linked(url), units::duration(ns).into()]);
         }

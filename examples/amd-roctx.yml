@@ -1,0 +1,31 @@
+# AMD GPUs, with ROCTx ranges. The site is in a repository of its own, where no deploy of the docs can wipe it.
+name: Profile
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+  pull-requests: write # the comment
+
+jobs:
+  profile:
+    runs-on: [self-hosted, linux]
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - run: make simulation
+      - name: Record a trace of each rank
+        run: |
+          mpirun -np 2 rocprofv3 --marker-trace --kernel-trace --memory-copy-trace --hip-runtime-trace \
+            --output-format csv --output-directory traces -- ./simulation
+      - uses: OWNER/warplens@v0.1.0
+        with:
+          traces: traces
+          case: shock-tube cray
+          site-repository: ${{ github.repository_owner }}/profiles
+          site-token: ${{ secrets.PROFILES_TOKEN }}
+          site-folder: .

@@ -1,0 +1,26 @@
+# No GPU: nsys records NVTX ranges and MPI calls on any Linux machine.
+name: Profile
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: write # the site's branch
+  pages: write # asking for a build of it
+  pull-requests: write # the comment
+
+jobs:
+  profile:
+    # Every figure here is host time, so use a machine that nothing else runs on.
+    runs-on: [self-hosted, linux]
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - run: make simulation
+      - run: nsys profile --trace=nvtx,mpi --output=run mpirun -np 2 ./simulation
+      - uses: OWNER/warplens@v0.1.0
+        with:
+          traces: run.nsys-rep

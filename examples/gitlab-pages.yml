@@ -1,0 +1,38 @@
+# A .gitlab-ci.yml for GitLab Pages, with a shell runner that has warplens on its PATH.
+#
+# Each deploy replaces the whole of Pages, so the site lives in a folder that the runner keeps between jobs.
+variables:
+  SITE: /shared/warplens/$CI_PROJECT_PATH_SLUG
+
+workflow:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+
+profile:
+  stage: test
+  tags: [gpu]
+  script:
+    - make simulation
+    - nsys profile --trace=cuda,nvtx --output=run ./simulation
+    - >-
+      warplens publish run.nsys-rep --site "$SITE" --base-url "$CI_PAGES_URL" --repository-url "$CI_PROJECT_URL"
+      --commit "$CI_COMMIT_SHA" --branch "$CI_COMMIT_REF_NAME" --base-branch "$CI_DEFAULT_BRANCH"
+      ${CI_MERGE_REQUEST_IID:+--pr "$CI_MERGE_REQUEST_IID"} --fail-above 5 > profile.md
+  artifacts:
+    when: always
+    expose_as: Profile
+    paths: [profile.md]
+
+pages:
+  stage: deploy
+  tags: [gpu]
+  # After a failed gate too, since that is when the report is wanted.
+  when: always
+  resource_group: pages
+  script:
+    # The lock keeps other jobs from publishing during the copy.
+    - flock "$SITE/.warplens.lock" cp -r "$SITE" public
+  artifacts:
+    paths: [public]
+    expire_in: 1 day

@@ -1,0 +1,38 @@
+# NVIDIA GPUs behind Slurm. The runner is on a login node, and shares its workspace with the compute nodes.
+name: Profile
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: write # the site's branch
+  pages: write # asking for a build of it
+  pull-requests: write # the comment
+
+jobs:
+  profile:
+    runs-on: [self-hosted, linux]
+    strategy:
+      fail-fast: false
+      matrix:
+        case: [shock-tube, bubbles]
+    env:
+      CASE: ${{ matrix.case }}
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - run: make simulation
+      - name: Record a trace of each rank
+        run: |
+          mkdir traces
+          srun --ntasks=4 --gpus-per-task=1 --time=10 \
+            nsys profile --trace=cuda,nvtx,mpi,openacc --export=sqlite --output='traces/rank%q{SLURM_PROCID}' \
+            ./simulation "cases/$CASE.inp"
+      - uses: OWNER/warplens@v0.1.0
+        with:
+          traces: traces/rank*.sqlite
+          case: ${{ matrix.case }}
+          fail-above: 5

@@ -1,0 +1,188 @@
+//! One track over commits: its runs, the band of its noise, and where it shifted, drifted or was renamed.
+
+use leptos::prelude::*;
+use warplens_analysis::site::{Line, Record, Sample, Stretch, TrackId, short_commit};
+use warplens_analysis::{Basis, units};
+
+use super::{Page, parts};
+use crate::ui::{card, move_focus, muted, percent};
+
+/// A sparkline spans at least this share of its values, so that noise looks like noise.
+const LEAST_SPARKLINE_SPAN: f64 = 0.2;
+const MAX_EVENTS: usize = 12;
+
+/// Maps times to heights from 0 at the bottom to 1 at the top.
+#[derive(Clone, Copy)]
+struct Scale {
+    low: f64,
+    high: f64,
+}
+
+impl Scale {
+    fn around(values: impl Iterator<Item = f64>, least_span: f64) -> Scale {
+        let (low, high) = values.fold((f64::MAX, 0.0), |(low, high), ns| (ns.min(low), ns.max(high)));
+        let (middle, half) = (f64::midpoint(low, high), (high - low).max(high * least_span).max(1.0) * 0.6);
+        Scale { low: (middle - half).max(0.0), high: middle + half }
+    }
+
+    fn height(self, ns: f64) -> f64 {
+        (ns - self.low) / (self.high - self.low)
+    }
+
+    /// As SVG's `points`, where y counts down from 0 to 100.
+    fn points(self, points: impl IntoIterator<Item = (f64, f64)>) -> String {
+        points.into_iter().map(|(x, ns)| format!("{x:.1},{:.1} ", 100.0 * (1.0 - self.height(ns)))).collect()
+    }
+
+    /// Each value in the middle of a column that is 1 wide.
+    fn line(self, values: impl Iterator<Item = f64>) -> String {
+        self.points(values.enumerate().map(|(column, ns)| (column as f64 + 0.5, ns)))
+    }
+}
+
+pub fn sparkline(values: &[f64]) -> Option<AnyView> {
+    let points = Scale::around(values.iter().copied(), LEAST_SPARKLINE_SPAN).line(values.iter().copied());
+    (values.len() > 1).then(|| {
+        let view_box = format!("0 0 {} 100", values.len());
+        view! { <svg class="sparkline" viewBox=view_box preserveAspectRatio="none" aria-hidden="true"><polyline points=points /></svg> }
+            .into_any()
+    })
+}
+
+pub fn change(change: f64) -> AnyView {
+    view! { <strong class=tone(change)>{units::percent_change(change)}</strong> }.into_any()
+}
+
+fn tone(change: f64) -> &'static str {
+    if change > 0.0 { "slower" } else { "faster" }
+}
+
+/// `run` is marked. If it is not of this branch, it gets a column after the last.
+pub fn view(line: &Line, run: Option<&Record>) -> AnyView {
+    let (id, band, marked) = (line.id, 1.0 + line.trend.band, run.map(|run| run.entry.id));
+    let guest = run.filter(|run| line.samples.iter().all(|sample| sample.run != run.entry.id)).and_then(|run| {
+        let ns = run.measures.iter().find(|measure| measure.0 == id)?.1.into();
+        Some(Sample {
+            run: run.entry.id,
+            commit: run.entry.commit.clone(),
+            time: run.entry.time,
+            ns,
+            former_title: None,
+        })
+    });
+    let samples: Vec<&Sample> = line.samples.iter().chain(&guest).collect();
+    let edges = line.trend.stretches.iter().flat_map(|stretch| [stretch.ns * band, stretch.ns / band]);
+    let scale = Scale::around(samples.iter().map(|sample| sample.ns).chain(edges), 0.0);
+
+    let noise = |stretch: &Stretch| {
+        // The last band goes on under the guest, to show whether that leaves it.
+        let end = if stretch.points.end == line.samples.len() { samples.len() } else { stretch.points.end };
+        let (left, right, top, bottom) =
+            (stretch.points.start as f64, end as f64, stretch.ns * band, stretch.ns / band);
+        let drift = stretch.drift.map(|drift| {
+            let ends = [(left + 0.5, stretch.ns), (stretch.points.end as f64 - 0.5, stretch.ns * (1.0 + drift))];
+            view! { <polyline class=format!("drift {}", tone(drift)) points=scale.points(ends) /> }
+        });
+        view! { <polygon class="band" points=scale.points([(left, top), (right, top), (right, bottom), (left, bottom)]) />{drift} }
+    };
+    let pointed = RwSignal::new(None::<String>);
+    let column = |(index, sample): (usize, &&Sample)| {
+        let shift =
+            line.trend.stretches.iter().find(|stretch| stretch.points.start == index).and_then(|stretch| stretch.shift);
+        let is_marked = marked == Some(sample.run);
+        let label = describe(sample, is_marked);
+        let point = StoredValue::new(label.clone());
+        view! {
+            <a
+                href=href(sample, id)
+                aria-label=label
+                aria-current=is_marked.then_some("true")
+                tabindex=if index + 1 == samples.len() { 0 } else { -1 }
+                class=shift.map(|shift| format!("shift {}", tone(shift)))
+                on:pointerenter=move |_| pointed.set(Some(point.get_value()))
+                on:focus=move |_| pointed.set(Some(point.get_value()))
+            >
+                <span style:bottom=percent(scale.height(sample.ns))></span>
+            </a>
+        }
+    };
+    let tick = |share: f64| view! { <span>{units::duration(scale.low + share * (scale.high - scale.low))}</span> };
+    let end = |sample: &&Sample| view! { <span>{format!("{} · {}", short_commit(&sample.commit), &parts::date(sample.time)[..10])}</span> };
+    let overview = format!("{}. Choose a point to open its run.", units::plural(line.samples.len() as u64, "run"));
+    let body = view! {
+        <div class="history-chart" class:dense={samples.len() > 80}>
+            <div class="ticks" aria-hidden="true">{[1.0, 0.5, 0.0].map(tick)}</div>
+            <div class="plot">
+                <svg viewBox=format!("0 0 {} 100", samples.len()) preserveAspectRatio="none" aria-hidden="true">
+                    {line.trend.stretches.iter().map(noise).collect_view()}
+                    <polyline points=scale.line(line.samples.iter().map(|sample| sample.ns)) />
+                </svg>
+                <div
+                    class="points"
+                    role="group"
+                    aria-label="Runs"
+                    on:keydown=|event| _ = move_focus(&event)
+                    on:pointerleave=move |_| pointed.set(None)
+                >
+                    {samples.iter().enumerate().map(column).collect_view()}
+                </div>
+            </div>
+            <div class="ends" aria-hidden="true">{samples.first().map(end)}{samples[1..].last().map(end)}</div>
+        </div>
+        <div class="readout">{move || pointed.get().map_or_else(|| muted(overview.clone()), IntoAny::into_any)}</div>
+        {events(line)}
+    };
+    let keys = view! {
+        <span class="history-keys muted">
+            {if line.track.basis == Basis::Step { "time a step" } else { "time a call" }}
+            <span class="band-key">"noise " {units::percent(line.trend.band)}</span>
+            {marked.map(|_| view! { <span class="run-key">"this run"</span> })}
+        </span>
+    };
+    card(line.track.title.clone(), keys, body)
+}
+
+fn href(sample: &Sample, track: TrackId) -> String {
+    let mut route = Page::Run(sample.run.to_string()).route();
+    route.set("track", Some(track));
+    route.fragment()
+}
+
+fn describe(sample: &Sample, is_marked: bool) -> String {
+    let (commit, date) = (short_commit(&sample.commit), parts::date(sample.time));
+    format!("{commit}: {}, {date}{}", units::duration(sample.ns), if is_marked { " (this run)" } else { "" })
+}
+
+/// The shifts, drifts and renames in words, the latest first.
+fn events(line: &Line) -> AnyView {
+    let commit = |at: usize| {
+        let sample = &line.samples[at];
+        view! { <a class="commit" href=href(sample, line.id)>{short_commit(&sample.commit).to_owned()}</a> }
+    };
+    let mut events: Vec<(usize, AnyView)> = Vec::new();
+    for Stretch { points, ns, shift, drift } in &line.trend.stretches {
+        events.extend(shift.map(|shift| {
+            let levels = format!(", from {} to {}.", units::duration(ns / (1.0 + shift)), units::duration(*ns));
+            (points.start, view! { "Shifted by " {change(shift)} " at " {commit(points.start)} {levels} }.into_any())
+        }));
+        events.extend(drift.map(|drift| {
+            let (over, last) = (format!(" over {} runs, from ", points.len()), points.end - 1);
+            (
+                last,
+                view! { "Drifted by " {change(drift)} {over} {commit(points.start)} " to " {commit(last)} "." }
+                    .into_any(),
+            )
+        }));
+    }
+    for (at, sample) in line.samples.iter().enumerate().rev() {
+        let renamed = |former: &String| {
+            view! { "Renamed at " {commit(at)} ": it was " <code>{former.clone()}</code> "." }.into_any()
+        };
+        events.extend(sample.former_title.as_ref().map(|former| (at, renamed(former))));
+    }
+    // Shifts and drifts were added first, so the oldest renames are what a long list loses.
+    events.truncate(MAX_EVENTS.max(2 * line.trend.stretches.len()));
+    events.sort_by_key(|&(at, _)| std::cmp::Reverse(at));
+    let items: Vec<_> = events.into_iter().map(|(_, event)| view! { <li>{event}</li> }).collect();
+    (!items.is_empty()).then(|| view! { <ul class="history-events">{items}</ul> }).into_any()
+}

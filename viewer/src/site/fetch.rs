@@ -1,0 +1,111 @@
+//! Reads a site's JSON files.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use serde::de::DeserializeOwned;
+use warplens_analysis::site::{
+    Entry, History, INDEX_PATH, Id, Index, Log, Record, SITE_VERSION, Versioned, history_path, index_page_path,
+    record_path,
+};
+
+use crate::source::{LoadError, fetch};
+
+pub async fn index() -> Result<Arc<Index>, String> {
+    let index = versioned(&uncached(INDEX_PATH)).await?;
+    index.map(Arc::new).ok_or_else(|| format!("the site has no `{INDEX_PATH}`"))
+}
+
+/// `None` if the series has no runs.
+pub async fn history(series: Id) -> Result<Option<Arc<History>>, String> {
+    Ok(versioned(&uncached(&history_path(series))).await?.map(Arc::new))
+}
+
+/// `None` if the site has no such run, or not yet.
+pub async fn record(run: Id) -> Result<Option<Arc<Record>>, String> {
+    Ok(versioned(&uncached(&record_path(run))).await?.map(Arc::new))
+}
+
+/// Pages lets browsers keep an answer for ten minutes.
+fn uncached(path: &str) -> String {
+    format!("{path}?t={}", js_sys::Date::now() as u64)
+}
+
+async fn versioned<T: DeserializeOwned>(url: &str) -> Result<Option<T>, String> {
+    let json = match fetch(url).await {
+        Err(LoadError::Missing) => return Ok(None),
+        json => json.map_err(|error| error.to_string())?,
+    };
+    if parse::<Versioned>(&json)?.version > SITE_VERSION {
+        return Err("the site has been upgraded since the browser stored this page: reload it".to_owned());
+    }
+    parse(&json).map(Some)
+}
+
+fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {
+    serde_json::from_slice(json).map_err(|_| "a file of the site is damaged".to_owned())
+}
+
+/// The newest part of a [`Log`], which grows backwards a page at a time.
+pub struct Paged<T: 'static> {
+    /// Oldest first.
+    pub items: RwSignal<Vec<T>>,
+    pub unread_pages: RwSignal<u32>,
+    pub is_loading: RwSignal<bool>,
+    pub failure: RwSignal<Option<String>>,
+    path: Callback<u32, String>,
+}
+
+impl<T> Clone for Paged<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Paged<T> {}
+
+impl Paged<Entry> {
+    pub fn runs(index: &Index) -> Self {
+        Paged::new(&index.runs, index_page_path)
+    }
+}
+
+impl<T: Clone + DeserializeOwned + Send + Sync> Paged<T> {
+    pub fn new<const PAGE: usize>(log: &Log<T, PAGE>, path: impl Fn(u32) -> String + Send + Sync + 'static) -> Self {
+        Paged {
+            items: RwSignal::new(log.recent.clone()),
+            unread_pages: RwSignal::new(log.pages),
+            is_loading: RwSignal::new(false),
+            failure: RwSignal::new(None),
+            path: Callback::new(path),
+        }
+    }
+
+    /// Reads older pages until there are `enough` items, or no more.
+    pub fn read_until(self, enough: impl Fn(&[T]) -> bool + 'static) {
+        let next_page = move || {
+            let is_wanted = !self.items.try_with_untracked(|items| enough(items))?;
+            self.unread_pages.get_untracked().checked_sub(1).filter(|_| is_wanted)
+        };
+        self.is_loading.set(next_page().is_some());
+        spawn_local(async move {
+            while let Some(page) = next_page() {
+                let json = fetch(&self.path.run(page)).await.map_err(|error| error.to_string());
+                match json.and_then(|json| parse::<Vec<T>>(&json)) {
+                    // The view may have gone meanwhile, or another call may have read this page.
+                    Ok(_) if self.unread_pages.try_get_untracked() != Some(page + 1) => {}
+                    Ok(older) => {
+                        self.unread_pages.set(page);
+                        self.items.update(|items| drop(items.splice(..0, older)));
+                    }
+                    Err(failure) => {
+                        self.failure.try_set(Some(failure));
+                        break;
+                    }
+                }
+            }
+            self.is_loading.try_set(false);
+        });
+    }
+}

@@ -1,0 +1,69 @@
+//! A series over commits: one track as a chart, and all of them in a table.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use warplens_analysis::site::{History, Id, Line, Point, Record, Series, TrackId, history_page_path};
+
+use super::fetch::{self, Paged};
+use super::{Page, chart, parts, tracks};
+use crate::router::Router;
+use crate::ui::{Problem, load, muted, when_loaded};
+
+const FAILURE: &str = "The history cannot be shown";
+
+/// The history on a page of its own.
+pub fn page(series: String) -> AnyView {
+    let history = load(async move {
+        let series: Id = series.parse().map_err(|_| "the link is damaged")?;
+        fetch::history(series).await?.ok_or_else(|| "this site has no such history".to_owned())
+    });
+    parts::frame("History".to_owned(), parts::all_runs(), when_loaded(history, FAILURE, |history| view(history, None)))
+}
+
+/// The history of a run's base branch, with the run in it.
+pub fn tab(record: Arc<Record>) -> AnyView {
+    let (base, own) = (record.entry.series_on(&record.base_branch), record.entry.series());
+    let other_branch = own.filter(|own| *own != base).map(|own| {
+        let link = parts::link(Page::History(own.id().to_string()).href(), format!("History of {}", own.branch));
+        view! { <p>{link}</p> }
+    });
+    let content = move |history: Option<Arc<History>>| match history {
+        Some(history) => view(history, Some(record.clone())),
+        None => {
+            let detail = format!("the branch {} has no run of this case on this hardware", record.base_branch);
+            view! { <Problem title="No history yet" detail /> }.into_any()
+        }
+    };
+    view! { <div class="site">{when_loaded(load(fetch::history(base.id())), FAILURE, content)}{other_branch}</div> }
+        .into_any()
+}
+
+fn view(history: Arc<History>, run: Option<Arc<Record>>) -> AnyView {
+    let series = history.series.id();
+    let paged = Paged::new(&history.points, move |page| history_page_path(series, page));
+    if let Some(run) = run.as_ref().filter(|run| run.entry.series().as_ref() == Some(&history.series)) {
+        let time = run.entry.time;
+        paged.read_until(move |points: &[Point]| points.first().is_some_and(|oldest| oldest.time < time));
+    }
+    let heading = heading(&history.series);
+    let lines = Memo::new(move |_| Arc::new(paged.items.with(|points| history.lines(points))));
+    let asked = Router::get().memo(|route| route.parsed::<TrackId>("track"));
+    let chosen = Memo::new(move |_| {
+        let lines = lines.get();
+        lines.iter().find(|line| Some(line.id) == asked.get()).or(lines.first()).cloned()
+    });
+    let chart = move || chosen.get().map(|line: Line| untrack(|| chart::view(&line, run.as_deref())));
+    let show_more = move || {
+        let known = paged.items.with_untracked(Vec::len);
+        paged.read_until(move |points| points.len() > known);
+    };
+    let older = parts::older_button(paged, move || paged.unread_pages.get() > 0, show_more);
+    let chosen_id = Memo::new(move |_| chosen.with(|line| line.as_ref().map(|line| line.id)));
+    (heading, chart, older, tracks::view(lines, chosen_id)).into_any()
+}
+
+fn heading(series: &Series) -> AnyView {
+    let rest = muted(format!(" · {} · along {}", series.hardware, series.branch));
+    view! { <p class="series"><strong>{series.case.clone()}</strong>{rest}</p> }.into_any()
+}

@@ -1,0 +1,107 @@
+//! Small views that several of the site's pages show.
+
+use leptos::prelude::*;
+use warplens_analysis::site::{Entry, Figure, Index, short_commit};
+use warplens_analysis::{Verdict, units};
+
+use super::Page;
+use super::fetch::Paged;
+use crate::ui::{TopBar, badge, muted, sentence};
+
+/// A page of the site. `links` go in the header.
+pub fn frame(title: String, links: impl IntoAny, body: AnyView) -> AnyView {
+    document().set_title(&format!("{title} · warplens"));
+    let links = links.into_any();
+    view! {
+        <TopBar><h1 class="clip">{title}</h1><nav class="site-links" aria-label="Site">{links}</nav></TopBar>
+        <main class="page site">{body}</main>
+    }
+    .into_any()
+}
+
+pub fn link(href: String, text: impl Into<String>) -> AnyView {
+    view! { <a href=href>{text.into()}</a> }.into_any()
+}
+
+pub fn all_runs() -> AnyView {
+    link(Page::Runs.href(), "All runs")
+}
+
+pub fn commit(commit: &str) -> AnyView {
+    view! { <a class="commit" href=Page::Commit(commit.to_owned()).href()>{short_commit(commit).to_owned()}</a> }
+        .into_any()
+}
+
+/// The pull request and the branch, each as a link to its runs.
+pub fn origin(entry: &Entry) -> AnyView {
+    let filtered = |key: &str, value: String, text: String| {
+        let mut route = Page::Runs.route();
+        route.set(key, Some(value));
+        link(route.fragment(), text)
+    };
+    let pr = entry.pr.map(|pr| filtered("pr", pr.to_string(), format!("#{pr}")));
+    (pr, filtered("branch", entry.branch.clone(), entry.branch.clone())).into_any()
+}
+
+/// A link to `path` on the repository's web page, if the site knows it.
+pub fn in_repository(index: &Index, path: &str, text: &str) -> Option<AnyView> {
+    let url = index.repository_url.as_ref().filter(|url| url.starts_with("https://") || url.starts_with("http://"))?;
+    Some(link(format!("{url}/{path}"), text))
+}
+
+/// `2026-03-14 09:26`, in UTC.
+pub fn date(seconds: u64) -> String {
+    // Later dates make JavaScript throw, or have more digits.
+    let milliseconds = seconds.min(250_000_000_000) as f64 * 1000.0;
+    String::from(js_sys::Date::new(&milliseconds.into()).to_iso_string())[..16].replace('T', " ")
+}
+
+/// `columns` are titles and classes.
+pub fn table(columns: &[(&str, &'static str)], bodies: impl IntoAny) -> AnyView {
+    let head = |&(title, class): &(&str, &'static str)| view! { <th scope="col" class=class>{title.to_owned()}</th> };
+    let (head, bodies) = (columns.iter().map(head).collect_view(), bodies.into_any());
+    view! { <div class="table-scroll"><table class="table"><thead><tr>{head}</tr></thead>{bodies}</table></div> }
+        .into_any()
+}
+
+pub const RUN_COLUMNS: [(&str, &str); 5] =
+    [("Case", ""), ("Hardware", "wide-only"), ("Verdict", ""), ("Step", "number"), ("GPU time", "number wide-only")];
+
+/// The cells under [`RUN_COLUMNS`].
+pub fn run_cells(entry: &Entry) -> AnyView {
+    view! {
+        <td class="case">{link(Page::Run(entry.id.to_string()).href(), entry.case.clone())}</td>
+        <td class="wide-only muted">{entry.hardware.clone()}</td>
+        <td>{verdict(entry.verdict)}</td>
+        <td class="number">{figure(entry.step)}</td>
+        <td class="number wide-only">{figure(entry.gpu)}</td>
+    }
+    .into_any()
+}
+
+pub fn verdict(verdict: Option<Verdict>) -> AnyView {
+    verdict.map_or_else(|| muted("no baseline"), |verdict| badge(verdict.name()))
+}
+
+fn figure(figure: Option<Figure>) -> Option<AnyView> {
+    let Figure { ns, change } = figure?;
+    let change = change.map(|change| units::percent_change(change.into()));
+    Some(view! { {units::duration(ns.into())} <span class="figure-change muted">{change}</span> }.into_any())
+}
+
+/// A button that reads further back, while `has_more`.
+pub fn older_button<T: Send + Sync>(
+    paged: Paged<T>,
+    has_more: impl Fn() -> bool + Send + 'static,
+    show_more: impl Fn() + Copy + Send + 'static,
+) -> AnyView {
+    let button = move || {
+        has_more().then(|| {
+            let is_loading = move || paged.is_loading.get();
+            view! { <button class="button older" disabled=is_loading on:click=move |_| show_more()>"Show older runs"</button> }
+        })
+    };
+    let failure =
+        move || paged.failure.get().map(|failure| view! { <p class="notice" role="alert">{sentence(&failure)}</p> });
+    (button, failure).into_any()
+}

@@ -1,0 +1,97 @@
+//! Where a step goes in each of a commit's cases: a row for each range or routine, and a column for each case.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use warplens_analysis::page::{Tab, link};
+use warplens_analysis::site::Entry;
+use warplens_analysis::{Row, RowRef, Summary, Table, units};
+
+use super::{fetch, parts};
+use crate::router::Router;
+use crate::run::Run;
+use crate::source::Source;
+use crate::ui::{Choice, card, load, switch, when_loaded};
+
+/// More cases are read only on request, since each costs three downloads.
+const UNASKED_CASES: usize = 8;
+const ROWS: usize = 25;
+
+type Cases = Arc<Vec<(Entry, Summary)>>;
+
+pub fn view(entries: Vec<Entry>) -> AnyView {
+    let is_wanted = RwSignal::new(entries.len() <= UNASKED_CASES);
+    let view = move || {
+        if is_wanted.get() {
+            return untrack(|| when_loaded(load(read(entries.clone())), "The cases cannot be read", tables));
+        }
+        view! { <button class="button older" on:click=move |_| is_wanted.set(true)>"Show ranges and routines side by side"</button> }
+            .into_any()
+    };
+    view.into_any()
+}
+
+async fn read(entries: Vec<Entry>) -> Result<Cases, String> {
+    let mut cases = Vec::new();
+    for entry in entries {
+        let record = fetch::record(entry.id).await?.ok_or("a run is missing from the site")?;
+        let summary = async { Run::open(Source::from_pieces(record.report.run.clone())).await?.summary().await };
+        cases.push((entry, summary.await.map_err(|error| error.to_string())?));
+    }
+    Ok(Arc::new(cases))
+}
+
+fn tables(cases: Cases) -> AnyView {
+    let has = |table: Table| cases.iter().any(|(_, summary)| !steady_rows(summary, table).is_empty());
+    let present: Vec<_> = [("Ranges", Table::Ranges), ("Routines", Table::Routines)]
+        .into_iter()
+        .filter(|&(_, table)| has(table))
+        .collect();
+    let Some(&(_, first)) = present.first() else { return ().into_any() };
+    let choices = present.iter().map(|&(title, table)| Choice { title, value: table.name() }).collect();
+    let chosen = Router::get().memo(move |route| route.get("table").and_then(Table::from_name).unwrap_or(first));
+    let switch = switch("Rows", choices, Signal::derive(move || chosen.get().name()), |route, value| {
+        route.set("table", Some(value))
+    });
+    let caption = "A range has the GPU time that it launched or, in a case without a GPU, its own duration.";
+    let caption = move || (chosen.get() == Table::Ranges).then(|| view! { <p class="caption">{caption}</p> });
+    card("Time a step, side by side", switch, (move || table(&cases, chosen.get()), caption))
+}
+
+fn steady_rows(summary: &Summary, table: Table) -> &[Row] {
+    summary.steady.as_ref().map_or(&[], |tables| tables.rows(table))
+}
+
+fn table(cases: &[(Entry, Summary)], table: Table) -> AnyView {
+    // By name: its title, and its row and time in each case.
+    let mut lines: HashMap<String, (String, Vec<Option<(RowRef, f64)>>)> = HashMap::new();
+    for (column, (_, summary)) in cases.iter().enumerate() {
+        for row in steady_rows(summary, table) {
+            let Some(ns) = row.a_step(Some(row.gpu.map_or(row.total_ns, |gpu| gpu.busy_ns))) else { continue };
+            // Compilers join a Fortran module and its routine in different ways.
+            let key = row.title(table).replace("::", "_");
+            let (_, cells) = lines.entry(key).or_insert_with(|| (row.title(table), vec![None; cases.len()]));
+            cells[column].get_or_insert((RowRef { table, id: row.id() }, ns));
+        }
+    }
+    let longest = |cells: &[Option<(RowRef, f64)>]| cells.iter().flatten().map(|&(_, ns)| ns).fold(0.0, f64::max);
+    let mut lines: Vec<_> = lines.into_values().filter(|(_, cells)| longest(cells) > 0.0).collect();
+    lines.sort_by(|a, b| longest(&b.1).total_cmp(&longest(&a.1)).then_with(|| a.0.cmp(&b.0)));
+
+    let line = |(title, cells): (String, Vec<Option<(RowRef, f64)>>)| {
+        let cell = |((entry, _), cell): (&(Entry, Summary), Option<(RowRef, f64)>)| {
+            let href = |row| link(Some(&entry.id.to_string()), Some(Tab::of(table)), Some(row));
+            view! { <td class="number">{cell.map(|(row, ns)| parts::link(href(row), units::duration(ns)))}</td> }
+        };
+        view! { <tr><td class="case">{title}</td>{cases.iter().zip(cells).map(cell).collect_view()}</tr> }
+    };
+    let shares_name = |entry: &Entry| cases.iter().filter(|(other, _)| other.case == entry.case).count() > 1;
+    let title = |entry: &Entry| {
+        if shares_name(entry) { format!("{} · {}", entry.case, entry.hardware) } else { entry.case.clone() }
+    };
+    let titles: Vec<String> = cases.iter().map(|(entry, _)| title(entry)).collect();
+    let columns: Vec<_> =
+        [("Name", "")].into_iter().chain(titles.iter().map(|title| (title.as_str(), "number"))).collect();
+    parts::table(&columns, view! { <tbody>{lines.into_iter().take(ROWS).map(line).collect_view()}</tbody> })
+}
