@@ -7,7 +7,7 @@ mod describe;
 
 use std::io::{self, BufWriter, Write};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 use warplens_profile::{Detail, Link, Owner, Part, Profile, Span, Track, TrackKind};
 
@@ -26,7 +26,16 @@ pub fn write(profile: &Profile, output: &mut dyn Write) -> io::Result<()> {
     };
     let task = Task::counted("exporting", profile.event_count());
     write!(writer.output, r#"{{"displayTimeUnit":"ns","traceEvents":["#)?;
+    let mut pids = FxHashSet::default();
     for part in &profile.parts {
+        if !pids.is_empty() {
+            write!(writer.output, ",")?;
+        }
+        // The ids of different machines collide, and Perfetto keeps zero for itself.
+        writer.pid = (part.process.pid as u32 & 0xff_ffff).max(1);
+        while !pids.insert(writer.pid) {
+            writer.pid += 1;
+        }
         writer.part(part, &task)?;
     }
     writeln!(writer.output, "\n]}}")?;
@@ -37,8 +46,8 @@ struct Writer<W> {
     output: W,
     /// Times count from the first event: as microseconds since 1970 they would lose their nanoseconds.
     origin: i64,
-    /// Processes, threads and flows are numbered afresh, since the ids of different machines collide.
     pid: u32,
+    /// Threads and flows are numbered in the order of writing.
     threads: u32,
     flows: u64,
 }
@@ -52,11 +61,9 @@ struct Anchor {
 
 impl<W: Write> Writer<W> {
     fn part(&mut self, part: &Part, task: &Task) -> io::Result<()> {
-        let comma = if self.pid == 0 { "" } else { "," };
-        self.pid += 1;
         let name =
             json!({ "ph": "M", "name": "process_name", "pid": self.pid, "args": describe::process(&part.process) });
-        write!(self.output, "{comma}\n{name}")?;
+        write!(self.output, "\n{name}")?;
 
         let labels: Vec<String> =
             part.dictionary.labels.iter().map(|label| describe::event(&part.dictionary, label)).collect();

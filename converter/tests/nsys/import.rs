@@ -61,6 +61,12 @@ fn an_mpi_call_with_several_rows_counts_once() {
 }
 
 #[test]
+fn the_start_and_end_of_os_tracing_are_no_calls() {
+    let calls = rows("os", [trace("features/graph-nodes")]);
+    assert_eq!(calls.iter().map(|call| call["count"].as_u64().unwrap()).sum::<u64>(), 806 - 3);
+}
+
+#[test]
 fn names_payloads_and_memory_use_are_kept() {
     let profile = profile(&[trace("features/graph-nodes")]);
     let part = &profile.parts[0];

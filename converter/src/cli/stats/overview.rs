@@ -60,7 +60,7 @@ fn is_worth_showing(summary: &Summary, table: Table) -> bool {
 }
 
 fn title(run: &Run) -> String {
-    let program = if run.programs.is_empty() { "A run".to_owned() } else { run.programs.join(", ") };
+    let program = if run.programs.is_empty() { "Unnamed program".to_owned() } else { run.programs.join(", ") };
     let gpus = match (run.gpu_count, run.gpus.join(", ")) {
         (0, _) => None,
         (count, models) if models.is_empty() => Some(plural(count.into(), "GPU")),

@@ -7,6 +7,8 @@ use super::export::{Export, base_name, fit};
 
 /// Rows of this class repeat a call, to carry its backtrace.
 const BACKTRACE_CLASS: i64 = 67;
+/// Rows of these classes mark where OS tracing began and ended.
+const OS_TRACING_CLASSES: [Option<i64>; 2] = [Some(31), Some(32)];
 const OPENACC_TABLES: [&str; 3] =
     ["CUPTI_ACTIVITY_KIND_OPENACC_OTHER", "CUPTI_ACTIVITY_KIND_OPENACC_DATA", "CUPTI_ACTIVITY_KIND_OPENACC_LAUNCH"];
 
@@ -16,8 +18,8 @@ pub fn read(export: &Export, builder: &mut ProfileBuilder) -> Result<()> {
     export.thread_events(builder, calls, ["nameId", "eventClass"], |part, [name, class]| {
         (class != Some(BACKTRACE_CLASS)).then(|| part.label(without_version(strings.name(name)), Detail::Api))
     })?;
-    export.thread_events(builder, ("OSRT_API", None), ["nameId"], |part, [name]| {
-        Some(part.label(strings.name(name), Detail::Os))
+    export.thread_events(builder, ("OSRT_API", None), ["nameId", "eventClass"], |part, [name, class]| {
+        (!OS_TRACING_CLASSES.contains(&class)).then(|| part.label(strings.name(name), Detail::Os))
     })?;
 
     // These tables' correlation ids are a series of their own, so they link to no kernel.
