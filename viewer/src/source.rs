@@ -61,7 +61,9 @@ impl Source {
 
     pub async fn read(&self, range: Range<u64>) -> Result<Vec<u8>, LoadError> {
         if range.end > self.size() {
-            return Err(wlp::Error::Truncated.into());
+            // The offline copy of a run whose timeline has expired ends after its summary.
+            let has_expired = matches!(&*self.0, Origin::Pieces { pieces, .. } if pieces.len() == 2);
+            return Err(if has_expired { LoadError::Missing } else { wlp::Error::Truncated.into() });
         }
         let (pieces, downloads) = match &*self.0 {
             Origin::Pieces { pieces, downloads } => (pieces, downloads),
