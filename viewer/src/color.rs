@@ -5,10 +5,12 @@ use warplens_profile::stable_hash;
 /// Text on any colour of the palette.
 pub const INK: &str = "#10151c";
 
-/// Mid tones, so that one palette serves both themes. They differ in lightness as well as hue, which keeps
-/// them apart for people with protanopia or deuteranopia.
-const PALETTE: [&str; 10] =
-    ["#75b1ef", "#66daf6", "#60a09c", "#7cc490", "#cdd29c", "#ab9943", "#e4a463", "#bd8275", "#f7b6cd", "#a187ca"];
+/// Mid tones, so that one palette serves both themes. They differ in lightness as well as hue, which helps
+/// people with protanopia or deuteranopia. Names outnumber them, so colour is a hint and never the only clue.
+const PALETTE: [&str; 16] = [
+    "#a2bffa", "#82a0db", "#a8dbfe", "#7bdadd", "#5eafa7", "#86c7a1", "#bee0b4", "#d7d087", "#ab9e58", "#dcb377",
+    "#b6937f", "#e29c85", "#f2b9c4", "#d68fa9", "#b08cc0", "#b6add4",
+];
 
 /// A CSS colour for a name as the trace spells it.
 pub fn of(name: &str) -> &'static str {
@@ -16,7 +18,8 @@ pub fn of(name: &str) -> &'static str {
     let is_counter = |word: &str| word == "N" || word.bytes().all(|byte| byte.is_ascii_digit());
     let words = name.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
     let hash = words.filter(|word| !is_counter(word)).fold(0u64, |hash, word| hash.rotate_left(5) ^ stable_hash(word));
-    PALETTE[(hash % PALETTE.len() as u64) as usize]
+    // The hash's low bits depend on few bits of each letter, so the high ones are mixed in.
+    PALETTE[((hash ^ (hash >> 32)) % PALETTE.len() as u64) as usize]
 }
 
 /// The same colour as red, green and blue.

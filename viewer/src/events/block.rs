@@ -42,6 +42,24 @@ impl Block {
         Block::new(rows)
     }
 
+    /// Samples in one row: each lasts until the next at most, and neighbours with one stack become one span.
+    pub(super) fn of_samples(chunk: &Chunk, offset_ns: i64) -> Block {
+        let mut row = Spans::default();
+        for sample in chunk.spans.iter() {
+            let Window { start, end } = sample.window().shifted(offset_ns);
+            // Sampling intervals jitter, so a gap of up to half of one is no gap.
+            let near = start.saturating_sub_unsigned(sample.duration_ns() / 2);
+            match row.ends.last_mut().filter(|last_end| **last_end >= near) {
+                Some(last_end) if row.labels.last() == Some(&sample.label) => *last_end = end,
+                last_end => {
+                    last_end.into_iter().for_each(|last_end| *last_end = start);
+                    row.push(Span { start, end, ..sample });
+                }
+            }
+        }
+        Block::new([row])
+    }
+
     /// The events whose links lie from `least` to `greatest`, with their rows, in order of link.
     pub(super) fn linked(&self, least: Link, greatest: Link) -> impl Iterator<Item = (usize, Span)> {
         let links = self.links.get_or_init(|| {
@@ -122,4 +140,13 @@ impl Curve {
         let held = first..times.partition_point(|&time| time <= window.end);
         (!held.is_empty()).then(|| values[self.highest.greatest(held, |index| values[index])])
     }
+}
+
+#[test]
+fn samples_that_overlap_or_repeat_share_one_row() {
+    let sample =
+        |(start, label)| Span { start, end: start + 10, label: warplens_profile::LabelId(label), link: Link::NONE };
+    let spans = [(0, 1), (9, 1), (21, 1), (29, 2), (60, 2)].into_iter().map(sample).collect();
+    let Spans { starts, ends, .. } = &Block::of_samples(&Chunk { spans, rows: Vec::new() }, 100).rows[0].spans;
+    assert_eq!((&starts[..], &ends[..]), (&[100, 129, 160][..], &[129, 139, 170][..]));
 }

@@ -84,18 +84,19 @@ impl Events {
         window: Window,
         name: Option<RowId>,
     ) -> Result<Option<Event>> {
+        let at_start = Window::new(window.start, window.start);
         let has_rank = |&part: &usize| self.part(part).process.rank.map(|rank| rank.number) == rank;
         let tracks = (0..self.directory.parts.len()).filter(has_rank).flat_map(|part| self.tracks(part));
         for (track, _) in tracks.filter(|(_, entry)| entry.kind == kind) {
             let catalog = self.catalog(track.part).await?;
             let is_it = |span: &Span| {
-                span.window() == window
+                // A sample is shown as part of a run of equal ones.
+                (span.window() == window || kind == TrackKind::Samples && span.end > window.start)
                     && name.is_none_or(|name| name == RowId::of(catalog.stored.dictionary.name(span.label)))
             };
-            for (chunk, _) in catalog.chunks(track).filter(|(_, extent)| extent.contains(window)) {
+            for (chunk, _) in catalog.chunks(track).filter(|(_, extent)| extent.contains(at_start)) {
                 for (row, events) in self.block(chunk).await?.rows.iter().enumerate() {
-                    let at_start = events.touching(Window::new(window.start, window.start));
-                    if let Some(span) = at_start.map(|index| events.spans.get(index)).find(is_it) {
+                    if let Some(span) = events.touching(at_start).map(|index| events.spans.get(index)).find(is_it) {
                         return Ok(Some(Event { track, row, span }));
                     }
                 }

@@ -17,14 +17,14 @@ use std::rc::Rc;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use warplens_profile::wlp::{Catalog, Chunk, Directory, Head, PartEntry, Series, TrackEntry};
-use warplens_profile::{Span, Window};
+use warplens_profile::{Span, TrackKind, Window};
 
 pub use block::{Block, Curve, Row};
 use cache::Cache;
 pub use excerpt::profile_within;
 pub use find::{Direction, Position};
 pub use links::Projection;
-pub use part::{Matches, PartCatalog, table_of};
+pub use part::{Matches, PartCatalog, function_name, table_of};
 pub use pattern::is_spelled;
 
 use crate::browser;
@@ -188,7 +188,8 @@ impl Events {
     async fn block(&self, id: ChunkId) -> Result<Rc<Block>> {
         let catalog = self.catalog(id.track.part).await?;
         let (events, offset_ns, chunk) = (catalog.entry(id).events, catalog.offset_ns, self.chunk(catalog, id));
-        self.blocks.get(id, events as usize, async move { Ok(Block::of_chunk(&chunk.await?, offset_ns)) }).await
+        let arrange = if self.track(id.track).kind == TrackKind::Samples { Block::of_samples } else { Block::of_chunk };
+        self.blocks.get(id, events as usize, async move { Ok(arrange(&chunk.await?, offset_ns)) }).await
     }
 
     /// A chunk as it is stored, on its process's own clock.

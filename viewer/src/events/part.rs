@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use warplens_analysis::{Row, Table};
+use warplens_analysis::{Row, Table, names};
 use warplens_profile::wlp::{Catalog, ChunkEntry};
 use warplens_profile::{Detail, LabelId, TrackKind, Window};
 
@@ -68,17 +68,25 @@ impl PartCatalog {
         extents.zip(ends).map(|(extent, until)| Window::new(extent.start, extent.end.max(until)))
     }
 
+    /// The name of the label's row in the tables: the trace's own, except that sampled symbols are demangled.
+    pub fn name(&self, label: LabelId) -> String {
+        let dictionary = &self.stored.dictionary;
+        match dictionary.detail(label) {
+            Detail::Sample { .. } => function_name(dictionary.name(label)),
+            _ => dictionary.name(label).to_owned(),
+        }
+    }
+
     #[inline]
     pub fn color(&self, label: LabelId) -> [u8; 3] {
-        *self.colors[label.index()].get_or_init(|| color::rgb(self.stored.dictionary.name(label)))
+        *self.colors[label.index()].get_or_init(|| color::rgb(&self.name(label)))
     }
 
     /// The short name that tables show too.
     pub fn title(&self, label: LabelId) -> &Rc<str> {
         self.titles[label.index()].get_or_init(|| {
-            let dictionary = &self.stored.dictionary;
-            let row = Row { name: dictionary.name(label).to_owned(), ..Row::default() };
-            row.title(table_of(dictionary.detail(label))).into()
+            let row = Row { name: self.name(label), ..Row::default() };
+            row.title(table_of(self.stored.dictionary.detail(label))).into()
         })
     }
 
@@ -92,10 +100,10 @@ impl PartCatalog {
     fn search(&self, search: &str) -> Matches {
         let dictionary = &self.stored.dictionary;
         // Many labels share a name, and differ only in launch shape, size or stack.
-        let mut names = vec![None; dictionary.strings.len()];
+        let mut by_name = vec![None; dictionary.strings.len()];
         let mut matches = Matches { search: search.to_owned(), labels: Vec::new(), kinds: Vec::new() };
         for (id, label) in (0..).map(LabelId).zip(&dictionary.labels) {
-            let is_match = *names[label.name.index()].get_or_insert_with(|| {
+            let is_match = *by_name[label.name.index()].get_or_insert_with(|| {
                 let is_shortened = matches!(label.detail, Detail::Kernel(_) | Detail::Sample { .. });
                 occurs_in(search, dictionary.name(id)) || is_shortened && occurs_in(search, self.title(id))
             });
@@ -106,6 +114,10 @@ impl PartCatalog {
         }
         matches
     }
+}
+
+pub fn function_name(symbol: &str) -> String {
+    names::demangle_fortran(symbol).unwrap_or_else(|| symbol.to_owned())
 }
 
 /// The table that counts events of this kind.

@@ -21,7 +21,7 @@ impl Axis {
         let (unit_ns, unit) = UNITS.into_iter().find(|&(ns, _)| ns <= step).unwrap_or(UNITS[3]);
         let since_origin = |time: i64| time.saturating_sub(origin).max(0) as u64;
         let (first, last) = (since_origin(viewport.window.start), since_origin(viewport.window.end));
-        let base = if unit == "s" { 0 } else { first - first % (1000 * unit_ns) };
+        let base = if unit == "s" || first < 10_000 * unit_ns { 0 } else { first - first % (1000 * unit_ns) };
         let sign = if base > 0 { "+" } else { "" };
         let tick = |ns: u64| {
             let x = viewport.x(origin.saturating_add_unsigned(ns));

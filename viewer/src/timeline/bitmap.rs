@@ -10,8 +10,10 @@ const ROW_LINES: u32 = ROW_HEIGHT / LINE_HEIGHT;
 const COUNTER_LINES: u32 = COUNTER_HEIGHT / LINE_HEIGHT;
 
 /// The opacity of the idle part of a pixel that has events.
-const PALE: u8 = 84;
-const DIMMED: Pixel = [128, 134, 146, 72];
+const PALE: u8 = 96;
+const FAINT: u8 = 104;
+const DIMMED: Pixel = [128, 134, 146, 56];
+const COUNTER: Pixel = [104, 140, 208, 255];
 
 /// Red, green, blue and opacity.
 type Pixel = [u8; 4];
@@ -19,6 +21,8 @@ type Pixel = [u8; 4];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Emphasis {
     Normal,
+    /// Ranges on a stream, which only explain the work there.
+    Faint,
     /// What a search does not match.
     Dimmed,
     /// What it does, at full height however brief.
@@ -56,8 +60,9 @@ impl Bitmap {
             let lines = ((column.cover * ROW_LINES as f32 + 0.5) as u32).max(u32::from(column.cover > 0.0));
             *bar = match emphasis {
                 Emphasis::Normal => Bar { lines, solid, pale },
-                Emphasis::Dimmed => {
-                    Bar { lines, solid: DIMMED, pale: [DIMMED[0], DIMMED[1], DIMMED[2], DIMMED[3] / 3] }
+                Emphasis::Dimmed => Bar { lines, solid: DIMMED, pale: with_opacity(DIMMED, PALE / 3) },
+                Emphasis::Faint => {
+                    Bar { lines, solid: with_opacity(solid, FAINT), pale: with_opacity(solid, PALE / 2) }
                 }
                 Emphasis::Matched => Bar { lines: lines.min(1) * ROW_LINES, solid, pale },
             };
@@ -71,13 +76,13 @@ impl Bitmap {
     }
 
     /// A line over a pale area. Each share is a value, from 0 at the bottom of the lane to 1 at its top.
-    pub fn paint_counter(&mut self, top: u32, shares: &[Option<f32>], [red, green, blue]: [u8; 3]) {
+    pub fn paint_counter(&mut self, top: u32, shares: &[Option<f32>]) {
         let level_of = |share: f32| (share.clamp(0.0, 1.0) * (COUNTER_LINES - 1) as f32 + 0.5) as i32;
         let levels: Vec<i32> = shares.iter().map(|share| share.map_or(-1, level_of)).collect();
         for level in 0..COUNTER_LINES {
             let Some(line) = self.line(top + (COUNTER_LINES - 1 - level) * LINE_HEIGHT) else { continue };
             for (pixel, &highest) in line.iter_mut().zip(&levels).filter(|(_, highest)| level as i32 <= **highest) {
-                *pixel = [red, green, blue, if level as i32 == highest { 255 } else { PALE }];
+                *pixel = if level as i32 == highest { COUNTER } else { with_opacity(COUNTER, PALE) };
             }
         }
     }
@@ -86,4 +91,8 @@ impl Bitmap {
         let first = (y.checked_sub(self.top)? / LINE_HEIGHT) as usize * self.width;
         self.pixels.get_mut(first..first + self.width)
     }
+}
+
+fn with_opacity([red, green, blue, _]: Pixel, opacity: u8) -> Pixel {
+    [red, green, blue, opacity]
 }

@@ -10,7 +10,7 @@ use wasm_bindgen::{Clamped, JsCast, JsValue};
 use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, ImageData};
 
 use super::axis::Axis;
-use super::bitmap::{Bitmap, LINE_HEIGHT};
+use super::bitmap::{Bitmap, Emphasis, LINE_HEIGHT};
 use super::controller::AXIS_HEIGHT;
 use super::layout::ROW_HEIGHT;
 use super::scene::{Frame, Scene};
@@ -110,22 +110,25 @@ impl Canvas {
     }
 
     fn draw_text(&mut self, frame: &Frame, scene: &Scene, look: &Look) -> Result<(), JsValue> {
-        for (is_dimmed, ink) in [(false, color::INK), (true, &look.text)] {
+        let inks = [
+            (Emphasis::Normal, color::INK),
+            (Emphasis::Matched, color::INK),
+            (Emphasis::Faint, &look.text),
+            (Emphasis::Dimmed, &look.muted),
+        ];
+        for (emphasis, ink) in inks {
             self.pen.set_fill_style_str(ink);
-            for caption in scene.captions.iter().filter(|caption| caption.is_dimmed == is_dimmed) {
+            for caption in scene.captions.iter().filter(|caption| caption.emphasis == emphasis) {
                 let (left, right) = frame.viewport.edges(caption.window.intersection(frame.viewport.window));
                 let (x, y) = (left.round() + TEXT_MARGIN, f64::from(caption.top) + BASELINE);
                 let room = right - x - TEXT_MARGIN / 2.0;
                 let (title, used) = self.fit(&caption.title, room);
-                self.pen.set_global_alpha(if is_dimmed { 0.6 } else { 1.0 });
+                self.pen.set_global_alpha(1.0);
                 self.pen.fill_text(&title, x, y)?;
                 if room - used > 56.0 {
-                    self.pen.set_global_alpha(if is_dimmed { 0.45 } else { 0.65 });
-                    self.pen.fill_text(
-                        &units::duration(caption.window.duration_ns() as f64),
-                        x + used.round() + 7.0,
-                        y,
-                    )?;
+                    let duration = units::duration(caption.window.duration_ns() as f64);
+                    self.pen.set_global_alpha(0.7);
+                    self.pen.fill_text(if caption.is_crowd { "many" } else { &duration }, x + used.round() + 7.0, y)?;
                 }
             }
         }
@@ -201,9 +204,8 @@ impl Canvas {
         pen.fill_rect(0.0, AXIS_HEIGHT - 1.0, width, 1.0);
         axis.ticks.iter().for_each(|(x, _)| pen.fill_rect(x.round(), 6.0, 1.0, AXIS_HEIGHT - 6.0));
         pen.set_fill_style_str(&look.muted);
-        axis.ticks
-            .iter()
-            .try_for_each(|(x, label)| pen.fill_text(label, x.round() + TEXT_MARGIN, TEXT_MARGIN + BASELINE))
+        let mut with_room = axis.ticks.iter().filter(|(x, label)| x + 7.0 * (label.len() as f64) < width);
+        with_room.try_for_each(|(x, label)| pen.fill_text(label, x.round() + TEXT_MARGIN, TEXT_MARGIN + BASELINE))
     }
 
     fn draw_stretch(&self, frame: &Frame, stretch: Window, look: &Look) -> Result<(), JsValue> {

@@ -58,7 +58,7 @@ impl Controller {
     ) -> Controller {
         let bounds = padded(run.head.excerpt.map_or(extent, |kept| kept.intersection(extent)), 0.01);
         let typical = run.headline.steps.as_ref().map(|steps| steps.typical).filter(|step| bounds.contains(*step));
-        let home = typical.map_or(bounds, |step| padded(step, 0.25));
+        let home = typical.map_or(bounds, |step| padded(step, 0.1));
         let state = RwSignal::new(given.get_untracked());
         let processes = StoredValue::new(Processes::new(&events.directory));
         let unfolded = Memo::new(move |_| state.read().unfolded.clone());

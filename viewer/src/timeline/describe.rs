@@ -1,15 +1,16 @@
 //! What there is to say about an event, in words.
 
 use warplens_analysis::{Row, Summary, Table, names, units};
+use warplens_profile::wlp::CounterEntry;
 use warplens_profile::{Detail, Dictionary, LabelId, Launch, RangeStyle, StringId, Window};
 
-use crate::events::{Event, Events, PartCatalog, is_spelled, table_of};
+use crate::events::{Event, Events, PartCatalog, function_name, is_spelled, table_of};
 
 /// An event, with all that its catalog says about it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Described {
     pub event: Event,
-    /// As the trace spells it.
+    /// In full.
     pub name: String,
     pub title: String,
     pub kind: &'static str,
@@ -35,7 +36,7 @@ impl Described {
         };
         Described {
             event,
-            name: dictionary.name(label).to_owned(),
+            name: catalog.name(label),
             title: catalog.title(label).to_string(),
             kind: kind(detail),
             owner: format!("{}, {}", process.title(), process.owner_title(events.track(event.track).owner)),
@@ -61,6 +62,11 @@ impl Described {
     }
 }
 
+/// The values at the bottom and the top of a counter's lane.
+pub fn counter_scale(counter: &CounterEntry) -> (f64, f64) {
+    (counter.min.min(0.0), counter.max.max(if counter.unit == "%" { 100.0 } else { 0.0 }))
+}
+
 /// A counter's value in its unit.
 pub fn quantity(value: f64, unit: &str) -> String {
     let (sign, size) = (if value < 0.0 { "-" } else { "" }, value.abs());
@@ -81,7 +87,7 @@ fn kind(detail: Detail) -> &'static str {
         Detail::Mpi { .. } => "MPI call",
         Detail::Os => "OS call",
         Detail::Offload { .. } => "OpenACC region",
-        Detail::Sample { .. } => "CPU sample",
+        Detail::Sample { .. } => "CPU samples",
         Detail::Kernel(_) => "kernel",
         Detail::Copy { .. } => "copy",
         Detail::Fill { .. } => "fill",
@@ -128,7 +134,7 @@ fn location(file: Option<String>, line: Option<u32>) -> Option<String> {
 fn stack(dictionary: &Dictionary, detail: Detail) -> Vec<String> {
     let Detail::Sample { stack } = detail else { return Vec::new() };
     let frames = dictionary.stack(stack).map(|frame| {
-        let function = names::short_cpp(dictionary.string(frame.function));
+        let function = names::short_cpp(&function_name(dictionary.string(frame.function)));
         frame.module.map_or(function.clone(), |module| format!("{function} ({})", dictionary.string(module)))
     });
     frames.collect()

@@ -10,6 +10,7 @@ use super::axis::exact;
 use super::controller::Controller;
 use super::describe::Described;
 use super::selection::Selection;
+use super::state::clear_stretch;
 use crate::color;
 use crate::router::Router;
 use crate::ui::{Icon, facts, muted, swatch};
@@ -92,6 +93,7 @@ fn row_link(router: Router, subject: &Described, summary: &Summary) -> Option<An
         router.href(|route| {
             route.set_tab(Tab::of(table));
             route.set_row(Some(target));
+            clear_stretch(route);
         })
     };
     let median = row.median_ns.filter(|_| row.count > 1).map(|ns| format!(", median {}", units::duration(ns)));

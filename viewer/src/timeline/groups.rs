@@ -42,7 +42,7 @@ impl Group {
             !has(tracks, TrackKind::Ranges) && busiest.is_some_and(|busiest| work(tracks) < busiest.div_ceil(100))
         };
         let thread = |tracks: &Tracks| {
-            let lanes = tracks.iter().map(|(id, track)| (caption(track.kind), Content::Track(*id, track.rows.into())));
+            let lanes = tracks.iter().map(|(id, track)| lane(*id, track));
             let unfolded = is_helper(tracks) || least_unfolded.is_none_or(|least| work(tracks) > least);
             Group::of_owner(&entry.process, tracks[0], lanes.collect(), unfolded)
         };
@@ -59,8 +59,8 @@ impl Group {
         let range_rows = range_rows.map(|(_, track)| usize::from(track.rows).min(PROJECTED_ROWS)).max();
         let gpu_events = streams.iter().fold(0u64, |sum, (_, track)| sum.saturating_add(track.events));
         let stream = |&(id, track): &(TrackId, &TrackEntry)| {
-            let ranges = range_rows.map(|rows| (caption(TrackKind::Ranges), Content::Projection(id, rows)));
-            let lanes = ranges.into_iter().chain([(caption(track.kind), Content::Track(id, track.rows.into()))]);
+            let ranges = range_rows.map(|rows| ("its ranges".to_owned(), Content::Projection(id, rows)));
+            let lanes = [lane(id, track)].into_iter().chain(ranges);
             Group::of_owner(&entry.process, (id, track), lanes.collect(), track.events >= gpu_events / 8)
         };
 
@@ -155,15 +155,16 @@ fn owner_order(process: &Process, owner: Owner) -> (Option<u32>, u64) {
     }
 }
 
-fn caption(kind: TrackKind) -> String {
-    let caption = match kind {
+fn lane(id: TrackId, track: &TrackEntry) -> (String, Content) {
+    let caption = match track.kind {
         TrackKind::Ranges => "ranges",
         TrackKind::Offload => "OpenACC",
         TrackKind::Mpi => "MPI",
         TrackKind::Api => "API",
         TrackKind::Os => "OS",
         TrackKind::Samples => "samples",
-        TrackKind::Gpu => "work",
+        TrackKind::Gpu => "",
     };
-    caption.to_owned()
+    let rows = if track.kind == TrackKind::Samples { 1 } else { track.rows.into() };
+    (caption.to_owned(), Content::Track(id, rows))
 }

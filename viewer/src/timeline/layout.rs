@@ -188,8 +188,8 @@ mod tests {
         let expected = [
             "thread 1|ranges|2",
             "|API|1",
-            "GPU 0 stream 7|ranges|2",
-            "|work|1",
+            "GPU 0 stream 7||1",
+            "|its ranges|2",
             "Counters||0",
             "|steps|0",
             "1 other thread||0",

@@ -4,7 +4,8 @@ use leptos::prelude::*;
 
 use super::axis::Axis;
 use super::controller::{AXIS_HEIGHT, Controller};
-use super::layout::{Heading, Lane};
+use super::describe::{counter_scale, quantity};
+use super::layout::{Content, Heading, Lane};
 use crate::ui::{Icon, aria};
 
 /// Names are added this many pixels at a time, and at least as far beyond each edge, so Tab can reach the next.
@@ -42,6 +43,14 @@ fn name(timeline: Controller, first: Lane) -> impl IntoView {
         view! { <button aria-expanded=move || aria(is_unfolded()) on:click=toggle>{Icon::Chevron.view()}{title}</button> }
             .into_any()
     });
+    let scale = move || {
+        let Lane { part, content: Content::Counter(index), .. } = *lane.read() else { return None };
+        let events = timeline.events();
+        let counter = &events.part(part).counters[index];
+        let (low, high) = counter_scale(counter);
+        let text = format!("{} to {}", quantity(low, ""), quantity(high, &counter.unit));
+        Some(view! { <small>{text}</small> })
+    };
     let caption = move || lane.read().caption.clone();
     view! {
         <div
@@ -53,6 +62,7 @@ fn name(timeline: Controller, first: Lane) -> impl IntoView {
         >
             {heading}
             <span class="caption" title=caption>{caption}</span>
+            {scale}
         </div>
     }
 }

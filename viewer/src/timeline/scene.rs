@@ -4,14 +4,13 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use warplens_profile::wlp::OUTLINE_CELLS;
-use warplens_profile::{Span, Window};
+use warplens_profile::{LabelId, Span, TrackKind, Window};
 
 use super::bitmap::{Bitmap, Emphasis};
-use super::describe::quantity;
+use super::describe::counter_scale;
 use super::layout::{Content, Lane, Layout, ROW_HEIGHT};
 use super::strip::Strip;
 use super::viewport::Viewport;
-use crate::color;
 use crate::events::{Block, ChunkId, CurveId, Event, Events, Matches, PartCatalog, TrackId, Wanted};
 
 /// A chunk narrower than this is drawn from its outline, which then has a cell for every two pixels.
@@ -19,6 +18,7 @@ const OUTLINE_BELOW_PIXELS: f64 = 2.0 * OUTLINE_CELLS as f64;
 /// Projecting a chunk needs those of its calls and ranges too, so it waits until few are on screen.
 const PROJECTED_CHUNKS: usize = 4;
 const CAPTION_FROM_PIXELS: f64 = 30.0;
+const CROWD_CAPTION_FROM_PIXELS: f64 = 120.0;
 
 /// What a frame is to show.
 pub struct Frame<'a> {
@@ -47,7 +47,9 @@ pub struct Caption {
     pub top: u32,
     pub window: Window,
     pub title: Rc<str>,
-    pub is_dimmed: bool,
+    pub emphasis: Emphasis,
+    /// It names many narrow events, and not one.
+    pub is_crowd: bool,
 }
 
 /// A lane whose catalog is in memory.
@@ -123,19 +125,23 @@ impl Scene {
         for (row, top) in
             (0..lane.content.rows()).map(|row| (row, lane.row_top(row))).filter(|&(_, top)| is_on_screen(top))
         {
-            let outlines =
-                outlined.iter().filter_map(|&(chunk, extent)| Some((catalog.entry(chunk).outline.get(row)?, extent)));
+            let outlines = outlined.iter().flat_map(|&(chunk, extent)| {
+                // Samples are stored in several rows where they overlap, and shown in one.
+                let rows = if frame.events.track(chunk.track).kind == TrackKind::Samples { usize::MAX } else { 1 };
+                catalog.entry(chunk).outline.iter().skip(row).take(rows).map(move |outline| (outline, extent))
+            });
             let mut strip = Strip::new(frame.viewport);
             outlines.clone().for_each(|(outline, extent)| strip.add_outline(outline, extent, |_| true));
             for (index, block) in blocks.iter().enumerate() {
                 let Some(events) = block.rows.get(row) else { continue };
                 strip.add_events(events, |span| {
                     self.echoes.extend(is_echo(index, span).then_some((top, span.window())));
-                    self.captions.extend(subject.caption(top, span));
+                    self.captions.extend(subject.caption(top, span.window(), span.label, false));
                 });
             }
-            let emphasis = if matches.is_some() { Emphasis::Dimmed } else { Emphasis::Normal };
-            self.bitmap.paint_row(top, &strip, catalog, emphasis);
+            self.captions
+                .extend(strip.crowds().filter_map(|(window, label)| subject.caption(top, window, label, true)));
+            self.bitmap.paint_row(top, &strip, catalog, subject.emphasis(None));
 
             let Some(matches) = matches else { continue };
             let mut strip = Strip::new(frame.viewport);
@@ -149,8 +155,7 @@ impl Scene {
 
     fn add_counter(&mut self, subject: &Subject, counter: usize) {
         let (Frame { events, viewport, .. }, part) = (subject.frame, subject.lane.part);
-        let entry = &events.part(part).counters[counter];
-        let (low, high) = (entry.min.min(0.0), entry.max.max(if entry.unit == "%" { 100.0 } else { 0.0 }));
+        let (low, high) = counter_scale(&events.part(part).counters[counter]);
         let mut shares: Vec<Option<f32>> = vec![None; self.bitmap.width];
 
         let end = events.extent(part).map_or(i64::MIN, |extent| extent.end);
@@ -176,8 +181,7 @@ impl Scene {
                 *share = here.into_iter().chain(*share).reduce(f32::max);
             }
         }
-        self.bitmap.paint_counter(subject.lane.row_top(0), &shares, color::rgb(&entry.name));
-        self.notes.push((subject.lane.top, quantity(high, &entry.unit)));
+        self.bitmap.paint_counter(subject.lane.row_top(0), &shares);
     }
 }
 
@@ -193,15 +197,25 @@ impl Subject<'_> {
         is_whole_track || self.frame.viewport.pixels(extent.duration_ns()) >= OUTLINE_BELOW_PIXELS
     }
 
-    fn caption(&self, top: u32, span: Span) -> Option<Caption> {
+    /// Of one label or, for `None`, of the lane before matches are drawn over it.
+    fn emphasis(&self, label: Option<LabelId>) -> Emphasis {
+        match (&self.matches, self.lane.content) {
+            (Some(matches), _) if label.is_some_and(|label| matches.has(label)) => Emphasis::Matched,
+            (Some(_), _) => Emphasis::Dimmed,
+            (None, Content::Projection(..)) => Emphasis::Faint,
+            (None, _) => Emphasis::Normal,
+        }
+    }
+
+    fn caption(&self, top: u32, window: Window, label: LabelId, is_crowd: bool) -> Option<Caption> {
         let viewport = &self.frame.viewport;
-        (viewport.pixels(span.window().intersection(viewport.window).duration_ns()) >= CAPTION_FROM_PIXELS).then(|| {
-            Caption {
-                top,
-                window: span.window(),
-                title: self.catalog.title(span.label).clone(),
-                is_dimmed: self.matches.as_ref().is_some_and(|matches| !matches.has(span.label)),
-            }
+        let least = if is_crowd { CROWD_CAPTION_FROM_PIXELS } else { CAPTION_FROM_PIXELS };
+        (viewport.pixels(window.intersection(viewport.window).duration_ns()) >= least).then(|| Caption {
+            top,
+            window,
+            title: self.catalog.title(label).clone(),
+            emphasis: self.emphasis(Some(label)),
+            is_crowd,
         })
     }
 }
@@ -211,6 +225,7 @@ mod tests {
     use std::collections::BTreeMap;
 
     use super::*;
+    use crate::color;
     use crate::events::fixture::{STEP_NS, now, solver};
     use crate::timeline::layout::Processes;
 
@@ -248,8 +263,9 @@ mod tests {
     #[test]
     fn wide_events_are_named_and_a_search_dims_the_rest() {
         let (scene, _) = draw(&solver(1, 3), Window::new(0, STEP_NS - 1), 500.0, "WENO");
-        let captions: Vec<_> = scene.captions.iter().map(|caption| (&*caption.title, caption.is_dimmed)).collect();
-        assert_eq!(captions, [("step 0", true), ("step 0", true), ("rhs", true), ("weno", false), ("update", true)]);
+        let captions: Vec<_> =
+            scene.captions.iter().map(|caption| (&*caption.title, caption.emphasis == Emphasis::Dimmed)).collect();
+        assert_eq!(captions, [("step 0", true), ("weno", false), ("update", true), ("step 0", true), ("rhs", true)]);
         let opaque = scene.bitmap.pixels.iter().filter(|pixel| pixel[3] == 255 && pixel[..3] == color::rgb("weno"));
         assert!(opaque.count() >= 199 * 8);
     }

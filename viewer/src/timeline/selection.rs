@@ -36,7 +36,7 @@ impl Selection {
         let on_host = linked.first().copied().filter(|_| kind == TrackKind::Gpu).unwrap_or(event);
         let mut ranges = events.ranges_around(on_host).await?;
         ranges.retain(|range| *range != event);
-        let name = Some(RowId::of(&subject.name));
+        let name = Some(RowId::of(catalog.stored.dictionary.name(event.span.label)));
         Ok(Selection {
             key: EventKey { rank: rank.map(|rank| rank.number), kind, window: event.span.window(), name },
             subject,

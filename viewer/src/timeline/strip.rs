@@ -15,7 +15,7 @@ pub struct Column {
     pub label: Option<LabelId>,
     /// How much of the pixel's time is in events, from 0 to about 1.
     pub cover: f32,
-    /// The part of `cover` that chose `label`.
+    /// The part of `cover` that chose `label`. It is infinite for an event that stands apart.
     weight: f32,
 }
 
@@ -74,13 +74,25 @@ impl Strip {
         }
     }
 
+    /// The stretches that are mostly filled with events of one label, too narrow to tell apart.
+    pub fn crowds(&self) -> impl Iterator<Item = (Window, LabelId)> {
+        let crowd = |column: &Column| column.label.filter(|_| column.cover > 0.6 && column.weight.is_finite());
+        let mut end = 0;
+        self.columns.chunk_by(move |a, b| crowd(a) == crowd(b)).filter_map(move |run| {
+            end += run.len();
+            let label = crowd(&run[0])?;
+            Some((Window::new(self.viewport.time((end - run.len()) as f64), self.viewport.time(end as f64)), label))
+        })
+    }
+
     fn add_wide(&mut self, span: Span) {
         let (left, right) = self.viewport.edges(span.window());
         let (first, end) = ((left + 0.5) as usize, (right + 0.5) as usize);
-        let solid = Column { label: Some(span.label), cover: 1.0, weight: f32::MAX };
+        let has_seam = end >= first + SEAM_FROM_PIXELS;
+        let solid = Column { label: Some(span.label), cover: 1.0, weight: if has_seam { f32::INFINITY } else { 1.0 } };
         let width = self.columns.len();
         self.columns[first.min(width)..end.min(width)].fill(solid);
-        if end >= first + SEAM_FROM_PIXELS && end <= width {
+        if has_seam && end <= width {
             self.columns[end - 1].cover = 0.0;
         }
     }

@@ -36,7 +36,7 @@ struct Hit {
 
 #[derive(Clone, Debug, PartialEq)]
 struct Tip {
-    name: String,
+    color: Option<&'static str>,
     title: String,
     figure: String,
     lines: Vec<String>,
@@ -77,10 +77,9 @@ impl Probe {
         if let Content::Counter(index) = self.lane.content {
             let counter = &events.part(self.lane.part).counters[index];
             let value = events.highest_in(self.lane.part, index, self.viewport.around(self.x + 0.5, 0.5)).await?;
-            let (name, title) = (counter.name.clone(), self.lane.caption.clone());
             return Ok(value.map(|value| Tip {
-                name,
-                title,
+                color: None,
+                title: self.lane.caption.clone(),
                 figure: quantity(value, &counter.unit),
                 lines: Vec::new(),
                 outline: None,
@@ -101,7 +100,7 @@ impl Probe {
         }];
         lines.extend(facts.iter().take(3).map(|(term, value)| format!("{term} {}", names::clip(value, 60))));
         Ok(Some(Tip {
-            name,
+            color: Some(color::of(&name)),
             title,
             figure: duration(drawn),
             lines,
@@ -175,7 +174,7 @@ impl Tooltip {
             view! {
                 {tip.outline.map(outline)}
                 <div class="timeline-tip" role="tooltip" style=place>
-                    <p>{swatch(color::of(&tip.name))}<strong>{names::clip(&tip.title, 160)}</strong><span>{tip.figure}</span></p>
+                    <p>{tip.color.map(swatch)}<strong>{names::clip(&tip.title, 160)}</strong><span>{tip.figure}</span></p>
                     <p class="muted">{tip.lines.join(" · ")}</p>
                 </div>
             }
