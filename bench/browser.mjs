@@ -36,6 +36,7 @@ const tasks = {
     await page.addInitScript(watchLongTasks);
     await page.goto(url);
     await waitForMark(page, "warplens:timeline");
+    await page.getByRole("button", { name: "Whole run" }).click();
     return page.evaluate(panAndZoom);
   },
 

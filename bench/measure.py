@@ -73,7 +73,9 @@ def warm(path: Path) -> Path:
 @contextmanager
 def served(warplens: Path, folder: Path) -> Iterator[str]:
     """Serves a folder on loopback, and gives its URL."""
-    with subprocess.Popen([warplens, "serve", folder], stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        [warplens, "serve", folder], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as server:
         try:
             assert server.stdout
             yield server.stdout.readline().strip()

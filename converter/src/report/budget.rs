@@ -56,7 +56,7 @@ fn shrink<'a>(run: &Run, whole: &[u8], max_bytes: usize, mut duration_ns: f64) -
             duration_ns = window.duration_ns() as f64 * room * MARGIN;
         }
     }
-    Ok(Fitted { wlp: tables.into(), kept: Some("no timeline".to_owned()) })
+    Ok(Fitted { wlp: tables.into(), kept: Some("none of the timeline".to_owned()) })
 }
 
 /// At most `duration_ns` of the run, and what to call it. Whole steps where at least one fits.
