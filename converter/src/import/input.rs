@@ -83,13 +83,22 @@ impl Input {
         let folder = output::temp_dir()?;
         let path = folder.path().join(INFLATED_NAME);
         let mut content = io::BufReader::with_capacity(1 << 20, self.reader()?);
-        io::copy(&mut content, &mut File::create(&path)?).context("cannot inflate it to a temporary file")?;
+        io::copy(&mut content, &mut File::create(&path)?).context("cannot unpack it under TMPDIR")?;
         self.inflated.get_or_init(|| folder);
         Ok(path)
     }
 
     pub fn database(&self) -> Result<Database> {
         Database::open(&self.plain_file()?)
+    }
+
+    /// Whether SQLite left changes in a file beside this one, which a reader that changes nothing cannot apply.
+    pub fn has_journal(&self) -> bool {
+        ["-wal", "-journal"].iter().any(|suffix| {
+            let mut path = self.path.clone().into_os_string();
+            path.push(suffix);
+            Path::new(&path).metadata().is_ok_and(|journal| journal.len() > 0)
+        })
     }
 
     /// Whether this is an SQLite database with a table whose name passes `test`.

@@ -7,7 +7,7 @@ use warplens_profile::ProfileBuilder;
 pub const MAX_EXPANSION: u64 = 500;
 /// What any gzipped file may inflate to besides.
 pub const FREE_EXPANSION_BYTES: u64 = 64 << 20;
-/// One line of text, JSON event, protobuf packet or database value.
+/// One line of text, JSON event or protobuf packet.
 pub const MAX_RECORD_BYTES: usize = 16 << 20;
 /// JSON objects inside each other, above the level of events.
 pub const MAX_JSON_DEPTH: usize = 128;

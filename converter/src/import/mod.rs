@@ -142,6 +142,12 @@ fn read_source(source: &Source, context: &Context) -> Result<Profile> {
     };
     let cut_off = source.inputs.iter().filter(|input| input.ended_early()).count();
     profile.diagnostics.count("gzipped files are cut off, so the end of the run may be missing", cut_off as u64);
+    if source.inputs.iter().any(Input::has_journal) {
+        profile.diagnostics.note(
+            "a database has a -wal or -journal file beside it, so its last events may be missing: \
+             once the job has ended, run `sqlite3 FILE vacuum`",
+        );
+    }
     Ok(profile)
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::limits::MAX_FILES;
 use super::{FORMATS, Format, Input, PassedOver, Reader, sqlite};
@@ -29,7 +29,7 @@ impl Source {
 
 /// For each process, as far as file names tell, its sources from the richest down.
 pub fn survey(inputs: &[PathBuf], passed_over: &mut PassedOver) -> Result<Vec<Vec<Source>>> {
-    let files = list_files(inputs)?;
+    let files = list_files(inputs, passed_over)?;
     let opened = files.par_iter().map(|(path, _)| recognise(path).with_context(|| path.display().to_string()));
     let mut groups: Vec<Vec<Source>> = Vec::new();
     let mut group_indices: BTreeMap<(PathBuf, Vec<String>), usize> = BTreeMap::new();
@@ -51,22 +51,29 @@ pub fn survey(inputs: &[PathBuf], passed_over: &mut PassedOver) -> Result<Vec<Ve
 }
 
 /// Each file once, and whether the user named it.
-fn list_files(inputs: &[PathBuf]) -> Result<Vec<(PathBuf, bool)>> {
+fn list_files(inputs: &[PathBuf], passed_over: &mut PassedOver) -> Result<Vec<(PathBuf, bool)>> {
     let (mut files, mut seen) = (Vec::new(), BTreeSet::new());
     for input in inputs {
         let is_folder = input.metadata().with_context(|| format!("cannot read {}", input.display()))?.is_dir();
-        let is_hidden = |entry: &walkdir::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
-        let entries = WalkDir::new(input).sort_by_file_name().into_iter();
-        for entry in entries.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry)) {
-            let path = entry?.into_path();
-            if (path.is_file() || !is_folder) && seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
-                files.push((path, !is_folder));
-            }
+        let is_hidden = |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+        let entries = WalkDir::new(input).follow_links(true).sort_by_file_name().into_iter();
+        for (count, entry) in entries.filter_entry(|entry| !is_hidden(entry)).enumerate() {
             ensure!(
-                files.len() <= MAX_FILES,
+                count <= MAX_FILES,
                 "{}: it holds more than {MAX_FILES} files, which is the limit",
                 input.display()
             );
+            let path = match entry {
+                Ok(entry) => entry.into_path(),
+                Err(error) => {
+                    let why = error.io_error().map_or("it links to a folder above it".to_owned(), ToString::to_string);
+                    passed_over.add(error.path().unwrap_or(input), &why);
+                    continue;
+                }
+            };
+            if (path.is_file() || !is_folder) && seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
+                files.push((path, !is_folder));
+            }
         }
     }
     Ok(files)

@@ -11,7 +11,7 @@ mod machine;
 mod terms;
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use warplens_profile::{Clock, Detail, Link, Part, Profile, Span, TrackKind};
 
 use self::machine::Machine;
@@ -46,13 +46,18 @@ fn finish(recorder: Recorder, tool: &Tool, machine: &Machine) -> Result<Profile>
         link_to_hip_calls(part);
     }
     let labels = || profile.parts.iter().flat_map(|part| &part.dictionary.labels);
-    if !profile.parts.is_empty() {
-        if !labels().any(|label| matches!(label.detail, Detail::Kernel(_))) {
-            profile.diagnostics.note(&format!("no kernels: {}", tool.for_kernels));
-        }
-        if !labels().any(|label| matches!(label.detail, Detail::Range { .. })) {
-            profile.diagnostics.note(&format!("no ranges: mark the code with ROCTx, and {}", tool.for_ranges));
-        }
+    let has_kernels = labels().any(|label| matches!(label.detail, Detail::Kernel(_)));
+    let has_ranges = labels().any(|label| matches!(label.detail, Detail::Range { .. }));
+    if !profile.parts.is_empty() && !has_kernels {
+        profile.diagnostics.note(&format!("no kernels: {}", tool.for_kernels));
+    }
+    if !profile.parts.is_empty() && !has_ranges {
+        profile.diagnostics.note(&format!("no ranges: mark the code with ROCTx, and {}", tool.for_ranges));
+    }
+    if has_kernels && has_ranges && !profile.parts.iter().any(has_linked_work) {
+        profile
+            .diagnostics
+            .note("ranges have no GPU time, because no kernel names what launched it: trace HIP calls too");
     }
     Ok(profile)
 }
@@ -77,4 +82,14 @@ fn link_to_hip_calls(part: &mut Part) {
     for link in streams.flat_map(|track| &mut track.spans.links) {
         *link = outer_links.get(link).copied().unwrap_or(*link);
     }
+}
+
+fn has_linked_work(part: &Part) -> bool {
+    // A sample from across the run is enough, and keeps the set small.
+    let work = part
+        .tracks_of(TrackKind::Gpu)
+        .flat_map(|track| track.spans.links.iter().step_by(1 + track.spans.len() / 1_000));
+    let work: FxHashSet<&Link> = work.filter(|&&link| link != Link::NONE).collect();
+    let hosts = part.tracks.iter().filter(|track| track.kind != TrackKind::Gpu);
+    hosts.flat_map(|track| &track.spans.links).any(|link| work.contains(link))
 }

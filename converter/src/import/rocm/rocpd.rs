@@ -12,7 +12,8 @@ use super::terms::{Category, range_style};
 use super::{LEFT_OUT, Machine, Operation, ROCPROF_SYS, ROCPROFV3, Shape};
 use crate::import::recorder::{Gpu, Host, Lane, Recorder, Timing, base_name};
 use crate::import::sqlite::{Database, Row, Select};
-use crate::import::{Format, Input, Reader};
+use crate::import::{Format, Input, NAMELESS, Reader};
+use crate::ranks::launcher_rank;
 
 pub const FORMAT: Format = Format {
     name: "a rocpd database",
@@ -20,10 +21,6 @@ pub const FORMAT: Format = Format {
     recognise: |input| input.has_table(|table| suffix(table).is_some()),
     reader: Reader::File(|input, _| read(input)),
 };
-
-/// The launchers' variables, the most specific first: `mpiexec` inside a Slurm job sees Slurm's too.
-const RANK_VARIABLES: [&str; 6] =
-    ["OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PALS_RANKID", "SLURM_PROCID"];
 
 /// Each recording has its own set of tables, whose names end alike. A merged database has several sets.
 fn suffix(table: &str) -> Option<&str> {
@@ -147,7 +144,7 @@ impl Tables<'_> {
             let extra = if category == Category::Annotation { row.text(7) } else { None };
             let extra = extra.as_deref().and_then(|extra| serde_json::from_str::<Extra>(extra).ok());
             let name = extra.as_ref().map(|extra| &*extra.message).or(function).unwrap_or_else(|| {
-                recorder.count(crate::import::NAMELESS);
+                recorder.count(NAMELESS);
                 "unknown"
             });
             category.record(recorder, host, name, range_style(function.unwrap_or_default()), timing(row))
@@ -219,7 +216,7 @@ fn timing(event: &Row) -> Timing {
 /// The rank is all that is taken from the environment.
 fn rank(environment: &str) -> Option<Rank> {
     let variables: serde_json::Value = serde_json::from_str(environment).ok()?;
-    let number = RANK_VARIABLES.iter().find_map(|name| variables[name].as_str()?.parse().ok())?;
+    let number = launcher_rank(|name| variables[name].as_str().map(str::to_owned))?;
     Some(Rank { number, source: RankSource::Trace })
 }
 

@@ -44,6 +44,11 @@ impl Category {
         style: RangeStyle,
         timing: Timing,
     ) -> Result<()> {
+        if self == Category::Annotation
+            && matches!(name, "roctxThreadRangeA" | "roctxProcessRangeA" | "roctxRangePushA")
+        {
+            recorder.count("ranges have no text in the trace, and are listed together under their ROCTx function");
+        }
         match self {
             Category::Annotation if name != "roctxGetThreadId" => {
                 return recorder.annotation(host, name, style, timing);

@@ -101,7 +101,7 @@ impl Import {
         let track = self.tracks.entry(descriptor.uuid).or_default();
         track.parent = descriptor.parent.or(track.parent);
         if !descriptor.name.is_empty() {
-            track.name = String::from_utf8_lossy(&descriptor.name).into_owned();
+            track.name = packets::string(&descriptor.name);
         }
         if let Some(thread) = descriptor.thread {
             (track.pid, track.tid) = (Some(thread.pid.into()), Some(thread.tid.into()));

@@ -74,7 +74,7 @@ impl Sequence {
                 (defaults.track_event.as_ref().and_then(|event| event.track), defaults.clock_id);
         }
         if let Some(interned) = packet.interned_data.take() {
-            let entry = |entry: Interned| (entry.id, String::from_utf8_lossy(&entry.text).into_owned());
+            let entry = |entry: Interned| (entry.id, string(&entry.text));
             self.categories.extend(interned.categories.into_iter().map(entry));
             self.names.extend(interned.names.into_iter().map(entry));
             self.annotation_names.extend(interned.annotation_names.into_iter().map(entry));
@@ -120,5 +120,10 @@ impl Sequence {
 }
 
 fn text(interned: &FxHashMap<u64, String>, id: Option<u64>, inline: Option<&Vec<u8>>) -> Option<String> {
-    inline.map(|bytes| String::from_utf8_lossy(bytes).into_owned()).or_else(|| interned.get(&id?).cloned())
+    inline.map(|bytes| string(bytes)).or_else(|| interned.get(&id?).cloned())
+}
+
+/// One definition serves any number of events, so it is cut a little beyond where the profile would cut it.
+pub fn string(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(&bytes[..bytes.len().min(70_000)]).into_owned()
 }

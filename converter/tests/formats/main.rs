@@ -1,0 +1,12 @@
+//! Every format but Nsight Systems, on the constructed files under `fixtures/`.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod dump;
+mod harness;
+
+mod faults;
+mod folders;
+mod formats;
+mod mutations;
+mod resaved;
