@@ -33,7 +33,7 @@ fn strip(series: &Series<'_>, axis: Axis) -> AnyView {
     };
     let bars = histogram.counts.iter().enumerate().filter(|(_, count)| **count > 0).map(bar).collect_view();
     let [shortest, longest] = [histogram.min_ns, histogram.max_ns].map(|ns| units::duration(ns as f64));
-    let events = format!("{} from {shortest} to {longest}", units::count(series.row.count));
+    let events = format!("{}, {shortest} to {longest}", units::plural(series.row.count, "event"));
     let median = series.row.median_ns.map(|ns| format!(", median {}", units::duration(ns))).unwrap_or_default();
     view! {
         <p class="caption"><b>{series.label}</b> {events} {median}</p>
@@ -51,7 +51,7 @@ struct Axis {
 impl Axis {
     /// With a margin, so that durations which are all alike make a narrow peak and not a wide, meaningless spread.
     fn spanning(shortest_ns: f64, longest_ns: f64) -> Axis {
-        const MARGIN: f64 = 1.02;
+        const MARGIN: f64 = 1.01;
         Axis { low_ns: shortest_ns.max(1.0) / MARGIN, high_ns: longest_ns.max(1.0) * MARGIN }
     }
 

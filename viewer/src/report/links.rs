@@ -12,7 +12,7 @@ use crate::timeline::{self, TimelineState};
 use crate::ui::Icon;
 
 /// The keys that mean something in one tab only. The timeline's keys and `scope` outlive a change of tab.
-const TAB_KEYS: [&str; 6] = ["table", "of", "row", "q", "sort", "zoom"];
+const TAB_KEYS: [&str; 7] = ["table", "of", "row", "q", "sort", "shut", "zoom"];
 
 #[derive(Clone)]
 pub enum Target {

@@ -16,6 +16,7 @@ const PAGE_KEYS: &[(&str, &str)] =
 const TABLE_KEYS: &[(&str, &str)] = &[
     ("↑ ↓", "Previous or next row"),
     ("Home End", "First or last row"),
+    ("← →", "Fold or unfold a range in the tree"),
     ("Enter", "Open or close the row"),
     ("Esc", "Close the open row"),
 ];

@@ -6,11 +6,12 @@ use leptos::prelude::*;
 use warplens_analysis::{Basis, DiffRow, Row, RowRef, Summary, Tables};
 
 use super::Baseline;
+use super::verdict::sentences;
 use crate::charts::{Series, histograms};
 use crate::color;
 use crate::report::links::row_in_timeline;
 use crate::report::tables::details::{part, variants, variants_title};
-use crate::ui::{Loading, bullets, sentence};
+use crate::ui::Loading;
 
 /// The tables that a comparison's rows refer to.
 pub fn compared_tables(summary: &Summary, basis: Basis) -> &Tables {
@@ -41,13 +42,14 @@ pub fn view(row: DiffRow, basis: Basis, summary: Loading<Arc<Summary>>, baseline
     };
     let in_timeline = move || row_in_timeline(wanted?.table, after.read().as_ref()?);
 
-    let renamed =
-        row.baseline_name.filter(|name| *name != row.name).map(|name| format!("In the baseline it was {name}."));
-    let guessed = row.guessed.then(|| "The match with the baseline is a guess.".to_owned());
-    let sentences = row.causes.iter().map(|cause| sentence(cause)).chain(renamed).chain(guessed).collect();
+    let old_name = row.baseline_name.filter(|name| *name != row.name).map(|name| format!("{name} → "));
+    let causes = (!row.causes.is_empty()).then(|| view! { <p>{sentences(&row.causes)}</p> });
     view! {
-        <div class="details-head"><code class="full-name">{row.name}</code> {in_timeline}</div>
-        {bullets(sentences)}
+        <div class="details-head">
+            <code class="full-name"><span class="muted">{old_name}</span> {row.name}</code>
+            {in_timeline}
+        </div>
+        {causes}
         <div class="details-parts">{parts}</div>
     }
     .into_any()

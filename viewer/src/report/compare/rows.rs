@@ -124,8 +124,7 @@ fn listing(rows: &[DiffRow], is_judged: bool) -> Listing {
         id: Some(row_ref(row)),
         title: row.title.clone(),
         color: color::of(&row.name),
-        parent: None,
-        depth: 0,
+        ..Entry::default()
     };
     Listing {
         name: "comparison",

@@ -8,7 +8,7 @@ use super::rows::row_ref;
 use crate::color;
 use crate::report::OpenReport;
 use crate::report::links::{Target, row_in_timeline};
-use crate::ui::{badge, sentence, swatch};
+use crate::ui::{badge, percent, sentence, swatch};
 
 /// `rest` goes under the verdict, in the same card.
 pub fn verdict(comparison: &Comparison, rest: AnyView) -> AnyView {
@@ -72,20 +72,22 @@ fn before_and_after(change: Change) -> String {
 }
 
 pub fn highlights(comparison: &Comparison) -> AnyView {
-    let items: Vec<AnyView> = comparison.highlights().into_iter().map(|row| highlight(comparison, row)).collect();
+    let rows = comparison.highlights();
+    let longest_ns = rows.iter().flat_map(|row| [row.change.ns, row.change.baseline_ns]).flatten().fold(0.0, f64::max);
+    let items: Vec<AnyView> = rows.into_iter().map(|row| highlight(comparison, row, longest_ns)).collect();
     let all = if comparison.verdict == Verdict::Incomparable {
         "See the runs side by side"
     } else {
         "See the whole comparison"
     };
     view! {
-        {(!items.is_empty()).then(|| view! { <ul class="findings">{items}</ul> })}
+        {(!items.is_empty()).then(|| view! { <ul class="findings changes">{items}</ul> })}
         <p>{Target::Tab(Tab::Compare).link("", all)}</p>
     }
     .into_any()
 }
 
-fn highlight(comparison: &Comparison, row: &DiffRow) -> AnyView {
+fn highlight(comparison: &Comparison, row: &DiffRow, longest_ns: f64) -> AnyView {
     let (report, wanted, basis) = (OpenReport::get(), row.row, comparison.basis);
     // The headline has only the top rows, so a small row's link waits for the whole summary.
     let in_timeline = move || {
@@ -93,13 +95,17 @@ fn highlight(comparison: &Comparison, row: &DiffRow) -> AnyView {
         row_in_timeline(wanted?.table, super::details::compared_tables(&summary, basis).find(wanted?)?)
     };
     let change = row.change;
+    let tone = match comparison.verdict {
+        Verdict::Incomparable => "",
+        _ if change.added_ns() < 0.0 => "improved",
+        _ => "regressed",
+    };
+    let bar = |ns: Option<f64>| view! { <span style:width=percent(ns.unwrap_or(0.0) / longest_ns)></span> };
     let is_new_or_gone = matches!(change.verdict, RowVerdict::Added | RowVerdict::Removed);
     view! {
         <li>
             <div class="stake">
-                <b class={if change.added_ns() < 0.0 { "improved" } else { "regressed" }}>
-                    {units::duration_change(change.added_ns())}
-                </b>
+                <b class=tone>{units::duration_change(change.added_ns())}</b>
                 <span>{change.ratio().map(units::percent_change)}</span>
             </div>
             <div class="story">
@@ -111,6 +117,7 @@ fn highlight(comparison: &Comparison, row: &DiffRow) -> AnyView {
                 </h3>
                 <p>{sentences(&row.causes)}</p>
             </div>
+            <div class=format!("pair {tone}") aria-hidden="true">{bar(change.baseline_ns)} {bar(change.ns)}</div>
             {in_timeline}
         </li>
     }

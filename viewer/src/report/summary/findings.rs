@@ -43,13 +43,13 @@ fn item(finding: &Finding) -> AnyView {
 
 fn title(kind: FindingKind) -> &'static str {
     match kind {
-        FindingKind::GpuIdle => "The GPU is idle",
-        FindingKind::WaitingRange => "A range only waits",
-        FindingKind::LateRank => "A rank is late",
-        FindingKind::CopiesEveryStep => "Copies in every step",
-        FindingKind::PageableCopies => "Pageable copies",
-        FindingKind::LaunchBound => "Bound by launches",
-        FindingKind::SpilledRegisters => "Spilled registers",
-        FindingKind::OtherThread => "Launched from another thread",
+        FindingKind::GpuIdle => "Idle GPU",
+        FindingKind::WaitingRange => "Waiting, not working",
+        FindingKind::LateRank => "Load imbalance",
+        FindingKind::CopiesEveryStep => "Data movement",
+        FindingKind::PageableCopies => "Unpinned memory",
+        FindingKind::LaunchBound => "Launch overhead",
+        FindingKind::SpilledRegisters => "Register pressure",
+        FindingKind::OtherThread => "Work from another thread",
     }
 }

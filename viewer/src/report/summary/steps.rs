@@ -14,7 +14,7 @@ pub fn view(report: &OpenReport) -> Option<AnyView> {
     let steps = report.headline().steps.as_ref().filter(|steps| !steps.times.is_empty())?;
     let baseline_ns = report.comparison.as_ref().and_then(|comparison| comparison.step?.baseline_ns);
     let heights = steps.times.iter().map(|time| time.ns).filter(|&ns| ns < steps.median_ns * TALLEST_OVER_MEDIAN);
-    let top_ns = heights.chain(baseline_ns).fold(steps.median_ns, f64::max) * 1.1;
+    let top_ns = round_up(heights.chain(baseline_ns).fold(steps.median_ns, f64::max) * 1.02);
 
     let pointed = RwSignal::new(None::<String>);
     let bar = |(index, time): (usize, &StepTime)| {
@@ -67,6 +67,12 @@ pub fn view(report: &OpenReport) -> Option<AnyView> {
         {steps.occasional.iter().take(3).map(occasional).collect_view()}
     };
     Some(card("Time of each step", keys, body))
+}
+
+/// The next round figure, for the top of the scale.
+fn round_up(ns: f64) -> f64 {
+    let power = 10f64.powf(ns.log10().floor());
+    [1.2, 1.5, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0].into_iter().find(|figure| figure * power >= ns).unwrap_or(10.0) * power
 }
 
 fn describe(steps: &Steps, time: &StepTime) -> String {

@@ -55,12 +55,19 @@ fn row_entries(table: Table, rows: &[Row]) -> Vec<Entry> {
             color: color::of(&row.name),
             parent,
             depth: parent.map_or(0, |_| outer.len()),
+            has_children: false,
         }
     };
-    rows.iter().map(entry).collect()
+    let mut entries: Vec<Entry> = rows.iter().map(entry).collect();
+    for row in 0..entries.len() {
+        if let Some(parent) = entries[row].parent {
+            entries[parent].has_children = true;
+        }
+    }
+    entries
 }
 
 fn rank_entry(row: &RankRow) -> Entry {
     let color = if row.late { "var(--worse-fill)" } else { "var(--compute)" };
-    Entry { id: None, title: format!("rank {}", row.rank), color, parent: None, depth: 0 }
+    Entry { title: format!("rank {}", row.rank), color, ..Entry::default() }
 }

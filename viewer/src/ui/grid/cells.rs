@@ -30,8 +30,8 @@ impl Look {
 fn widths_px(listing: &Listing) -> impl Iterator<Item = Option<usize>> {
     listing.shown.iter().map(|&(column, look)| match look {
         Look::Name | Look::Text => None,
-        Look::Number | Look::Change => Some((listing.sheet.columns[column].title.len() * 7 + 24).max(88)),
-        Look::Bar(_) | Look::Difference(_) => Some(184),
+        Look::Number | Look::Change => Some((listing.sheet.columns[column].title.len() * 13 / 2 + 28).max(88)),
+        Look::Bar(_) | Look::Difference(_) => Some(200),
         Look::Badge => Some(112),
     })
 }
@@ -51,19 +51,28 @@ pub fn headings(listing: &Arc<Listing>, sort: Memo<Option<Sort>>) -> AnyView {
         };
         view! {
             <th scope="col" class=look.class() aria-sort=direction style=width_px.map(|px| format!("width:{px}px"))>
-                <button on:click=move |_| router.push(|route| listing.sort_by(route, column, look))>{title}</button>
+                <button on:click=move |_| router.push(|route| listing.sort_by(route, column, look))>
+                    <span>{title}</span>
+                </button>
             </th>
         }
     };
     listing.shown.iter().zip(widths_px(listing)).map(heading).collect_view().into_any()
 }
 
-pub fn cells(listing: &Listing, row: usize, is_open: Memo<bool>) -> AnyView {
+#[derive(Clone, Copy)]
+pub struct RowState {
+    pub is_open: Memo<bool>,
+    pub is_folded: Memo<bool>,
+    pub fold: Callback<bool>,
+}
+
+pub fn cells(listing: &Listing, row: usize, state: RowState) -> AnyView {
     let cell = |&(column, look): &(usize, Look)| {
         let (cell, column) = (&listing.sheet.rows[row][column], listing.sheet.columns[column]);
         let text = cell.display(column.unit);
         let content = match (look, cell.number()) {
-            (Look::Name, _) => return name(listing, row, &text, is_open),
+            (Look::Name, _) => return name(listing, row, &text, state),
             (Look::Bar(full), Some(value)) => bar(text, 0.0, value / full, listing.entries[row].color),
             (Look::Difference(full), Some(ns)) => {
                 let (width, color) =
@@ -77,25 +86,43 @@ pub fn cells(listing: &Listing, row: usize, is_open: Memo<bool>) -> AnyView {
             }
             _ => text.into_any(),
         };
-        view! { <td class=look.class()>{content}</td> }.into_any()
+        view! { <td class=look.class() class:muted={cell.number() == Some(0.0)}>{content}</td> }.into_any()
     };
     listing.shown.iter().map(cell).collect_view().into_any()
 }
 
-fn name(listing: &Listing, row: usize, full_name: &str, is_open: Memo<bool>) -> AnyView {
+fn name(listing: &Listing, row: usize, full_name: &str, state: RowState) -> AnyView {
     let entry = &listing.entries[row];
-    let label = (swatch(entry.color), view! { <span class="clip">{entry.title.clone()}</span> });
-    let content = match entry.id {
-        Some(_) => view! {
-            <button aria-expanded=move || aria(is_open.get()) title=names::clip(full_name, TOOLTIP_LETTERS)>
-                {Icon::Chevron.view()} {label}
-            </button>
+    let text = (swatch(entry.color), view! { <span class="clip">{entry.title.clone()}</span> });
+    let label = match entry.id {
+        Some(_) => {
+            let (expanded, tooltip) = (move || aria(state.is_open.get()), names::clip(full_name, TOOLTIP_LETTERS));
+            view! { <button class="label" aria-expanded=expanded title=tooltip>{text}</button> }.into_any()
         }
-        .into_any(),
-        None => view! { <div tabindex="-1">{label}</div> }.into_any(),
+        None => view! { <span class="label" tabindex="-1">{text}</span> }.into_any(),
     };
-    view! { <th scope="row" class="name" style=format!("--depth:{}", entry.depth.min(DEEPEST_INDENT))>{content}</th> }
-        .into_any()
+    let style = format!("--depth:{}", entry.depth.min(DEEPEST_INDENT));
+    view! {
+        <th scope="row" class="name" class:nested={entry.depth > 0 || entry.has_children} style=style>
+            <div>{entry.has_children.then(|| fold_button(state))} {label}</div>
+        </th>
+    }
+    .into_any()
+}
+
+/// The keyboard has the arrow keys for this, so it is no stop for Tab.
+fn fold_button(RowState { is_folded, fold, .. }: RowState) -> AnyView {
+    let toggle = move |event: web_sys::MouseEvent| {
+        event.stop_propagation();
+        fold.run(!is_folded.get_untracked());
+    };
+    let label = move || if is_folded.get() { "Unfold" } else { "Fold" };
+    view! {
+        <button class="fold" class:folded=is_folded tabindex="-1" aria-label=label on:click=toggle>
+            {Icon::Chevron.view()}
+        </button>
+    }
+    .into_any()
 }
 
 fn bar(text: String, from: f64, width: f64, color: &'static str) -> AnyView {

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use warplens_analysis::{Cell, RowRef, Sheet};
+use warplens_analysis::{Cell, RowId, RowRef, Sheet};
 
 use crate::route::Route;
 
@@ -18,6 +18,7 @@ pub struct Listing {
     pub default_sort: Option<Sort>,
 }
 
+#[derive(Default)]
 pub struct Entry {
     /// `None` for a row that does not open.
     pub id: Option<RowRef>,
@@ -26,6 +27,7 @@ pub struct Entry {
     /// The entry that this one is nested in.
     pub parent: Option<usize>,
     pub depth: usize,
+    pub has_children: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,9 +51,49 @@ pub struct Sort {
     pub ascending: bool,
 }
 
+/// What the URL asks of a listing.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Query {
+    pub search: String,
+    pub sort: Option<Sort>,
+    /// The rows whose nested rows are hidden.
+    pub folded: Vec<RowId>,
+}
+
+pub fn search_text(route: &Route) -> String {
+    route.get("q").unwrap_or_default().to_owned()
+}
+
+fn folded_rows(route: &Route) -> Vec<RowId> {
+    route.get("shut").unwrap_or_default().split('.').filter_map(|id| id.parse().ok()).collect()
+}
+
+impl Entry {
+    pub fn is_folded(&self, query: &Query) -> bool {
+        self.id.is_some_and(|row| query.folded.contains(&row.id))
+    }
+
+    pub fn set_folded(&self, route: &mut Route, folded: bool) {
+        let Some(row) = self.id.filter(|_| self.has_children) else { return };
+        let others = folded_rows(route).into_iter().filter(|&id| id != row.id);
+        let ids: Vec<String> = others.chain(folded.then_some(row.id)).map(|id| id.to_string()).collect();
+        route.set("shut", Some(ids.join(".")));
+    }
+}
+
 impl Listing {
+    /// A search looks inside folded rows.
+    pub fn query(&self, route: &Route) -> Query {
+        let search = search_text(route);
+        Query {
+            folded: if search.is_empty() { folded_rows(route) } else { Vec::new() },
+            search,
+            sort: self.sort(route),
+        }
+    }
+
     /// From the `sort` key: a field's name, with `.up` for ascending.
-    pub fn sort(&self, route: &Route) -> Option<Sort> {
+    fn sort(&self, route: &Route) -> Option<Sort> {
         let chosen = route.get("sort").and_then(|key| {
             let field = key.trim_end_matches(".up");
             let column = self.sheet.columns.iter().position(|column| column.field == field)?;
@@ -69,14 +111,14 @@ impl Listing {
         route.set("sort", Some(format!("{}{}", self.sheet.columns[column].field, if ascending { ".up" } else { "" })));
     }
 
-    /// The rows to show. A row must hold every word of `search`, or have a nested row that does.
-    pub fn order(&self, search: &str, sort: Option<Sort>) -> Vec<usize> {
-        let kept = self.matches(search);
+    /// The rows to show. A row must hold every word of the search, or have a nested row that does.
+    pub fn order(&self, query: &Query) -> Vec<usize> {
+        let kept = self.matches(&query.search);
         let mut rows: Vec<usize> = (0..self.entries.len()).filter(|&row| kept[row]).collect();
-        if let Some(sort) = sort {
+        if let Some(sort) = query.sort {
             rows.sort_by(|&a, &b| self.compare(a, b, sort));
         }
-        self.nested(rows)
+        self.nested(rows, query)
     }
 
     pub fn to_csv(&self, rows: &[usize]) -> String {
@@ -119,7 +161,7 @@ impl Listing {
     }
 
     /// Puts each row under its parent, and keeps the order of siblings.
-    fn nested(&self, rows: Vec<usize>) -> Vec<usize> {
+    fn nested(&self, rows: Vec<usize>, query: &Query) -> Vec<usize> {
         let mut children = vec![Vec::new(); self.entries.len()];
         let mut stack = Vec::new();
         for &row in rows.iter().rev() {
@@ -128,7 +170,9 @@ impl Listing {
         let mut order = Vec::with_capacity(rows.len());
         while let Some(row) = stack.pop() {
             order.push(row);
-            stack.append(&mut children[row]);
+            if !self.entries[row].is_folded(query) {
+                stack.append(&mut children[row]);
+            }
         }
         order
     }
@@ -136,7 +180,7 @@ impl Listing {
 
 #[cfg(test)]
 mod tests {
-    use warplens_analysis::{Column, Unit};
+    use warplens_analysis::{Column, Table, Unit};
 
     use super::*;
 
@@ -147,8 +191,14 @@ mod tests {
         let cells = |(name, _, ns): (&str, _, Option<u64>)| {
             vec![Cell::Text(name.into()), ns.map_or(Cell::Unknown, Cell::Whole)]
         };
-        let entry =
-            |(name, parent, _): (&str, _, _)| Entry { id: None, title: name.into(), color: "", parent, depth: 0 };
+        let entry = |(name, parent, _): (&str, _, _)| Entry {
+            id: Some(RowRef { table: Table::Tree, id: RowId::of(name) }),
+            title: name.into(),
+            color: "",
+            parent,
+            depth: 0,
+            has_children: name == "Step",
+        };
         Listing {
             name: "tree",
             sheet: Sheet {
@@ -161,22 +211,31 @@ mod tests {
         }
     }
 
-    fn titles(search: &str, fragment: &str) -> String {
+    fn titles(fragment: &str) -> String {
         let listing = listing();
-        let order = listing.order(search, listing.sort(&Route::parse(fragment)));
+        let order = listing.order(&listing.query(&Route::parse(fragment)));
         order.iter().map(|&row| listing.entries[row].title.as_str()).collect::<Vec<_>>().join(" ")
     }
 
     #[test]
     fn siblings_are_sorted_under_their_parent_with_unknowns_last() {
-        assert_eq!(titles("", "sort=gone"), "Step weno pack io");
-        assert_eq!(titles("", "sort=ns.up"), "Step pack weno io");
-        assert_eq!(titles("", "sort=name.up"), "io Step pack weno");
+        assert_eq!(titles("sort=gone"), "Step weno pack io");
+        assert_eq!(titles("sort=ns.up"), "Step pack weno io");
+        assert_eq!(titles("sort=name.up"), "io Step pack weno");
     }
 
     #[test]
     fn a_search_keeps_the_parents_of_what_it_finds() {
-        assert_eq!([titles("NO we", ""), titles("step", ""), titles("we ck", "")], ["Step weno", "Step", ""]);
+        assert_eq!(["q=NO+we", "q=step", "q=we+ck"].map(titles), ["Step weno", "Step", ""]);
+    }
+
+    #[test]
+    fn a_folded_row_hides_its_children_except_from_a_search() {
+        let mut route = Route::default();
+        listing().entries[2].set_folded(&mut route, true);
+        assert_eq!([titles(&route.fragment()), titles(&(route.fragment() + "&q=weno"))], ["Step io", "Step weno"]);
+        listing().entries[2].set_folded(&mut route, false);
+        assert_eq!(route, Route::default());
     }
 
     #[test]
