@@ -19,6 +19,8 @@ const LAST_HEADER_LINE: usize = 20;
 /// A name may hold line breaks, but a quote that is still open after this many lines is a fault.
 const MAX_ROW_LINES: u64 = 100;
 
+pub const TOTAL_ROW: &str = "rows that only add up the others were left out";
+
 /// The position of a column, if the file has it.
 pub type Column = Option<usize>;
 
@@ -48,9 +50,9 @@ impl Header {
         &self.names
     }
 
-    /// `new|old` takes the first that exists. Case does not matter.
+    /// `new|old` takes the first that exists. Only letters and digits matter, in any case.
     pub fn column(&self, names: &str) -> Column {
-        names.split('|').find_map(|wanted| self.names.iter().position(|name| name.eq_ignore_ascii_case(wanted)))
+        names.split('|').find_map(|wanted| self.names.iter().position(|name| is_same_title(name, wanted)))
     }
 
     pub fn has(&self, names: &str) -> bool {
@@ -80,6 +82,11 @@ impl Header {
             if is_blank || lines.number <= self.line_number || row.line == self.line {
                 continue;
             }
+            let first_field = row.line.split(|&byte| byte == self.separator).next().unwrap_or_default();
+            if free_text != Some(0) && matches!(first_field, b"Total" | b"\"Total\"" | b"TOTAL") {
+                diagnostics.count(TOTAL_ROW, 1);
+                continue;
+            }
             let number = lines.number;
             match row.complete(&mut lines, free_text).and_then(|()| visit(&row)) {
                 Err(_) if !lines.was_terminated && lines.number == number => diagnostics.count(CUT_OFF, 1),
@@ -88,6 +95,13 @@ impl Header {
         }
         Ok(diagnostics)
     }
+}
+
+pub fn is_same_title(a: &str, b: &str) -> bool {
+    fn letters(title: &str) -> impl Iterator<Item = u8> {
+        title.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase())
+    }
+    letters(a).eq(letters(b))
 }
 
 pub struct Row<'a> {
@@ -121,25 +135,39 @@ impl Row<'_> {
 
     pub fn float(&self, column: Column) -> Result<Option<f64>> {
         let text = self.text(column);
-        let number = if self.header.separator == b';' { text.trim().replace(',', ".") } else { text.trim().to_owned() };
-        let parsed = number.parse().ok().filter(|value: &f64| value.is_finite() && *value >= 0.0);
-        if parsed.is_some() || number.is_empty() {
-            Ok(parsed)
-        } else {
-            Err(self.fault(column, "is not a plain number"))
+        let mut number = text.trim().to_owned();
+        // Where semicolons separate, a comma is the decimal mark, and a point may separate thousands.
+        if self.header.separator == b';' {
+            if number.split_once('.').is_some_and(|(whole, rest)| whole.len() <= 3 && rest.len() == 3) {
+                return Err(self.fault(column, "can be read in two ways: save it without thousands separators"));
+            }
+            number = number.replace(',', ".");
+        }
+        match number.parse() {
+            Ok(value) if (0.0..f64::INFINITY).contains(&value) => Ok(Some(value)),
+            _ if number.is_empty() => Ok(None),
+            _ => Err(self.fault(column, "is not a plain number")),
         }
     }
 
     fn unusual_uint(&self, column: Column) -> Result<Option<u64>> {
         let text = self.text(column);
         let number = text.trim();
-        match number.strip_suffix(".0").unwrap_or(number).parse() {
-            Ok(value) => Ok(Some(value)),
-            Err(_) if number.is_empty() => Ok(None),
-            Err(_) if number.to_ascii_uppercase().contains("E+") => {
-                Err(self.fault(column, "was rounded, probably by a spreadsheet: use the profiler's own file"))
+        if let Ok(value) = number.strip_suffix(".0").unwrap_or(number).parse() {
+            return Ok(Some(value));
+        }
+        match (number.split_once(['E', 'e']), number.parse::<f64>()) {
+            _ if number.is_empty() => Ok(None),
+            (Some((mantissa, _)), Ok(value)) if value >= 0.0 && value.fract() == 0.0 => {
+                // Spreadsheets show 6 digits of a number that has 12 or more, and save what they show.
+                if value >= 1e11 && mantissa.len() < 11 {
+                    return Err(
+                        self.fault(column, "was rounded, probably by a spreadsheet: use the profiler's own file")
+                    );
+                }
+                Ok(Some(value as u64))
             }
-            Err(_) => Err(self.fault(column, "is not a whole number")),
+            _ => Err(self.fault(column, "is not a whole number")),
         }
     }
 

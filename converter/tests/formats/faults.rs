@@ -23,7 +23,7 @@ fn malformed_files_get_the_file_the_line_and_the_cause() {
     };
     insta::assert_snapshot!(refusals([
         ("letters.csv", csv("5000110000", "50001x0000")),
-        ("rounded.csv", csv("5000110000", "5.00011E+09")),
+        ("rounded.csv", csv("5000110000", "5.00011E+15")),
         ("short-row.csv", csv(",5000140000", "")),
         ("long-row.csv", csv(",5000140000", ",5000140000,7")),
         ("open-quote.csv", csv("int)\"", "int)")),

@@ -57,6 +57,9 @@ impl Mutation {
 fn a_mutated_trace_is_read_or_refused_by_name() {
     for case in CASES {
         let files = files(case);
+        if let Some(folder) = std::env::var_os("WARPLENS_FUZZ_SEEDS") {
+            save_as_seeds(folder.as_ref(), case, &files);
+        }
         let config = Config {
             cases: CASES_FOR_EACH_FIXTURE,
             rng_seed: RngSeed::Fixed(SEED),
@@ -76,5 +79,12 @@ fn a_mutated_trace_is_read_or_refused_by_name() {
             Ok(())
         });
         outcome.unwrap_or_else(|failure| panic!("{case}: {failure}"));
+    }
+}
+
+fn save_as_seeds(folder: &std::path::Path, case: &str, files: &[(String, Vec<u8>)]) {
+    std::fs::create_dir_all(folder).unwrap();
+    for (name, bytes) in files {
+        std::fs::write(folder.join(format!("{}-{name}", case.replace('/', "-"))), bytes).unwrap();
     }
 }

@@ -102,3 +102,15 @@ fn a_long_json_array_gives_the_same_bytes_on_any_number_of_threads() {
     });
     assert!(one == many);
 }
+
+#[test]
+fn a_row_of_totals_does_not_count_again() {
+    let rows = [
+        ("rocm/rocprof-csv/results.csv", "Total,,,,,,,,,,,,,1,9\n"),
+        ("totals/rocprof/results.stats.csv", "Total,3,72000,,100\n"),
+    ];
+    for (path, row) in rows {
+        let profile = Folder::new().with("results.csv", text(path) + row).profile();
+        assert_eq!(kernels(&profile), kernels(&Folder::of("rocm/rocprof-csv").profile()), "{path}");
+    }
+}

@@ -50,8 +50,8 @@ pub const FORMAT: Format = Format {
 };
 
 const ROCPROFV2: Tool = Tool { name: "rocprofv2", for_kernels: "record with --kernel-trace", ..ROCPROF };
-const KERNEL_NAME: &str = "Kernel_Name|KernelName";
-const AGENT: &str = "Agent_Id|GPU_ID|gpu-id";
+const KERNEL_NAME: &str = "Kernel_Name";
+const AGENT: &str = "Agent_Id|GPU_ID";
 const START: &str = "Start_Timestamp|BeginNs";
 
 /// What a file holds, in the order of reading: the later need what the earlier say of agents and processes.
@@ -75,13 +75,13 @@ impl Table {
         let has = |columns: &[&str]| columns.iter().all(|column| header.has(column));
         const BY_COLUMNS: &[(&[&str], Table)] = &[
             (&["Logical_Node_Id", "Agent_Type"], Table::Agents),
-            (&["Domain", "Function", "Process_Id"], Table::Calls),
+            (&["Domain", "Process_Id", "Function|Start_Timestamp"], Table::Calls),
             (&["Domain", "Function", START], Table::V2Calls),
             (&["Domain", "Operation", "Stop_Timestamp"], Table::V2Operations),
             (&["ROCTX_ID", "Message"], Table::V2Markers),
             (&[KERNEL_NAME, "Counter_Name", START], Table::KernelCounters),
             (&[KERNEL_NAME, "Counter_Name"], Table::Allocations),
-            (&[KERNEL_NAME, "Agent_Id|GPU_ID|gpu-id|Start_Timestamp|BeginNs"], Table::Kernels),
+            (&[KERNEL_NAME, "Agent_Id|GPU_ID|Start_Timestamp|BeginNs"], Table::Kernels),
             (&["Kind", "Kernel_Id", START], Table::Kernels),
             (&["Direction", "Source_Agent_Id|Start_Timestamp"], Table::Copies),
             (&["Kind", "Operation", "Agent_Id"], Table::Allocations),
@@ -95,7 +95,7 @@ fn read(inputs: &[Input]) -> Result<Profile> {
     let mut files: Vec<(&Input, (Header, Table))> = found.collect();
     files.sort_by_key(|&(_, (_, table))| table);
     let any_has = |columns| files.iter().any(|(_, (header, _))| header.has(columns));
-    let tool = match (any_has("KernelName"), any_has("Kind|Process_Id|Agent_Id")) {
+    let tool = match (any_has("Index"), any_has("Kind|Process_Id|Agent_Id")) {
         (true, _) => &ROCPROF,
         (false, true) => &ROCPROFV3,
         (false, false) => &ROCPROFV2,
@@ -167,8 +167,7 @@ impl Import {
     }
 
     fn calls(&mut self, input: &Input, header: &Header) -> Result<()> {
-        let (common, [domain, function]) =
-            (Common::of(header)?, ["Domain", "Function"].map(|name| header.column(name)));
+        let (common, domain, function) = (Common::of(header)?, header.column("Domain"), header.required("Function")?);
         let (mut last_domain, mut category) = (Vec::new(), Category::Api);
         self.rows(input, header, function, |import, row| {
             if row.raw(domain) != last_domain {
@@ -185,11 +184,11 @@ impl Import {
     }
 
     fn kernels(&mut self, input: &Input, header: &Header) -> Result<()> {
-        if header.has("KernelName") && !header.has(START) {
+        if header.has("Index") && !header.has(START) {
             bail!("its kernels have no times: record with `rocprof --stats` or `--timestamp on`");
         }
         let (common, name) = (Common::of(header)?, header.required(KERNEL_NAME)?);
-        let [agent, queue, stream] = [AGENT, "Queue_Id|queue-id", "Stream_Id"].map(|name| header.column(name));
+        let [agent, queue, stream] = [AGENT, "Queue_Id", "Stream_Id"].map(|name| header.column(name));
         let dispatch = header.column("Dispatch_Id").filter(|_| header.has("Counter_Name"));
         let grid = ["Grid_Size_X|Grid_Size|grd", "Grid_Size_Y", "Grid_Size_Z"].map(|name| header.column(name));
         let workgroup = ["Workgroup_Size_X|Workgroup_Size|wgr", "Workgroup_Size_Y", "Workgroup_Size_Z"];

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use warplens_profile::{Detail, LabelId, Launch, PartBuilder, Profile, ProfileBuilder, RangeStyle, Total};
 
 use super::NO_TIMELINE;
-use crate::import::csv::{Column, Header};
+use crate::import::csv::{Column, Header, TOTAL_ROW, is_same_title};
 use crate::import::kernel_name::KernelNames;
 use crate::import::recorder::{base_name, cuda_direction};
 use crate::import::rocm::Operation;
@@ -71,7 +71,7 @@ impl Columns {
             &["TotalDurationNs", "Total Time", "Duration"][..],
             &["MinNs", "Min", "Minimum"],
             &["MaxNs", "Max", "Maximum"],
-            &["StdDev", "Std_Dev"],
+            &["StdDev"],
         ];
         let columns = Columns {
             name: header.column("Name|Range|Operation"),
@@ -80,7 +80,7 @@ impl Columns {
         };
         // The reports with these columns repeat the rows of others.
         let is_repeat = header.has("Category|GridXYZ|NVTX Range");
-        let has_share = header.has("Percentage|Time (%)|Time(%)|Percent (Inc)");
+        let has_share = header.has("Percentage|Time (%)|Percent (Inc)");
         columns.name.and(columns.count).and(columns.times[0].0).filter(|_| has_share && !is_repeat).map(|_| columns)
     }
 }
@@ -89,14 +89,14 @@ impl Columns {
 fn time_column(header: &Header, titles: &[&str]) -> TimeColumn {
     let found = header.names().iter().enumerate().find_map(|(index, name)| {
         let (title, unit) = name.split_once('(').unwrap_or((name, "ns)"));
-        let unit_ns = match unit {
+        let unit_ns = match &*unit.to_lowercase() {
             "ns)" | "nsec)" => 1.0,
             "us)" | "µs)" | "μs)" => 1e3,
             "ms)" => 1e6,
             "s)" | "sec)" => 1e9,
             _ => return None,
         };
-        titles.iter().any(|wanted| title.trim().eq_ignore_ascii_case(wanted)).then_some((Some(index), unit_ns))
+        titles.iter().any(|wanted| is_same_title(title, wanted)).then_some((Some(index), unit_ns))
     });
     found.unwrap_or((None, 1.0))
 }
@@ -183,6 +183,14 @@ fn file(input: &Input, builder: &mut ProfileBuilder, earlier: &mut Vec<LabelId>)
         Ok(())
     })?;
     builder.diagnostics.absorb(&diagnostics);
+    // A range may be called Total too, but then it does not match the others to the nanosecond.
+    if let [others @ .., last] = &rows[..]
+        && last.name.eq_ignore_ascii_case("total")
+        && others.iter().map(|row| u128::from(row.total.total_ns)).sum::<u128>() == last.total.total_ns.into()
+    {
+        rows.pop();
+        builder.diagnostics.count(TOTAL_ROW, 1);
+    }
 
     let (kind, is_nsys) = (Kind::of(input, &header, &rows), !header.has("Calls"));
     let process = builder.process(0);
