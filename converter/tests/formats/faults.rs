@@ -145,3 +145,11 @@ fn unlabelled_ranks_that_print_at_once_are_noticed() {
         text("totals/acc-time-labelled/job.log").lines().map(|line| format!("{}\n", &line[3..])).collect();
     assert!(counted(&Folder::new().with("job.log", mixed).profile(), "printed at once").is_some());
 }
+
+#[test]
+fn a_kernel_without_its_call_belongs_to_the_traced_process() {
+    let events = r#"[{"ph": "X", "cat": "user_annotation", "name": "step", "pid": 41, "tid": 41, "ts": 1, "dur": 9},
+                     {"ph": "X", "cat": "kernel", "name": "scale", "pid": 0, "tid": 7, "ts": 2, "dur": 3}]"#;
+    let profile = Folder::new().with("trace.json", events).profile();
+    assert_eq!(profile.parts.iter().map(|part| (part.process.pid, part.event_count())).collect::<Vec<_>>(), [(41, 2)]);
+}

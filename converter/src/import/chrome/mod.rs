@@ -118,7 +118,6 @@ impl Import {
             Timing { start: event.ts.as_nanoseconds(), end, link: args.correlation.uint().or(event.link.uint()) };
         let written = Host { pid: event::id(&event.pid), tid: event::id(&event.tid) };
         let lane = self.lanes.get(&written).map_or(&none, |args| args);
-        self.is_kineto |= args.correlation.uint().is_some();
         if category.is_gpu() {
             self.work.add(category, name, written, [args, lane], timing);
             return Ok(());
@@ -175,7 +174,7 @@ impl Import {
     }
 
     fn finish(mut self) -> Result<Profile> {
-        self.work.record(&mut self.recorder, self.is_kineto)?;
+        self.work.record(&mut self.recorder)?;
         let unclosed: usize = self.open.values().map(Vec::len).sum();
         self.recorder.builder.diagnostics.count(NEVER_CLOSED, unclosed as u64);
         let exported =

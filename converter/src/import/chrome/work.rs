@@ -21,6 +21,8 @@ struct Work {
     category: Category,
     name: usize,
     gpu: Gpu,
+    /// Whether `gpu.pid` is a process. Only `warplens export` writes one there, and Kineto the GPU's number.
+    knows_process: bool,
     timing: Timing,
     launch: Launch,
     bytes: Option<u64>,
@@ -62,6 +64,7 @@ impl GpuWork {
             category,
             name: self.names[name],
             gpu: Gpu { pid: written.pid, device, lane: Lane::Stream(stream) },
+            knows_process: lane.device.uint().is_some(),
             timing,
             launch: args.launch(),
             bytes: args.bytes.uint(),
@@ -69,14 +72,13 @@ impl GpuWork {
         });
     }
 
-    pub fn record(&self, recorder: &mut Recorder, is_kineto: bool) -> Result<()> {
+    pub fn record(&self, recorder: &mut Recorder) -> Result<()> {
         let mut names = vec![""; self.names.len()];
         self.names.iter().for_each(|(name, &number)| names[number] = name);
         let first_pid = recorder.builder.processes().next().map_or(0, |part| part.process.pid);
         for work in &self.events {
-            // Kineto gives the GPU's number as `pid`, and one file has one series of ids.
-            let call = work.timing.link.and_then(|link| self.calls.get(&link)).filter(|_| is_kineto);
-            let pid = if is_kineto { call.map_or(first_pid, |call| call.pid) } else { work.gpu.pid };
+            let call = work.timing.link.and_then(|link| self.calls.get(&link)).filter(|_| !work.knows_process);
+            let pid = if work.knows_process { work.gpu.pid } else { call.map_or(first_pid, |call| call.pid) };
             let (gpu, name, call) = (Gpu { pid, ..work.gpu }, names[work.name], call.copied().unwrap_or_default());
             let (bytes, timing) = (work.bytes.or(call.bytes), work.timing);
             match work.category {

@@ -76,7 +76,8 @@ impl Log {
         // By the launcher's label. Labelled blocks may be interleaved.
         let mut blocks: BTreeMap<Option<u32>, Block> = BTreeMap::new();
         while lines.read(&mut bytes)? {
-            let line = String::from_utf8_lossy(&bytes);
+            // A log that was copied from a CI system's web page has no-break spaces.
+            let line = String::from_utf8_lossy(&bytes).replace('\u{a0}', " ");
             let is_title = line.contains(TITLE);
             let (label, text) = unlabelled(&line, |rank| is_title || blocks.contains_key(&Some(rank)));
             if is_title {
@@ -87,6 +88,8 @@ impl Log {
                 if lines.was_terminated || text.contains("avg=") {
                     self.line(block, text.trim()).with_context(|| format!("line {}", lines.number))?;
                 }
+            } else if text.contains(" kernel launched ") {
+                self.builder.diagnostics.count(UNPAIRED, 1);
             }
         }
         blocks.values_mut().for_each(|block| self.close(block));

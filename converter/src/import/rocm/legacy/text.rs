@@ -7,7 +7,7 @@ use warplens_profile::{Profile, RangeStyle};
 
 use super::{Origin, Records, Work};
 use crate::import::lines::{Lines, first_lines};
-use crate::import::recorder::{Host, Timing};
+use crate::import::recorder::{Host, Timing, numbers_in};
 use crate::import::rocm::{ROCPROF, Tool};
 use crate::import::{CUT_OFF, Format, Input, NEVER_CLOSED, NEVER_OPENED, Reader};
 
@@ -35,7 +35,7 @@ impl Line<'_> {
         let (times, rest) = line.trim().split_once(' ')?;
         let timing = pair(times).map(|(start, end)| Timing::unsigned(Some(start), Some(end), None));
         if let Some(ids) = rest.strip_prefix("async-copy") {
-            let mut ids = crate::import::recorder::numbers_in(ids);
+            let mut ids = numbers_in(ids);
             let (origin, pid) = (ids.next().map_or(Origin::Unknown, Origin::HsaCall), ids.next());
             let name = "async-copy".to_owned();
             return Some(Line::Work(Work {

@@ -1,18 +1,20 @@
 //! rocprofv3's own JSON, which is not a Chrome trace.
 
+mod schema;
+
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
 use serde::de::IgnoredAny;
-use warplens_profile::Profile;
+use warplens_profile::{Diagnostics, Profile};
 
+use self::schema::{Agent, Handle, Kind, Message, Metadata, Record, Sizes, Symbol};
 use super::terms::{Category, range_style};
 use super::{LEFT_OUT, Machine, Operation, ROCPROFV3, Shape};
 use crate::import::json::{self, Json, Text};
-use crate::import::recorder::{Gpu, Host, Lane, Recorder, Timing, base_name};
-use crate::import::{Format, Input, NAMELESS, Reader};
+use crate::import::recorder::{Gpu, Host, Lane, Recorder, base_name};
+use crate::import::{Format, Input, NAMELESS, Reader, limits};
 
 pub const FORMAT: Format = Format {
     name: "rocprofv3's JSON",
@@ -28,8 +30,7 @@ const GPU_AGENT: u64 = 2;
 
 fn read(input: &Input) -> Result<Profile> {
     let mut processes: Vec<Process> = Vec::new();
-    let mut whole = Profile::default();
-    whole.diagnostics = each_process(input, |json, index| {
+    let diagnostics = each_process(input, |json, index| {
         processes.push(Process::default());
         json.object(|json, key| processes[index].section(json, key))
     })?;
@@ -42,6 +43,7 @@ fn read(input: &Input) -> Result<Profile> {
             })
         })?;
     }
+    let mut whole = Profile { parts: Vec::new(), diagnostics };
     for process in processes {
         let mut profile = super::finish(process.recorder, &ROCPROFV3, &process.machine)?;
         profile.parts.iter_mut().for_each(|part| part.process.program.clone_from(&process.program));
@@ -51,14 +53,11 @@ fn read(input: &Input) -> Result<Profile> {
     Ok(whole)
 }
 
-fn each_process(
-    input: &Input,
-    mut visit: impl FnMut(&mut Json, usize) -> Result<()>,
-) -> Result<warplens_profile::Diagnostics> {
+fn each_process(input: &Input, mut visit: impl FnMut(&mut Json, usize) -> Result<()>) -> Result<Diagnostics> {
     let mut count = 0;
     let mut process = |json: &mut Json| {
         count += 1;
-        crate::import::limits::check_processes(count)?;
+        limits::check_processes(count)?;
         visit(json, count - 1)
     };
     json::read(input, |json| {
@@ -195,111 +194,4 @@ fn operation<'a>(kinds: &'a [(Category, Vec<Text>)], record: &Record) -> Option<
 
 fn handle(id: Option<Handle>) -> Option<u64> {
     id.map(|id| id.handle)
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Metadata {
-    pid: u64,
-    command: Vec<Text>,
-    node: Node,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Node {
-    machine_id: Text,
-    hostname: Text,
-}
-
-#[derive(Clone, Copy, Default, Deserialize)]
-struct Handle {
-    handle: u64,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Agent {
-    id: Handle,
-    r#type: u64,
-    logical_node_type_id: Option<u64>,
-    product_name: Text,
-    name: Text,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Kind {
-    kind: Text,
-    operations: Vec<Text>,
-}
-
-#[derive(Deserialize)]
-struct Message {
-    key: u64,
-    value: Text,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Symbol {
-    kernel_id: u64,
-    formatted_kernel_name: Text,
-    kernel_name: Text,
-    arch_vgpr_count: Option<u64>,
-    accum_vgpr_count: Option<u64>,
-}
-
-impl Symbol {
-    fn name(&self) -> &str {
-        if self.formatted_kernel_name.0.is_empty() { &self.kernel_name.0 } else { &self.formatted_kernel_name.0 }
-    }
-}
-
-/// A call, a kernel or a copy.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Record {
-    kind: usize,
-    operation: usize,
-    thread_id: u64,
-    correlation_id: Correlation,
-    start_timestamp: Option<u64>,
-    end_timestamp: Option<u64>,
-    stream_id: Option<Handle>,
-    dispatch_info: Dispatch,
-    src_agent_id: Option<Handle>,
-    dst_agent_id: Option<Handle>,
-    bytes: Option<u64>,
-}
-
-impl Record {
-    fn timing(&self) -> Timing {
-        Timing::unsigned(self.start_timestamp, self.end_timestamp, Some(self.correlation_id.internal))
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Correlation {
-    internal: u64,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Dispatch {
-    agent_id: Option<Handle>,
-    queue_id: Option<Handle>,
-    kernel_id: Option<u64>,
-    grid_size: Sizes,
-    workgroup_size: Sizes,
-    group_segment_size: Option<u32>,
-    private_segment_size: Option<u32>,
-}
-
-#[derive(Clone, Copy, Default, Deserialize)]
-struct Sizes {
-    x: Option<u32>,
-    y: Option<u32>,
-    z: Option<u32>,
 }

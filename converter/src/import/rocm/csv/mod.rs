@@ -1,13 +1,19 @@
 //! The CSV files of rocprofv3, rocprofv2 and rocprof. They hold the same tables under different column names.
 
-use anyhow::{Context, Result, bail};
-use rustc_hash::FxHashMap;
-use warplens_profile::{Launch, Profile, RangeStyle};
+mod common;
+mod v2;
 
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail};
+use rustc_hash::FxHashSet;
+use warplens_profile::{Profile, RangeStyle};
+
+use self::common::{Common, GPU_RELATIVE, Processes, agent_id};
 use super::terms::Category;
 use super::{LEFT_OUT, Machine, Operation, ROCPROF, ROCPROFV3, Shape, Tool};
 use crate::import::csv::{Column, Header, Row};
-use crate::import::recorder::{Gpu, Host, Lane, Recorder, Timing};
+use crate::import::recorder::{Gpu, Lane, Recorder};
 use crate::import::{Format, Input, Reader};
 
 pub const FORMAT: Format = Format {
@@ -67,7 +73,8 @@ enum Table {
     V2Calls,
     V2Operations,
     V2Markers,
-    Allocations,
+    /// Allocations, and counters without times.
+    LeftOut,
 }
 
 impl Table {
@@ -80,11 +87,11 @@ impl Table {
             (&["Domain", "Operation", "Stop_Timestamp"], Table::V2Operations),
             (&["ROCTX_ID", "Message"], Table::V2Markers),
             (&[KERNEL_NAME, "Counter_Name", START], Table::KernelCounters),
-            (&[KERNEL_NAME, "Counter_Name"], Table::Allocations),
+            (&[KERNEL_NAME, "Counter_Name"], Table::LeftOut),
             (&[KERNEL_NAME, "Agent_Id|GPU_ID|Start_Timestamp|BeginNs"], Table::Kernels),
             (&["Kind", "Kernel_Id", START], Table::Kernels),
             (&["Direction", "Source_Agent_Id|Start_Timestamp"], Table::Copies),
-            (&["Kind", "Operation", "Agent_Id"], Table::Allocations),
+            (&["Kind", "Operation", "Agent_Id"], Table::LeftOut),
         ];
         BY_COLUMNS.iter().find(|(columns, _)| has(columns)).map(|&(_, table)| table)
     }
@@ -125,7 +132,7 @@ impl Import {
             Table::Copies => self.copies(input, header),
             Table::V2Operations => self.v2_operations(input, header),
             Table::V2Markers => self.v2_markers(input, header),
-            Table::KernelCounters | Table::Allocations => {
+            Table::KernelCounters | Table::LeftOut => {
                 self.rows(input, header, header.column(KERNEL_NAME), |import, _| {
                     import.recorder.count(LEFT_OUT);
                     Ok(())
@@ -149,7 +156,7 @@ impl Import {
     fn agents(&mut self, input: &Input, header: &Header) -> Result<()> {
         let [id, kind, product, name] =
             ["Logical_Node_Id", "Agent_Type", "Product_Name", "Name"].map(|name| header.column(name));
-        let mut gpus = std::collections::BTreeMap::new();
+        let mut gpus = BTreeMap::new();
         self.rows(input, header, product, |import, row| {
             let id = row.uint(id)?.unwrap_or(0);
             if row.text(kind) == "GPU" {
@@ -197,7 +204,7 @@ impl Import {
         let accumulation = header.column("Accum_VGPR_Count|Accum_VGPR");
         let lds = header.column("Group_Segment_Size|LDS_Block_Size|LDS_Per_Workgroup|lds");
         let scratch = header.column("Private_Segment_Size|Scratch_Size|Scratch_Per_Workitem|scr");
-        let mut dispatches = rustc_hash::FxHashSet::default();
+        let mut dispatches = FxHashSet::default();
         self.has_kernels = true;
         self.rows(input, header, name, |import, row| {
             let sizes = |[x, y, z]: [Column; 3]| anyhow::Ok([row.uint(x)?, row.uint(y)?, row.uint(z)?]);
@@ -232,116 +239,5 @@ impl Import {
             let gpu = Gpu { pid: import.processes.host(&common, row)?.pid, device, lane };
             import.recorder.copy(gpu, direction, row.uint(bytes)?, common.timing(row)?)
         })
-    }
-
-    fn v2_operations(&mut self, input: &Input, header: &Header) -> Result<()> {
-        let (common, [operation, name]) =
-            (Common::of(header)?, ["Operation", KERNEL_NAME].map(|name| header.column(name)));
-        let pid = self.processes.main(None);
-        // These rows name no GPU, so they go to the one that the kernel table named.
-        let device = self.recorder.builder.process(pid).process.devices.first().map_or(0, |device| device.number);
-        self.rows(input, header, name, |import, row| {
-            let operation = Operation::named(&row.text(operation));
-            let lane = if operation == Operation::Kernel { Lane::Queue(0) } else { Lane::Copies };
-            if operation == Operation::Kernel && import.has_kernels {
-                return Ok(());
-            }
-            let (gpu, timing) = (Gpu { pid, device, lane }, common.timing(row)?);
-            operation.record(&mut import.recorder, gpu, &row.text(name), Launch::default(), None, timing)
-        })
-    }
-
-    /// A row with a message opens a range, and one without closes the range of its id. What stays open was a mark.
-    fn v2_markers(&mut self, input: &Input, header: &Header) -> Result<()> {
-        let (id, message, time) = (header.column("ROCTX_ID"), header.column("Message"), header.required("Timestamp")?);
-        let pid = self.processes.main(None);
-        let host = Host { pid, tid: pid };
-        let mut open: std::collections::BTreeMap<Option<u64>, Vec<(String, Option<u64>)>> = Default::default();
-        self.rows(input, header, message, |import, row| {
-            let (time, open) = (row.uint(time)?, open.entry(row.uint(id)?).or_default());
-            if !row.text(message).is_empty() {
-                open.push((row.text(message).into_owned(), time));
-            } else if let Some((name, start)) = open.pop() {
-                import.recorder.annotation(host, &name, RangeStyle::PushPop, Timing::unsigned(start, time, None))?;
-            } else {
-                import.recorder.count(crate::import::NEVER_OPENED);
-            }
-            Ok(())
-        })?;
-        open.into_values().flatten().try_for_each(|(name, time)| {
-            self.recorder.annotation(host, &name, RangeStyle::PushPop, Timing::unsigned(time, time, None))
-        })
-    }
-}
-
-/// Added to the number of `GPU 2`, as `--agent-index type-relative` writes it, to tell it from `Agent 2`.
-/// The sum is that number again when cut to a GPU's 32 bits.
-const GPU_RELATIVE: u64 = 1 << 32;
-
-fn agent_id(row: &Row, column: Column) -> Result<Option<u64>> {
-    let text = row.text(column);
-    let Some((kind, number)) = text.split_once(' ') else { return row.uint(column) };
-    let number: u32 = number.parse().map_err(|_| row.fault(column, "is not an agent"))?;
-    Ok(Some(u64::from(number) + if kind == "GPU" { GPU_RELATIVE } else { 0 }))
-}
-
-/// The columns that all tables of events have, or may have.
-struct Common {
-    start: Column,
-    end: Column,
-    link: Column,
-    pid: Column,
-    tid: Column,
-    guid: Column,
-}
-
-impl Common {
-    fn of(header: &Header) -> Result<Common> {
-        Ok(Common {
-            start: header.required(START)?,
-            end: header.required("End_Timestamp|Stop_Timestamp|EndNs")?,
-            link: header.column("Correlation_Id"),
-            pid: header.column("Process_Id|PID"),
-            tid: header.column("Thread_Id|TID"),
-            guid: header.column("Guid"),
-        })
-    }
-
-    fn timing(&self, row: &Row) -> Result<Timing> {
-        Ok(Timing::unsigned(row.uint(self.start)?, row.uint(self.end)?, row.uint(self.link)?))
-    }
-}
-
-/// rocprofv3 names the process only for calls. This remembers them, to place kernels and copies.
-#[derive(Default)]
-struct Processes {
-    first: Option<u64>,
-    last: Host,
-    by_thread: FxHashMap<u64, u64>,
-    /// An export from several databases gives each process a GUID.
-    by_guid: FxHashMap<Vec<u8>, u64>,
-}
-
-impl Processes {
-    fn host(&mut self, columns: &Common, row: &Row) -> Result<Host> {
-        let (stated, tid, guid) = (row.uint(columns.pid)?, row.uint(columns.tid)?, row.raw(columns.guid));
-        let pid = match stated {
-            Some(pid) => pid,
-            None if !guid.is_empty() => self.by_guid.get(guid).copied().or(tid).unwrap_or(0),
-            None => tid.and_then(|tid| self.by_thread.get(&tid).copied()).unwrap_or_else(|| self.main(tid)),
-        };
-        let host = Host { pid, tid: tid.unwrap_or(pid) };
-        if host != self.last {
-            self.last = host;
-            self.first.get_or_insert(pid);
-            self.by_thread.insert(host.tid, pid);
-            self.by_guid.entry(guid.to_vec()).or_insert(pid);
-        }
-        Ok(host)
-    }
-
-    /// The first process. Where no file names one, the first thread to launch stands for it.
-    fn main(&mut self, tid: Option<u64>) -> u64 {
-        *self.first.get_or_insert(tid.unwrap_or(0))
     }
 }
