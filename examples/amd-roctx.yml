@@ -20,8 +20,8 @@ jobs:
       - run: make simulation
       - name: Record a trace of each rank
         run: |
-          mpirun -np 2 rocprofv3 --marker-trace --kernel-trace --memory-copy-trace --hip-runtime-trace \
-            --output-format csv --output-directory traces -- ./simulation
+          mpirun -np 2 rocprofv3 --kernel-trace --marker-trace --memory-copy-trace --hip-runtime-trace \
+            -d traces -o rank%rank% -- ./simulation
       - uses: OWNER/warplens@v0.1.0
         with:
           traces: traces

@@ -8,8 +8,8 @@ import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const WARPLENS = process.env.WARPLENS ?? join(ROOT, "target/debug/warplens");
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const WARPLENS = process.env.WARPLENS ?? join(ROOT, "target/debug/warplens");
 
 const SCRATCH = mkdtempSync(join(tmpdir(), "warplens-e2e-"));
 process.on("exit", () => rmSync(SCRATCH, { recursive: true, force: true }));

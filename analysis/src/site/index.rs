@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Id, Log, Measure};
+use crate::Verdict;
 use crate::page::Report;
-use crate::{Verdict, units};
 
 /// The site's entry point, and the last file that a publication writes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,10 +33,15 @@ pub struct Series {
 }
 
 impl Series {
-    /// The GPU models and the number of ranks, as in `NVIDIA H100 · 4 ranks`.
+    /// The GPU models and the number of ranks, as in `NVIDIA H100 · 4 ranks`. Sites match runs by this text, so it
+    /// must not change.
     pub fn hardware_of(run: &crate::Run) -> String {
-        let gpus = if run.gpus.is_empty() { "CPU".to_owned() } else { run.gpus.join(" + ") };
-        format!("{} · {}", crate::names::clip(&gpus, 100), units::plural(run.rank_count.max(1).into(), "rank"))
+        let kind = match (run.gpus.is_empty(), run.gpu_count) {
+            (false, _) => crate::names::clip(&run.gpus.join(" + "), 100),
+            (true, 0) => "CPU".to_owned(),
+            (true, _) => "GPU".to_owned(),
+        };
+        if run.rank_count > 1 { format!("{kind} · {} ranks", run.rank_count) } else { kind }
     }
 
     pub fn id(&self) -> Id {

@@ -34,6 +34,9 @@ pub use trend::{Stretch, Trend};
 /// Goes up when an older release would misread the site, or lose something by writing to it.
 pub const SITE_VERSION: u32 = 1;
 
+/// The pieces of a `.wlp` file that outlive its timeline: the head and the summary.
+pub const KEPT_PIECES: usize = 2;
+
 pub const INDEX_PATH: &str = "warplens.json";
 
 /// Reads only the version of an [`Index`], a [`History`] or a [`Record`], whatever else it holds.

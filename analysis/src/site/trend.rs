@@ -30,6 +30,13 @@ pub struct Stretch {
     pub drift: Option<f64>,
 }
 
+impl Stretch {
+    /// Its level at its end.
+    pub fn end_ns(&self) -> f64 {
+        self.ns * (1.0 + self.drift.unwrap_or(0.0))
+    }
+}
+
 impl Trend {
     /// `ns` is oldest first. `floor` is the least band.
     pub fn of(ns: &[f64], floor: f64) -> Trend {

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::git::{COMMITTER_EMAIL, Git};
 use super::inputs::SiteInputs;
@@ -68,19 +68,21 @@ impl<'a> Branch<'a> {
     fn reset(&mut self) -> Result<()> {
         let (git, name) = (&self.git, self.full_name());
         (self.files, self.changes) = Default::default();
-        if git.text(&["ls-remote", "origin", &name], b"")?.is_empty() {
+        if git.download(&["ls-remote", "origin", &name])?.is_empty() {
             self.tip = None;
             return Ok(());
         }
         let refspec = format!("+{name}:{TIP_REF}");
-        git.run(&["fetch", "--quiet", "--no-tags", "--depth=1", "--filter=blob:none", "origin", &refspec], b"")?;
+        git.download(&["fetch", "--quiet", "--no-tags", "--depth=1", "--filter=blob:none", "origin", &refspec])?;
         let tip = git.text(&["rev-parse", TIP_REF], b"")?;
         // Each line is `MODE TYPE ID<tab>PATH`.
-        for line in git.text(&["ls-tree", "-r", "-z", &tip], b"")?.split('\0') {
-            let file = line.split_once('\t').and_then(|(object, path)| {
-                Some((path.strip_prefix(&self.inputs.folder)?.to_owned(), object.rsplit(' ').next()?.to_owned()))
-            });
-            self.files.extend(file);
+        let (listing, folder) = (git.text(&["ls-tree", "-r", "-z", &tip], b"")?, &self.inputs.folder);
+        for (about, path) in listing.split('\0').filter_map(|line| line.split_once('\t')) {
+            // Git would replace it without a word.
+            ensure!(!folder.starts_with(&format!("{path}/")), "{path} is a file there: choose another site-folder");
+            if let (Some(path), Some(object)) = (path.strip_prefix(folder), about.rsplit(' ').next()) {
+                self.files.insert(path.to_owned(), object.to_owned());
+            }
         }
         self.tip = Some(tip);
         Ok(())
@@ -148,7 +150,7 @@ impl Store for Branch<'_> {
     }
 
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        self.files.get(path).map(|object| self.git.run(&["cat-file", "blob", object], b"")).transpose()
+        self.files.get(path).map(|object| self.git.download(&["cat-file", "blob", object])).transpose()
     }
 
     fn write(&mut self, path: &str, bytes: &[u8]) -> Result<()> {

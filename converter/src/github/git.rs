@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
@@ -11,6 +12,8 @@ pub const COMMITTER_EMAIL: &str = "warplens@users.noreply.github.com";
 
 /// Keeps the token out of URLs, arguments and files, where other users of a cluster could read it.
 const CREDENTIAL_HELPER: &str = r#"!f() { echo username=x-access-token; echo "password=$WARPLENS_GIT_TOKEN"; }; f"#;
+
+const RETRY_SECONDS: [u64; 2] = [1, 4];
 
 const SETTINGS: [&str; 6] = [
     // Drops the user's helpers, which would store the token.
@@ -41,6 +44,16 @@ impl Git {
     /// What the command prints, without the line's end.
     pub fn text(&self, arguments: &[&str], input: &[u8]) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.run(arguments, input)?).trim_end().to_owned())
+    }
+
+    /// For a command that talks to the remote and changes nothing there, and so is tried again after a passing fault.
+    pub fn download(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+        RETRY_SECONDS.iter().fold(self.run(arguments, b""), |outcome, &seconds| {
+            outcome.or_else(|_| {
+                std::thread::sleep(Duration::from_secs(seconds));
+                self.run(arguments, b"")
+            })
+        })
     }
 
     /// The command must read all of `input` before it prints much.

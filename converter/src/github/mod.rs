@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::SystemTime;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use warplens_analysis::site::{Figure, Series, verdict_rank};
 use warplens_analysis::{Verdict, units};
 
@@ -49,6 +49,8 @@ struct Outcome {
     compared: Compared,
     /// `None` if it is on no site.
     links: Option<Links>,
+    /// The site could not be read or written.
+    site_failed: bool,
 }
 
 /// Gives the gate's status. Failures that leave something worth doing go to `errors`.
@@ -69,9 +71,11 @@ fn act(errors: &mut Vec<anyhow::Error>) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
 
-    let (mut published, mut site_url) = (Vec::new(), None);
+    let (mut published, mut site_url, mut site_failed) = (Vec::new(), None, false);
     if let Some(pages) = Pages::new(&inputs, &event, &server) {
-        match pages.publish(&publications, &mut published) {
+        let outcome = pages.publish(&publications, &mut published);
+        site_failed = outcome.is_err();
+        match outcome {
             Ok(()) => site_url = (!event.is_read_only).then(|| pages.deploy(&api_url)),
             // The second stage may be able to read what this job cannot.
             Err(error) if event.is_read_only => runner::warning(format!("{error:#}")),
@@ -82,7 +86,12 @@ fn act(errors: &mut Vec<anyhow::Error>) -> Result<ExitCode> {
     let outcome = |publication: Publication| {
         let (id, compared) = published.next().unzip();
         let links = site_url.as_deref().zip(id).map(|(url, id)| Links::new(Some(url), id));
-        Outcome { compared: compared.unwrap_or_else(|| publication.compare_without_site()), publication, links }
+        Outcome {
+            compared: compared.unwrap_or_else(|| publication.compare_without_site()),
+            publication,
+            links,
+            site_failed,
+        }
     };
     let mut outcomes: Vec<Outcome> = publications.into_iter().map(outcome).collect();
     outcomes.sort_by_key(|outcome| verdict_rank(outcome.verdict()));
@@ -149,6 +158,7 @@ fn write_artifacts(outcome: &Outcome, inputs: &Inputs, event: &Event) -> Result<
     if event.is_read_only {
         let data = folder.join("fork-data");
         runner::set_output("fork-artifact", &format!("warplens-fork-{}", fork::hand_over(publication, &data)?))?;
+        output::warn("a fork's job cannot publish or comment, so it hands its profile to a workflow_run workflow");
         runner::set_output("fork-data", &data.display().to_string())?;
     }
     if inputs.artifact {
@@ -171,7 +181,7 @@ fn gate(outcomes: &[Outcome], fail_above: Option<f64>) -> ExitCode {
     for Outcome { publication, compared, .. } in outcomes {
         let status = compared.gate(fail_above);
         if let (Some(comparison), true) = (&compared.comparison, status != ExitCode::SUCCESS) {
-            runner::gate_failed(&format!("The case {} fails the gate. {}", publication.labels.case, comparison.reason));
+            runner::error(&anyhow!("The case {} fails the gate. {}", publication.labels.case, comparison.reason));
             first_failure.get_or_insert(status);
         }
     }
@@ -189,7 +199,14 @@ impl Outcome {
     }
 
     fn markdown(&self, max_bytes: usize) -> String {
-        self.publication.markdown(&self.compared, self.links.as_ref(), max_bytes)
+        let warning = match (self.site_failed, self.verdict()) {
+            (false, _) => "",
+            (true, Some(_)) => "> [!WARNING]\n> This run is not on the site. The job's log says why.\n\n",
+            (true, None) => {
+                "> [!WARNING]\n> The site could not be used, and may have a baseline. The job's log says why.\n\n"
+            }
+        };
+        warning.to_owned() + &self.publication.markdown(&self.compared, self.links.as_ref(), max_bytes - warning.len())
     }
 
     fn for_comment(&self, event: &Event, run_url: &str) -> comment::Case {

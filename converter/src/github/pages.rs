@@ -98,8 +98,8 @@ impl<'a> Pages<'a> {
             }
         } else if site.url.is_none() {
             runner::warning(format!(
-                "Links will not work until Pages serves the branch {} of {repository}: choose it under Settings > Pages, \
-                 or give site-url if you deploy it yourself.",
+                "Links will not work until Pages serves the branch {} of {repository}: \
+                 choose it under Settings > Pages, or give site-url if you deploy it yourself.",
                 site.branch
             ));
         }

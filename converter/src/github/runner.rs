@@ -35,10 +35,6 @@ pub fn error(error: &anyhow::Error) {
     annotate("error", &format!("{error:#}"));
 }
 
-pub fn gate_failed(message: &str) {
-    annotate("error", message);
-}
-
 fn annotate(level: &str, message: &str) {
     // With standard output closed there is nobody to tell.
     let _ = output::print(&format!("::{level} title=warplens::{}\n", terminal::safe(message).replace('%', "%25")));

@@ -72,7 +72,7 @@ impl Site<'_> {
 
     /// `until` is in seconds since the Unix epoch.
     fn expire(&mut self, timelines: BTreeMap<Id, Timeline>, max_bytes: u64, until: Option<u64>) -> Result<Pruned> {
-        let timelines = self.least_wanted_first(timelines)?;
+        let timelines = self.least_wanted_first(timelines, max_bytes)?;
         let mut pruned = Pruned { timelines: 0, freed_bytes: 0, site_bytes: self.size(timelines.iter()) };
         for timeline in timelines {
             let is_stale = timeline.last_use.is_none_or(|(_, time)| until.is_some_and(|until| time <= until));
@@ -86,13 +86,14 @@ impl Site<'_> {
         if pruned.site_bytes > self.max_bytes() {
             let [size, budget] = [pruned.site_bytes, self.max_bytes()].map(|bytes| units::bytes(bytes as f64));
             output::warn(format!(
-                "the viewer and the summaries alone take {size}, over the budget of {budget}: they stay, so that links keep working"
+                "the viewer and the summaries alone take {size}, over the budget of {budget}: \
+                 they stay, so that links keep working"
             ));
         }
         Ok(pruned)
     }
 
-    fn least_wanted_first(&self, mut timelines: BTreeMap<Id, Timeline>) -> Result<Vec<Timeline>> {
+    fn least_wanted_first(&self, mut timelines: BTreeMap<Id, Timeline>, max_bytes: u64) -> Result<Vec<Timeline>> {
         let pages = (0..self.index.runs.pages).map(|page| self.index_page(page)).collect::<Result<Vec<_>>>()?;
         let mut latest: HashMap<Id, &Entry> = HashMap::new();
         for (place, entry) in pages.iter().flatten().chain(&self.index.runs.recent).enumerate() {
@@ -107,7 +108,9 @@ impl Site<'_> {
             timelines.entry(*id).and_modify(|timeline| timeline.is_current = true);
         }
         let mut timelines: Vec<Timeline> = timelines.into_values().collect();
-        timelines.sort_by_key(|timeline| (timeline.is_current, timeline.last_use));
+        // One that cannot fit even alone goes first, rather than after all the others.
+        let fits = |timeline: &Timeline| self.size(std::iter::once(timeline)) <= max_bytes;
+        timelines.sort_by_key(|timeline| (fits(timeline), timeline.is_current, timeline.last_use));
         Ok(timelines)
     }
 }

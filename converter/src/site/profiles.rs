@@ -5,7 +5,7 @@ use std::io::Read;
 use anyhow::{Context, Result, bail, ensure};
 use flate2::read::DeflateDecoder;
 use warplens_analysis::page::{Location, Piece, Pieces};
-use warplens_analysis::site::Id;
+use warplens_analysis::site::{Id, KEPT_PIECES};
 use warplens_analysis::{Comparison, StoredSummary};
 use warplens_profile::wlp::{self, Figures, Timeline};
 
@@ -14,8 +14,6 @@ use crate::{Run, Settings, report};
 
 /// Pages serves whole files only. This size makes few files, and still loads quickly.
 const PIECE_BYTES: usize = 1 << 20;
-/// The head and the summary.
-const KEPT_PIECES: usize = 2;
 const MAX_COMPARISON_BYTES: u64 = 1 << 30;
 
 pub(super) const TIMELINES: &str = "timelines";

@@ -72,6 +72,8 @@ pub struct Compared {
     pub comparison: Option<Comparison>,
     /// Of the baselines that came from the site, the latest first.
     pub baseline_commits: Vec<String>,
+    /// What else the base branch has run this case on.
+    pub(super) other_hardware: Vec<String>,
     /// The reference baseline, if it came from the site.
     pub(super) reference: Option<Run>,
 }

@@ -3,9 +3,11 @@
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
+use warplens_analysis::Comparison;
 use warplens_analysis::page::{Pieces, Report};
 use warplens_analysis::site::{
-    Entry, History, Id, Measure, Record, SITE_VERSION, Series, history_page_path, history_path, measure, record_path,
+    Entry, History, Id, Measure, Record, SITE_VERSION, Series, Track, history_page_path, history_path, measure,
+    record_path,
 };
 
 use super::{Compared, Publication, Site, StoreError};
@@ -24,12 +26,20 @@ struct Earlier {
 impl Site<'_> {
     /// Reads a fixed number of files, however many runs the site has. A repeat changes nothing.
     pub fn publish(&mut self, publication: &Publication) -> Result<(Id, Compared)> {
-        let (id, labels) = (publication.id()?, &publication.labels);
-        if let Some(record) = self.listed_record(id)? {
-            let compared = self.recall(record, &publication.settings);
-            return Ok((id, compared.with_context(|| self.store.describe(&record_path(id)))?));
-        }
+        let (id, own) = (publication.id()?, publication.series_on(&publication.labels.base_branch));
+        let compared = match self.listed_record(id)? {
+            Some(record) => {
+                self.recall(record, &publication.settings).with_context(|| self.store.describe(&record_path(id)))?
+            }
+            None => self.add(id, publication)?,
+        };
+        let others = self.index.series.iter().filter(|series| series.case == own.case && series.branch == own.branch);
+        let other_hardware = others.filter(|&series| *series != own).map(|series| series.hardware.clone()).collect();
+        Ok((id, Compared { other_hardware, ..compared }))
+    }
 
+    fn add(&mut self, id: Id, publication: &Publication) -> Result<Compared> {
+        let labels = &publication.labels;
         let is_base = labels.pr.is_none() && labels.branch == labels.base_branch;
         let base = self.history(publication.series_on(&labels.base_branch))?;
         let wanted = if publication.baselines.is_empty() { BASELINES } else { 1 };
@@ -56,24 +66,17 @@ impl Site<'_> {
         let (compared, baseline) = compare_on_site(publication, earlier);
         let measures = measured.iter().map(|(measure, _)| *measure).collect();
         let entry = self.write_record(id, publication, &compared, baseline, measures)?;
-        if let Some(mut history) = history {
-            // A job that was killed just after this point has added it already.
-            if history.points.recent.iter().all(|point| point.run != id) {
-                let series = history.series.id();
-                let own_comparison = compared.comparison.as_ref().filter(|_| is_base);
-                if let Some((number, points)) = history.push(&entry, measured, own_comparison) {
-                    self.keep_json(&history_page_path(series, number), &points)?;
-                }
-                self.store.write(&history_path(series), &serde_json::to_vec(&history)?)?;
-            }
+        if let Some(history) = history {
             if let (true, Err(place)) = (is_base, self.index.series.binary_search(&history.series)) {
-                self.index.series.insert(place, history.series);
+                self.index.series.insert(place, history.series.clone());
             }
+            // Only on the base branch does a comparison say what this commit changed.
+            self.extend(history, &entry, measured, compared.comparison.as_ref().filter(|_| is_base))?;
         }
         self.list(entry)?;
         self.write_index()?;
         self.keep_to_budget()?;
-        Ok((id, compared))
+        Ok(compared)
     }
 
     /// The record of a publication that was finished.
@@ -94,11 +97,31 @@ impl Site<'_> {
             comparison: comparison.map(|pieces| self.read_comparison(&pieces)).transpose()?,
             reference: baseline.map(|pieces| self.read_profile(&pieces, settings)).transpose()?,
             baseline_commits: record.baseline_commits,
+            ..Compared::default()
         })
     }
 
     fn history(&self, series: Series) -> Result<History> {
         Ok(self.read_versioned(&history_path(series.id()))?.unwrap_or_else(|| History::new(series)))
+    }
+
+    fn extend(
+        &mut self,
+        mut history: History,
+        entry: &Entry,
+        measured: Vec<(Measure, Track)>,
+        comparison: Option<&Comparison>,
+    ) -> Result<()> {
+        // A job that was killed before it listed this run got this far.
+        if history.points.recent.iter().any(|point| point.run == entry.id) {
+            return Ok(());
+        }
+        let (series, replaced_bytes) = (history.series.id(), serde_json::to_vec(&history)?.len() as u64);
+        if let Some((number, points)) = history.push(entry, measured, comparison) {
+            self.keep_json(&history_page_path(series, number), &points)?;
+        }
+        self.index.kept_bytes = self.index.kept_bytes.saturating_sub(replaced_bytes);
+        self.keep_json(&history_path(series), &history)
     }
 
     /// A damaged run is left out with a warning, or no later run of its series could ever be published.
@@ -187,5 +210,8 @@ fn compare_on_site(publication: &Publication, mut earlier: Vec<Earlier>) -> (Com
     let Some(comparison) = from_site.flatten() else { return (publication.compare_without_site(), None) };
     let baseline_commits = earlier.iter().map(|one| one.record.entry.commit.clone()).collect();
     let Earlier { record, run } = earlier.swap_remove(comparison.reference as usize);
-    (Compared { comparison: Some(comparison), baseline_commits, reference: Some(run) }, Some(record.report.run))
+    (
+        Compared { comparison: Some(comparison), baseline_commits, reference: Some(run), ..Compared::default() },
+        Some(record.report.run),
+    )
 }

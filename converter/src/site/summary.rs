@@ -47,7 +47,7 @@ impl Publication {
                 let link = |row: &DiffRow| links.map(|links| links.to(Some(Tab::Compare), row.row));
                 diff::markdown(comparison, max_bytes.saturating_sub(footer.len() + 3), &link)
             }
-            None => self.without_baseline(links),
+            None => self.without_baseline(&compared.other_hardware, links),
         };
         format!("{}\n\n{footer}\n", body.trim_end())
     }
@@ -74,10 +74,14 @@ impl Publication {
     }
 
     /// Says so, and shows where the time goes instead.
-    fn without_baseline(&self, links: Option<&Links>) -> String {
+    fn without_baseline(&self, other_hardware: &[String], links: Option<&Links>) -> String {
         let summary = &self.run.summary;
         let step = summary.steps.as_ref().map(|steps| format!(" A step takes {}.", units::duration(steps.median_ns)));
-        let headline = format!("**No baseline yet** for this case on this hardware.{}\n", step.unwrap_or_default());
+        // A build that lost its offloading, or a job that landed on other nodes, looks like new hardware.
+        let others = other_hardware.iter().map(|hardware| markdown::text(hardware)).collect::<Vec<_>>().join(", ");
+        let others = if others.is_empty() { others } else { format!(" Its earlier runs were on {others}.") };
+        let headline =
+            format!("**No baseline yet** for this case on this hardware.{others}{}\n", step.unwrap_or_default());
 
         let tables = summary.main_tables();
         let wanted = [(Table::Kernels, "Kernel"), (Table::Ranges, "Range")];

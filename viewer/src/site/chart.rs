@@ -1,5 +1,7 @@
 //! One track over commits: its runs, the band of its noise, and where it shifted, drifted or was renamed.
 
+use std::ops::Range;
+
 use leptos::prelude::*;
 use warplens_analysis::site::{Line, Record, Sample, Stretch, TrackId, short_commit};
 use warplens_analysis::{Basis, units};
@@ -44,8 +46,12 @@ pub fn sparkline(values: &[f64]) -> Option<AnyView> {
     let points = Scale::around(values.iter().copied(), LEAST_SPARKLINE_SPAN).line(values.iter().copied());
     (values.len() > 1).then(|| {
         let view_box = format!("0 0 {} 100", values.len());
-        view! { <svg class="sparkline" viewBox=view_box preserveAspectRatio="none" aria-hidden="true"><polyline points=points /></svg> }
-            .into_any()
+        view! {
+            <svg class="sparkline" viewBox=view_box preserveAspectRatio="none" aria-hidden="true">
+                <polyline points=points />
+            </svg>
+        }
+        .into_any()
     })
 }
 
@@ -71,19 +77,22 @@ pub fn view(line: &Line, run: Option<&Record>) -> AnyView {
         })
     });
     let samples: Vec<&Sample> = line.samples.iter().chain(&guest).collect();
-    let edges = line.trend.stretches.iter().flat_map(|stretch| [stretch.ns * band, stretch.ns / band]);
+    // A stretch's band stays at its first level, so that a drift is seen to leave it. The guest's is at the last.
+    let mut levels: Vec<_> = line.trend.stretches.iter().map(|stretch| (stretch.points.clone(), stretch.ns)).collect();
+    let last = line.trend.stretches.last().filter(|_| guest.is_some());
+    levels.extend(last.map(|last| (last.points.end..samples.len(), last.end_ns())));
+    let edges = levels.iter().flat_map(|(_, ns)| [ns * band, ns / band]);
     let scale = Scale::around(samples.iter().map(|sample| sample.ns).chain(edges), 0.0);
 
-    let noise = |stretch: &Stretch| {
-        // The last band goes on under the guest, to show whether that leaves it.
-        let end = if stretch.points.end == line.samples.len() { samples.len() } else { stretch.points.end };
-        let (left, right, top, bottom) =
-            (stretch.points.start as f64, end as f64, stretch.ns * band, stretch.ns / band);
-        let drift = stretch.drift.map(|drift| {
-            let ends = [(left + 0.5, stretch.ns), (stretch.points.end as f64 - 0.5, stretch.ns * (1.0 + drift))];
-            view! { <polyline class=format!("drift {}", tone(drift)) points=scale.points(ends) /> }
-        });
-        view! { <polygon class="band" points=scale.points([(left, top), (right, top), (right, bottom), (left, bottom)]) />{drift} }
+    let noise = |(columns, ns): (Range<usize>, f64)| {
+        let (left, right, top, bottom) = (columns.start as f64, columns.end as f64, ns * band, ns / band);
+        let corners = scale.points([(left, top), (right, top), (right, bottom), (left, bottom)]);
+        view! { <polygon class="band" points=corners /> }
+    };
+    let drift = |stretch: &Stretch| {
+        let Range { start, end } = stretch.points;
+        let ends = scale.points([(start as f64 + 0.5, stretch.ns), (end as f64 - 0.5, stretch.end_ns())]);
+        Some(view! { <polyline class=format!("drift {}", tone(stretch.drift?)) points=ends /> })
     };
     let pointed = RwSignal::new(None::<String>);
     let column = |(index, sample): (usize, &&Sample)| {
@@ -107,14 +116,18 @@ pub fn view(line: &Line, run: Option<&Record>) -> AnyView {
         }
     };
     let tick = |share: f64| view! { <span>{units::duration(scale.low + share * (scale.high - scale.low))}</span> };
-    let end = |sample: &&Sample| view! { <span>{format!("{} · {}", short_commit(&sample.commit), &parts::date(sample.time)[..10])}</span> };
+    let end = |sample: &&Sample| {
+        let label = format!("{} · {}", short_commit(&sample.commit), &parts::date(sample.time)[..10]);
+        view! { <span>{label}</span> }
+    };
     let overview = format!("{}. Choose a point to open its run.", units::plural(line.samples.len() as u64, "run"));
     let body = view! {
         <div class="history-chart" class:dense={samples.len() > 80}>
             <div class="ticks" aria-hidden="true">{[1.0, 0.5, 0.0].map(tick)}</div>
             <div class="plot">
                 <svg viewBox=format!("0 0 {} 100", samples.len()) preserveAspectRatio="none" aria-hidden="true">
-                    {line.trend.stretches.iter().map(noise).collect_view()}
+                    {levels.into_iter().map(noise).collect_view()}
+                    {line.trend.stretches.iter().map(drift).collect_view()}
                     <polyline points=scale.line(line.samples.iter().map(|sample| sample.ns)) />
                 </svg>
                 <div

@@ -55,6 +55,7 @@ fn cases(index: &Index, mut runs: Vec<Entry>) -> AnyView {
     let mut row = |entry: &Entry| {
         let is_latest = seen.insert((entry.case.clone(), entry.hardware.clone()));
         current.extend(is_latest.then(|| entry.clone()));
+        let published = parts::date(entry.time) + if is_latest { "" } else { " (earlier run)" };
         let bar = entry
             .step
             .map(|step| view! { <span class="step-bar" style:width=percent((step.ns / longest).into())></span> });
@@ -62,7 +63,7 @@ fn cases(index: &Index, mut runs: Vec<Entry>) -> AnyView {
             <tr>
                 {parts::run_cells(entry)}
                 <td class="wide-only bar-cell">{bar}</td>
-                <td class="wide-only">{muted(format!("{}{}", parts::date(entry.time), if is_latest { "" } else { " (earlier run)" }))}</td>
+                <td class="wide-only unbroken small">{muted(published)}</td>
             </tr>
         }
     };

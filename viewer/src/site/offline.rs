@@ -6,14 +6,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use warplens_analysis::page::{Location, MANIFEST_ELEMENT, Manifest, Pieces};
-use warplens_analysis::site::{Record, short_commit};
+use warplens_analysis::site::{KEPT_PIECES, Record, short_commit};
 
 use crate::browser;
 use crate::source::{LoadError, fetch};
 use crate::ui::sentence;
-
-/// The head and the summary, which outlive a timeline.
-const KEPT_PIECES: usize = 2;
 
 pub fn button(record: Arc<Record>) -> AnyView {
     let is_busy = RwSignal::new(false);

@@ -11,12 +11,16 @@ use crate::ui::{TopBar, badge, muted, sentence};
 /// A page of the site. `links` go in the header.
 pub fn frame(title: String, links: impl IntoAny, body: AnyView) -> AnyView {
     document().set_title(&format!("{title} · warplens"));
-    let links = links.into_any();
+    let links = navigation(links);
     view! {
-        <TopBar><h1 class="clip">{title}</h1><nav class="site-links" aria-label="Site">{links}</nav></TopBar>
+        <TopBar><h1 class="clip">{title}</h1>{links}</TopBar>
         <main class="page site">{body}</main>
     }
     .into_any()
+}
+
+pub fn navigation(links: impl IntoAny) -> AnyView {
+    view! { <nav class="site-links" aria-label="Site">{links.into_any()}</nav> }.into_any()
 }
 
 pub fn link(href: String, text: impl Into<String>) -> AnyView {
@@ -71,8 +75,8 @@ pub const RUN_COLUMNS: [(&str, &str); 5] =
 pub fn run_cells(entry: &Entry) -> AnyView {
     view! {
         <td class="case">{link(Page::Run(entry.id.to_string()).href(), entry.case.clone())}</td>
-        <td class="wide-only muted">{entry.hardware.clone()}</td>
-        <td>{verdict(entry.verdict)}</td>
+        <td class="wide-only muted small">{entry.hardware.clone()}</td>
+        <td class="unbroken">{verdict(entry.verdict)}</td>
         <td class="number">{figure(entry.step)}</td>
         <td class="number wide-only">{figure(entry.gpu)}</td>
     }
@@ -98,7 +102,11 @@ pub fn older_button<T: Send + Sync>(
     let button = move || {
         has_more().then(|| {
             let is_loading = move || paged.is_loading.get();
-            view! { <button class="button older" disabled=is_loading on:click=move |_| show_more()>"Show older runs"</button> }
+            view! {
+                <button class="button older" disabled=is_loading on:click=move |_| show_more()>
+                    "Show older runs"
+                </button>
+            }
         })
     };
     let failure =

@@ -64,7 +64,7 @@ fn report(record: Arc<Record>) -> AnyView {
     let (report, for_history) = (record.report.clone(), record.clone());
     let links = move || {
         let cases = parts::link(Page::Commit(record.entry.commit.clone()).href(), "All cases");
-        view! { <nav class="site-links" aria-label="Site">{parts::all_runs()}{cases}{offline::button(record.clone())}</nav> }
+        parts::navigation((parts::all_runs(), cases, offline::button(record.clone())))
     };
     let extras =
         Extras { links: Some(links.into()), history: Some((move || history::tab(for_history.clone())).into()) };

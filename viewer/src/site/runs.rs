@@ -109,7 +109,11 @@ fn commit_rows(runs: &[&Entry]) -> AnyView {
         <tbody class="commit-runs">
             <tr>
                 <th scope="rowgroup" colspan="5">
-                    <div>{parts::commit(&first.commit)}{parts::origin(first)}<time class="muted">{parts::date(time)}</time></div>
+                    <div>
+                        {parts::commit(&first.commit)}
+                        {parts::origin(first)}
+                        <time class="muted" title="UTC">{parts::date(time)}</time>
+                    </div>
                 </th>
             </tr>
             {runs.iter().take(RUNS_A_COMMIT).map(|entry| view! { <tr>{parts::run_cells(entry)}</tr> }).collect_view()}

@@ -18,6 +18,8 @@ use crate::ui::{Choice, card, load, switch, when_loaded};
 const UNASKED_CASES: usize = 8;
 const ROWS: usize = 25;
 
+/// A row in one case, and its time.
+type Cell = Option<(RowRef, f64)>;
 type Cases = Arc<Vec<(Entry, Summary)>>;
 
 pub fn view(entries: Vec<Entry>) -> AnyView {
@@ -26,8 +28,8 @@ pub fn view(entries: Vec<Entry>) -> AnyView {
         if is_wanted.get() {
             return untrack(|| when_loaded(load(read(entries.clone())), "The cases cannot be read", tables));
         }
-        view! { <button class="button older" on:click=move |_| is_wanted.set(true)>"Show ranges and routines side by side"</button> }
-            .into_any()
+        let label = "Show ranges and routines side by side";
+        view! { <button class="button older" on:click=move |_| is_wanted.set(true)>{label}</button> }.into_any()
     };
     view.into_any()
 }
@@ -56,7 +58,7 @@ fn tables(cases: Cases) -> AnyView {
     });
     let caption = "A range has the GPU time that it launched or, in a case without a GPU, its own duration.";
     let caption = move || (chosen.get() == Table::Ranges).then(|| view! { <p class="caption">{caption}</p> });
-    card("Time a step, side by side", switch, (move || table(&cases, chosen.get()), caption))
+    card("The mean step, side by side", switch, (move || table(&cases, chosen.get()), caption))
 }
 
 fn steady_rows(summary: &Summary, table: Table) -> &[Row] {
@@ -64,23 +66,24 @@ fn steady_rows(summary: &Summary, table: Table) -> &[Row] {
 }
 
 fn table(cases: &[(Entry, Summary)], table: Table) -> AnyView {
-    // By name: its title, and its row and time in each case.
-    let mut lines: HashMap<String, (String, Vec<Option<(RowRef, f64)>>)> = HashMap::new();
+    // By name: its title and its cells.
+    let mut lines: HashMap<String, (String, Vec<Cell>)> = HashMap::new();
     for (column, (_, summary)) in cases.iter().enumerate() {
         for row in steady_rows(summary, table) {
-            let Some(ns) = row.a_step(Some(row.gpu.map_or(row.total_ns, |gpu| gpu.busy_ns))) else { continue };
+            let total_ns = row.gpu.map_or(row.total_ns, |gpu| gpu.busy_ns);
+            let Some(ns) = row.a_step(Some(total_ns)).filter(|&ns| ns > 0.0) else { continue };
             // Compilers join a Fortran module and its routine in different ways.
             let key = row.title(table).replace("::", "_");
             let (_, cells) = lines.entry(key).or_insert_with(|| (row.title(table), vec![None; cases.len()]));
             cells[column].get_or_insert((RowRef { table, id: row.id() }, ns));
         }
     }
-    let longest = |cells: &[Option<(RowRef, f64)>]| cells.iter().flatten().map(|&(_, ns)| ns).fold(0.0, f64::max);
-    let mut lines: Vec<_> = lines.into_values().filter(|(_, cells)| longest(cells) > 0.0).collect();
+    let longest = |cells: &[Cell]| cells.iter().flatten().map(|&(_, ns)| ns).fold(0.0, f64::max);
+    let mut lines: Vec<_> = lines.into_values().collect();
     lines.sort_by(|a, b| longest(&b.1).total_cmp(&longest(&a.1)).then_with(|| a.0.cmp(&b.0)));
 
-    let line = |(title, cells): (String, Vec<Option<(RowRef, f64)>>)| {
-        let cell = |((entry, _), cell): (&(Entry, Summary), Option<(RowRef, f64)>)| {
+    let line = |(title, cells): (String, Vec<Cell>)| {
+        let cell = |((entry, _), cell): (&(Entry, Summary), Cell)| {
             let href = |row| link(Some(&entry.id.to_string()), Some(Tab::of(table)), Some(row));
             view! { <td class="number">{cell.map(|(row, ns)| parts::link(href(row), units::duration(ns)))}</td> }
         };
