@@ -71,7 +71,7 @@ impl Target {
 
 /// A button that shows `state`, or nothing if the file has no events around `subject`.
 pub fn timeline_button(subject: Window, state: TimelineState) -> Option<AnyView> {
-    let content = || (Icon::Timeline.view(), "Show in timeline");
+    let content = || (Icon::Timeline.view(), view! { <span>"Show in timeline"</span> });
     OpenReport::get().keeps(subject).then(|| Target::Timeline(state).link("button small", content()))
 }
 

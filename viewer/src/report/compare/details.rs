@@ -31,7 +31,7 @@ pub fn view(row: DiffRow, basis: Basis, summary: Loading<Arc<Summary>>, baseline
 
     let parts = move || {
         let (before, after) = (before.get(), after.get());
-        let sides = [("Baseline", &before, "var(--idle)"), ("This run", &after, color)];
+        let sides = [("Baseline", &before, "var(--neutral)"), ("This run", &after, color)];
         let series =
             || sides.into_iter().filter_map(|(label, row, color)| Some(Series { label, row: row.as_ref()?, color }));
         let rows: Vec<(&str, &Row)> = series().map(|series| (series.label, series.row)).collect();

@@ -120,12 +120,7 @@ fn listing(rows: &[DiffRow], is_judged: bool) -> Listing {
         ("baseline_name", "Was", Unit::Text, None),
     ];
     let columns = fields.map(|(field, title, unit, look)| Column { field, title, unit, shown: look.is_some() });
-    let entry = |row: &DiffRow| Entry {
-        id: Some(row_ref(row)),
-        title: row.title.clone(),
-        color: color::of(&row.name),
-        ..Entry::default()
-    };
+    let entry = |row: &DiffRow| Entry::new(row_ref(row), row.title.clone(), color::of(&row.name));
     Listing {
         name: "comparison",
         sheet: Sheet { columns: columns.into(), rows: rows.iter().map(cells).collect() },

@@ -12,7 +12,7 @@ use crate::ui::{card, swatch};
 
 const SLOWER: [&str; 2] = ["var(--worse-pale)", "var(--worse-fill)"];
 const FASTER: [&str; 2] = ["var(--better-pale)", "var(--better-fill)"];
-const NOISE: &str = "var(--idle)";
+const NOISE: &str = "var(--neutral)";
 /// A time that changed by this factor, either way, gets the stronger colour.
 const LARGE_FACTOR: f64 = 1.5;
 

@@ -5,7 +5,7 @@ use warplens_analysis::{Run, Summary, Table, units};
 
 use crate::report::OpenReport;
 use crate::report::tables::details::part;
-use crate::ui::{bullets, card, facts};
+use crate::ui::{bullets, card, facts, sentence, with_code};
 
 /// The tables whose absence a flag explains, as the page calls them.
 const RECORDABLE: [(Table, &str); 8] = [
@@ -25,7 +25,7 @@ pub fn view(report: &OpenReport) -> AnyView {
         {facts(run_facts(&report.headline().run))}
         <div class="details-parts">
             {part("Notes", (!notes.is_empty()).then(|| bullets(notes)))}
-            {part("Not in this trace", absent(report.headline()))}
+            {part("Not in this trace, and what records it", absent(report.headline()))}
         </div>
     };
     card("About this run", (), body)
@@ -67,14 +67,20 @@ fn notes(report: &OpenReport) -> Vec<String> {
         )),
         _ => None,
     };
-    let diagnostics = head.diagnostics.iter().map(|diagnostic| crate::ui::sentence(&diagnostic.to_string()));
+    let diagnostics = head.diagnostics.iter().map(|diagnostic| sentence(&diagnostic.to_string()));
     events.into_iter().chain(diagnostics).chain(steps).chain(headline.run.notes.iter().cloned()).collect()
+}
+
+/// Sets the command-line flags in `advice` as code, which also keeps them from breaking at a hyphen.
+pub fn with_flags(advice: &str) -> AnyView {
+    let word = |word: &str| if word.starts_with("--") { format!("`{word}`") } else { word.to_owned() };
+    with_code(&advice.split(' ').map(word).collect::<Vec<_>>().join(" "))
 }
 
 fn absent(headline: &Summary) -> Option<AnyView> {
     let line = |&(table, title): &(Table, &'static str)| {
         let how = table.how_to_record().filter(|_| !headline.has(table))?;
-        Some(view! { <dt>{title}</dt><dd>{crate::ui::sentence(how)}</dd> })
+        Some(view! { <dt>{title}</dt><dd>{with_flags(how.trim_start_matches("record with "))}</dd> })
     };
     let lines: Vec<_> = RECORDABLE.iter().filter_map(line).collect();
     (!lines.is_empty()).then(|| view! { <dl class="absent">{lines}</dl> }.into_any())

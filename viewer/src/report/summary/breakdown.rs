@@ -29,6 +29,10 @@ fn parts(breakdown: Breakdown) -> Vec<Part> {
 pub fn view(headline: &Summary) -> Option<AnyView> {
     let breakdown = headline.breakdown.filter(|breakdown| breakdown.total_ns > 0.0)?;
     let (parts, total_ns) = (parts(breakdown), breakdown.total_ns);
+    // A host that does nothing but its own work has nothing to break down.
+    if parts.len() == 1 && !breakdown.has_gpu {
+        return None;
+    }
     let segment = |ns: f64, color: &str| {
         (ns > 0.0).then(|| view! { <span style=format!("width:{};--color:{color}", percent(ns / total_ns))></span> })
     };

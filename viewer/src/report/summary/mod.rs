@@ -47,7 +47,7 @@ fn time_title(headline: &Summary) -> &'static str {
 /// The verdict line of a run without a baseline.
 fn lead(headline: &Summary) -> AnyView {
     let has_rows = Table::ALL.into_iter().any(|table| !headline.whole.rows(table).is_empty());
-    let (title, mut detail) = match (&headline.steps, headline.breakdown) {
+    let (title, detail) = match (&headline.steps, headline.breakdown) {
         (Some(steps), _) => (format!("A step takes {}", units::duration(steps.median_ns)), steps.describe()),
         _ if !has_rows => ("This trace holds no events".to_owned(), String::new()),
         (None, Some(breakdown)) => (
@@ -59,14 +59,13 @@ fn lead(headline: &Summary) -> AnyView {
         }
     };
     let has_gpu_work = [Table::Kernels, Table::Graphs, Table::Memory].into_iter().any(|table| headline.has(table));
-    if let Some(how) = Table::Kernels.how_to_record().filter(|_| !has_gpu_work) {
-        detail = format!("{detail} To see GPU work, {how}.");
-    }
+    let how = Table::Kernels.how_to_record().filter(|_| !has_gpu_work);
+    let advice = how.map(|how| about::with_flags(&format!(" To see GPU work, {how}")));
     view! {
         <section class="card lead" aria-label="Verdict">
             <h2>{title}</h2>
-            <p class="muted">{detail}</p>
-            {breakdown::view(headline).filter(|_| has_rows)}
+            <p class="muted">{detail} {advice}</p>
+            {breakdown::view(headline)}
         </section>
     }
     .into_any()
@@ -74,8 +73,12 @@ fn lead(headline: &Summary) -> AnyView {
 
 fn icicle(report: &OpenReport) -> Option<AnyView> {
     let (headline, summary) = (report.run.headline.clone(), report.summary);
-    let has_samples = headline.icicle.iter().any(|node| node.row.table == Table::Functions);
-    let title = if has_samples { "Ranges and CPU samples" } else { "Ranges" };
+    let has = |table| headline.icicle.iter().any(|node| node.row.table == table);
+    let title = match (has(Table::Tree), has(Table::Functions)) {
+        (true, true) => "Ranges and CPU samples",
+        (true, false) => "Ranges",
+        (false, _) => "CPU samples",
+    };
     let scope = if headline.steps.is_some() { "In the mean steady step" } else { "In the whole run" };
     let is_empty = headline.icicle.is_empty();
     // The headline has the largest nodes, and a zoom needs the rest.

@@ -6,6 +6,7 @@ use warplens_analysis::{RankRow, Row, RowRef, Summary, Table, names, units};
 
 use crate::color;
 use crate::report::links::Target;
+use crate::report::tables::rank_ref;
 use crate::ui::{badge, card, percent, swatch};
 
 const SHOWN: usize = 8;
@@ -52,7 +53,11 @@ fn list(headline: &Summary, table: Table, title: &'static str) -> AnyView {
     let scope = if headline.steady.is_some() { "Time a step" } else { "Total time" };
     let aside =
         view! { <span class="muted">{scope} " · " {Target::Table(table, String::new()).link("", "See all")}</span> };
-    card(title, aside, view! { <ul class="tops">{rows.iter().take(SHOWN).map(item).collect_view()}</ul> })
+    card(
+        title,
+        aside,
+        view! { <ul class="tops">{rows.iter().take(SHOWN).filter(|row| row.total_ns > 0).map(item).collect_view()}</ul> },
+    )
 }
 
 pub fn ranks(headline: &Summary) -> Option<AnyView> {
@@ -65,12 +70,9 @@ pub fn ranks(headline: &Summary) -> Option<AnyView> {
     let longest_ns = ranks.iter().map(|row| a_step(row, row.work_ns.saturating_add(row.wait_ns))).fold(0.0, f64::max);
     let item = |row: &&RankRow| {
         let (work_ns, wait_ns) = (a_step(row, row.work_ns), a_step(row, row.wait_ns));
-        let name = view! { <span>{format!("rank {}", row.rank)} {row.late.then(|| badge("late"))}</span> };
-        line(
-            name.into_any(),
-            &[(work_ns / longest_ns, "var(--compute)"), (wait_ns / longest_ns, "var(--idle)")],
-            work_ns,
-        )
+        let name =
+            Target::Row(rank_ref(row)).link("plain", (format!("rank {}", row.rank), row.late.then(|| badge("late"))));
+        line(name, &[(work_ns / longest_ns, "var(--compute)"), (wait_ns / longest_ns, "var(--idle)")], work_ns)
     };
     let all = Target::Tab(Tab::Ranks).link("", format!("All {}", units::count(count.into())));
     let aside = view! {
@@ -78,7 +80,7 @@ pub fn ranks(headline: &Summary) -> Option<AnyView> {
     };
     let title = if count as usize > SHOWN { "Busiest ranks" } else { "Ranks" };
     (ranks.len() > 1)
-        .then(|| card(title, aside, view! { <ul class="tops">{ranks.iter().map(item).collect_view()}</ul> }))
+        .then(|| card(title, aside, view! { <ul class="tops ranks">{ranks.iter().map(item).collect_view()}</ul> }))
 }
 
 fn line(name: AnyView, bars: &[(f64, &'static str)], ns: f64) -> AnyView {

@@ -1,12 +1,12 @@
 //! What a row opens to: its full name, its distribution, its launch shapes and its slowest instances.
 
 use leptos::prelude::*;
-use warplens_analysis::{EventRef, Row, Table, Variant, units};
+use warplens_analysis::{EventRef, Place, RankRow, Row, Summary, Table, Variant, units};
 
 use crate::charts::{Series, histograms};
 use crate::color;
 use crate::report::OpenReport;
-use crate::report::links::{Target, row_in_timeline};
+use crate::report::links::{Target, row_in_timeline, timeline_button};
 use crate::ui::facts;
 
 type VariantField = (&'static str, fn(&Variant) -> Option<String>);
@@ -27,6 +27,8 @@ const VARIANT_FIELDS: [VariantField; 10] = [
 pub fn view(table: Table, row: &Row) -> AnyView {
     let full_name = if row.path.is_empty() { row.name.clone() } else { row.path.join(" › ") };
     let kernels = (table == Table::Routines).then(|| Target::Table(Table::Kernels, row.name.clone()));
+    // Samples all last one interval.
+    let has_durations = table != Table::Functions;
     let distribution = histograms(vec![Series { label: "", row, color: color::of(&row.name) }]);
     view! {
         <div class="details-head">
@@ -34,14 +36,25 @@ pub fn view(table: Table, row: &Row) -> AnyView {
             {kernels.map(|target| target.link("button small", "Its kernels"))}
             {row_in_timeline(table, row)}
         </div>
-        {facts(row_facts(row))}
+        {facts(row_facts(table, row))}
         <div class="details-parts">
             {part("Distribution", distribution)}
-            {part("Slowest", slowest(&row.slowest))}
+            {part("Slowest", slowest(&row.slowest).filter(|_| has_durations))}
             {part(variants_title(row), variants(&[("", row)]))}
         </div>
     }
     .into_any()
+}
+
+/// How a rank's own work stands against the others', and the way to its lanes.
+pub fn rank(row: &RankRow, summary: &Summary) -> AnyView {
+    let median_ns = summary.ranks[summary.ranks.len() / 2].work_a_step_ns();
+    let change = (median_ns > 0.0).then(|| row.work_a_step_ns() / median_ns - 1.0);
+    let against = change.map(|change| format!("Own work: {} against the median rank.", units::percent_change(change)));
+    let window = summary.steps.as_ref().map(|steps| steps.typical).or(summary.run.extent);
+    let place = window.map(|window| Place { part: 0, rank: Some(row.rank), window, event: None });
+    let in_timeline = place.and_then(|place| timeline_button(place.window, place.into()));
+    view! { <div class="details-head"><p>{against}</p> {in_timeline}</div> }.into_any()
 }
 
 /// A titled part of the details, or nothing.
@@ -78,7 +91,7 @@ pub fn variants(rows: &[(&'static str, &Row)]) -> Option<AnyView> {
     })
 }
 
-fn row_facts(row: &Row) -> Vec<(&'static str, String)> {
+fn row_facts(table: Table, row: &Row) -> Vec<(&'static str, String)> {
     let time = |ns: u64| units::duration(ns as f64);
     let busiest = row.per_step.and_then(|step| step.busiest).map(|it| {
         format!("rank {}: {} a step, others {}", it.rank, units::duration(it.ns), units::duration(it.others_ns))
@@ -89,7 +102,7 @@ fn row_facts(row: &Row) -> Vec<(&'static str, String)> {
     let facts = [
         ("Routine", row.routine.clone()),
         ("Domain", row.domain.clone()),
-        ("Source", row.location.clone()),
+        (if table == Table::Functions { "Module" } else { "Source" }, row.location.clone()),
         ("Variable", row.variable.clone()),
         ("Total", Some(time(row.total_ns))),
         ("Deviation", row.stddev_ns.map(units::duration)),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use warplens_analysis::{Cell, RankRow, Row, RowRef, Sheet, Summary, Table, Unit};
+use warplens_analysis::{Cell, RankRow, Row, RowId, RowRef, Sheet, Summary, Table, Unit};
 
 use crate::color;
 use crate::ui::grid::{Entry, Listing, Look, Sort};
@@ -24,10 +24,11 @@ pub fn of(summary: &Summary, table: Table, steady: bool) -> Listing {
 
 fn looks(sheet: &Sheet, table: Table) -> Vec<(usize, Look)> {
     let shown: Vec<usize> = (0..sheet.columns.len()).filter(|&column| sheet.columns[column].shown).collect();
+    let is_wait = |column: usize| table == Table::Ranks && sheet.columns[column].field.starts_with("wait_ns");
     let has_bar = |&column: &usize| {
         let field = sheet.columns[column].field;
-        let is_wait = table == Table::Ranks && field.starts_with("wait_ns");
-        shown.get(1) == Some(&column) || is_wait || BAR_FIELDS.iter().any(|prefix| field.starts_with(prefix))
+
+        shown.get(1) == Some(&column) || is_wait(column) || BAR_FIELDS.iter().any(|prefix| field.starts_with(prefix))
     };
     // One scale for all bars, so that they compare across columns.
     let barred = shown.iter().copied().filter(has_bar);
@@ -37,7 +38,7 @@ fn looks(sheet: &Sheet, table: Table) -> Vec<(usize, Look)> {
         _ if column == 0 => Look::Name,
         (_, Some(Cell::Flag(_))) => Look::Badge,
         (Unit::Text, _) => Look::Text,
-        _ if has_bar(&column) => Look::Bar(full),
+        _ if has_bar(&column) => Look::Bar { full, color: is_wait(column).then_some("var(--idle)") },
         _ => Look::Number,
     };
     shown.iter().map(|&column| (column, look(column))).collect()
@@ -49,14 +50,8 @@ fn row_entries(table: Table, rows: &[Row]) -> Vec<Entry> {
     let entry = |row: &Row| {
         let outer = row.path.split_last().map_or(&[][..], |(_, outer)| outer);
         let parent = by_path.get(outer).copied();
-        Entry {
-            id: Some(RowRef { table, id: row.id() }),
-            title: row.title(table),
-            color: color::of(&row.name),
-            parent,
-            depth: parent.map_or(0, |_| outer.len()),
-            has_children: false,
-        }
+        let entry = Entry::new(RowRef { table, id: row.id() }, row.title(table), color::of(&row.name));
+        Entry { parent, depth: parent.map_or(0, |_| outer.len()), ..entry }
     };
     let mut entries: Vec<Entry> = rows.iter().map(entry).collect();
     for row in 0..entries.len() {
@@ -67,7 +62,11 @@ fn row_entries(table: Table, rows: &[Row]) -> Vec<Entry> {
     entries
 }
 
+pub fn rank_ref(row: &RankRow) -> RowRef {
+    RowRef { table: Table::Ranks, id: RowId::of(&row.rank.to_string()) }
+}
+
 fn rank_entry(row: &RankRow) -> Entry {
     let color = if row.late { "var(--worse-fill)" } else { "var(--compute)" };
-    Entry { title: format!("rank {}", row.rank), color, ..Entry::default() }
+    Entry::new(rank_ref(row), format!("rank {}", row.rank), color)
 }

@@ -10,6 +10,7 @@ use warplens_analysis::page::Tab;
 use warplens_analysis::{Summary, Table, tables_within, units};
 use warplens_profile::Window;
 
+pub use self::listing::rank_ref;
 use super::OpenReport;
 use super::links::Target;
 use crate::route::Route;
@@ -139,7 +140,10 @@ fn rows(summary: Arc<Summary>, table: Table, steady: bool, shown: RwSignal<Optio
     let caption = caption(&summary, table, steady);
     let details = Callback::new(move |row: usize| {
         let tables = if steady { summary.main_tables() } else { &summary.whole };
-        details::view(table, &tables.rows(table)[row])
+        match table {
+            Table::Ranks => details::rank(&summary.ranks[row], &summary),
+            _ => details::view(table, &tables.rows(table)[row]),
+        }
     });
     view! { {untrack(|| grid::grid(listing, details))} <p class="caption">{caption}</p> }.into_any()
 }
@@ -165,5 +169,7 @@ fn caption(summary: &Summary, table: Table, steady: bool) -> String {
         None if several_ranks => "Totals add up all ranks.".to_owned(),
         None => String::new(),
     };
-    format!("{meaning}{over}")
+    let outside = summary.whole.rows(table).len().saturating_sub(summary.main_tables().rows(table).len()) as u64;
+    let more = (steady && outside > 0).then(|| format!(" The whole run has {}.", units::plural(outside, "more row")));
+    format!("{meaning}{over}{}", more.unwrap_or_default())
 }

@@ -6,6 +6,7 @@ use leptos::prelude::*;
 use warplens_analysis::{Cell, names, units};
 
 use super::listing::{Listing, Look, Sort};
+use super::widths::Width;
 use crate::router::Router;
 use crate::ui::{Icon, aria, badge, percent, swatch};
 
@@ -19,45 +20,31 @@ impl Look {
             Look::Name => "name",
             Look::Text => "text",
             Look::Number | Look::Change => "number",
-            Look::Bar(_) => "number with-bar",
+            Look::Bar { .. } => "number with-bar",
             Look::Difference(_) => "number with-bar difference",
             Look::Badge => "pill",
         }
     }
 }
 
-/// The width of each column. Names and text have none, and share the room that the others leave.
-fn widths_px(listing: &Listing) -> impl Iterator<Item = Option<usize>> {
-    listing.shown.iter().map(|&(column, look)| match look {
-        Look::Name | Look::Text => None,
-        Look::Number | Look::Change => Some((listing.sheet.columns[column].title.len() * 13 / 2 + 28).max(88)),
-        Look::Bar(_) | Look::Difference(_) => Some(200),
-        Look::Badge => Some(112),
-    })
-}
-
-/// The least width of the columns after the name.
-pub fn figures_px(listing: &Listing) -> usize {
-    widths_px(listing).skip(1).map(|width| width.unwrap_or(160)).sum()
-}
-
-pub fn headings(listing: &Arc<Listing>, sort: Memo<Option<Sort>>) -> AnyView {
+pub fn headings(listing: &Arc<Listing>, widths: &[Width], sort: Memo<Option<Sort>>) -> AnyView {
     let router = Router::get();
-    let heading = |(&(column, look), width_px): (&(usize, Look), Option<usize>)| {
+    let heading = |(&(column, look), width): (&(usize, Look), &Width)| {
         let (listing, title) = (listing.clone(), listing.sheet.columns[column].title);
+        let style = (!width.grows).then(|| format!("--width:{}px", width.least_px));
         let direction = move || {
             let sort = sort.get().filter(|sort| sort.column == column)?;
             Some(if sort.ascending { "ascending" } else { "descending" })
         };
         view! {
-            <th scope="col" class=look.class() aria-sort=direction style=width_px.map(|px| format!("width:{px}px"))>
+            <th scope="col" class=look.class() aria-sort=direction style=style>
                 <button on:click=move |_| router.push(|route| listing.sort_by(route, column, look))>
                     <span>{title}</span>
                 </button>
             </th>
         }
     };
-    listing.shown.iter().zip(widths_px(listing)).map(heading).collect_view().into_any()
+    listing.shown.iter().zip(widths).map(heading).collect_view().into_any()
 }
 
 #[derive(Clone, Copy)]
@@ -73,7 +60,9 @@ pub fn cells(listing: &Listing, row: usize, state: RowState) -> AnyView {
         let text = cell.display(column.unit);
         let content = match (look, cell.number()) {
             (Look::Name, _) => return name(listing, row, &text, state),
-            (Look::Bar(full), Some(value)) => bar(text, 0.0, value / full, listing.entries[row].color),
+            (Look::Bar { full, color }, Some(value)) => {
+                bar(text, 0.0, value / full, color.unwrap_or(listing.entries[row].color))
+            }
             (Look::Difference(full), Some(ns)) => {
                 let (width, color) =
                     (ns.abs() / full / 2.0, if ns < 0.0 { "var(--better-fill)" } else { "var(--worse-fill)" });
@@ -93,13 +82,10 @@ pub fn cells(listing: &Listing, row: usize, state: RowState) -> AnyView {
 
 fn name(listing: &Listing, row: usize, full_name: &str, state: RowState) -> AnyView {
     let entry = &listing.entries[row];
-    let text = (swatch(entry.color), view! { <span class="clip">{entry.title.clone()}</span> });
-    let label = match entry.id {
-        Some(_) => {
-            let (expanded, tooltip) = (move || aria(state.is_open.get()), names::clip(full_name, TOOLTIP_LETTERS));
-            view! { <button class="label" aria-expanded=expanded title=tooltip>{text}</button> }.into_any()
-        }
-        None => view! { <span class="label" tabindex="-1">{text}</span> }.into_any(),
+    let label = view! {
+        <button class="label" aria-expanded=move || aria(state.is_open.get()) title=names::clip(full_name, TOOLTIP_LETTERS)>
+            {swatch(entry.color)} <span class="clip">{entry.title.clone()}</span>
+        </button>
     };
     let style = format!("--depth:{}", entry.depth.min(DEEPEST_INDENT));
     view! {

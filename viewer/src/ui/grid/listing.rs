@@ -18,10 +18,8 @@ pub struct Listing {
     pub default_sort: Option<Sort>,
 }
 
-#[derive(Default)]
 pub struct Entry {
-    /// `None` for a row that does not open.
-    pub id: Option<RowRef>,
+    pub id: RowRef,
     pub title: String,
     pub color: &'static str,
     /// The entry that this one is nested in.
@@ -35,8 +33,11 @@ pub enum Look {
     Name,
     Text,
     Number,
-    /// A number with a bar, which is full at this value.
-    Bar(f64),
+    /// A number with a bar, in the entry's colour unless it has its own.
+    Bar {
+        full: f64,
+        color: Option<&'static str>,
+    },
     /// A time that was added or saved, with a bar to either side that is full at this value.
     Difference(f64),
     /// A signed percentage.
@@ -69,14 +70,20 @@ fn folded_rows(route: &Route) -> Vec<RowId> {
 }
 
 impl Entry {
+    /// One that is nested in no other.
+    pub fn new(id: RowRef, title: String, color: &'static str) -> Entry {
+        Entry { id, title, color, parent: None, depth: 0, has_children: false }
+    }
+
     pub fn is_folded(&self, query: &Query) -> bool {
-        self.id.is_some_and(|row| query.folded.contains(&row.id))
+        query.folded.contains(&self.id.id)
     }
 
     pub fn set_folded(&self, route: &mut Route, folded: bool) {
-        let Some(row) = self.id.filter(|_| self.has_children) else { return };
-        let others = folded_rows(route).into_iter().filter(|&id| id != row.id);
-        let ids: Vec<String> = others.chain(folded.then_some(row.id)).map(|id| id.to_string()).collect();
+        let own = self.id.id;
+        let others = folded_rows(route).into_iter().filter(|&id| id != own);
+        let ids: Vec<String> =
+            others.chain((folded && self.has_children).then_some(own)).map(|id| id.to_string()).collect();
         route.set("shut", Some(ids.join(".")));
     }
 }
@@ -192,7 +199,7 @@ mod tests {
             vec![Cell::Text(name.into()), ns.map_or(Cell::Unknown, Cell::Whole)]
         };
         let entry = |(name, parent, _): (&str, _, _)| Entry {
-            id: Some(RowRef { table: Table::Tree, id: RowId::of(name) }),
+            id: RowRef { table: Table::Tree, id: RowId::of(name) },
             title: name.into(),
             color: "",
             parent,

@@ -4,6 +4,7 @@ mod cells;
 mod listing;
 mod scroller;
 mod viewport;
+mod widths;
 
 use std::sync::Arc;
 
@@ -66,7 +67,7 @@ pub fn grid(listing: Arc<Listing>, details: Callback<usize, AnyView>) -> AnyView
     let order = Memo::new(move |_| table.read_value().order(&query.read()));
     let open = Memo::new(move |_| {
         let (wanted, table) = (wanted.get()?, table.read_value());
-        order.read().iter().position(|&row| table.entries[row].id == Some(wanted))
+        order.read().iter().position(|&row| table.entries[row].id == wanted)
     });
     let scroller = Scroller::new(Signal::derive(move || order.read().len()), open);
     let slice = Memo::new(move |_| scroller.slice());
@@ -81,7 +82,7 @@ pub fn grid(listing: Arc<Listing>, details: Callback<usize, AnyView>) -> AnyView
     let line = move |(position, row): (usize, usize)| {
         let is_open = Memo::new(move |_| open.get() == Some(position));
         let id = table.read_value().entries[row].id;
-        let toggle = move |_| router.push(|route| route.set_row(id.filter(|&id| route.row() != Some(id))));
+        let toggle = move |_| router.push(|route| route.set_row(Some(id).filter(|&id| route.row() != Some(id))));
         let is_folded = Memo::new(move |_| table.read_value().entries[row].is_folded(&query.read()));
         let fold =
             Callback::new(move |folded| router.push(|route| table.read_value().entries[row].set_folded(route, folded)));
@@ -93,7 +94,7 @@ pub fn grid(listing: Arc<Listing>, details: Callback<usize, AnyView>) -> AnyView
         view! {
             <tr
                 aria-rowindex=position + 2
-                class:opens=id.is_some()
+                class="row"
                 class:open=is_open
                 on:click=toggle
                 on:keydown=on_key
@@ -113,15 +114,18 @@ pub fn grid(listing: Arc<Listing>, details: Callback<usize, AnyView>) -> AnyView
             scroller.focus(position);
         }
     };
+    let widths = widths::of(&listing);
+    let figures_px: usize = widths[1..].iter().map(|width| width.least_px).sum();
+    let sizes = format!("--row:{ROW_PX}px;--name:{}px;--figures:{figures_px}px", widths[0].least_px);
     let gap = |height_px: usize| format!("height:{height_px}px");
     view! {
         <div class="grid" node_ref=scroller.element on:scroll=move |_| scroller.measure() on:keydown=close>
             <table
                 aria-label=listing.name
                 aria-rowcount=move || order.read().len() + 1
-                style=format!("--row:{ROW_PX}px;--figures:{}px", cells::figures_px(&listing))
+                style=sizes
             >
-                <thead><tr aria-rowindex="1">{cells::headings(&listing, sort)}</tr></thead>
+                <thead><tr aria-rowindex="1">{cells::headings(&listing, &widths, sort)}</tr></thead>
                 <tbody>
                     <tr aria-hidden="true" style=move || gap(slice.read().above_px)></tr>
                     <For each=lines key=|&line| line children=line />

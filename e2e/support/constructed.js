@@ -1,0 +1,54 @@
+// Constructed traces, in PyTorch's format, for sizes that no recording in fixtures/ has.
+
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { scratch } from "./programs.js";
+
+/**
+ * @param {string} name
+ * @param {number} ts the start, in microseconds
+ * @param {number} dur
+ * @param {number} [correlation] ties it to its launch
+ */
+function kernel(name, ts, dur, correlation) {
+  return { ph: "X", cat: "kernel", name, pid: 0, tid: 7, ts, dur, args: { device: 0, stream: 7, correlation } };
+}
+
+/**
+ * @param {string[]} names
+ * @returns {string} a trace with one launch of each kernel, the first the longest
+ */
+export function kernelsNamed(names) {
+  const path = scratch("kernels.json");
+  const traceEvents = names.map((name, index) => kernel(name, index * names.length, names.length - index));
+  writeFileSync(path, JSON.stringify({ traceEvents }));
+  return path;
+}
+
+/**
+ * @param {number} count
+ * @param {number} late the rank whose kernel takes twice as long
+ * @returns {string} a folder with a trace of six steps for each rank
+ */
+export function manyRanks(count, late) {
+  const folder = scratch("ranks");
+  mkdirSync(folder);
+  for (let rank = 0; rank < count; rank++) {
+    const host = { pid: 100 + rank, tid: 1 };
+    const traceEvents = [0, 1, 2, 3, 4, 5].flatMap((step) => [
+      { ph: "X", cat: "user_annotation", name: "step", ...host, ts: step * 1000, dur: 990 },
+      {
+        ph: "X",
+        cat: "cuda_runtime",
+        name: "cudaLaunchKernel",
+        ...host,
+        ts: step * 1000 + 2,
+        dur: 5,
+        args: { correlation: step + 1 },
+      },
+      kernel("stencil", step * 1000 + 10, rank === late ? 800 : 400, step + 1),
+    ]);
+    writeFileSync(join(folder, `rank${rank}.json`), JSON.stringify({ distributedInfo: { rank }, traceEvents }));
+  }
+  return folder;
+}
