@@ -15,7 +15,7 @@ const MAX_NODES: usize = 2000;
 /// Functions from the outermost caller inwards.
 type Stack = Vec<(String, RowId)>;
 
-/// `tables` are those of `scope`, and `divisor` turns their sums into the figures to show.
+/// `tables` are those of `scope` if there is one, and `divisor` turns their sums into the figures to show.
 pub(crate) fn build(indexes: &[PartIndex<'_>], scope: Scope<'_>, tables: &Tables, divisor: f64) -> Vec<IcicleNode> {
     let mut rows: Vec<&Row> = tables.rows(Table::Tree).iter().collect();
     rows.sort_by_key(|row| (row.path.len(), row.first_ns));
@@ -56,7 +56,9 @@ fn sampled_ns(index: &PartIndex<'_>, scope: Scope<'_>) -> BTreeMap<(Option<PathI
     let (mut filter, mut sums) = (scope.filter(index), BTreeMap::new());
     for track in index.part.tracks_of(TrackKind::Samples) {
         let (nest, mut seeker) = (index.nest(track.owner), Seeker::default());
-        for span in track.spans.iter().filter(|span| filter.step_of(span.window()).is_some()) {
+        for span in
+            track.spans.iter().filter(|span| matches!(scope, Scope::None) || filter.step_of(span.window()).is_some())
+        {
             let Detail::Sample { stack } = index.part.dictionary.detail(span.label) else { continue };
             let path = nest.and_then(|nest| nest.path_around(Window::new(span.start, span.start), &mut seeker));
             *sums.entry((path, stack)).or_default() += span.duration_ns() as f64;

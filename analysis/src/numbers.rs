@@ -30,11 +30,13 @@ pub(crate) fn sample_deviation(values: &[f64]) -> f64 {
 }
 
 /// Sums saturate, because a damaged file can hold any number.
+#[inline]
 pub(crate) fn add(sum: &mut u64, more: u64) {
     *sum = sum.saturating_add(more);
 }
 
 /// A sum stays unknown until one of its terms is known.
+#[inline]
 pub(crate) fn add_known(sum: &mut Option<u64>, more: Option<u64>) {
     if let Some(more) = more {
         add(sum.get_or_insert(0), more);

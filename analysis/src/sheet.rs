@@ -1,5 +1,7 @@
 //! Tables as columns and cells. Every output format and the page render these, so they show the same fields.
 
+use warplens_profile::RangeStyle;
+
 use crate::{Finding, RankRow, Row, Summary, Table, Tables, units};
 
 /// Row `i` of a sheet is row `i` of the table that it was made from.
@@ -222,7 +224,12 @@ fn row_fields<'a>(table: Table, rows: &[Row]) -> Vec<Field<'a, Row>> {
         }
         Table::Ranges => vec![
             domain,
-            field("style", "Style", Text, false, |row: &Row| text(&row.style.map(|style| format!("{style:?}")))),
+            field("style", "Style", Text, false, |row: &Row| {
+                text(
+                    &row.style
+                        .map(|style| if style == RangeStyle::PushPop { "push/pop" } else { "start/end" }.to_owned()),
+                )
+            }),
         ],
         Table::Tree => vec![domain, field("path", "Path", Text, false, |row: &Row| Cell::Path(row.path.clone()))],
         Table::Offload => vec![

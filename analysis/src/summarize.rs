@@ -4,7 +4,7 @@ use warplens_profile::{Profile, Window};
 
 use crate::findings::{self, Evidence};
 use crate::index::{PartIndex, RangeNames};
-use crate::tally::{self, Scope};
+use crate::tally::{self, Counted, Scope};
 use crate::{Occasional, RowRef, Steps, Summary, Table, Tables, about, activity, icicle, steps};
 
 const MAX_OCCASIONAL: usize = 5;
@@ -41,7 +41,7 @@ pub fn summarize(profile: &Profile, options: &Options) -> Result<Summary, Unknow
     let exact = options.exact_names.then(|| RangeNames::exact(profile));
     let indexes = PartIndex::all(profile, exact.as_ref().unwrap_or(&folded));
     let found = steps::find(&indexes, &folded, options.step.as_deref())?;
-    let scope = found.as_ref().map_or(Scope::Whole, |found| Scope::Steady(&found.steady));
+    let scope = found.as_ref().map_or(Scope::None, |found| Scope::Steady(&found.steady));
     let windows: Vec<Vec<Window>> = match &found {
         Some(found) => found.steady.iter().map(|part| part.timed.clone()).collect(),
         None => {
@@ -51,9 +51,9 @@ pub fn summarize(profile: &Profile, options: &Options) -> Result<Summary, Unknow
 
     let run = about::describe(profile, &indexes);
     let overview = || run.extent.map_or(Vec::new(), |extent| activity::overview(&indexes, extent));
-    let (ranks, overview) = rayon::join(|| activity::of_ranks(&indexes, &windows), overview);
-    let whole = tally::tables(&indexes, Scope::Whole);
-    let steady = found.is_some().then(|| tally::tables(&indexes, scope));
+    let over_time = || rayon::join(|| activity::of_ranks(&indexes, &windows), overview);
+    let (Counted { whole, in_scope }, (ranks, overview)) = rayon::join(|| tally::count(&indexes, scope), over_time);
+    let steady = found.is_some().then_some(in_scope);
 
     let (tables, steps) = (steady.as_ref().unwrap_or(&whole), found.as_ref().map(|found| &found.steps));
     let divisor = windows.iter().map(Vec::len).sum::<usize>().max(1) as f64;
@@ -86,7 +86,7 @@ pub fn summarize(profile: &Profile, options: &Options) -> Result<Summary, Unknow
 /// `profile` needs only the chunks that touch the window.
 pub fn tables_within(profile: &Profile, window: Window) -> Tables {
     let names = RangeNames::folded(profile);
-    tally::tables(&PartIndex::all(profile, &names), Scope::Within(window))
+    tally::count(&PartIndex::all(profile, &names), Scope::Within(window)).in_scope
 }
 
 /// The rows that a median over steps would hide: most steps lack them, yet they recur and cost 1% of the time.

@@ -14,6 +14,7 @@ macro_rules! id {
         pub struct $name(pub u32);
 
         impl $name {
+            #[inline]
             pub fn index(self) -> usize {
                 self.0 as usize
             }
@@ -62,6 +63,7 @@ impl Dictionary {
         self.string(self.labels[id.index()].name)
     }
 
+    #[inline]
     pub fn detail(&self, id: LabelId) -> Detail {
         self.labels[id.index()].detail
     }

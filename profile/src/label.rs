@@ -61,6 +61,7 @@ impl Detail {
     /// A push/pop range in the default domain.
     pub const RANGE: Detail = Detail::Range { domain: None, style: RangeStyle::PushPop, payload: None };
 
+    #[inline]
     pub fn track_kind(self) -> TrackKind {
         match self {
             Detail::Range { .. } | Detail::Mark { .. } => TrackKind::Ranges,
@@ -73,6 +74,7 @@ impl Detail {
         }
     }
 
+    #[inline]
     pub fn bytes(self) -> Option<u64> {
         match self {
             Detail::Mpi { bytes }

@@ -13,15 +13,18 @@ pub struct Window {
 }
 
 impl Window {
+    #[inline]
     pub fn new(start: i64, end: i64) -> Self {
         Self { start, end }
     }
 
+    #[inline]
     pub fn duration_ns(self) -> u64 {
         self.end.saturating_sub(self.start).max(0) as u64
     }
 
     /// Whether `other` lies wholly inside, edges included.
+    #[inline]
     pub fn contains(self, other: Window) -> bool {
         self.start <= other.start && other.end <= self.end
     }
@@ -32,6 +35,7 @@ impl Window {
     }
 
     /// The time in both. It has no duration if they are apart.
+    #[inline]
     pub fn intersection(self, other: Window) -> Window {
         Window::new(self.start.max(other.start), self.end.min(other.end))
     }
@@ -46,6 +50,7 @@ impl Window {
     }
 
     /// Whether an event could have these times.
+    #[inline]
     pub(crate) fn is_plausible(self) -> bool {
         -MAX_TIME_NS <= self.start
             && self.start <= self.end

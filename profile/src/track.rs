@@ -42,10 +42,12 @@ pub struct Span {
 }
 
 impl Span {
+    #[inline]
     pub fn window(self) -> Window {
         Window::new(self.start, self.end)
     }
 
+    #[inline]
     pub fn duration_ns(self) -> u64 {
         self.window().duration_ns()
     }

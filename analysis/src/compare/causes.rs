@@ -29,11 +29,6 @@ pub(super) fn of_row(line: &Line<'_>, change: Change, sides: &Sides<'_>) -> Vec<
             causes.extend(line.occasional_frequency().map(|share| {
                 format!("It runs once in {} steps, and its time is spread over them.", rate((1.0 / share).round()))
             }));
-            if line.guessed {
-                causes.push(format!("The match with {} in the baseline is a guess.", old.title(line.table)));
-            } else if new.title(line.table) != old.title(line.table) {
-                causes.push(format!("It was {}.", old.title(line.table)));
-            }
         }
         (Some(new), None) if causes.is_empty() => causes.extend(
             new.per_step
@@ -42,6 +37,16 @@ pub(super) fn of_row(line: &Line<'_>, change: Change, sides: &Sides<'_>) -> Vec<
         _ => {}
     }
     causes
+}
+
+/// Says which kernel of the baseline a row is, unless its name does.
+pub(super) fn former_name(line: &Line<'_>) -> Option<String> {
+    let (new, old) = (line.row?.title(line.table), line.baseline()?.title(line.table));
+    if line.guessed {
+        Some(format!("The match with {old} in the baseline is a guess."))
+    } else {
+        (new != old).then(|| format!("It was {old}."))
+    }
 }
 
 /// What moved the step, apart from the rows.

@@ -78,7 +78,7 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     fn single(&self, kind: Kind, line: &Line<'_>) -> DiffRow {
-        let change = Change::judge(line.ns, &known(line.baselines_ns.iter().copied()), self.floor(line));
+        let change = self.change(line);
         let reference = |row: &Row| RowRef { table: line.table, id: row.id() };
         DiffRow {
             kind,
@@ -89,7 +89,7 @@ impl Judge<'_> {
             matters: self.matters(&[line]),
             guessed: line.guessed,
             highlight: false,
-            causes: causes::of_row(line, change, self.sides),
+            causes: causes::of_row(line, change, self.sides).into_iter().chain(causes::former_name(line)).collect(),
             row: line.row.map(reference),
             baseline_row: line.baselines[0].map(reference),
         }
@@ -156,16 +156,20 @@ impl Judge<'_> {
             .filter(|(_, count)| *count > 0)
             .map(|(what, count)| format!("{} {what}.", plural(*count, "kernel")))
             .collect();
-        let toward = |row: &DiffRow| row.change.added_ns() * change.added_ns().signum();
-        let largest =
-            members.iter().map(|line| self.single(Kind::Kernel, line)).max_by(|a, b| toward(a).total_cmp(&toward(b)));
-        if let Some(largest) = largest {
-            causes.extend((members.len() > 1).then(|| {
-                format!("The largest part is {}, {}.", largest.title, duration_change(largest.change.added_ns()))
-            }));
-            causes.extend(largest.causes);
+        let toward = |line: &Line<'_>| self.change(line).added_ns() * change.added_ns().signum();
+        if let Some(largest) = members.iter().max_by(|a, b| toward(a).total_cmp(&toward(b))) {
+            let (title, own) = (largest.any().title(largest.table), self.change(largest));
+            causes.extend(
+                (members.len() > 1)
+                    .then(|| format!("The largest part is {title}, {}.", duration_change(own.added_ns()))),
+            );
+            causes.extend(causes::of_row(largest, own, self.sides));
         }
         causes
+    }
+
+    fn change(&self, line: &Line<'_>) -> Change {
+        Change::judge(line.ns, &known(line.baselines_ns.iter().copied()), self.floor(line))
     }
 
     fn floor(&self, line: &Line<'_>) -> f64 {

@@ -171,9 +171,9 @@ impl<'a> Host<'a> {
     fn reason(&mut self, gap: Window, is_launching: bool) -> Reason<LabelId> {
         let (index, middle) = (self.index, gap.start.midpoint(gap.end));
         let [in_ranges, in_api, in_os] = &mut self.seekers;
-        let path =
-            self.thread.and_then(|thread| index.nest(thread)?.path_around(Window::new(middle, middle), in_ranges));
-        let range = path.map(|path| index.paths.innermost(path));
+        let range = self
+            .thread
+            .and_then(|thread| index.range_around(index.nest(thread)?, Window::new(middle, middle), in_ranges));
         if is_launching {
             return Reason::Launching { range };
         }

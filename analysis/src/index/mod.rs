@@ -12,6 +12,7 @@ pub(crate) use nesting::{MAX_DEPTH, Nest, PathId, Paths};
 pub(crate) use range_names::{NameId, RangeName, RangeNames};
 
 use crate::EventRef;
+use crate::intervals::Seeker;
 
 pub(crate) struct PartIndex<'a> {
     /// Its place in the profile.
@@ -53,6 +54,12 @@ impl<'a> PartIndex<'a> {
 
     pub fn nest(&self, owner: Owner) -> Option<&Nest<'a>> {
         self.nests.binary_search_by_key(&owner, |nest| nest.track.owner).ok().map(|at| &self.nests[at])
+    }
+
+    /// The name of the innermost range of `nest` that contains `window`.
+    #[inline]
+    pub fn range_around(&self, nest: &Nest<'_>, window: Window, seeker: &mut Seeker) -> Option<NameId> {
+        nest.path_around(window, seeker).map(|path| self.paths.innermost(path))
     }
 
     pub fn track(&self, owner: Owner, kind: TrackKind) -> Option<&'a Track> {

@@ -1,3 +1,5 @@
+use std::num::NonZeroU32;
+
 use rustc_hash::FxHashMap;
 use warplens_profile::{RangeStyle, Track, Window};
 
@@ -7,8 +9,16 @@ use crate::intervals::Seeker;
 /// Deeper ranges are in `ranges` but not in `tree`, where a path's size grows with its depth.
 pub(crate) const MAX_DEPTH: usize = 64;
 
-/// Indexes a part's [`Paths`].
-pub(crate) type PathId = u32;
+/// One of a part's [`Paths`]. It counts from one, so that each event's `Option` takes no more room.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct PathId(NonZeroU32);
+
+impl PathId {
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
 
 /// The distinct paths of nested ranges in one part.
 #[derive(Default)]
@@ -19,13 +29,14 @@ pub(crate) struct Paths {
 }
 
 impl Paths {
+    #[inline]
     pub fn innermost(&self, path: PathId) -> NameId {
-        self.steps[path as usize].1
+        self.steps[path.index()].1
     }
 
     /// From the outermost range inwards.
     pub fn spell(&self, path: PathId, names: &RangeNames) -> Vec<String> {
-        let outwards = std::iter::successors(Some(path), |&inner| self.steps[inner as usize].0);
+        let outwards = std::iter::successors(Some(path), |&inner| self.steps[inner.index()].0);
         let mut spelled: Vec<String> = outwards.map(|path| names.get(self.innermost(path)).name.clone()).collect();
         spelled.reverse();
         spelled
@@ -34,7 +45,7 @@ impl Paths {
     fn extend(&mut self, parent: Option<PathId>, name: NameId) -> PathId {
         *self.ids.entry((parent, name)).or_insert_with(|| {
             self.steps.push((parent, name));
-            self.steps.len() as PathId - 1
+            PathId(NonZeroU32::MIN.saturating_add(self.steps.len() as u32 - 1))
         })
     }
 }
@@ -42,7 +53,8 @@ impl Paths {
 /// How the ranges of one thread lie inside each other. Both lists have an entry for each event of the track.
 pub(crate) struct Nest<'a> {
     pub track: &'a Track,
-    pub parents: Vec<Option<u32>>,
+    /// How many events earlier its parent is, or zero for none.
+    to_parents: Vec<u32>,
     /// `None` for a mark, and below [`MAX_DEPTH`].
     pub paths: Vec<Option<PathId>>,
 }
@@ -50,7 +62,8 @@ pub(crate) struct Nest<'a> {
 impl<'a> Nest<'a> {
     pub fn new(track: &'a Track, names: &RangeNames, of_labels: &[Option<NameId>], paths: &mut Paths) -> Nest<'a> {
         let spans = &track.spans;
-        let mut nest = Nest { track, parents: Vec::with_capacity(spans.len()), paths: Vec::with_capacity(spans.len()) };
+        let mut nest =
+            Nest { track, to_parents: Vec::with_capacity(spans.len()), paths: Vec::with_capacity(spans.len()) };
         let mut open: Vec<(u32, Window, RangeStyle)> = Vec::new();
         for (index, span) in spans.iter().enumerate() {
             while open.pop_if(|(_, outer, _)| outer.end <= span.start && !outer.contains(span.window())).is_some() {}
@@ -60,7 +73,7 @@ impl<'a> Nest<'a> {
             paths.too_deep_ranges += u64::from(name.is_some() && depth == MAX_DEPTH);
             let name = name.filter(|_| depth < MAX_DEPTH);
             let parent_path = parent.and_then(|parent| nest.paths[parent as usize]);
-            nest.parents.push(parent);
+            nest.to_parents.push(parent.map_or(0, |parent| index as u32 - parent));
             nest.paths.push(name.map(|name| paths.extend(parent_path, name)));
 
             // A start/end range may cut across pushed ones. It must not take their children from them.
@@ -74,12 +87,17 @@ impl<'a> Nest<'a> {
         nest
     }
 
+    #[inline]
+    pub fn parent(&self, index: usize) -> Option<usize> {
+        Some(index - self.to_parents[index] as usize).filter(|&parent| parent < index)
+    }
+
     /// The path of the innermost range that contains `window`.
     #[inline]
     pub fn path_around(&self, window: Window, seeker: &mut Seeker) -> Option<PathId> {
         let spans = &self.track.spans;
         let latest = seeker.partition_point(&spans.starts, |&start| start <= window.start).checked_sub(1);
-        let outwards = std::iter::successors(latest, |&inner| self.parents[inner].map(|parent| parent as usize));
+        let outwards = std::iter::successors(latest, |&inner| self.parent(inner));
         outwards.filter(|&index| window.end <= spans.ends[index]).find_map(|index| self.paths[index])
     }
 }

@@ -2,8 +2,9 @@
 
 use warplens_profile::{Detail, Dictionary, LabelId, TrackKind};
 
-use super::row_tally::{Event, RowKey, Tallies};
+use super::row_tally::{Event, RowKey};
 use super::scope::Filter;
+use super::tallies::Tallies;
 use crate::index::PartIndex;
 use crate::intervals::Seeker;
 use crate::numbers::add_known;
@@ -15,18 +16,12 @@ pub(super) fn gpu_work(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallies
     for (launcher, ops) in index.ops_by_launcher() {
         let (nest, mut seeker) = (index.nest(launcher), Seeker::default());
         for &op in ops {
-            let Some(step) = filter.step_of_op(op, index) else { continue };
+            let step = filter.step_of_op(op, index);
             let (span, owner) = (op.event.span(part), op.event.owner(part));
-            let around = nest.and_then(|nest| nest.path_around(op.cause.window(part), &mut seeker));
-            let tally = tallies.row(span.label.index(), || key(&part.dictionary, span.label));
+            let within = nest.and_then(|nest| index.range_around(nest, op.cause.window(part), &mut seeker));
+            let tally = tallies.row(span.label.index(), || key(&part.dictionary, span.label)).side(step.is_some());
             tally.add(index, Event { span, owner, kind: TrackKind::Gpu, step, reached_ns: op.launch(part).start });
-            tally.add_variant(
-                index.number,
-                span.label,
-                around.map(|path| index.paths.innermost(path)),
-                1,
-                span.duration_ns(),
-            );
+            tally.add_variant(index.number, span.label, within, 1, span.duration_ns());
             add_known(&mut tally.sums.bytes, part.dictionary.detail(span.label).bytes());
         }
     }
@@ -40,19 +35,13 @@ pub(super) fn calls(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallies {
         for track in index.part.tracks_of(kind) {
             let (nest, mut seeker) = (index.nest(track.owner), Seeker::default());
             for span in track.spans.iter() {
-                let Some(step) = filter.step_of(span.window()) else { continue };
-                let tally = tallies.row(span.label.index(), || key(dictionary, span.label));
+                let step = filter.step_of(span.window());
+                let tally = tallies.row(span.label.index(), || key(dictionary, span.label)).side(step.is_some());
                 tally.add(index, Event { span, owner: track.owner, kind, step, reached_ns: span.start });
                 add_known(&mut tally.sums.bytes, dictionary.detail(span.label).bytes());
                 if kind == TrackKind::Mpi {
-                    let around = nest.and_then(|nest| nest.path_around(span.window(), &mut seeker));
-                    tally.add_variant(
-                        index.number,
-                        span.label,
-                        around.map(|path| index.paths.innermost(path)),
-                        1,
-                        span.duration_ns(),
-                    );
+                    let within = nest.and_then(|nest| index.range_around(nest, span.window(), &mut seeker));
+                    tally.add_variant(index.number, span.label, within, 1, span.duration_ns());
                 }
             }
         }
@@ -61,10 +50,10 @@ pub(super) fn calls(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallies {
 }
 
 /// Events known only by their sums. They have no time, so they are in no step or window.
-pub(super) fn totals(index: &PartIndex<'_>, filter: Filter<'_>) -> Tallies {
+pub(super) fn totals(index: &PartIndex<'_>) -> Tallies {
     let (dictionary, mut tallies) = (&index.part.dictionary, Tallies::default());
-    for &total in index.part.totals.iter().filter(|_| matches!(filter, Filter::All)) {
-        let tally = tallies.row(total.label.index(), || key(dictionary, total.label));
+    for &total in &index.part.totals {
+        let tally = tallies.row(total.label.index(), || key(dictionary, total.label)).side(false);
         tally.durations.totals.push(total);
         let detail = dictionary.detail(total.label);
         add_known(&mut tally.sums.bytes, detail.bytes().map(|each| each.saturating_mul(total.count)));

@@ -7,6 +7,7 @@ mod ranges;
 mod row_tally;
 mod samples;
 mod scope;
+mod tallies;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -15,19 +16,54 @@ use std::collections::btree_map::Entry;
 use rayon::prelude::*;
 
 use per_step::StepCounts;
-use row_tally::{RowKey, Tallies, Tally};
+use row_tally::RowKey;
 pub(crate) use samples::{MAX_STACK_DEPTH, function_row};
+use scope::Filter;
 pub(crate) use scope::Scope;
+use tallies::{Split, Tallies};
 
 use crate::index::PartIndex;
 use crate::{Histogram, Row, Table, Tables};
 
-type Rows = BTreeMap<(Table, RowKey), Tally>;
+type Rows = BTreeMap<(Table, RowKey), Split>;
 
-pub(crate) fn tables(indexes: &[PartIndex<'_>], scope: Scope<'_>) -> Tables {
+/// Some tables, and the pass over a part's events that counts them.
+type Pass = (&'static [Table], fn(&PartIndex<'_>, Filter<'_>) -> Tallies);
+
+const NESTED: Pass = (&[Table::Ranges], ranges::ranges_and_tree);
+const FLAT: [Pass; 3] = [
+    (&[Table::Kernels, Table::Graphs, Table::Memory], flat::gpu_work),
+    (&[Table::Api, Table::Mpi, Table::Os, Table::Offload], flat::calls),
+    (&[Table::Functions], samples::functions),
+];
+
+#[derive(Default)]
+pub(crate) struct Counted {
+    pub whole: Tables,
+    pub in_scope: Tables,
+}
+
+pub(crate) fn count(indexes: &[PartIndex<'_>], scope: Scope<'_>) -> Counted {
+    // A pass holds every duration until it ends, so only two run at once. The two sides take about as long.
+    let run = |pass| run_pass(pass, indexes, scope);
+    let (nested, flat) = rayon::join(|| run(NESTED), || FLAT.map(run));
+    let mut counted = Counted::default();
+    for (table, rows) in flat.into_iter().flatten().chain(nested) {
+        for (tables, row) in [&mut counted.whole, &mut counted.in_scope].into_iter().zip(rows) {
+            row.into_iter().for_each(|row| tables.0.entry(table).or_default().push(without_noise(table, row)));
+        }
+    }
+    for rows in counted.whole.0.values_mut().chain(counted.in_scope.0.values_mut()) {
+        rows.sort_by_key(|row| Reverse((row.total_ns, row.inclusive_ns)));
+    }
+    counted
+}
+
+/// Each row over all events, and over those in the scope if it has any there.
+fn run_pass(pass: Pass, indexes: &[PartIndex<'_>], scope: Scope<'_>) -> Vec<(Table, [Option<Row>; 2])> {
     let mut all = Rows::new();
-    let parts: Vec<Rows> = indexes.par_iter().map(|index| rows_of_part(index, scope)).collect();
-    parts.into_iter().flatten().for_each(|(key, tally)| insert(&mut all, key, tally));
+    let parts: Vec<Rows> = indexes.par_iter().map(|index| rows_of_part(pass, index, scope)).collect();
+    parts.into_iter().flatten().for_each(|(key, split)| insert(&mut all, key, split));
 
     let steps = match scope {
         Scope::Steady(parts) => Some(StepCounts {
@@ -36,44 +72,33 @@ pub(crate) fn tables(indexes: &[PartIndex<'_>], scope: Scope<'_>) -> Tables {
         }),
         _ => None,
     };
-    let finish = |((table, key), tally): ((Table, RowKey), Tally)| {
-        (table, without_noise(table, tally.into_row(key, indexes, steps)))
+    let finish = |((table, key), Split { inside, mut outside }): ((Table, RowKey), Split)| {
+        inside.iter().for_each(|inside| outside.absorb(inside));
+        let in_scope = inside.map(|inside| inside.into_row(key.clone(), indexes, steps));
+        (table, [Some(outside.into_row(key, indexes, None)), in_scope])
     };
-    let mut tables = Tables::default();
-    for (table, row) in all.into_par_iter().map(finish).collect::<Vec<_>>() {
-        tables.0.entry(table).or_default().push(row);
-    }
-    tables.0.values_mut().for_each(|rows| rows.sort_by_key(|row| Reverse((row.total_ns, row.inclusive_ns))));
-    tables
+    all.into_par_iter().map(finish).collect()
 }
 
-fn rows_of_part(index: &PartIndex<'_>, scope: Scope<'_>) -> Rows {
-    let filter = scope.filter(index);
-    let (flat, nested) = rayon::join(
-        || {
-            [flat::gpu_work, flat::calls, flat::totals, samples::functions]
-                .par_iter()
-                .map(|count| count(index, filter))
-                .collect::<Vec<_>>()
-        },
-        || ranges::ranges_and_tree(index, filter),
-    );
+fn rows_of_part((tables, pass): Pass, index: &PartIndex<'_>, scope: Scope<'_>) -> Rows {
+    let totals = flat::totals(index).into_rows().filter(|((table, _), _)| tables.contains(table));
     let mut rows = Rows::new();
-    for (table, key, tally) in flat.into_iter().chain(nested).flat_map(Tallies::into_rows) {
-        if let (Table::Kernels, Some(routine)) = (table, &key.routine) {
-            rows.entry((Table::Routines, RowKey::named(routine))).or_default().absorb(&tally);
+    for (key, split) in pass(index, scope.filter(index)).into_rows().chain(totals) {
+        if let (Table::Kernels, RowKey { routine: Some(routine), .. }) = &key {
+            rows.entry((Table::Routines, RowKey::named(routine))).or_default().absorb(&split);
         }
-        insert(&mut rows, (table, key), tally);
+        insert(&mut rows, key, split);
     }
     let step_count = if let Scope::Steady(parts) = scope { parts[index.number as usize].host.len() } else { 0 };
-    rows.par_iter_mut().for_each(|(_, tally)| tally.steps.close_rank(index.rank.unwrap_or(0), step_count));
+    let in_scope = rows.par_iter_mut().filter_map(|(_, split)| split.inside.as_mut());
+    in_scope.for_each(|tally| tally.steps.close_rank(index.rank.unwrap_or(0), step_count));
     rows
 }
 
-fn insert(rows: &mut Rows, key: (Table, RowKey), tally: Tally) {
+fn insert(rows: &mut Rows, key: (Table, RowKey), split: Split) {
     match rows.entry(key) {
-        Entry::Vacant(entry) => drop(entry.insert(tally)),
-        Entry::Occupied(entry) => entry.into_mut().absorb(&tally),
+        Entry::Vacant(entry) => drop(entry.insert(split)),
+        Entry::Occupied(entry) => entry.into_mut().absorb(&split),
     }
 }
 

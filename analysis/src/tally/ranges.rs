@@ -2,8 +2,9 @@
 
 use warplens_profile::{Owner, TrackKind, Window};
 
-use super::row_tally::{Event, RowKey, Sums, Tallies};
+use super::row_tally::{Event, RowKey, Sums};
 use super::scope::Filter;
+use super::tallies::Tallies;
 use crate::index::{GpuOp, Nest, PartIndex, RangeName};
 use crate::intervals::{Coverage, Frontier};
 use crate::numbers::{add, sum};
@@ -12,8 +13,8 @@ use crate::{GpuWork, Table};
 /// A call that takes this long is taken to block. Launches take a few microseconds.
 const BLOCKING_CALL_NS: u64 = 20_000;
 
-pub(super) fn ranges_and_tree(index: &PartIndex<'_>, mut filter: Filter<'_>) -> [Tallies; 2] {
-    let [mut ranges, mut tree] = [Tallies::default(), Tallies::default()];
+pub(super) fn ranges_and_tree(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallies {
+    let mut tallies = Tallies::default();
     let of_labels = &index.names.of_labels[index.number as usize];
     let launchers: Vec<(Owner, &[GpuOp])> =
         index.ops_by_launcher().filter(|(owner, _)| matches!(owner, Owner::Thread(_))).collect();
@@ -27,7 +28,8 @@ pub(super) fn ranges_and_tree(index: &PartIndex<'_>, mut filter: Filter<'_>) -> 
         let mut launches = ThreadLaunches::new(index, owner, ops, all_launches.as_ref());
         let (in_mpi, nested_ns) = (calls_of_at_least(0, index, owner, TrackKind::Mpi), nested_ns(nest));
         for (at, span) in nest.track.spans.iter().enumerate() {
-            let Some((name, step)) = of_labels[span.label.index()].zip(filter.step_of(span.window())) else { continue };
+            let Some(name) = of_labels[span.label.index()] else { continue };
+            let step = filter.step_of(span.window());
             let event = Event { span, owner, kind: TrackKind::Ranges, step, reached_ns: span.start };
             let gpu = (!launchers.is_empty()).then(|| launches.inside(span.window()));
             let sums = Sums { gpu, mpi_ns: has_mpi.then(|| in_mpi.within(span.window())), ..Sums::default() };
@@ -35,27 +37,26 @@ pub(super) fn ranges_and_tree(index: &PartIndex<'_>, mut filter: Filter<'_>) -> 
                 let RangeName { name, domain, style } = index.names.get(name).clone();
                 RowKey { name, domain, style: Some(style), ..RowKey::default() }
             };
-            let tally = ranges.row(name as usize, || (Table::Ranges, key()));
+            let tally = tallies.row(name as usize, || (Table::Ranges, key())).side(step.is_some());
             tally.add(index, event);
             tally.sums.absorb(&sums);
 
             let Some(path) = nest.paths[at] else { continue };
-            let tally = tree.row(path as usize, || {
-                (Table::Tree, RowKey { path: index.paths.spell(path, index.names), style: None, ..key() })
-            });
+            let key = || (Table::Tree, RowKey { path: index.paths.spell(path, index.names), style: None, ..key() });
+            let tally = tallies.row(index.names.names.len() + path.index(), key).side(step.is_some());
             tally.add(index, event);
             tally.sums.absorb(&Sums { self_ns: Some(span.duration_ns().saturating_sub(nested_ns[at])), ..sums });
         }
     }
-    [ranges, tree]
+    tallies
 }
 
 /// For each range, the time of the ranges directly inside it.
 fn nested_ns(nest: &Nest<'_>) -> Vec<u64> {
-    let mut nested = vec![0; nest.parents.len()];
-    for ((span, parent), path) in nest.track.spans.iter().zip(&nest.parents).zip(&nest.paths) {
-        if let (Some(parent), Some(_)) = (parent, path) {
-            add(&mut nested[*parent as usize], span.duration_ns());
+    let mut nested = vec![0; nest.paths.len()];
+    for (at, span) in nest.track.spans.iter().enumerate() {
+        if let (Some(parent), Some(_)) = (nest.parent(at), nest.paths[at]) {
+            add(&mut nested[parent], span.duration_ns());
         }
     }
     nested
@@ -93,11 +94,15 @@ impl<'a> ThreadLaunches<'a> {
         }
         let (mut work, mut previous, mut own_ns) = (GpuWork::default(), None, 0);
         self.running.clear();
-        for &op in self.ahead.iter().take_while(|op| op.cause.window(part).start <= range.end) {
-            add(&mut own_ns, op.event.window(part).duration_ns());
-            if op.cause.window(part).end <= range.end {
+        for &op in self.ahead {
+            let (cause, running) = (op.cause.window(part), op.event.window(part));
+            if cause.start > range.end {
+                break;
+            }
+            add(&mut own_ns, running.duration_ns());
+            if cause.end <= range.end {
                 work.ops += u64::from(previous.replace(op).is_none_or(|previous| !op.shares_launch(previous, part)));
-                self.running.push(op.event.window(part));
+                self.running.push(running);
             }
         }
         self.running.sort_unstable_by_key(|window| window.start);

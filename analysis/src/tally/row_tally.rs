@@ -8,7 +8,7 @@ use super::durations::Durations;
 use super::per_step::{StepCounts, StepSums};
 use crate::index::{NameId, PartIndex};
 use crate::numbers::{add, add_known};
-use crate::{EventRef, GpuWork, Row, Table, Variant};
+use crate::{EventRef, GpuWork, Row, Variant};
 
 const MAX_SLOWEST: usize = 5;
 const MAX_VARIANTS: usize = 16;
@@ -59,7 +59,8 @@ pub(super) struct Event {
     pub span: Span,
     pub owner: Owner,
     pub kind: TrackKind,
-    pub step: u32,
+    /// `None` outside the scope.
+    pub step: Option<u32>,
     /// When the program came to it: its start or, for GPU work, its launch.
     pub reached_ns: i64,
 }
@@ -69,7 +70,7 @@ impl Tally {
     pub fn add(&mut self, index: &PartIndex<'_>, event: Event) {
         let ns = event.span.duration_ns();
         self.durations.push(ns);
-        self.steps.add(event.step, ns);
+        event.step.into_iter().for_each(|step| self.steps.add(step, ns));
         self.note_first(event.reached_ns.saturating_add(index.part.process.offset_ns));
         if self.slowest.get(MAX_SLOWEST - 1).is_none_or(|fastest| ns > fastest.window.duration_ns()) {
             self.note_slow(index.event_ref(event.owner, event.kind, event.span.window()));
@@ -164,34 +165,5 @@ impl Sums {
             add(&mut gpu.wait_ns, more.wait_ns);
             add(&mut gpu.other_threads_ns, more.other_threads_ns);
         }
-    }
-}
-
-/// The rows of one part. Events find theirs by a small number, such as their label, so names are spelled once.
-#[derive(Default)]
-pub(super) struct Tallies {
-    slots: Vec<Option<u32>>,
-    places: BTreeMap<(Table, RowKey), u32>,
-    tallies: Vec<Tally>,
-}
-
-impl Tallies {
-    #[inline]
-    pub fn row(&mut self, number: usize, key: impl FnOnce() -> (Table, RowKey)) -> &mut Tally {
-        if self.slots.len() <= number {
-            self.slots.resize(number + 1, None);
-        }
-        let place = *self.slots[number].get_or_insert_with(|| {
-            *self.places.entry(key()).or_insert_with(|| {
-                self.tallies.push(Tally::default());
-                self.tallies.len() as u32 - 1
-            })
-        });
-        &mut self.tallies[place as usize]
-    }
-
-    pub fn into_rows(mut self) -> Vec<(Table, RowKey, Tally)> {
-        let take = |((table, key), place): (_, u32)| (table, key, std::mem::take(&mut self.tallies[place as usize]));
-        self.places.into_iter().map(take).collect()
     }
 }

@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 use warplens_profile::{Detail, Dictionary, Frame, FrameId, StringId, TrackKind};
 
-use super::row_tally::{Event, RowKey, Tallies};
+use super::row_tally::{Event, RowKey};
 use super::scope::Filter;
+use super::tallies::Tallies;
 use crate::index::PartIndex;
 use crate::numbers::{add, add_known};
 use crate::{Row, Table, names};
@@ -15,26 +16,24 @@ pub(super) fn functions(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallie
         let Row { name, location, .. } = function_row(dictionary, dictionary.frames[id.index()]);
         (Table::Functions, RowKey { name, location, ..RowKey::default() })
     };
-    let mut stacks_ns: FxHashMap<FrameId, u64> = FxHashMap::default();
+    let mut stacks_ns: FxHashMap<(FrameId, bool), u64> = FxHashMap::default();
     for track in index.part.tracks_of(TrackKind::Samples) {
         for span in track.spans.iter() {
-            let (Detail::Sample { stack }, Some(step)) = (dictionary.detail(span.label), filter.step_of(span.window()))
-            else {
-                continue;
-            };
+            let Detail::Sample { stack } = dictionary.detail(span.label) else { continue };
+            let step = filter.step_of(span.window());
             let event = Event { span, owner: track.owner, kind: TrackKind::Samples, step, reached_ns: span.start };
-            tallies.row(stack.index(), || key(stack)).add(index, event);
-            add(stacks_ns.entry(stack).or_default(), span.duration_ns());
+            tallies.row(stack.index(), || key(stack)).side(step.is_some()).add(index, event);
+            add(stacks_ns.entry((stack, step.is_some())).or_default(), span.duration_ns());
         }
     }
-    for (stack, ns) in stacks_ns {
+    for ((stack, is_inside), ns) in stacks_ns {
         // A function that recurses is on the stack several times, and counts once.
         let frames =
             std::iter::successors(Some(stack), |id| dictionary.frames[id.index()].caller).take(MAX_STACK_DEPTH);
         let functions: FxHashMap<(StringId, Option<StringId>), FrameId> =
             frames.zip(dictionary.stack(stack)).map(|(id, frame)| ((frame.function, frame.module), id)).collect();
         for id in functions.into_values() {
-            add_known(&mut tallies.row(id.index(), || key(id)).sums.inclusive_ns, Some(ns));
+            add_known(&mut tallies.row(id.index(), || key(id)).side(is_inside).sums.inclusive_ns, Some(ns));
         }
     }
     tallies

@@ -4,10 +4,10 @@ use crate::index::{GpuOp, PartIndex};
 use crate::intervals::Seeker;
 use crate::steps::PartSteps;
 
-/// Which events of a run the tables count.
+/// Which events of a run get tables of their own, beside those of the whole.
 #[derive(Clone, Copy)]
 pub(crate) enum Scope<'a> {
-    Whole,
+    None,
     /// The steady steps of each part.
     Steady(&'a [PartSteps]),
     /// The events that start in a window on the run's clock.
@@ -17,17 +17,17 @@ pub(crate) enum Scope<'a> {
 impl<'a> Scope<'a> {
     pub fn filter(self, index: &PartIndex<'_>) -> Filter<'a> {
         match self {
-            Scope::Whole => Filter::All,
+            Scope::None => Filter::None,
             Scope::Steady(parts) => Filter::Steps(&parts[index.number as usize].host, Seeker::default()),
             Scope::Within(window) => Filter::Within(index.on_own_clock(window)),
         }
     }
 }
 
-/// A [`Scope`] for one part. Where there are no steps, an event that counts is in step 0.
+/// A [`Scope`] for one part. A window is step 0.
 #[derive(Clone, Copy)]
 pub(crate) enum Filter<'a> {
-    All,
+    None,
     Steps(&'a [Window], Seeker),
     Within(Window),
 }
@@ -37,7 +37,7 @@ impl Filter<'_> {
     #[inline]
     pub fn step_of(&mut self, event: Window) -> Option<u32> {
         match self {
-            Filter::All => Some(0),
+            Filter::None => None,
             Filter::Within(window) => (window.start..=window.end).contains(&event.start).then_some(0),
             Filter::Steps(steps, seeker) => {
                 let at = seeker.partition_point(steps, |step| step.end <= event.start);
