@@ -124,13 +124,14 @@ impl Row<'_> {
     /// `None` for an absent column or an empty field.
     #[inline]
     pub fn uint(&self, column: Column) -> Result<Option<u64>> {
-        match self.raw(column) {
-            [] => Ok(None),
-            digits if digits.len() < 20 && digits.iter().all(u8::is_ascii_digit) => {
-                Ok(Some(digits.iter().fold(0, |value, digit| value * 10 + u64::from(digit - b'0'))))
-            }
-            _ => self.unusual_uint(column),
+        let digits = self.raw(column);
+        // Up to 19 digits cannot overflow.
+        let (mut value, mut is_plain) = (0_u64, digits.len() < 20);
+        for digit in digits.iter().map(|byte| byte.wrapping_sub(b'0')) {
+            is_plain &= digit < 10;
+            value = value.wrapping_mul(10).wrapping_add(digit.into());
         }
+        if is_plain { Ok((!digits.is_empty()).then_some(value)) } else { self.unusual_uint(column) }
     }
 
     pub fn float(&self, column: Column) -> Result<Option<f64>> {

@@ -10,6 +10,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use memchr::{memchr_iter, memmem};
 use rayon::prelude::*;
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, IgnoredAny};
+use serde_json::de::{SliceRead, StrRead};
 use serde_json::value::RawValue;
 use warplens_profile::Diagnostics;
 
@@ -72,7 +73,7 @@ impl Json<'_> {
     pub fn value<T: DeserializeOwned>(&mut self) -> Result<T> {
         self.peek()?;
         loop {
-            match parse(&self.buffer, self.at) {
+            match parse(SliceRead::new(&self.buffer[self.at..])).map(|(value, length)| (value, self.at + length)) {
                 // A number that ends with the buffer may go on.
                 Ok((value, end)) if end < self.buffer.len() || !self.buffer[end - 1].is_ascii_digit() => {
                     self.at = end;
@@ -153,7 +154,9 @@ impl Json<'_> {
         }
         self.peek()?;
         let buffer = &self.buffer;
-        let Some((IgnoredAny, end, second)) = parse_element(buffer, self.at) else { return Ok(()) };
+        let Ok((IgnoredAny, length)) = parse(SliceRead::new(&buffer[self.at..])) else { return Ok(()) };
+        let end = self.at + length;
+        let Some(second) = next_element(buffer, end) else { return Ok(()) };
         let joint = &buffer[end - 1..buffer.len().min(second + 6)];
         let guess = |from: usize| {
             let within = &buffer[from..buffer.len().min(from + PIECE_BYTES)];
@@ -204,26 +207,28 @@ fn after_spaces(buffer: &[u8], at: usize) -> usize {
     buffer.len() - buffer[at..].trim_ascii_start().len()
 }
 
-/// The value at `at`, and where it ends.
-fn parse<T: DeserializeOwned>(buffer: &[u8], at: usize) -> serde_json::Result<(T, usize)> {
-    let mut values = serde_json::Deserializer::from_slice(&buffer[at..]).into_iter();
+/// The value at the start of `source`, and its length.
+fn parse<'a, T: DeserializeOwned>(source: impl serde_json::de::Read<'a>) -> serde_json::Result<(T, usize)> {
+    let mut values = serde_json::StreamDeserializer::new(source);
     let value = values.next().unwrap_or_else(|| serde_json::from_slice(b""))?;
-    Ok((value, at + values.byte_offset()))
+    Ok((value, values.byte_offset()))
 }
 
-/// An element that a comma follows, where it ends, and where the next one starts.
-fn parse_element<T: DeserializeOwned>(buffer: &[u8], at: usize) -> Option<(T, usize, usize)> {
-    let (value, end) = parse(buffer, at).ok()?;
+/// Where the next element starts, if a comma follows the one that ends at `end`.
+fn next_element(buffer: &[u8], end: usize) -> Option<usize> {
     let comma = after_spaces(buffer, end);
-    (buffer.get(comma) == Some(&b',')).then(|| (value, end, after_spaces(buffer, comma + 1)))
+    (buffer.get(comma) == Some(&b',')).then(|| after_spaces(buffer, comma + 1))
 }
 
-/// The elements that start from `at` until `limit`, up to any that is last or faulty, and where the next one starts.
-fn parse_elements<T: DeserializeOwned>(buffer: &[u8], mut at: usize, limit: usize) -> (Vec<T>, usize) {
-    let mut records = Vec::new();
-    while at < limit
-        && let Some((record, _, next)) = parse_element(buffer, at)
-    {
+/// The elements that start from `start` until `limit`, up to any that is last or faulty, and where the next one starts.
+fn parse_elements<T: DeserializeOwned>(buffer: &[u8], start: usize, limit: usize) -> (Vec<T>, usize) {
+    // Checking the UTF-8 once spares serde_json doing so for every key.
+    let text = buffer.get(start..limit).and_then(|piece| str::from_utf8(piece).ok()).unwrap_or_default();
+    let (mut records, mut at) = (Vec::new(), start);
+    while at < limit {
+        let quick = text.get(at - start..).and_then(|text| parse(StrRead::new(text)).ok());
+        let Some((record, length)) = quick.or_else(|| parse(SliceRead::new(&buffer[at..])).ok()) else { break };
+        let Some(next) = next_element(buffer, at + length) else { break };
         records.push(record);
         at = next;
     }

@@ -17,11 +17,11 @@ use crate::progress::Task;
 
 pub const MAGIC: &[u8] = b"SQLite format 3\0";
 /// Rows are read in parallel by ranges of this many row ids, whatever the number of threads.
-const PIECE_ROWS: u64 = 1 << 17;
+const PIECE_ROWS: u64 = 1 << 16;
 /// Where row ids are sparse, pieces grow instead.
 const MAX_PIECES: u64 = 4_096;
 /// How many pieces each thread reads before they are joined, which bounds the memory that they hold.
-const PIECES_AT_ONCE: usize = 4;
+const PIECES_AT_ONCE: usize = 8;
 
 pub struct Database {
     connection: Connection,
@@ -104,11 +104,13 @@ impl Select<'_> {
 
     /// Adds `columns` of the row in `other` whose row id is in this table's column `key`.
     pub fn join(mut self, key: &str, other: &str, columns: &[&str]) -> Self {
-        let alias = format!("j{}", self.columns.len());
+        let alias = quoted(&format!("{other} by {key}"));
         self.columns.extend(columns.iter().map(|names| self.database.column(other, &alias, names)));
-        if self.database.has(other) {
-            let key = self.database.column(&self.table, "t", key);
-            self.joins += &format!(" LEFT JOIN {} {alias} ON {alias}.rowid = {key}", quoted(other));
+        let key = self.database.column(&self.table, "t", key);
+        let join = format!(" LEFT JOIN {} {alias} ON {alias}.rowid = {key}", quoted(other));
+        // Each join costs a search for every row.
+        if self.database.has(other) && !self.joins.contains(&join) {
+            self.joins += &join;
         }
         self
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::de::IgnoredAny;
 use warplens_profile::{Diagnostics, Profile};
 
-use self::schema::{Agent, Handle, Kind, Message, Metadata, Record, Sizes, Symbol};
+use self::schema::{Agent, Dispatch, Handle, Kind, Message, Metadata, Record, Sizes, Symbol};
 use super::terms::{Category, range_style};
 use super::{LEFT_OUT, Machine, Operation, ROCPROFV3, Shape};
 use crate::import::json::{self, Json, Text};
@@ -73,8 +73,9 @@ struct Process {
     program: Option<String>,
     /// By the `kind` of a record: its category, and the names of its operations.
     kinds: Vec<(Category, Vec<Text>)>,
-    /// The texts of ranges and marks, by correlation id.
-    messages: FxHashMap<u64, u32>,
+    /// The texts of ranges and marks, ordered by correlation id. Records come in nearly that order, so searching here
+    /// stays in the cache, where a hash table of millions would not.
+    messages: Vec<(u64, u32)>,
     message_texts: Vec<String>,
     symbols: FxHashMap<u64, Symbol>,
     lookups_read: BTreeSet<&'static str>,
@@ -123,14 +124,18 @@ impl Process {
                 self.kinds.push((Category::named(&kind.kind.0), kind.operations));
                 Ok(())
             }),
-            "marker_api" => json.records(|message: Message| {
-                let index = known.entry(message.value.0).or_insert_with_key(|text| {
-                    self.message_texts.push(text.clone());
-                    self.message_texts.len() as u32 - 1
+            "marker_api" => {
+                let outcome = json.records(|message: Message| {
+                    let index = known.entry(message.value.0).or_insert_with_key(|text| {
+                        self.message_texts.push(text.clone());
+                        self.message_texts.len() as u32 - 1
+                    });
+                    self.messages.push((message.key, *index));
+                    Ok(())
                 });
-                self.messages.insert(message.key, *index);
-                Ok(())
-            }),
+                self.messages.sort_unstable();
+                outcome
+            }
             _ => json.skip(),
         }
     }
@@ -151,8 +156,10 @@ impl Process {
     fn call(&mut self, record: &Record, domain: Category) -> Result<()> {
         let kind = self.kinds.get(record.kind);
         let (category, function) = (kind.map_or(domain, |kind| kind.0), operation(&self.kinds, record));
-        let message = self.messages.get(&record.correlation_id.internal).filter(|_| category == Category::Annotation);
-        let name = message.map(|&index| &*self.message_texts[index as usize]).or(function).unwrap_or_else(|| {
+        let search = || self.messages.binary_search_by_key(&record.correlation_id.internal, |&(id, _)| id).ok();
+        let position = if category == Category::Annotation { search() } else { None };
+        let message = position.map(|position| &*self.message_texts[self.messages[position].1 as usize]);
+        let name = message.or(function).unwrap_or_else(|| {
             self.recorder.count(NAMELESS);
             "unknown"
         });
@@ -160,7 +167,7 @@ impl Process {
         category.record(&mut self.recorder, host, name, range_style(function.unwrap_or_default()), record.timing())
     }
 
-    fn kernel(&mut self, record: &Record) -> Result<()> {
+    fn kernel(&mut self, record: &Record<Dispatch>) -> Result<()> {
         let dispatch = &record.dispatch_info;
         let lane = Lane::of(handle(record.stream_id), handle(dispatch.queue_id));
         let gpu = Gpu { pid: self.pid, device: self.machine.gpu(handle(dispatch.agent_id)), lane };

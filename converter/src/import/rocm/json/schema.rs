@@ -1,6 +1,7 @@
 //! The fields of rocprofv3's JSON that are read.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::import::json::Text;
 use crate::import::recorder::Timing;
@@ -64,10 +65,10 @@ impl Symbol {
     }
 }
 
-/// A call, a kernel or a copy.
+/// A call, a copy or, with a [`Dispatch`], a kernel.
 #[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Record {
+#[serde(default, bound = "D: Default + Deserialize<'de>")]
+pub struct Record<D = IgnoredAny> {
     pub kind: usize,
     pub operation: usize,
     pub thread_id: u64,
@@ -75,13 +76,13 @@ pub struct Record {
     pub start_timestamp: Option<u64>,
     pub end_timestamp: Option<u64>,
     pub stream_id: Option<Handle>,
-    pub dispatch_info: Dispatch,
+    pub dispatch_info: D,
     pub src_agent_id: Option<Handle>,
     pub dst_agent_id: Option<Handle>,
     pub bytes: Option<u64>,
 }
 
-impl Record {
+impl<D> Record<D> {
     pub fn timing(&self) -> Timing {
         Timing::unsigned(self.start_timestamp, self.end_timestamp, Some(self.correlation_id.internal))
     }
