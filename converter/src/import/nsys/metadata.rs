@@ -42,7 +42,7 @@ pub fn describe(export: &Export, gpus: &Gpus, nvtx_names: &ThreadNames, profile:
         process.program = programs.get(&pid).cloned();
         process.rank = ranks.get(&pid).map(|&number| Rank { number, source: RankSource::Trace });
         process.tool = Some(tool.clone());
-        process.driver = fact("NvDriverVersion").map(str::to_owned);
+        process.driver = fact("NvDriverVersion").and_then(driver_version);
         process.node = fact("Hostname").map(|name| stable_hash(name) as u32);
         process.clock = clock;
         for thread in &mut process.threads {
@@ -76,6 +76,16 @@ fn read_facts(export: &Export) -> Result<BTreeMap<String, String>> {
         })?;
     }
     Ok(facts)
+}
+
+/// Older exports leave out the dots, and a machine without a driver has `0`.
+fn driver_version(text: &str) -> Option<String> {
+    match text.len() {
+        _ if !text.bytes().all(|byte| byte.is_ascii_digit()) => Some(text.to_owned()),
+        5 | 6 => Some(format!("{}.{}", &text[..3], &text[3..])),
+        length @ (7 | 8) => Some(format!("{}.{}.{}", &text[..3], &text[3..length - 2], &text[length - 2..])),
+        _ => None,
+    }
 }
 
 fn read_start(export: &Export) -> Result<Option<i64>> {
@@ -169,4 +179,13 @@ fn tell_profiler_messages(export: &Export) -> Result<()> {
 fn a_program_name_has_no_folder_and_no_argument() {
     let titles = ["./solver", "/home/a b/solver", "solver --key=/a/secret", "solver /a/secret", r"C:\a\solver"];
     assert_eq!(titles.map(program_name), [Some("solver"); 5]);
+}
+
+#[test]
+fn a_driver_version_has_its_dots() {
+    let versions = ["580.95.05", "4705702", "52510517", "0"].map(driver_version);
+    assert_eq!(
+        versions.each_ref().map(Option::as_deref),
+        [Some("580.95.05"), Some("470.57.02"), Some("525.105.17"), None]
+    );
 }
