@@ -116,7 +116,9 @@ export async function drag(page, from, to) {
 export function colorAt(page, point) {
   return page.locator(".timeline canvas").evaluate((/** @type {HTMLCanvasElement} */ canvas, [x, y]) => {
     const { left, top } = canvas.getBoundingClientRect();
-    const pixel = canvas.getContext("2d")?.getImageData((x - left) * devicePixelRatio, (y - top) * devicePixelRatio, 1, 1);
+    const pixel = canvas
+      .getContext("2d")
+      ?.getImageData((x - left) * devicePixelRatio, (y - top) * devicePixelRatio, 1, 1);
     return `rgb(${pixel?.data.slice(0, 3).join(", ")})`;
   }, point);
 }

@@ -1,63 +1,90 @@
 //! A profile of one stretch of time, for its tables.
 
-use warplens_profile::{Part, Profile, Spans, Track, Window};
+use warplens_profile::{Link, Part, Profile, Span, Spans, Track, Window};
 
 use super::{Events, Result, Unavailable};
 use crate::run::Run;
 
 /// Adding up more would freeze the page for seconds.
 const MAX_EVENTS: u64 = 2_000_000;
+/// Reading does not freeze it, and a short stretch of many ranks needs little of each chunk that it touches.
+const READ_FOR_EACH_KEPT: u64 = 8;
 
-/// The chunks that touch `window`, as a profile with the same parts as the run.
+/// The events that the tables of `window` need, as a profile with the same parts as the run.
 pub async fn profile_within(run: &Run, window: Window) -> Result<Profile> {
     Events::open(run).await?.profile_within(window, MAX_EVENTS).await
 }
 
 impl Events {
     async fn profile_within(&self, window: Window, max_events: u64) -> Result<Profile> {
-        // Counting first makes a refusal quick.
-        let (mut catalogs, mut events) = (Vec::new(), 0);
-        for part in 0..self.directory.parts.len() {
-            let catalog = self.catalog(part).await?;
-            let chunks = self.tracks(part).flat_map(|(track, _)| catalog.chunks_touching(track, window));
-            events += chunks.map(|(chunk, _)| u64::from(catalog.entry(chunk).events)).sum::<u64>();
-            if events > max_events {
+        // Counting first makes most refusals quick.
+        let (mut catalogs, mut touching, mut inside) = (Vec::new(), 0, 0);
+        for index in 0..self.directory.parts.len() {
+            let catalog = self.catalog(index).await?;
+            for (chunk, extent) in self.tracks(index).flat_map(|(track, _)| catalog.chunks_touching(track, window)) {
+                let events = u64::from(catalog.entry(chunk).events);
+                touching += events;
+                inside += if window.contains(extent) { events } else { 0 };
+            }
+            if touching > READ_FOR_EACH_KEPT * max_events || inside > max_events {
                 return Err(Unavailable::TooMany);
             }
             catalogs.push(catalog);
         }
 
         let mut profile = Profile::default();
-        for (part, catalog) in catalogs.into_iter().enumerate() {
+        for (index, catalog) in catalogs.into_iter().enumerate() {
             let mut tracks = Vec::new();
-            for (track, entry) in self.tracks(part) {
+            for (track, entry) in self.tracks(index) {
                 let mut spans = Spans::default();
                 for (chunk, _) in catalog.chunks_touching(track, window) {
                     spans.append(&self.chunk(catalog.clone(), chunk).await?.spans);
                 }
-                if !spans.is_empty() {
-                    tracks.push(Track { owner: entry.owner, kind: entry.kind, spans });
-                }
+                tracks.push(Track { owner: entry.owner, kind: entry.kind, spans });
             }
-            let (process, dictionary) = (self.part(part).process.clone(), catalog.stored.dictionary.clone());
+            let (process, dictionary) = (self.part(index).process.clone(), catalog.stored.dictionary.clone());
+            // Whole chunks are better where they fit: telling a counter from a name takes several steps.
+            if touching > max_events {
+                trim(&mut tracks, window.shifted(process.offset_ns.saturating_neg()));
+            }
+            tracks.retain(|track| !track.spans.is_empty());
             profile.parts.push(Part { process, dictionary, tracks, ..Part::default() });
+            if profile.event_count() > max_events {
+                return Err(Unavailable::TooMany);
+            }
         }
         Ok(profile)
     }
 }
 
+/// Keeps the time of the events that start in `window`, of their launches, and of the work that they launch.
+fn trim(tracks: &mut [Track], window: Window) {
+    let spans = || tracks.iter().flat_map(|track| track.spans.iter());
+    let starting = spans().filter(|span| (window.start..=window.end).contains(&span.start));
+    let reach = starting.map(Span::window).fold(window, Window::hull);
+    let links = spans().filter(|span| span.link != Link::NONE && reach.touches(span.window())).map(|span| span.link);
+    let links = links.clone().min().zip(links.max());
+    let linked = spans().filter(|span| links.is_some_and(|(least, greatest)| (least..=greatest).contains(&span.link)));
+    let reach = linked.map(Span::window).fold(reach, Window::hull);
+    for track in tracks {
+        track.spans = track.spans.iter().filter(|span| reach.touches(span.window())).collect();
+    }
+}
+
 #[test]
-fn keeps_every_event_of_the_window_or_refuses() {
+fn gives_the_same_tables_as_the_whole_run_or_refuses() {
     use futures::FutureExt;
+    use warplens_analysis::{Table, tables_within};
 
     use super::fixture::{STEP_NS, now, open, solver_profile};
 
-    let whole = solver_profile(2, 40_000);
-    let (events, window) = (open(&whole), Window::new(100 * STEP_NS, 200 * STEP_NS));
-    let some = now(events.profile_within(window, MAX_EVENTS));
-    assert!(some.event_count() < whole.event_count() / 2);
-    let tracks =
-        |profile: &Profile| profile.excerpt(window).parts.into_iter().map(|part| part.tracks).collect::<Vec<_>>();
-    assert_eq!(tracks(&some), tracks(&whole));
+    // It ends just after a step begins, before that step's launches and kernels.
+    let window = Window::new(100 * STEP_NS + 100, 200 * STEP_NS + 15);
+    let whole = solver_profile(2, 1000);
+    let events = open(&whole);
+    let some = now(events.profile_within(window, 1600));
+    let [ours, theirs] = [&some, &whole].map(|profile| tables_within(profile, window));
+    assert_eq!(ours.rows(Table::Kernels)[0].count, 200);
+    assert_eq!(ours, theirs);
     assert_eq!(events.profile_within(window, 1000).now_or_never(), Some(Err(Unavailable::TooMany)));
 }

@@ -11,11 +11,13 @@ mod part;
 mod pattern;
 mod pyramid;
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
+use js_sys::Date;
 use warplens_profile::wlp::{Catalog, Chunk, Directory, Head, PartEntry, Series, TrackEntry};
 use warplens_profile::{Span, TrackKind, Window};
 
@@ -36,6 +38,9 @@ const CACHED_CATALOG_BYTES: usize = 2 << 20;
 const CACHED_EVENTS: usize = 3_000_000;
 const CACHED_PROJECTED_EVENTS: usize = 1_000_000;
 const CACHED_POINTS: usize = 2_000_000;
+
+/// A pause takes some milliseconds itself, which is too long to spend on each small section of a thousand ranks.
+const PAUSE_EVERY_MS: f64 = 3.0;
 
 /// Why there are no events to show. Each message is a sentence without its capital and full stop.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -114,13 +119,16 @@ pub struct Events {
 impl Events {
     /// Reads the directory.
     pub async fn open(run: &Run) -> Result<Events> {
-        let source = run.source.clone();
+        let (source, last_pause) = (run.source.clone(), Rc::new(Cell::new(0.0)));
         let read = move |range| {
-            let source = source.clone();
+            let (source, last_pause) = (source.clone(), last_pause.clone());
             let bytes = async move {
                 let bytes = source.read(range).await?;
-                // Each section is decoded in a task of its own, so that input and frames get their turn.
-                browser::sleep(0).await;
+                // Decoding follows. A large section gets a task of its own, so that input and frames have their turn.
+                if Date::now() - last_pause.get() >= PAUSE_EVERY_MS {
+                    browser::sleep(0).await;
+                    last_pause.set(Date::now());
+                }
                 Ok(bytes)
             };
             bytes.boxed_local()

@@ -181,11 +181,12 @@ impl Canvas {
     }
 
     fn draw_arrow(&self, (from_x, from_y): (f64, f64), (to_x, to_y): (f64, f64)) -> Result<(), JsValue> {
-        let (pen, head, middle) = (&self.pen, 7.0f64.copysign(to_y - from_y), from_y.midpoint(to_y));
+        let (pen, head) = (&self.pen, 6.0f64.copysign(to_y - from_y));
+        let middle = from_y.midpoint(to_y - head);
         pen.set_line_width(1.5);
         pen.begin_path();
         pen.move_to(from_x, from_y);
-        pen.bezier_curve_to(from_x, middle + head, to_x, middle - 2.0 * head, to_x, to_y - head);
+        pen.bezier_curve_to(from_x, middle, to_x, middle, to_x, to_y - head);
         pen.stroke();
         pen.begin_path();
         pen.arc(from_x, from_y, 2.5, 0.0, TAU)?;

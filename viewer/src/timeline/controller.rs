@@ -57,6 +57,8 @@ impl Controller {
         compact: bool,
     ) -> Controller {
         let bounds = padded(run.head.excerpt.map_or(extent, |kept| kept.intersection(extent)), 0.01);
+        // Two timelines that are given windows of one length keep that scale, however little their files hold.
+        let bounds = given.read_untracked().window.filter(|_| compact).map_or(bounds, |window| window.hull(bounds));
         let typical = run.headline.steps.as_ref().map(|steps| steps.typical).filter(|step| bounds.contains(*step));
         let home = typical.map_or(bounds, |step| padded(step, 0.1));
         let state = RwSignal::new(given.get_untracked());

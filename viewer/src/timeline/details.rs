@@ -16,6 +16,8 @@ use crate::router::Router;
 use crate::ui::{Icon, facts, muted, swatch};
 
 const NAMED_LINKS: usize = 4;
+const HINT: &str =
+    "Scroll to zoom · Drag to pan · Click an event for details · Drag on the axis to select a stretch · ? for keys";
 
 pub fn view(timeline: Controller, summary: Signal<Option<Arc<Summary>>>) -> AnyView {
     let router = Router::get();
@@ -40,7 +42,7 @@ pub fn view(timeline: Controller, summary: Signal<Option<Arc<Summary>>>) -> AnyV
         );
         let stack = subject.stack.iter().map(|frame| view! { <li>{frame.clone()}</li> }).collect::<Vec<_>>();
         let full_name =
-            (subject.name != subject.title).then(|| view! { <p class="full-name">{subject.name.clone()}</p> });
+            (subject.name != subject.title).then(|| view! { <p class="raw-name">{subject.name.clone()}</p> });
         let described = subject.clone();
         view! {
             <section class="timeline-details" aria-label="Selected event" tabindex="0">
@@ -48,14 +50,14 @@ pub fn view(timeline: Controller, summary: Signal<Option<Arc<Summary>>>) -> AnyV
                     <h3>{swatch(color::of(&subject.name))}{names::clip(&subject.title, 300)}</h3>
                     {muted(format!("{} on {}", subject.kind, subject.owner))}
                     {move || summary.read().as_ref().and_then(|summary| row_link(router, &described, summary))}
-                    <button class="button" on:click=move |_| timeline.zoom_to_selection()>"Zoom to it"</button>
-                    <button class="button quiet" aria-label="Clear the selection" on:click=move |_| timeline.deselect()>
+                    <button class="button small" on:click=move |_| timeline.zoom_to_selection()>"Zoom to it"</button>
+                    <button class="button quiet clear" aria-label="Clear the selection" on:click=move |_| timeline.deselect()>
                         {Icon::Close.view()}
                     </button>
                 </div>
                 {facts(figures)}
                 <div class="trails">{linked}{trail(timeline, "Inside", &ranges, None)}</div>
-                {(!stack.is_empty()).then(|| view! { <ol class="stack" aria-label="Call stack">{stack}</ol> })}
+                {(!stack.is_empty()).then(|| view! { <ol class="callers" aria-label="Call stack">{stack}</ol> })}
                 {full_name}
             </section>
         }
@@ -68,6 +70,7 @@ pub fn view(timeline: Controller, summary: Signal<Option<Arc<Summary>>>) -> AnyV
     view! {
         <p class="timeline-spoken" aria-live="polite">{spoken}</p>
         {move || timeline.selection.get().map(panel)}
+        {move || (!timeline.compact && timeline.selection.read().is_none()).then(|| view! { <p class="timeline-hint">{HINT}</p> })}
     }
     .into_any()
 }

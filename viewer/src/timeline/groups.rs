@@ -65,10 +65,12 @@ impl Group {
         };
 
         let mut children: Vec<Group> = launching.iter().map(|tracks| thread(tracks)).collect();
+        // Folded ranks are compared by their GPU work or, without any, by when they wait.
+        let mpi = tracks.iter().find(|(_, track)| track.kind == TrackKind::Mpi).map(|(id, _)| *id);
         let digest = streams.iter().max_by_key(|(_, track)| track.events).map(|(id, _)| *id);
         children.extend(streams.iter().map(stream));
         children.extend(others.into_iter().map(thread));
-        let digest = digest.or(children.first().and_then(|first| first.digest));
+        let digest = digest.or(mpi).or(children.first().and_then(|first| first.digest));
         if !entry.counters.is_empty() {
             children.push(Group::of_counters(entry));
         }

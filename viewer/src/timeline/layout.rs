@@ -174,12 +174,12 @@ mod tests {
     use super::*;
     use crate::events::fixture::{API, GPU, solver};
 
-    fn outline(layout: &Layout) -> Vec<String> {
+    fn outline(lanes: &[Lane]) -> Vec<String> {
         let line = |lane: &Lane| {
             let title = lane.heading.as_ref().map_or("", |heading| &heading.title);
             format!("{title}|{}|{}", lane.caption, lane.content.rows())
         };
-        layout.lanes.iter().map(line).collect()
+        lanes.iter().map(line).collect()
     }
 
     #[test]
@@ -194,7 +194,7 @@ mod tests {
             "|steps|0",
             "1 other thread||0",
         ];
-        assert_eq!(outline(&layout), expected);
+        assert_eq!(outline(&layout.lanes), expected);
     }
 
     #[test]

@@ -12,8 +12,8 @@ use crate::ui::percent;
 
 /// The strip's width in the units of its drawing.
 const WIDTH: f64 = 1000.0;
-/// More steps than this would be a grey band, so they are not marked.
-const MARKED_STEPS: u32 = 200;
+/// Marks for narrower steps would be a grey band.
+const MARKED_STEP_WIDTH: f64 = 4.0;
 /// How near the window, in pixels, a press takes hold of it; and how far a drag must go to draw a new one.
 const GRAB_PIXELS: f64 = 6.0;
 
@@ -64,7 +64,11 @@ pub fn view(timeline: Controller, summary: &Summary, extent: Window) -> AnyView 
         format!("left:{};width:{}", percent(left / WIDTH), percent((right - left) / WIDTH))
     };
     let stretch = Memo::new(move |_| timeline.state.read().stretch);
-    let steps = summary.steps.iter().filter(|steps| steps.count <= MARKED_STEPS).flat_map(|steps| &steps.times);
+    let steps = summary
+        .steps
+        .iter()
+        .filter(|steps| strip.pixels(steps.median_ns as u64) >= MARKED_STEP_WIDTH)
+        .flat_map(|steps| &steps.times);
     let steps: String = steps.map(|step| format!("M{:.2} 0v40", strip.x(step.window.start))).collect();
     let caption = if summary.run.gpu_count > 0 { "GPU activity" } else { "Activity" };
     view! {
@@ -73,7 +77,7 @@ pub fn view(timeline: Controller, summary: &Summary, extent: Window) -> AnyView 
             <div on:pointerdown=press on:pointermove=move |event| follow(&event, false) on:pointerup=release on:pointercancel=move |_| drag.set_value(None)>
                 <svg viewBox=format!("0 -25 {WIDTH} 280") preserveAspectRatio="none">
                     <path class="busy" d=silhouette(&summary.overview, strip.x(extent.start), strip.x(extent.end)) />
-                    <path class="steps" transform="translate(0 -25)" d=steps />
+                    <path class="step-marks" transform="translate(0 -25)" d=steps />
                 </svg>
                 {move || stretch.get().map(|stretch| view! { <div class="stretch" style=place(stretch)></div> })}
                 <div class="window" style=move || place(timeline.window.get())></div>

@@ -58,7 +58,7 @@ impl Viewport {
         if (0.0 <= left && right <= self.width) || (left < 0.75 * self.width && right > 0.25 * self.width) {
             return self.window;
         }
-        let margin = ((self.width - (right - left)) / 2.0).max(0.1 * self.width);
+        let margin = ((self.width - self.pixels(subject.duration_ns())) / 2.0).max(0.1 * self.width);
         let start = subject.start.saturating_sub((margin / self.pixels_per_ns) as i64);
         Window::new(start, start.saturating_add_unsigned(self.window.duration_ns()))
     }
