@@ -111,6 +111,10 @@ test("of 20,000 rows only those in view exist, and the keys and a link reach any
   expect(await names(page).count()).toBeLessThan(60);
 
   await button(page, "kernel_10005").focus();
+  for (const key of [...Array(40).fill("ArrowUp"), ...Array(30).fill("ArrowDown")]) {
+    await page.keyboard.press(key, { delay: 20 });
+  }
+  await expect(button(page, "kernel_9995")).toBeFocused();
   await page.keyboard.press("End");
   await expect(button(page, "kernel_19999")).toBeFocused();
   await page.keyboard.press("ArrowUp");

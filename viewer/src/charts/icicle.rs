@@ -5,7 +5,7 @@ use warplens_analysis::{RowId, RowRef};
 
 use super::icicle_layout::{Bar, layout};
 use crate::router::Router;
-use crate::ui::{move_focus, muted, percent};
+use crate::ui::{keep_focus, move_focus, muted, percent};
 
 const TITLES: [&str; 2] = ["On the host", "Launched on the GPU"];
 
@@ -47,7 +47,10 @@ pub fn icicles(nodes: Memo<Vec<IcicleNode>>, link: fn(RowRef) -> AnyView) -> Any
             layout(&nodes.read().iter().map(size).collect::<Vec<_>>(), zoom.get())
         });
         // Keyed by path, so that a button keeps the focus while a zoom moves it.
-        let shown = move || bars.read().iter().map(|bar| (keys.read()[bar.node], bar.node)).collect::<Vec<_>>();
+        let shown = move || {
+            keep_focus();
+            bars.read().iter().map(|bar| (keys.read()[bar.node], bar.node)).collect::<Vec<_>>()
+        };
         let button = move |(_, node): (RowId, usize)| {
             let nodes = nodes.read_untracked();
             let (color, text) = nodes[node].measures[measure].as_ref().map_or(("", ""), |it| (it.color, &it.text));

@@ -1,5 +1,22 @@
+//! Keeping the keyboard's place.
+
+use leptos::prelude::{document, queue_microtask};
 use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlElement, KeyboardEvent};
+use web_sys::{Element, FocusOptions, HtmlElement, KeyboardEvent};
+
+/// Call it just before a keyed list changes. The list moves an item by taking it out, which drops its focus.
+pub fn keep_focus() {
+    let Some(focused) = document().active_element().and_then(|element| element.dyn_into::<HtmlElement>().ok()) else {
+        return;
+    };
+    queue_microtask(move || {
+        if document().active_element() == document().body().map(Into::into) {
+            let options = FocusOptions::new();
+            options.set_prevent_scroll(true);
+            _ = focused.focus_with_options(&options);
+        }
+    });
+}
 
 /// Handles `keydown` for a group that is one stop for Tab: arrows, Home and End move among its `[tabindex]` items.
 ///

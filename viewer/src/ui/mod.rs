@@ -11,7 +11,7 @@ mod top_bar;
 use leptos::prelude::*;
 
 pub use choice::{Choice, switch};
-pub use focus::move_focus;
+pub use focus::{keep_focus, move_focus};
 pub use icon::Icon;
 pub use keys::{KeysDialog, is_command};
 pub use loading::{Loading, Problem, load, problem_page, sentence, when_loaded};

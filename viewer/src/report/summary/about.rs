@@ -25,7 +25,7 @@ pub fn view(report: &OpenReport) -> AnyView {
         {facts(run_facts(&report.headline().run))}
         <div class="details-parts">
             {part("Notes", (!notes.is_empty()).then(|| bullets(notes)))}
-            {part("Not in this trace, and what records it", absent(report.headline()))}
+            {part("Not in this trace", absent(report.headline()))}
         </div>
     };
     card("About this run", (), body)
@@ -73,14 +73,17 @@ fn notes(report: &OpenReport) -> Vec<String> {
 
 /// Sets the command-line flags in `advice` as code, which also keeps them from breaking at a hyphen.
 pub fn with_flags(advice: &str) -> AnyView {
-    let word = |word: &str| if word.starts_with("--") { format!("`{word}`") } else { word.to_owned() };
+    let word = |word: &str| match word.trim_end_matches('.') {
+        flag if flag.starts_with("--") => format!("`{flag}`{}", &word[flag.len()..]),
+        _ => word.to_owned(),
+    };
     with_code(&advice.split(' ').map(word).collect::<Vec<_>>().join(" "))
 }
 
 fn absent(headline: &Summary) -> Option<AnyView> {
     let line = |&(table, title): &(Table, &'static str)| {
         let how = table.how_to_record().filter(|_| !headline.has(table))?;
-        Some(view! { <dt>{title}</dt><dd>{with_flags(how.trim_start_matches("record with "))}</dd> })
+        Some(view! { <dt>{title}</dt><dd>{with_flags(&sentence(how))}</dd> })
     };
     let lines: Vec<_> = RECORDABLE.iter().filter_map(line).collect();
     (!lines.is_empty()).then(|| view! { <dl class="absent">{lines}</dl> }.into_any())

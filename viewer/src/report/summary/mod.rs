@@ -60,7 +60,7 @@ fn lead(headline: &Summary) -> AnyView {
     };
     let has_gpu_work = [Table::Kernels, Table::Graphs, Table::Memory].into_iter().any(|table| headline.has(table));
     let how = Table::Kernels.how_to_record().filter(|_| !has_gpu_work);
-    let advice = how.map(|how| about::with_flags(&format!(" To see GPU work, {how}")));
+    let advice = how.map(|how| about::with_flags(&format!(" To see GPU work, {how}.")));
     view! {
         <section class="card lead" aria-label="Verdict">
             <h2>{title}</h2>

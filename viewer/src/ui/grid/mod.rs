@@ -16,7 +16,7 @@ pub use self::listing::{Entry, Listing, Look, Sort};
 use self::listing::{Query, search_text};
 use self::scroller::Scroller;
 use self::viewport::ROW_PX;
-use super::Icon;
+use super::{Icon, keep_focus};
 use crate::browser::{self, find};
 use crate::route::Route;
 use crate::router::Router;
@@ -61,7 +61,7 @@ pub fn tools(listing: Signal<Option<Arc<Listing>>>) -> AnyView {
 pub fn grid(listing: Arc<Listing>, details: Callback<usize, AnyView>) -> AnyView {
     let router = Router::get();
     let table = StoredValue::new(listing.clone());
-    let (search, wanted) = (router.memo(search_text), router.memo(Route::row));
+    let wanted = router.memo(Route::row);
     let query = router.memo(move |route| table.read_value().query(route));
     let sort = Memo::new(move |_| query.read().sort);
     let order = Memo::new(move |_| table.read_value().order(&query.read()));
@@ -72,10 +72,9 @@ pub fn grid(listing: Arc<Listing>, details: Callback<usize, AnyView>) -> AnyView
     let scroller = Scroller::new(Signal::derive(move || order.read().len()), open);
     let slice = Memo::new(move |_| scroller.slice());
 
-    Effect::new(move || {
-        (search.track(), sort.track());
-        scroller.scroll_to(0);
-    });
+    // Another search or sort starts from the top. Opening or folding a row does not.
+    let ranking = Memo::new(move |_| (query.read().search.clone(), sort.get()));
+    Effect::watch(move || ranking.get(), move |_, _, _| scroller.scroll_to(0), false);
     Effect::new(move || _ = open.get().map(|position| scroller.reveal(position)));
 
     let columns = listing.shown.len();
@@ -105,6 +104,7 @@ pub fn grid(listing: Arc<Listing>, details: Callback<usize, AnyView>) -> AnyView
         }
     };
     let lines = move || {
+        keep_focus();
         let order = order.read();
         slice.get().positions.filter_map(|position| Some((position, *order.get(position)?))).collect::<Vec<_>>()
     };
