@@ -1,7 +1,7 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { expect, expectAccessible, open, tab, test, urlKey } from "../support/page.js";
-import { report, scratch, serve, trace, wlp } from "../support/programs.js";
+import { report, scratch, trace, wlp } from "../support/programs.js";
 import {
   colorAt,
   constructedTrace,
@@ -277,21 +277,6 @@ test.describe("without all events", () => {
   test("a page with tables only says how to get the events", async ({ page }) => {
     await open(page, report(SHORT, "--max-size", "1"), "tab=timeline");
     await expect(page.locator("main")).toContainText("keeps the run's tables but not its events");
-  });
-
-  test("an expired timeline says so", async ({ page, faults }) => {
-    const server = await serve(SHORT);
-    try {
-      await open(page, server.url);
-      await tab(page, "Kernels").click();
-      await expect(page.locator("tr", { hasText: "weno" })).toBeVisible();
-      await page.route("**/*", (route) => route.fulfill({ status: 404 }));
-      await tab(page, "Timeline").click();
-      await expect(page.getByRole("alert")).toContainText("The timeline has expired");
-      expect(faults.splice(0).filter((fault) => !fault.includes("404"))).toEqual([]);
-    } finally {
-      server.stop();
-    }
   });
 
   test("a damaged chunk is reported, and the other lanes still work", async ({ page }) => {

@@ -77,21 +77,18 @@ impl Events {
         let catalog = self.catalog(chunk.track.part).await?;
         let launches = self.launches(&catalog, chunk).await?;
 
-        let mut threads: Vec<(TrackId, Vec<(Window, Rc<Block>)>)> = Vec::new();
+        let mut blocks = Vec::new();
         for (track, _) in self.tracks(chunk.track.part) {
             let on_thread = launches.iter().filter(|(_, site)| site.0 == track);
             let Some(times) = on_thread.map(|(_, site)| site.1).reduce(Window::hull) else { continue };
-            let mut blocks = Vec::new();
             for (ranges, extent) in catalog.chunks_touching(track, times) {
-                blocks.push((extent, self.block(ranges).await?));
+                blocks.push((track, extent, self.block(ranges).await?));
             }
-            threads.push((track, blocks));
         }
 
         let (mut rows, mut ranges) = (Vec::<Spans>::new(), Vec::<Event>::new());
         for (work, (track, launch)) in launches {
-            let blocks = threads.iter().filter(|(thread, _)| *thread == track).flat_map(|(_, blocks)| blocks);
-            for (_, block) in blocks.filter(|(extent, _)| extent.contains(launch)) {
+            for (.., block) in blocks.iter().filter(|(thread, extent, _)| *thread == track && extent.contains(launch)) {
                 rows.resize_with(rows.len().max(block.rows.len()), Spans::default);
                 for (row, (events, projected)) in block.rows.iter().zip(&mut rows).enumerate() {
                     if let Some(span) = events.around(launch) {

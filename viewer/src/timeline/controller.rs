@@ -132,7 +132,10 @@ impl Controller {
             match work.await {
                 _ if self.state.is_disposed() => {}
                 Ok(result) => untrack(|| then(result)),
-                Err(reason) => self.trouble.set(Some(reason.to_string())),
+                Err(reason) => {
+                    self.status.set("");
+                    self.trouble.set(Some(reason.to_string()));
+                }
             }
         });
     }

@@ -43,7 +43,7 @@ pub fn view(timeline: Controller, summary: Signal<Option<Arc<Summary>>>) -> AnyV
         let stack = subject.stack.iter().map(|frame| view! { <li>{frame.clone()}</li> }).collect::<Vec<_>>();
         let full_name =
             (subject.name != subject.title).then(|| view! { <p class="raw-name">{subject.name.clone()}</p> });
-        let described = subject.clone();
+        let (described, clear) = (subject.clone(), move |_| timeline.deselect());
         view! {
             <section class="timeline-details" aria-label="Selected event" tabindex="0">
                 <div class="head">
@@ -51,7 +51,7 @@ pub fn view(timeline: Controller, summary: Signal<Option<Arc<Summary>>>) -> AnyV
                     {muted(format!("{} on {}", subject.kind, subject.owner))}
                     {move || summary.read().as_ref().and_then(|summary| row_link(router, &described, summary))}
                     <button class="button small" on:click=move |_| timeline.zoom_to_selection()>"Zoom to it"</button>
-                    <button class="button quiet clear" aria-label="Clear the selection" on:click=move |_| timeline.deselect()>
+                    <button class="button quiet clear" aria-label="Clear the selection" on:click=clear>
                         {Icon::Close.view()}
                     </button>
                 </div>
@@ -62,6 +62,7 @@ pub fn view(timeline: Controller, summary: Signal<Option<Arc<Summary>>>) -> AnyV
             </section>
         }
     };
+    let shows_hint = move || !timeline.compact && timeline.selection.read().is_none();
     let spoken = move || {
         let selection = timeline.selection.read();
         let Described { title, kind, event, .. } = &selection.as_ref()?.subject;
@@ -70,7 +71,7 @@ pub fn view(timeline: Controller, summary: Signal<Option<Arc<Summary>>>) -> AnyV
     view! {
         <p class="timeline-spoken" aria-live="polite">{spoken}</p>
         {move || timeline.selection.get().map(panel)}
-        {move || (!timeline.compact && timeline.selection.read().is_none()).then(|| view! { <p class="timeline-hint">{HINT}</p> })}
+        {move || shows_hint().then(|| view! { <p class="timeline-hint">{HINT}</p> })}
     }
     .into_any()
 }

@@ -1,6 +1,6 @@
 //! Draws a frame whenever something changes, and reads what the frame lacked.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use leptos::html;
 use leptos::prelude::*;
@@ -10,7 +10,7 @@ use super::canvas::{Canvas, Look, Overlay};
 use super::controller::Controller;
 use super::scene::{Frame, Scene};
 use crate::browser;
-use crate::events::Wanted;
+use crate::events::{Unavailable, Wanted};
 use crate::theme::Theme;
 
 /// Enough to overlap downloads, and few enough that a zoom does not queue up chunks that it has already passed.
@@ -25,7 +25,7 @@ struct Frames {
     /// What the last frame lacked and no one has asked for yet, last first.
     queue: StoredValue<Vec<Wanted>>,
     reading: StoredValue<HashSet<Wanted>>,
-    failed: StoredValue<HashSet<Wanted>>,
+    failed: StoredValue<HashMap<Wanted, Unavailable>>,
 }
 
 pub fn keep_drawn(timeline: Controller, element: NodeRef<html::Canvas>) {
@@ -81,7 +81,7 @@ impl Frames {
         let (scene, axis) = (Scene::new(&frame), Axis::new(&frame.viewport, timeline.origin));
         let overlay =
             Overlay { look: &self.look.read(), axis: &axis, selection: selection.as_ref(), stretch: state.stretch };
-        if !self.canvas.write_value().as_mut().is_some_and(|canvas| canvas.draw(&frame, &scene, &overlay).is_ok()) {
+        if self.canvas.write_value().as_mut().is_none_or(|canvas| canvas.draw(&frame, &scene, &overlay).is_err()) {
             timeline.trouble.set(Some("the browser could not draw the timeline".to_owned()));
         } else if scene.wanted.is_empty() {
             browser::mark("warplens:timeline");
@@ -93,16 +93,17 @@ impl Frames {
     fn read_next(self) {
         while self.reading.read_value().len() < CONCURRENT_READS {
             let Some(wanted) = self.queue.write_value().pop() else { return };
-            if self.failed.read_value().contains(&wanted) || !self.reading.write_value().insert(wanted) {
+            if let Some(reason) = self.failed.read_value().get(&wanted) {
+                self.timeline.trouble.set(Some(reason.to_string()));
+                continue;
+            }
+            if !self.reading.write_value().insert(wanted) {
                 continue;
             }
             let events = self.timeline.events();
             self.timeline.spawn(async move { Ok(events.load(wanted).await) }, move |outcome| {
                 self.reading.write_value().remove(&wanted);
-                if let Err(reason) = outcome {
-                    self.failed.write_value().insert(wanted);
-                    self.timeline.trouble.set(Some(reason.to_string()));
-                }
+                self.failed.write_value().extend(outcome.err().map(|reason| (wanted, reason)));
                 self.read_next();
                 self.request();
             });

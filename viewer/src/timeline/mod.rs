@@ -67,9 +67,9 @@ pub fn Timeline(
         (Some(Ok(events)), Some(extent)) => untrack(|| {
             let timeline = Controller::new(events, &run, extent, state, on_change, compact);
             let excerpt = run.head.excerpt.filter(|_| !compact).map(|kept| excerpt_notice(kept, extent));
-            let trouble = move || {
-                timeline.trouble.get().map(|trouble| view! { <p class="notice" role="alert">{sentence(&trouble)}</p> })
-            };
+            let trouble = Memo::new(move |_| timeline.trouble.get());
+            let trouble =
+                move || trouble.get().map(|trouble| view! { <p class="notice" role="alert">{sentence(&trouble)}</p> });
             view! {
                 {(!compact).then(|| toolbar::view(timeline, &run.headline))}
                 {excerpt}

@@ -40,8 +40,8 @@ fn name(timeline: Controller, first: Lane) -> impl IntoView {
             return title.into_any();
         }
         let toggle = move |_| timeline.set_unfolded(key.clone(), !is_unfolded());
-        view! { <button aria-expanded=move || aria(is_unfolded()) on:click=toggle>{Icon::Chevron.view()}{title}</button> }
-            .into_any()
+        let expanded = move || aria(is_unfolded());
+        view! { <button aria-expanded=expanded on:click=toggle>{Icon::Chevron.view()}{title}</button> }.into_any()
     });
     let scale = move || {
         let Lane { part, content: Content::Counter(index), .. } = *lane.read() else { return None };

@@ -74,7 +74,12 @@ pub fn view(timeline: Controller, summary: &Summary, extent: Window) -> AnyView 
     view! {
         <div class="timeline-overview" aria-hidden="true">
             <span>{caption}</span>
-            <div on:pointerdown=press on:pointermove=move |event| follow(&event, false) on:pointerup=release on:pointercancel=move |_| drag.set_value(None)>
+            <div
+                on:pointerdown=press
+                on:pointermove=move |event| follow(&event, false)
+                on:pointerup=release
+                on:pointercancel=move |_| drag.set_value(None)
+            >
                 <svg viewBox=format!("0 -25 {WIDTH} 280") preserveAspectRatio="none">
                     <path class="busy" d=silhouette(&summary.overview, strip.x(extent.start), strip.x(extent.end)) />
                     <path class="step-marks" transform="translate(0 -25)" d=steps />

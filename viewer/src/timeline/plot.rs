@@ -61,7 +61,10 @@ pub fn view(timeline: Controller) -> impl IntoView {
     let pixels = |length: f64| format!("{length}px");
     let lanes_height = move || f64::from(timeline.layout.read().height()) + AXIS_HEIGHT;
     view! {
-        <div class="timeline-stage" style:height=move || timeline.compact.then(|| pixels(lanes_height().min(COMPACT_HEIGHT)))>
+        <div
+            class="timeline-stage"
+            style:height=move || timeline.compact.then(|| pixels(lanes_height().min(COMPACT_HEIGHT)))
+        >
             <div class="timeline-scroller" node_ref=timeline.scroller on:scroll=scrolled>
                 <div class="timeline-lanes" style:height=move || pixels(lanes_height())>
                     {names::view(timeline)}

@@ -62,7 +62,8 @@ struct Subject<'a> {
 
 impl Scene {
     pub fn new(frame: &Frame) -> Scene {
-        let bitmap = Bitmap::new(frame.ys.start, frame.viewport.width.ceil() as usize, frame.ys.len() as u32);
+        let height = frame.ys.end.min(frame.layout.height()).saturating_sub(frame.ys.start);
+        let bitmap = Bitmap::new(frame.ys.start, frame.viewport.width.ceil() as usize, height);
         let mut scene =
             Scene { bitmap, captions: Vec::new(), notes: Vec::new(), echoes: Vec::new(), wanted: Vec::new() };
         frame.events.begin_frame();

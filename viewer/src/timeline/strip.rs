@@ -155,7 +155,11 @@ mod tests {
         }
 
         #[test]
-        fn any_window_can_be_drawn(events in prop::collection::vec((0..900i64, 0..900i64), 1..99), start in -999..99_999i64, ns in 1..99_999i64) {
+        fn any_window_can_be_drawn(
+            events in prop::collection::vec((0..900i64, 0..900i64), 1..99),
+            start in -999..99_999i64,
+            ns in 1..99_999i64,
+        ) {
             let window = Window::new(start, start + ns);
             let (_, wide) = strip(&events, window, 333.5);
             prop_assert!(wide.iter().all(|span| span.window().touches(window)));

@@ -14,19 +14,23 @@ use crate::ui::Icon;
 
 pub fn view(timeline: Controller, summary: &Summary) -> AnyView {
     let length = Memo::new(move |_| units::duration(timeline.window.get().duration_ns() as f64));
-    let step = (timeline.home != timeline.bounds).then(|| {
-        view! { <button class="button" on:click=move |_| timeline.show(Change::Navigate, timeline.home)>"Typical step"</button> }
-    });
+    let jump = move |label: &'static str, window| {
+        view! { <button class="button" on:click=move |_| timeline.show(Change::Navigate, window)>{label}</button> }
+    };
+    let zoom = move |label: &'static str, sign: &'static str, steps| {
+        let zoom = move |_| timeline.zoom(ZOOM_STEP.powi(steps), None);
+        view! { <button class="button" aria-label=label on:click=zoom>{sign}</button> }
+    };
     view! {
         <div class="timeline-bar">
             {search(timeline)}
             {stretch(timeline, summary)}
             <div class="timeline-zoom">
-                <button class="button" aria-label="Zoom out" on:click=move |_| timeline.zoom(ZOOM_STEP * ZOOM_STEP, None)>"−"</button>
+                {zoom("Zoom out", "−", 2)}
                 <span class="muted" title="The time on screen">{length}</span>
-                <button class="button" aria-label="Zoom in" on:click=move |_| timeline.zoom(1.0 / (ZOOM_STEP * ZOOM_STEP), None)>"+"</button>
-                {step}
-                <button class="button" on:click=move |_| timeline.show(Change::Navigate, timeline.bounds)>"Whole run"</button>
+                {zoom("Zoom in", "+", -2)}
+                {(timeline.home != timeline.bounds).then(|| jump("Typical step", timeline.home))}
+                {jump("Whole run", timeline.bounds)}
             </div>
         </div>
     }
@@ -46,14 +50,28 @@ fn search(timeline: Controller) -> AnyView {
     };
     let button = move |label, class, direction| {
         view! {
-            <button class=class aria-label=label title=label disabled=move || text.read().is_empty() on:click=move |_| timeline.select_match(direction)>
+            <button
+                class=class
+                aria-label=label
+                title=label
+                disabled=move || text.read().is_empty()
+                on:click=move |_| timeline.select_match(direction)
+            >
                 {Icon::Chevron.view()}
             </button>
         }
     };
     view! {
         <div class="timeline-search" role="search">
-            <input class="field" type="search" placeholder="Find events" aria-label="Find events" prop:value=text on:input=typed on:keydown=pressed />
+            <input
+                class="field"
+                type="search"
+                placeholder="Find events"
+                aria-label="Find events"
+                prop:value=text
+                on:input=typed
+                on:keydown=pressed
+            />
             {button("Previous match", "button backward", Backward)}
             {button("Next match", "button", Forward)}
             <span class="muted" role="status">{timeline.status}</span>

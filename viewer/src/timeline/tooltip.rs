@@ -174,7 +174,7 @@ impl Tooltip {
             view! {
                 {tip.outline.map(outline)}
                 <div class="timeline-tip" role="tooltip" style=place>
-                    <p>{tip.color.map(swatch)}<strong>{names::clip(&tip.title, 160)}</strong><span>{tip.figure}</span></p>
+                    <p>{tip.color.map(swatch)}<strong>{names::clip(&tip.title, 160)}</strong>{tip.figure}</p>
                     <p class="muted">{tip.lines.join(" · ")}</p>
                 </div>
             }
