@@ -39,6 +39,7 @@ function commitOnServer(github, files, { email = "docs@example.org", message = "
 }
 
 test("five runs on main, then a pull request that spills registers", async ({ github, page }, info) => {
+  test.slow();
   for (const run of [1, 2, 3, 4, 5]) {
     const { outputs, summary } = await succeeds(github, push(`main ${run}`), { traces: trace(`euler/base-${run}`) });
     if (run === 1)
