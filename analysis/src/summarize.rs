@@ -5,7 +5,7 @@ use warplens_profile::{Profile, Window};
 use crate::findings::{self, Evidence};
 use crate::index::{PartIndex, RangeNames};
 use crate::tally::{self, Counted, Scope};
-use crate::{Occasional, RowRef, Steps, Summary, Table, Tables, about, activity, icicle, steps};
+use crate::{Occasional, RowRef, Steps, Summary, Surge, Table, Tables, about, activity, icicle, names, steps};
 
 const MAX_OCCASIONAL: usize = 5;
 
@@ -89,19 +89,14 @@ pub fn tables_within(profile: &Profile, window: Window) -> Tables {
     tally::count(&PartIndex::all(profile, &names), Scope::Within(window)).in_scope
 }
 
-/// The rows that a median over steps would hide: most steps lack them, yet they recur and cost 1% of the time.
+/// The costs that a median over steps hides: they come every few steps, and take 1% of the time.
 fn occasional_costs(steady: &Tables, steps: &Steps) -> Vec<Occasional> {
-    let tables = [Table::Ranges, Table::Kernels, Table::Memory, Table::Mpi];
+    let tables = [Table::Kernels, Table::Memory, Table::Mpi, Table::Ranges];
     let rows = tables.into_iter().flat_map(|table| steady.rows(table).iter().map(move |row| (table, row)));
     let costs = rows.filter_map(|(table, row)| {
-        let step = row.per_step.filter(|step| step.frequency <= 0.6 && step.ns >= 0.01 * steps.mean_ns)?;
-        let every_steps = 1.0 / step.frequency;
-        (step.frequency * f64::from(steps.steady_count()) > 1.5).then(|| Occasional {
-            title: crate::names::clip(&row.title(table), 80),
-            row: RowRef { table, id: row.id() },
-            every_steps: every_steps.round() as u32,
-            ns: step.ns * every_steps,
-        })
+        let Surge { every_steps, ns } = row.per_step?.surge?;
+        let (title, row) = (names::clip(&row.title(table), 80), RowRef { table, id: row.id() });
+        (ns / f64::from(every_steps) >= 0.01 * steps.mean_ns).then_some(Occasional { title, row, every_steps, ns })
     });
     let mut costs: Vec<Occasional> = costs.collect();
     costs.sort_by(|a, b| (b.ns / f64::from(b.every_steps)).total_cmp(&(a.ns / f64::from(a.every_steps))));

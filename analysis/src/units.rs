@@ -31,6 +31,11 @@ pub fn rate(number: f64) -> String {
     }
 }
 
+/// `1 call`, `0.05 calls`.
+pub fn rate_of(number: f64, noun: &str) -> String {
+    format!("{} {noun}{}", rate(number), if rate(number) == "1" { "" } else { "s" })
+}
+
 /// A share, where 1 is `100%`: `4.2%`, `81%`.
 pub fn percent(share: f64) -> String {
     let text = format!("{:.*}", usize::from(share.abs() < 0.0995), share * 100.0);

@@ -6,8 +6,8 @@ use super::lines::Line;
 use super::sides::Sides;
 use super::{Basis, Change, RowVerdict};
 use crate::names::clip;
-use crate::units::{bytes, count, dimensions, duration, rate};
-use crate::{Breakdown, FindingKind, Row, Summary, Table, Variant};
+use crate::units::{bytes, count, dimensions, duration, rate, rate_of};
+use crate::{Breakdown, FindingKind, Occasional, Row, Summary, Table, Variant};
 
 /// A part of a change is named as a cause if it is this share of it.
 const TELLING_SHARE: f64 = 0.3;
@@ -30,10 +30,9 @@ pub(super) fn of_row(line: &Line<'_>, change: Change, sides: &Sides<'_>) -> Vec<
                 format!("It runs once in {} steps, and its time is spread over them.", rate((1.0 / share).round()))
             }));
         }
-        (Some(new), None) if causes.is_empty() => causes.extend(
-            new.per_step
-                .map(|step| format!("It is new, with {} a step{}.", calls(step.calls), within(new.variants.first()))),
-        ),
+        (Some(new), None) if causes.is_empty() => causes.extend(new.per_step.map(|step| {
+            format!("It is new, with {} a step{}.", rate_of(step.calls, "call"), within(new.variants.first()))
+        })),
         _ => {}
     }
     causes
@@ -47,6 +46,23 @@ pub(super) fn former_name(line: &Line<'_>) -> Option<String> {
     } else {
         (new != old).then(|| format!("It was {old}."))
     }
+}
+
+/// The costs of every Nth step that are new or have grown. They are in no median, so they make no verdict.
+pub(super) fn occasional(sides: &Sides<'_>, floor: f64) -> Vec<String> {
+    let Some((new, old)) = sides.run.steps.as_ref().zip(sides.baselines[0].steps.as_ref()) else { return Vec::new() };
+    let a_step = |costs: &[Occasional]| costs.first().map_or(0.0, |cost| cost.ns / f64::from(cost.every_steps));
+    let (now, before) = (a_step(&new.occasional), a_step(&old.occasional));
+    if now - before < f64::max(floor * before, 0.02 * old.mean_ns) {
+        return Vec::new();
+    }
+    let mean = moved("the mean step", old.mean_ns, new.mean_ns, duration, "");
+    new.occasional
+        .iter()
+        .take(2)
+        .map(Occasional::describe)
+        .chain([format!("The median leaves that out, but {mean}")])
+        .collect()
 }
 
 /// What moved the step, apart from the rows.
@@ -185,10 +201,6 @@ fn tells(part_added_ns: f64, whole: Change) -> bool {
 
 fn moved(what: &str, before: f64, now: f64, show: fn(f64) -> String, unit: &str) -> String {
     format!("{what} {} from {} to {}{unit}.", if now > before { "grew" } else { "fell" }, show(before), show(now))
-}
-
-fn calls(number: f64) -> String {
-    format!("{} {}", rate(number), if rate(number) == "1" { "call" } else { "calls" })
 }
 
 fn within(variant: Option<&Variant>) -> String {

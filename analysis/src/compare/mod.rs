@@ -36,8 +36,12 @@ pub fn compare(run: &Summary, baselines: &[Summary], rules: &Rules) -> Compariso
 
     let (verdict, reason) = match &sides.obstacle {
         Some(obstacle) => (Verdict::Incomparable, obstacle.clone()),
-        None => verdict::decide(step, &rows, sides.basis),
+        None => verdict::decide(step, &rows, &sides),
     };
+    let step_causes = step.filter(|_| sides.obstacle.is_none());
+    let step_causes =
+        step_causes.map(|step| [causes::of_step(&sides, step), causes::occasional(&sides, rules.host_floor)].concat());
+    let doubt = verdict::doubt(step, &rows, rules);
     Comparison {
         verdict,
         reason,
@@ -46,9 +50,9 @@ pub fn compare(run: &Summary, baselines: &[Summary], rules: &Rules) -> Compariso
         reference: sides.reference as u32,
         step,
         step_name: steps.map(|steps| steps.name.clone()),
-        step_causes: step.filter(|_| sides.obstacle.is_none()).map_or(Vec::new(), |step| causes::of_step(&sides, step)),
+        step_causes: step_causes.unwrap_or_default(),
         rows,
         tree,
-        notes: sides.notes,
+        notes: sides.notes.into_iter().chain(doubt).collect(),
     }
 }

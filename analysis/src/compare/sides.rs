@@ -3,7 +3,7 @@
 use super::Basis;
 use super::identity::match_kernels;
 use crate::units::plural;
-use crate::{StepSource, Summary, Table, Tables};
+use crate::{StepSource, Steps, Summary, Table, Tables};
 
 pub(super) struct Sides<'a> {
     pub run: &'a Summary,
@@ -45,6 +45,11 @@ impl<'a> Sides<'a> {
                 "{why}, so times are for one call, and calls that were added or removed make no verdict."
             ));
         }
+        for (side, name) in [(run, "the run"), (&given[kept[0]], "the baseline")] {
+            notes.extend(
+                side.steps.as_ref().and_then(Steps::describe_unfinished).map(|note| format!("In {name}, {note}")),
+            );
+        }
         if kept.len() == 1 {
             notes.push("With one baseline, noise is not measured, and the bands are the floors alone.".to_owned());
         }
@@ -60,6 +65,9 @@ impl<'a> Sides<'a> {
 fn obstacle(run: &Summary, baseline: &Summary) -> Option<String> {
     let (new, old) = (&run.run, &baseline.run);
     let has_gpu_work = |side: &Summary| [Table::Kernels, Table::Graphs].into_iter().any(|table| side.has(table));
+    let working_ranks = |side: &Summary| {
+        u64::from(side.run.rank_count).saturating_sub(side.ranks.iter().filter(|rank| rank.work_ns == 0).count() as u64)
+    };
     let shares_kernels = || {
         match_kernels(run.whole.rows(Table::Kernels), baseline.whole.rows(Table::Kernels)).iter().any(Option::is_some)
     };
@@ -69,6 +77,8 @@ fn obstacle(run: &Summary, baseline: &Summary) -> Option<String> {
         Some(format!("The rank counts differ: {} against {}.", plural(new.rank_count.into(), "rank"), old.rank_count))
     } else if has_gpu_work(run) != has_gpu_work(baseline) {
         Some(format!("Only the {} has kernels.", if has_gpu_work(run) { "run" } else { "baseline" }))
+    } else if has_gpu_work(run) && working_ranks(run) != working_ranks(baseline) {
+        Some(format!("GPU work is on {} against {}.", plural(working_ranks(run), "rank"), working_ranks(baseline)))
     } else if new.gpus != old.gpus && new.tools != old.tools && has_gpu_work(run) {
         Some("The profilers differ, and one side does not say which GPU it ran on.".to_owned())
     } else if run.has(Table::Kernels) && !have_same_steps(run, baseline) && !shares_kernels() {

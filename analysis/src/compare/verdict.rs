@@ -1,14 +1,17 @@
 //! The verdict on a whole run, and the sentence that gives its reason.
 
-use super::{Basis, Change, DiffRow, Kind, RowVerdict, Verdict};
+use super::sides::Sides;
+use super::{Basis, Change, DiffRow, Kind, RowVerdict, Rules, Verdict};
 use crate::findings::list;
-use crate::units::{duration, percent, percent_change};
+use crate::numbers::sum;
+use crate::units::{count, duration, percent, percent_change};
+use crate::{Summary, Table};
 
 /// How many rows a headline names.
 const NAMED_ROWS: usize = 3;
 
 /// `rows` have the largest change first.
-pub(super) fn decide(step: Option<Change>, rows: &[DiffRow], basis: Basis) -> (Verdict, String) {
+pub(super) fn decide(step: Option<Change>, rows: &[DiffRow], sides: &Sides<'_>) -> (Verdict, String) {
     let total = rows.iter().find(|row| row.kind == Kind::Gpu).map(|row| row.change);
     let step_is = |verdict| step.is_some_and(|step| step.verdict == verdict);
     let any_is = |verdict| step_is(verdict) || rows.iter().any(|row| row.matters && row.change.verdict == verdict);
@@ -18,10 +21,10 @@ pub(super) fn decide(step: Option<Change>, rows: &[DiffRow], basis: Basis) -> (V
     } else if any_is(RowVerdict::Improved) {
         (Verdict::Improved, RowVerdict::Improved, RowVerdict::Regressed)
     } else {
-        return (Verdict::Unchanged, unchanged(step, total));
+        return (Verdict::Unchanged, unchanged(step, total, sides));
     };
 
-    let unit = if basis == Basis::Step { "a step" } else { "a call" };
+    let unit = if sides.basis == Basis::Step { "a step" } else { "a call" };
     let movers = |verdict| {
         let moved = || rows.iter().filter(move |row| row.matters && row.change.verdict == verdict);
         let specific: Vec<&DiffRow> = moved().filter(|row| row.highlight).collect();
@@ -59,13 +62,35 @@ pub(super) fn decide(step: Option<Change>, rows: &[DiffRow], basis: Basis) -> (V
     (verdict, reason)
 }
 
-fn unchanged(step: Option<Change>, total: Option<Change>) -> String {
+/// Warns where the baselines differ so much that a large change would pass.
+pub(super) fn doubt(step: Option<Change>, rows: &[DiffRow], rules: &Rules) -> Option<String> {
+    let deciding = step
+        .map(|step| ("the step", step))
+        .into_iter()
+        .chain(rows.iter().filter(|row| row.matters).map(|row| (row.title.as_str(), row.change)));
+    let (name, widest) = deciding.max_by(|a, b| a.1.band.total_cmp(&b.1.band))?;
+    let advice = "leave out those from before a change of speed";
+    (widest.band > 3.0 * rules.host_floor.max(rules.device_floor))
+        .then(|| format!("The baselines disagree, so {name} has a noise of {}: {advice}.", percent(widest.band)))
+}
+
+fn unchanged(step: Option<Change>, total: Option<Change>, sides: &Sides<'_>) -> String {
+    let launches = |side: &Summary| sum(side.whole.rows(Table::Kernels).iter().map(|row| row.count));
+    let (now, before) = (launches(sides.run), launches(sides.baselines[0]));
     let parts = [("the step", step), ("GPU work", total)].into_iter();
     let parts = parts.filter_map(|(what, change)| {
         change.map(|change| format!("{what} {} (noise {})", signed(change), percent(change.band)))
     });
     match parts.collect::<Vec<String>>() {
         parts if parts.is_empty() => "There is no step and no GPU work, so nothing here can make a verdict.".to_owned(),
+        parts if sides.basis == Basis::Call && now != before => {
+            format!(
+                "No change beyond noise in one call: {}. But kernels ran {} times against {}.",
+                parts.join(", "),
+                count(now),
+                count(before)
+            )
+        }
         parts => format!("No change beyond noise: {}.", parts.join(", ")),
     }
 }

@@ -10,8 +10,8 @@ use super::{Evidence, list};
 use crate::index::{NameId, PartIndex};
 use crate::intervals::{Coverage, Frontier, Meter, Seeker};
 use crate::numbers::add;
-use crate::units::{duration, rate};
-use crate::{Finding, FindingKind, Place, activity, names};
+use crate::units::{duration, rate_of};
+use crate::{Finding, FindingKind, Place, Table, activity, names};
 
 /// A gap this short, after GPU work this short, is the price of launching.
 const LAUNCH_GAP_NS: u64 = 100_000;
@@ -56,9 +56,9 @@ fn launch_bound(evidence: &Evidence<'_>, reasons: &[(Reason<&str>, Gaps)]) -> Op
     let (&(Reason::Launching { range }, top), all) = (reasons.first()?, together(reasons)) else { return None };
     let place = range.map_or(String::new(), |range| format!(", most in {}", evidence.range_name(range)));
     let text = format!(
-        "Launches limit the GPU: it idles {} in {} gaps after kernels and copies shorter than {}{place}, which fusing them or a graph would save.",
+        "Launches limit the GPU: it idles {} in {} after kernels and copies shorter than {}{place}, which fusing them or a graph would save.",
         evidence.time(all.total_ns),
-        rate(all.count as f64 / evidence.divisor),
+        rate_of(all.count as f64 / evidence.divisor, "gap"),
         duration(SHORT_WORK_NS as f64),
     );
     Some(evidence.finding(FindingKind::LaunchBound, text, all.total_ns, top.longest.map(|(_, place)| place), None))
@@ -66,9 +66,14 @@ fn launch_bound(evidence: &Evidence<'_>, reasons: &[(Reason<&str>, Gaps)]) -> Op
 
 fn idle(evidence: &Evidence<'_>, reasons: &[(Reason<&str>, Gaps)]) -> Option<Finding> {
     let (top, all) = (reasons.first()?.1, together(reasons));
+    let outside_calls = if evidence.tables.rows(Table::Api).is_empty() {
+        "in code or calls that were not traced"
+    } else {
+        "in its own code"
+    };
     let explain = |(reason, gaps): &(Reason<&str>, Gaps)| {
         let Reason::Elsewhere { range, call } = reason else { return None };
-        let what = call.map_or("in its own code".to_owned(), |call| format!("in {}", names::clip(call, 60)));
+        let what = call.map_or(outside_calls.to_owned(), |call| format!("in {}", names::clip(call, 60)));
         let place = range.map_or(String::new(), |range| format!(" inside {}", evidence.range_name(range)));
         Some(format!("{} {what}{place}", duration(gaps.total_ns as f64 / evidence.divisor)))
     };

@@ -80,7 +80,16 @@ pub(crate) fn fold(name: &str, evidence: &[Evidence]) -> String {
 fn replace_numbers(name: &str, stand_in: char, mut replaces: impl FnMut(&str) -> bool) -> String {
     let mut text = String::with_capacity(name.len());
     for run in runs(name) {
-        if is_number(run) && replaces(&text) { text.push(stand_in) } else { text.push_str(run) }
+        if !is_number(run) || !replaces(&text) {
+            text.push_str(run);
+            continue;
+        }
+        // Fortran pads a number to a width, so the spaces before it come and go with its digits.
+        let words = text.trim_end_matches(' ');
+        let is_spaced =
+            words.len() < text.len() && stand_in != HOLE && (!words.ends_with(['=', '#']) || words.ends_with(" ="));
+        text.truncate(words.len() + usize::from(is_spaced));
+        text.push(stand_in);
     }
     text
 }

@@ -13,19 +13,21 @@ use crate::index::{GpuOp, PartIndex};
 /// Each trial reads the whole sequence.
 const MAX_TRIALS_AT_A_PLACE: usize = 6;
 const MIN_STEPS: usize = 3;
+const MAX_OUTPUTS: usize = 10;
 const MIN_COVERED_SHARE: f64 = 0.4;
 
-/// Each step, from its first launch to its last. Empty if nothing repeats.
-pub(super) fn find(index: &PartIndex<'_>) -> Vec<Window> {
-    // Threads interleave differently from step to step, so follow the one with most kernels.
+/// Threads interleave differently from step to step, so the period is sought in the one with most kernels.
+pub(super) fn followed<'a>(index: &'a PartIndex<'_>) -> &'a [GpuOp] {
     let is_kernel = |op: &&GpuOp| {
         matches!(index.part.dictionary.detail(op.event.span(index.part).label), Detail::Kernel(_) | Detail::Graph)
     };
-    let Some((_, ops)) =
-        index.ops_by_launcher().max_by_key(|(_, ops)| (ops.iter().filter(is_kernel).count(), ops.len()))
-    else {
-        return Vec::new();
-    };
+    let all = index.ops_by_launcher().map(|(_, ops)| ops);
+    all.max_by_key(|ops| (ops.iter().filter(is_kernel).count(), ops.len())).unwrap_or_default()
+}
+
+/// Each step, from its first launch to its last. Empty if nothing repeats.
+pub(super) fn find(index: &PartIndex<'_>) -> Vec<Window> {
+    let ops = followed(index);
     let sequence = Sequence::new(index, ops);
     let Some(tiling) = sequence.best_tiling() else { return Vec::new() };
     let step = |&first: &usize| {
@@ -101,11 +103,12 @@ impl Sequence {
         let mut close: Vec<Tiling> =
             tilings.into_iter().filter(|tiling| tiling.covered >= FINER_KEPT_SHARE * widest).collect();
         close.sort_by(|a, b| b.covered.total_cmp(&a.covered).then(a.pattern.length.cmp(&b.pattern.length)));
-        // The stages of one step leave out what the step does once, so they lose. A step loses the same way to
-        // the period of its output, unless it is taken for being the same launches, or for being far more frequent.
+        // The stages of a step, or a solver's iterations, leave out what the step does once, so they lose. A step
+        // would lose in the same way to the period of its output, but that comes only a few times in a run.
         close.into_iter().reduce(|best, other| {
-            let is_finer = best.pattern.is_multiple_of(other.pattern)
-                || other.starts.len() >= FINER_COUNT_FACTOR * best.starts.len();
+            let is_output =
+                best.starts.len() <= MAX_OUTPUTS && other.starts.len() >= FINER_COUNT_FACTOR * best.starts.len();
+            let is_finer = is_output || best.pattern.is_multiple_of(other.pattern);
             if is_finer { other } else { best }
         })
     }

@@ -48,20 +48,25 @@ pub(crate) fn find(
     };
     let markers: Vec<Vec<Window>> = indexes.par_iter().map(markers_of).collect();
 
-    // A rank whose steps are not those of the others, such as one that only writes files, goes by their clock.
     let mut counts: Vec<usize> = markers.iter().map(Vec::len).filter(|&count| count > 0).collect();
     counts.sort_unstable();
     let Some(&count) = counts.get(counts.len() / 2) else { return Ok(None) };
     let leader = markers.iter().position(|markers| markers.len() == count).unwrap_or(0);
     let steps_of = |index: &PartIndex<'_>| {
         let own = &markers[index.number as usize];
-        let borrowed = markers[leader].iter().map(|&marker| index.on_own_clock(indexes[leader].on_run_clock(marker)));
-        match index.rank {
-            None => PartSteps::default(),
-            Some(_) if own.len() * 2 > count && own.len() < count * 2 => {
-                PartSteps::new(index, own.clone(), range.is_some())
-            }
-            Some(_) => PartSteps::new(index, borrowed.collect(), range.is_some()),
+        let is_alike = |markers: &Vec<Window>| markers.len() * 2 > count && markers.len() < count * 2;
+        // A rank without the range may keep the same pace in its kernels. One that only writes files goes by the clock.
+        let by_period = || {
+            Some(by_period::find(index))
+                .filter(|periods| range.is_some() && periods.len().abs_diff(count) <= 1 && is_alike(periods))
+        };
+        let by_clock =
+            || markers[leader].iter().map(|&marker| index.on_own_clock(indexes[leader].on_run_clock(marker))).collect();
+        match (index.rank, is_alike(own), range) {
+            (None, ..) => PartSteps::default(),
+            (_, true, Some(_)) => PartSteps::from_ranges(index, own.clone()),
+            (_, true, None) => PartSteps::from_periods(index, own.clone()),
+            _ => PartSteps::from_periods(index, by_period().unwrap_or_else(by_clock)),
         }
     };
     let mut parts: Vec<PartSteps> = indexes.par_iter().map(steps_of).collect();
@@ -120,6 +125,7 @@ fn describe(name: &str, source: StepSource, leader: &PartIndex<'_>, parts: &[Par
         source,
         count: windows.len() as u32,
         warm_up: warm_up as u32,
+        unfinished: parts.iter().map(|part| part.unfinished as u32).max().unwrap_or(0),
         start_up_ns: Window::new(began, windows[0].start).duration_ns(),
         median_ns,
         mean_ns: mean(times_ns[warm_up..].iter().copied()),

@@ -1,6 +1,7 @@
 use warplens_profile::Window;
 
-use crate::index::PartIndex;
+use super::by_period;
+use crate::index::{GpuOp, PartIndex};
 use crate::intervals::Seeker;
 use crate::numbers::median;
 
@@ -11,23 +12,49 @@ pub(crate) struct PartSteps {
     pub host: Vec<Window>,
     /// How long each step took. These are the host's windows, unless the host runs far ahead of the GPU.
     pub timed: Vec<Window>,
+    /// How many steps at the end were dropped for lacking their GPU work.
+    pub unfinished: usize,
+}
+
+/// The GPU work that one step launched.
+#[derive(Clone, Copy)]
+struct Launched {
+    ops: u32,
+    done_ns: i64,
 }
 
 impl PartSteps {
-    /// `markers` ascend, one for each step. With `leave_gaps`, small gaps between them stay outside the steps.
-    pub(super) fn new(index: &PartIndex<'_>, markers: Vec<Window>, leave_gaps: bool) -> PartSteps {
-        let gap_ns =
-            median(markers.windows(2).map(|pair| Window::new(pair[0].end, pair[1].start).duration_ns() as f64));
-        let host =
-            if leave_gaps && gap_ns <= 0.02 * median_ns(&markers) { markers } else { start_to_start(markers, gap_ns) };
-        let until_done = until_the_gpu_is_done(index, &host);
-        let timed = if median_ns(&until_done) > 1.1 * median_ns(&host) { until_done } else { host.clone() };
-        PartSteps { host, timed }
+    /// The time between ranges belongs to the step before, unless there is hardly any.
+    pub(super) fn from_ranges(index: &PartIndex<'_>, ranges: Vec<Window>) -> PartSteps {
+        let leaves_gaps = usual_gap_ns(&ranges) <= 0.02 * median_ns(&ranges);
+        PartSteps::new(index, &index.ops, if leaves_gaps { ranges } else { start_to_start(ranges) })
+    }
+
+    /// Other threads keep their own pace, so only the work of the one that was followed times the steps.
+    pub(super) fn from_periods(index: &PartIndex<'_>, periods: Vec<Window>) -> PartSteps {
+        PartSteps::new(index, by_period::followed(index), start_to_start(periods))
     }
 
     pub(super) fn drop_first(&mut self, count: usize) {
         self.host.drain(..count.min(self.host.len()));
         self.timed.drain(..count.min(self.timed.len()));
+    }
+
+    fn new(index: &PartIndex<'_>, ops: &[GpuOp], mut host: Vec<Window>) -> PartSteps {
+        let launched = launched_in(index, ops, &host);
+        let unfinished = unfinished_count(&launched);
+        host.truncate(host.len() - unfinished);
+
+        // Each step's end is delayed until the work launched so far has run, and the next step's start with it.
+        let mut done_ns = i64::MIN;
+        let delay = |(step, launched): (&Window, &Launched)| {
+            let start = step.start.max(done_ns);
+            done_ns = done_ns.max(step.end).max(launched.done_ns);
+            Window::new(start, done_ns)
+        };
+        let delayed: Vec<Window> = host.iter().zip(&launched).map(delay).collect();
+        let timed = if median_ns(&delayed) > 1.1 * median_ns(&host) { delayed } else { host.clone() };
+        PartSteps { host, timed, unfinished }
     }
 }
 
@@ -35,28 +62,35 @@ fn median_ns(windows: &[Window]) -> f64 {
     median(windows.iter().map(|window| window.duration_ns() as f64))
 }
 
-fn start_to_start(mut markers: Vec<Window>, usual_gap_ns: f64) -> Vec<Window> {
-    let mut next_start = markers.last().map_or(0, |last| last.end.saturating_add(usual_gap_ns as i64));
+fn usual_gap_ns(markers: &[Window]) -> f64 {
+    median(markers.windows(2).map(|pair| Window::new(pair[0].end, pair[1].start).duration_ns() as f64))
+}
+
+fn start_to_start(mut markers: Vec<Window>) -> Vec<Window> {
+    let mut next_start = markers.last().map_or(0, |last| last.end.saturating_add(usual_gap_ns(&markers) as i64));
     for marker in markers.iter_mut().rev() {
         marker.end = std::mem::replace(&mut next_start, marker.start);
     }
     markers
 }
 
-/// Delays each step's end until the GPU work launched so far has run, and the next step's start with it.
-fn until_the_gpu_is_done(index: &PartIndex<'_>, host: &[Window]) -> Vec<Window> {
-    let (mut delayed, mut seeker) = (host.to_vec(), Seeker::default());
-    for op in &index.ops {
+fn launched_in(index: &PartIndex<'_>, ops: &[GpuOp], steps: &[Window]) -> Vec<Launched> {
+    let (mut launched, mut seeker) = (vec![Launched { ops: 0, done_ns: i64::MIN }; steps.len()], Seeker::default());
+    for op in ops {
         let launch_ns = op.launch(index.part).start;
-        let step = seeker.partition_point(host, |step| step.end <= launch_ns);
-        if host.get(step).is_some_and(|step| step.start <= launch_ns) {
-            delayed[step].end = delayed[step].end.max(op.event.window(index.part).end);
+        let at = seeker.partition_point(steps, |step| step.end <= launch_ns);
+        if steps.get(at).is_some_and(|step| step.start <= launch_ns) {
+            launched[at].ops += 1;
+            launched[at].done_ns = launched[at].done_ns.max(op.event.window(index.part).end);
         }
     }
-    let mut done = i64::MIN;
-    for step in &mut delayed {
-        *step = Window::new(step.start.max(done), step.end.max(done));
-        done = step.end;
-    }
-    delayed
+    launched
+}
+
+/// A killed job or a full buffer loses the last GPU records first. Counting those steps would look like a gain.
+fn unfinished_count(launched: &[Launched]) -> usize {
+    let Some(last) = launched.iter().rposition(|step| step.ops > 0) else { return 0 };
+    let (usual, empty) = (median(launched[..=last].iter().map(|step| step.ops.into())), launched.len() - 1 - last);
+    let is_partial = f64::from(launched[last].ops) < if empty > 0 { usual } else { usual / 2.0 };
+    if usual >= 1.0 { empty + usize::from(is_partial) } else { 0 }
 }

@@ -7,7 +7,7 @@ mod table;
 
 use serde::{Deserialize, Serialize};
 
-pub use row::{EventRef, GpuWork, Histogram, PerStep, RankShare, Row, RowId, RowRef, Variant};
+pub use row::{EventRef, GpuWork, Histogram, PerStep, RankShare, Row, RowId, RowRef, Surge, Variant};
 pub use run::{
     Breakdown, Finding, FindingKind, IcicleNode, Occasional, Place, RankRow, Run, StepSource, StepTime, Steps,
 };

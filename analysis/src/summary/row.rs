@@ -153,8 +153,17 @@ pub struct PerStep {
     /// The median over steps, which comparisons use. It is zero for a cost that most steps do not have.
     pub median_ns: f64,
     pub median_calls: f64,
+    /// Time beyond the usual that comes at an even pace, and that the median hides.
+    pub surge: Option<Surge>,
     /// With several ranks, the one that spends most.
     pub busiest: Option<RankShare>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Surge {
+    pub every_steps: u32,
+    /// Each time, on the rank where it is largest.
+    pub ns: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

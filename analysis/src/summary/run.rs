@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use warplens_profile::Window;
 
 use super::{EventRef, RowRef};
+use crate::units::{duration, plural};
 
 /// What ran, and on what. Each list is sorted and holds a name once.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -35,6 +36,8 @@ pub struct Steps {
     pub count: u32,
     /// How many steps at the start are left out of the steady figures.
     pub warm_up: u32,
+    /// How many more steps followed, on some rank, without all their GPU work. They are left out.
+    pub unfinished: u32,
     /// The time before the first step.
     pub start_up_ns: u64,
     /// Over the steady steps.
@@ -66,8 +69,15 @@ impl Steps {
             1 => "the first".to_owned(),
             several => format!("the first {several}"),
         };
-        let (count, start_up) = (self.count, crate::units::duration(self.start_up_ns as f64));
-        format!("{what}: {count} steps, with {left_out} left out as warm-up, after {start_up} of start-up.")
+        let (count, start_up) = (plural(self.count.into(), "step"), duration(self.start_up_ns as f64));
+        let sentence = format!("{what}: {count}, with {left_out} left out as warm-up, after {start_up} of start-up.");
+        [Some(sentence), self.describe_unfinished()].into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+
+    pub(crate) fn describe_unfinished(&self) -> Option<String> {
+        let steps = plural(self.unfinished.into(), "step");
+        (self.unfinished > 0)
+            .then(|| format!("GPU work is missing from {steps} at the end, left out too: the trace may be cut off."))
     }
 }
 
@@ -98,8 +108,14 @@ pub struct Occasional {
     pub title: String,
     pub row: RowRef,
     pub every_steps: u32,
-    /// Each time.
+    /// What it adds each time, beyond the row's usual time a step.
     pub ns: f64,
+}
+
+impl Occasional {
+    pub fn describe(&self) -> String {
+        format!("Every {} steps, {} adds {}.", self.every_steps, self.title, duration(self.ns))
+    }
 }
 
 /// Where the time goes: in the mean steady step or, without steps, in the active part of the run.

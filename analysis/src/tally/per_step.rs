@@ -1,5 +1,5 @@
-use crate::numbers::{add, mean, median_of_others, median_of_sorted};
-use crate::{PerStep, RankShare, Row};
+use crate::numbers::{add, mean, median, median_of_others, median_of_sorted};
+use crate::{PerStep, RankShare, Row, Surge};
 
 /// A row's time and calls in each step in which it has any.
 #[derive(Clone, Default)]
@@ -23,6 +23,7 @@ struct RankMedians {
     ns: f64,
     calls: f64,
     frequency: f64,
+    surge: Option<Surge>,
 }
 
 /// The steady steps of a run.
@@ -52,15 +53,22 @@ impl StepSums {
         let mut sums = std::mem::take(&mut self.sums);
         sums.sort_by_key(|sum| sum.step);
         sums.dedup_by(|next, kept| (next.step == kept.step).then(|| kept.absorb(*next)).is_some());
+        let surge = surge(&sums, step_count);
         let idle_steps = step_count.saturating_sub(sums.len());
-        let mut median = |figure: fn(&StepSum) -> u64| {
+        let mut over_steps = |figure: fn(&StepSum) -> u64| {
             median_of_sorted(step_count, |position| match position.checked_sub(idle_steps) {
                 Some(position) => figure(sums.select_nth_unstable_by_key(position, figure).1) as f64,
                 None => 0.0,
             })
         };
-        let (ns, calls) = (median(|sum| sum.ns), median(|sum| sum.calls.into()));
-        self.ranks.push(RankMedians { rank, ns, calls, frequency: sums.len() as f64 / step_count.max(1) as f64 });
+        let (ns, calls) = (over_steps(|sum| sum.ns), over_steps(|sum| sum.calls.into()));
+        self.ranks.push(RankMedians {
+            rank,
+            ns,
+            calls,
+            surge,
+            frequency: sums.len() as f64 / step_count.max(1) as f64,
+        });
     }
 
     pub fn describe(&self, row: &Row, run: StepCounts) -> PerStep {
@@ -73,6 +81,7 @@ impl StepSums {
             calls: row.count as f64 / run.steps as f64,
             median_ns: mean_of_ranks(|rank| rank.ns),
             median_calls: mean_of_ranks(|rank| rank.calls),
+            surge: self.ranks.iter().filter_map(|rank| rank.surge).max_by(|a, b| a.ns.total_cmp(&b.ns)),
             busiest: self.busiest(run.ranks),
         }
     }
@@ -84,6 +93,25 @@ impl StepSums {
         times.sort_unstable_by(f64::total_cmp);
         Some(RankShare { rank: top.rank, ns: top.ns, others_ns: median_of_others(&times, rank_count - 1) })
     }
+}
+
+/// Finds steps that stand out at an even pace. Noise stands out too, but not evenly. `sums` are in order of step.
+fn surge(sums: &[StepSum], step_count: usize) -> Option<Surge> {
+    // Up to half of the steps can be in a surge, so the lower quartile is what is usual.
+    let mut times: Vec<u64> = sums.iter().map(|sum| sum.ns).collect();
+    let quartile = (step_count / 4).checked_sub(step_count.saturating_sub(sums.len())).filter(|&at| at < times.len());
+    let usual_ns = quartile.map_or(0.0, |at| *times.select_nth_unstable(at).1 as f64);
+    let high: Vec<&StepSum> = sums.iter().filter(|sum| sum.ns as f64 > 1.25 * usual_ns).collect();
+    let gaps = || high.windows(2).map(|pair| pair[1].step - pair[0].step);
+    let every_steps = median(gaps().map(f64::from)) as u32;
+    let (even_gaps, expected_gaps) = (
+        gaps().filter(|&gap| gap == every_steps).count(),
+        (step_count / every_steps.max(1) as usize).saturating_sub(1),
+    );
+    let is_even =
+        even_gaps >= if usual_ns > 0.0 { 2 } else { 1 } && even_gaps * 10 >= 8 * expected_gaps.max(gaps().len());
+    (every_steps > 1 && is_even)
+        .then(|| Surge { every_steps, ns: median(high.iter().map(|sum| sum.ns as f64)) - usual_ns })
 }
 
 impl StepSum {

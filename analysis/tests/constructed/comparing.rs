@@ -1,6 +1,6 @@
 use warplens_analysis::{Basis, Kind, RowVerdict, Rules, Summary, Verdict, compare};
 
-use crate::program::{US, diff, diff_row, run, steps};
+use crate::program::{US, diff, diff_row, run, run_ranks, steps};
 
 /// Kernels of these microseconds, beside enough host time to keep the step's change within its noise.
 fn kernels(times_us: &[(&str, i64)]) -> Summary {
@@ -127,4 +127,35 @@ fn other_gpus_give_no_verdict_and_are_left_out_of_the_baselines() {
 #[test]
 fn a_run_that_lost_its_kernels_cannot_pass() {
     assert_eq!(diff(&kernels(&[]), &kernels(&[("k", 1000)])).verdict, Verdict::Incomparable);
+}
+
+#[test]
+fn a_new_cost_in_every_fourth_step_is_reported_apart() {
+    let with = |extra_us| {
+        steps(21, |program, step| program.kernel("k", (1000 + if step % 4 == 3 { extra_us } else { 0 }) * US))
+    };
+    let comparison = diff(&with(2000), &with(0));
+    assert_eq!(comparison.verdict, Verdict::Unchanged);
+    assert_eq!(comparison.step_causes[0], "Every 4 steps, k adds 2.00 ms.");
+    assert!(comparison.step_causes[2].ends_with("the mean step grew from 1.01 ms to 1.51 ms."));
+    assert_eq!(diff(&with(2000), &with(2000)).step_causes, [""; 0]);
+}
+
+#[test]
+fn baselines_that_disagree_are_pointed_out() {
+    let comparison =
+        compare(&kernels(&[("k", 1800)]), &[1000, 1003, 1500].map(|us| kernels(&[("k", us)])), &Rules::default());
+    assert!(comparison.notes[0].starts_with("The baselines disagree"), "{:?}", comparison.notes);
+}
+
+#[test]
+fn a_rank_whose_kernels_are_missing_is_no_gain() {
+    let with_working = |ranks| {
+        run_ranks(4, |program| {
+            program.steps(8, |program, _| {
+                if program.rank < ranks { program.kernel("k", 1000 * US) } else { program.work(1000 * US) }
+            })
+        })
+    };
+    assert_eq!(diff(&with_working(3), &with_working(4)).reason, "GPU work is on 3 ranks against 4.");
 }

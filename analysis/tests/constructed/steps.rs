@@ -79,7 +79,10 @@ fn the_period_is_the_step_not_its_stage_nor_its_output_interval() {
     });
     let found = summary.steps.unwrap();
     assert_eq!((found.source, found.count), (StepSource::Period, 60));
-    assert_eq!(found.occasional.iter().map(|cost| cost.title.as_str()).collect::<Vec<_>>(), ["device to host"]);
+    assert_eq!(
+        found.occasional.iter().map(|cost| cost.describe()).collect::<Vec<_>>(),
+        ["Every 10 steps, device to host adds 300 µs."]
+    );
 }
 
 #[test]
@@ -96,6 +99,41 @@ fn a_rank_without_the_range_goes_by_the_clock_of_the_others() {
     });
     assert_eq!(summary.ranks.iter().map(|rank| rank.steps).collect::<Vec<_>>(), [9; 3]);
     assert!(row(summary.main_tables(), Table::Mpi, "MPI_Recv").count >= 88);
+}
+
+#[test]
+fn steps_whose_gpu_records_were_lost_are_left_out() {
+    let summary = steps(20, |program, step| {
+        (0..3).filter(|kernel| 3 * step + kernel < 22).for_each(|_| program.kernel("k", 100 * US))
+    });
+    let found = summary.steps.as_ref().unwrap();
+    assert_eq!(
+        (found.count, found.unfinished, row(summary.main_tables(), Table::Kernels, "k").per_step.unwrap().calls),
+        (7, 13, 3.0)
+    );
+    assert!(found.describe().ends_with("the trace may be cut off."));
+}
+
+#[test]
+fn a_solvers_iterations_are_not_the_step_however_many_there_are() {
+    for iterations in [10, 80] {
+        let summary = run(|program| {
+            for _ in 0..20 {
+                program.kernel("assemble", 100 * US);
+                (0..iterations)
+                    .for_each(|_| ["multiply", "dot"].into_iter().for_each(|name| program.kernel(name, 50 * US)));
+            }
+        });
+        assert_eq!(summary.steps.unwrap().count, 20);
+    }
+}
+
+#[test]
+fn a_counter_that_fortran_pads_is_one_step() {
+    for name in [|step| format!("step{step:6}"), |step| format!("t={step:3}")] {
+        let summary = run(|program| (1..=120).for_each(|step| program.range(&name(step), |program| program.work(US))));
+        assert_eq!(summary.steps.unwrap().count, 120);
+    }
 }
 
 #[test]

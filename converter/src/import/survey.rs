@@ -123,6 +123,10 @@ fn why_no_trace(input: &Input) -> &'static str {
         (b"\xfe\xff", UTF_16),
         (b"version https://git-lfs", "it is a Git LFS pointer: run `git lfs pull`"),
         (b",{\"args\":", "it is the fragment that rocprof leaves when it traces no API, and holds no events"),
+        (
+            &warplens_profile::wlp::MAGIC,
+            "it is a .wlp file, and those are read from a folder only if it holds no trace",
+        ),
         (sqlite::MAGIC, "it is an SQLite database, but of no profiler that warplens reads"),
     ];
     match input.head() {

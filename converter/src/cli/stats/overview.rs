@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use warplens_analysis::units::{duration, percent, plural};
-use warplens_analysis::{Breakdown, Run, Summary, Table};
+use warplens_analysis::{Breakdown, Occasional, Run, Summary, Table};
 use warplens_profile::Diagnostics;
 
 use super::Document;
@@ -90,11 +90,7 @@ fn description(summary: &Summary) -> Vec<String> {
                 "The median step takes {}. The tables are of the steady steps.",
                 duration(steps.median_ns)
             ));
-            sentences.extend(
-                steps.occasional.iter().map(|cost| {
-                    format!("Every {} steps, {} takes {}.", cost.every_steps, cost.title, duration(cost.ns))
-                }),
-            );
+            sentences.extend(steps.occasional.iter().map(Occasional::describe));
         }
         None if run.extent.is_some() => {
             sentences.push("No step was found: if there is one, name it with --step.".into())
@@ -119,7 +115,10 @@ fn shares(breakdown: Breakdown) -> String {
         ("GPU idle", breakdown.idle_ns),
     ];
     let share = |(name, ns): (&str, f64)| (ns > 0.0).then(|| format!("{name} {}", percent(ns / breakdown.total_ns)));
-    parts.into_iter().filter_map(share).collect::<Vec<_>>().join(", ")
+    let hidden_ns = breakdown.hidden_copy_ns + breakdown.hidden_communication_ns;
+    let overlap = (hidden_ns >= 0.005 * breakdown.total_ns)
+        .then(|| format!("with {} of copies and communication overlapped", duration(hidden_ns)));
+    parts.into_iter().filter_map(share).chain(overlap).collect::<Vec<_>>().join(", ")
 }
 
 /// What to record for the tables that this run would gain most from.
@@ -163,6 +162,8 @@ pub fn json(summary: &Summary, diagnostics: &Diagnostics) -> Value {
             "copy_ns": parts.has_gpu.then_some(parts.copy_ns),
             "communication_ns": parts.communication_ns,
             "idle_ns": parts.has_gpu.then_some(parts.idle_ns),
+            "hidden_copy_ns": parts.has_gpu.then_some(parts.hidden_copy_ns),
+            "hidden_communication_ns": parts.hidden_communication_ns,
         })),
         "diagnostics": diagnostics.iter().map(|note| json!({ "message": note.message, "count": note.count })).collect::<Value>(),
     })

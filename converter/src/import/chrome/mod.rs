@@ -192,7 +192,9 @@ impl Import {
             if self.is_kineto {
                 process.tool = Some("PyTorch profiler".to_owned());
                 let command: String = about.and_then(|about| about.name.get()).unwrap_or_default();
-                process.program = command.split_whitespace().next().map(|path| base_name(path).to_owned());
+                // A title such as `user@host: command` names no program, and is private.
+                let first_word = command.split_whitespace().next().filter(|word| !word.contains(['@', ':', '=']));
+                process.program = first_word.map(|path| base_name(path).to_owned());
             }
             for device in &mut process.devices {
                 let number = u64::from(device.number);

@@ -87,6 +87,6 @@ fn describe(steps: &Steps, time: &StepTime) -> String {
 }
 
 fn occasional(cost: &Occasional) -> AnyView {
-    let rest = format!(" takes {} every {} steps.", units::duration(cost.ns), cost.every_steps);
+    let rest = format!(" adds {} every {} steps.", units::duration(cost.ns), cost.every_steps);
     view! { <p class="caption">{Target::Row(cost.row).link("", cost.title.clone())} {rest}</p> }.into_any()
 }
