@@ -56,8 +56,6 @@ pub struct Api {
 
 impl Api {
     pub fn new(root: &str, token: Option<&str>) -> Api {
-        // This fails only if a provider is installed already.
-        let _ = rustls::crypto::ring::default_provider().install_default();
         let config = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .timeout_global(Some(TIMEOUT))
