@@ -35,20 +35,35 @@ pub struct Run {
 enum Events {
     /// In the file that the summary came from.
     Stored(WlpFile),
-    /// With each part's bytes, where it came from a `.wlp` file.
+    /// With each part's bytes, where it has been encoded.
     Decoded(Profile, Vec<Option<EncodedPart>>),
 }
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Compress {
+    WhenAsked,
+    /// During the analysis, parts of which keep only one core busy.
+    Early,
+}
+
+/// Doing both at once takes more memory, which is what a larger run is short of.
+const MAX_EVENTS_TO_COMPRESS_EARLY: u64 = 30_000_000;
 
 impl Run {
     /// Reads traces, folders and `.wlp` files as the ranks of one run, and tells the user its diagnostics.
     ///
     /// `%r` in a path stands for the rank that a launcher gave this process.
     pub fn load(inputs: &[PathBuf], settings: &Settings) -> Result<Run> {
-        Run::load_as(ranks::rank_for_any(inputs)?, inputs, settings)
+        Run::load_as(ranks::rank_for_any(inputs)?, inputs, settings, Compress::WhenAsked)
     }
 
     /// Like [`Run::load`], where `launcher_rank` is the rank of a lone process that does not know its own.
-    pub(crate) fn load_as(launcher_rank: Option<u32>, inputs: &[PathBuf], settings: &Settings) -> Result<Run> {
+    pub(crate) fn load_as(
+        launcher_rank: Option<u32>,
+        inputs: &[PathBuf],
+        settings: &Settings,
+        compress: Compress,
+    ) -> Result<Run> {
         let (wlp_paths, trace_paths) = sort_inputs(inputs)?;
         let opened: Vec<Result<WlpFile>> = wlp_paths.par_iter().map(|path| WlpFile::open(path)).collect();
         let mut files = opened.into_iter().collect::<Result<Vec<_>>>()?;
@@ -60,7 +75,7 @@ impl Run {
             let options =
                 with_stored_step(&settings.analysis, files.first().and_then(|file| file.summary().ok()).as_ref());
             let (profile, encoded) = join(traces, &files, launcher_rank)?;
-            Run::analyse(profile, encoded, &options)?
+            Run::analyse(profile, encoded, &options, compress)?
         };
         run.diagnostics.iter().for_each(output::warn_once);
         Ok(run)
@@ -102,7 +117,7 @@ impl Run {
         if (stored.is_err() || shortcoming.is_some()) && file.has_all_events() {
             let (profile, encoded) = file.events()?;
             let options = with_stored_step(options, stored.ok().as_ref());
-            return Run::analyse(profile, encoded.into_iter().map(Some).collect(), &options);
+            return Run::analyse(profile, encoded.into_iter().map(Some).collect(), &options, Compress::WhenAsked);
         }
         let mut diagnostics = file.head.diagnostics.clone();
         if let Some(shortcoming) = shortcoming {
@@ -112,10 +127,27 @@ impl Run {
         Ok(Run { summary: stored?.summary, diagnostics, events: Events::Stored(file) })
     }
 
-    fn analyse(profile: Profile, encoded: Vec<Option<EncodedPart>>, options: &Options) -> Result<Run> {
+    fn analyse(
+        profile: Profile,
+        mut encoded: Vec<Option<EncodedPart>>,
+        options: &Options,
+        compress: Compress,
+    ) -> Result<Run> {
         let _task = Task::open_ended("analysing");
-        let (summary, diagnostics) = (summarize(&profile, options)?, profile.diagnostics.clone());
-        Ok(Run { summary, diagnostics, events: Events::Decoded(profile, encoded) })
+        let compress = || {
+            if compress == Compress::Early && profile.event_count() <= MAX_EVENTS_TO_COMPRESS_EARLY {
+                encoded
+                    .par_iter_mut()
+                    .zip(&profile.parts)
+                    .for_each(|(known, part)| _ = known.get_or_insert_with(|| EncodedPart::new(part)));
+            }
+        };
+        let (summary, ()) = rayon::join(|| summarize(&profile, options), compress);
+        Ok(Run {
+            summary: summary?,
+            diagnostics: profile.diagnostics.clone(),
+            events: Events::Decoded(profile, encoded),
+        })
     }
 }
 

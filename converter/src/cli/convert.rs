@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::common::{INPUT_HELP, Reading};
+use crate::run::Compress;
 use crate::{Run, output, ranks};
 
 /// Convert traces to a compact .wlp file, which every other command reads at once
@@ -27,7 +28,7 @@ impl Args {
         let rank = ranks::rank_for_any(&[&self.inputs[..], std::slice::from_ref(&self.output)].concat())?;
         let path = ranks::expand(&self.output)?;
         output::protect_inputs(&path, &self.inputs)?;
-        let run = Run::load_as(rank, &self.inputs, &self.reading.settings()?)?;
+        let run = Run::load_as(rank, &self.inputs, &self.reading.settings()?, Compress::Early)?;
         output::write(&path, &run.wlp()?)?;
         Ok(ExitCode::SUCCESS)
     }

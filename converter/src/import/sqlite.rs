@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, anyhow, ensure};
 use rayon::prelude::*;
@@ -17,15 +18,17 @@ use crate::progress::Task;
 
 pub const MAGIC: &[u8] = b"SQLite format 3\0";
 /// Rows are read in parallel by ranges of this many row ids, whatever the number of threads.
-const PIECE_ROWS: u64 = 1 << 16;
+const PIECE_ROWS: u64 = 1 << 14;
 /// Where row ids are sparse, pieces grow instead.
 const MAX_PIECES: u64 = 4_096;
 /// How many pieces each thread reads before they are joined, which bounds the memory that they hold.
-const PIECES_AT_ONCE: usize = 8;
+const PIECES_AT_ONCE: usize = 16;
 
 pub struct Database {
     connection: Connection,
     uri: String,
+    /// Connections for the threads that read pieces. Each new one has to parse the schema.
+    idle: Mutex<Vec<Connection>>,
     /// Views are left out: they are programs, and may never end.
     tables: BTreeSet<String>,
 }
@@ -42,7 +45,7 @@ impl Database {
             tables.extend(row.text(0).map(Cow::into_owned));
             Ok(())
         })?;
-        Ok(Database { connection, uri, tables })
+        Ok(Database { connection, uri, idle: Mutex::default(), tables })
     }
 
     pub fn table_names(&self) -> impl Iterator<Item = &str> {
@@ -133,21 +136,28 @@ impl Select<'_> {
     ) -> Result<()> {
         let Some((first, last)) = self.row_ids()? else { return Ok(()) };
         let length = PIECE_ROWS.max(last.abs_diff(first) / MAX_PIECES);
-        let (uri, sql) = (&self.database.uri, self.sql());
+        let (uri, idle, sql) = (&self.database.uri, &self.database.idle, self.sql());
         let pieces = (first..=last).step_by(length as usize).map(|start| {
             let end = start.saturating_add_unsigned(length - 1);
-            Piece { uri, sql: format!("{sql} WHERE t.rowid BETWEEN {start} AND {end}") }
+            Piece { uri, idle, sql: format!("{sql} WHERE t.rowid BETWEEN {start} AND {end}") }
         });
         let pieces: Vec<Piece> = pieces.collect();
         let progress = Task::counted(&format!("reading {}", self.table), pieces.len() as u64);
-        for batch in pieces.chunks(PIECES_AT_ONCE * rayon::current_num_threads()) {
-            for collected in batch.par_iter().map(&read).collect::<Vec<_>>() {
+        let mut absorb = |batch: Vec<Result<ProfileBuilder>>| {
+            batch.into_iter().try_for_each(|collected| {
                 builder.absorb(collected?);
-                limits::check(builder)?;
                 progress.advance(1);
-            }
+                limits::check(builder)
+            })
+        };
+        // Joining is work for one thread, so the others read the next batch meanwhile.
+        let mut previous = Vec::new();
+        for batch in pieces.chunks(PIECES_AT_ONCE * rayon::current_num_threads()) {
+            let (absorbed, next) =
+                rayon::join(|| absorb(previous), || batch.par_iter().with_max_len(1).map(&read).collect());
+            previous = absorbed.map(|()| next)?;
         }
-        Ok(())
+        absorb(previous)
     }
 
     fn sql(&self) -> String {
@@ -171,12 +181,16 @@ impl Select<'_> {
 /// Some rows of a [`Select`], for one thread to read.
 pub struct Piece<'a> {
     uri: &'a str,
+    idle: &'a Mutex<Vec<Connection>>,
     sql: String,
 }
 
 impl Piece<'_> {
     pub fn rows(&self, visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
-        query(&connect(self.uri)?, &self.sql, visit)
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = idle().pop();
+        let connection = spare.map_or_else(|| connect(self.uri), Ok)?;
+        query(&connection, &self.sql, visit).map(|()| idle().push(connection))
     }
 }
 
