@@ -3,13 +3,12 @@
 //! They are built from `../viewer` and `../www`, unless they come ready-made: from the folder that
 //! `WARPLENS_VIEWER` names or, in a packaged crate, which has no sibling crates, from `assets/`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use flate2::{Compression, write::GzEncoder};
+use libdeflater::{CompressionLvl, Compressor};
 use wasm_bindgen_cli_support::Bindgen;
 
 const WASM: &str = "viewer.wasm.gz";
@@ -63,7 +62,9 @@ fn require_target() -> Result<()> {
 fn compile(workspace: &Path, target_dir: &Path) -> Result<PathBuf> {
     // Panic messages name source files, and every report carries them: keep the builder's folders out.
     let private = env::home_dir().into_iter().chain(env::var_os("CARGO_HOME").map(PathBuf::from));
-    let flags: Vec<String> = private.map(|folder| format!("--remap-path-prefix={}=~", folder.display())).collect();
+    let mut flags: Vec<String> = private.map(|folder| format!("--remap-path-prefix={}=~", folder.display())).collect();
+    // Leptos then shares code between views, which takes 7% off the download.
+    flags.push("--cfg=erase_components".to_owned());
     let status = Command::new(env::var("CARGO")?)
         .current_dir(workspace)
         .args(["rustc", "--locked", "--package", "warplens-viewer", "--profile", "viewer", "--target", TARGET])
@@ -88,10 +89,12 @@ fn bind(wasm: &Path, out: &Path) -> Result<()> {
         .remove_name_section(true)
         .remove_producers_section(true)
         .generate_output()?;
-    fs::write(out.join(GLUE), bound.js())?;
-    let mut gzipped = GzEncoder::new(Vec::new(), Compression::best());
-    gzipped.write_all(&bound.wasm_mut().emit_wasm())?;
-    fs::write(out.join(WASM), gzipped.finish()?)?;
+    fs::write(out.join(GLUE), unindented(bound.js()))?;
+    // At its best, libdeflate's gzip is 4% smaller than zlib's.
+    let (wasm, mut compressor) = (bound.wasm_mut().emit_wasm(), Compressor::new(CompressionLvl::best()));
+    let mut gzipped = vec![0; compressor.gzip_compress_bound(wasm.len())];
+    let length = compressor.gzip_compress(&wasm, &mut gzipped)?;
+    fs::write(out.join(WASM), &gzipped[..length])?;
     Ok(())
 }
 
@@ -100,7 +103,12 @@ fn style_sheet(folder: &Path) -> Result<String> {
     let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "css"));
     paths.sort();
-    paths.iter().map(|path| Ok(fs::read_to_string(path)?)).collect()
+    paths.iter().map(|path| Ok(unindented(&fs::read_to_string(path)?))).collect()
+}
+
+/// Not every server compresses text, and a report on disk is not compressed either.
+fn unindented(source: &str) -> String {
+    source.lines().flat_map(|line| [line.trim_start(), "\n"]).collect()
 }
 
 fn watch(path: &Path) {

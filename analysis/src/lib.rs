@@ -37,7 +37,9 @@ mod summary;
 mod tally;
 pub mod units;
 
-pub use compare::{Basis, Change, Comparison, DiffRow, Kind, RowVerdict, Rules, TreeChange, Verdict, compare, match_kernels};
+pub use compare::{
+    Basis, Change, Comparison, DiffRow, Kind, RowVerdict, Rules, TreeChange, Verdict, compare, match_kernels,
+};
 pub use sheet::{Cell, Column, Sheet, Unit};
 pub use summarize::{Options, UnknownStep, summarize, tables_within};
 pub use summary::*;

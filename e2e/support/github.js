@@ -84,7 +84,7 @@ export class GitHub {
    */
   git(args, repository = REPOSITORY, input = undefined) {
     const env = { PATH: process.env.PATH, GIT_DIR: join(this.root, `${repository}.git`) };
-    return execFileSync("git", args, { env, input, encoding: "utf8", stdio: "pipe" }).trimEnd();
+    return execFileSync("git", args, { env, input, encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 28 }).trimEnd();
   }
 
   /**

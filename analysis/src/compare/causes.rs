@@ -12,6 +12,9 @@ use crate::{Breakdown, FindingKind, Occasional, Row, Summary, Table, Variant};
 /// A part of a change is named as a cause if it is this share of it.
 const TELLING_SHARE: f64 = 0.3;
 
+/// What a part of a time is called, and how to read it from the whole.
+type Part<Whole, Ns> = (&'static str, fn(&Whole) -> Ns);
+
 pub(super) fn of_row(line: &Line<'_>, change: Change, sides: &Sides<'_>) -> Vec<String> {
     let moved = change.verdict != RowVerdict::Unchanged;
     let mut causes = Vec::new();
@@ -80,13 +83,13 @@ pub(super) fn of_step(sides: &Sides<'_>, step: Change) -> Vec<String> {
         (None, Some(rank)) => Some(format!("Rank {rank} is no longer late.")),
         _ => None,
     };
-    let parts: [(&str, fn(Breakdown) -> f64); 3] = [
+    let parts: [Part<Breakdown, f64>; 3] = [
         ("GPU idle time", |all| all.idle_ns),
         ("Time in copies", |all| all.copy_ns),
         ("Time in communication", |all| all.communication_ns),
     ];
     let parts = parts.into_iter().filter_map(|(what, part)| {
-        let (now, before) = (part(new.breakdown?), part(old.breakdown?));
+        let (now, before) = (part(&new.breakdown?), part(&old.breakdown?));
         tells(now - before, step).then(|| moved(what, before, now, duration, " in the mean step"))
     });
     late.into_iter().chain(parts).collect()
@@ -162,7 +165,7 @@ fn new_copies(new: &Row, old: Option<&Row>) -> Vec<String> {
 }
 
 fn waits(new: &Row, old: &Row, change: Change) -> impl Iterator<Item = String> {
-    let parts: [(&str, fn(&Row) -> Option<u64>); 3] = [
+    let parts: [Part<Row, Option<u64>>; 3] = [
         ("Its wait for earlier kernels", |row| Some(row.gpu?.wait_ns)),
         ("Its time in MPI", |row| row.mpi_ns),
         ("The GPU work that it launches", |row| Some(row.gpu?.busy_ns)),

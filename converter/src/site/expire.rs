@@ -11,8 +11,8 @@ use super::profiles::{TIMELINES, TimelinePiece};
 use super::{DEFAULT_MAX_SIZE, Site};
 use crate::output;
 
-/// A publication that finds the site full goes down to this share of the budget, so that the next ones need not.
-const SHARE_AFTER_PUBLISHING: f64 = 0.9;
+/// A publication that finds the site full frees this share of the timelines' room too, so that the next ones need not.
+const SPARE_SHARE: f64 = 0.1;
 
 pub struct Pruned {
     pub timelines: u64,
@@ -42,7 +42,8 @@ impl Site<'_> {
     pub(super) fn keep_to_budget(&mut self) -> Result<()> {
         let (timelines, max_bytes) = (self.timelines()?, self.max_bytes());
         if self.size(timelines.values()) > max_bytes {
-            let pruned = self.expire(timelines, (max_bytes as f64 * SHARE_AFTER_PUBLISHING) as u64, None)?;
+            let spare = max_bytes.saturating_sub(self.index.kept_bytes) as f64 * SPARE_SHARE;
+            let pruned = self.expire(timelines, max_bytes - spare as u64, None)?;
             let (count, budget) = (units::plural(pruned.timelines, "timeline"), units::bytes(max_bytes as f64));
             output::warn(format!("to keep the site within {budget}, {count} expired"));
         }

@@ -47,27 +47,6 @@ fn malformed_files_get_the_file_the_line_and_the_cause() {
 }
 
 #[test]
-fn files_past_a_limit_are_refused() {
-    let header = "Kernel_Name,Agent_Id,Queue_Id,PID,Start_Timestamp,End_Timestamp\n";
-    let rows = |count: u32, row: fn(u32) -> String| {
-        [header.to_owned()].into_iter().chain((0..count).map(row)).collect::<String>()
-    };
-    let start = r#"{"traceEvents":[],"other":"#;
-    // Gzip members may follow each other, which makes a large file quickly.
-    let bomb = [gzipped(b"SQLite format 3\0"), gzipped(&vec![0; 4 << 20]).repeat(500)].concat();
-    insta::assert_snapshot!(refusals([
-        ("bomb.db.gz", bomb),
-        ("line.csv", format!("{header}{}", "x".repeat(17 << 20)).into_bytes()),
-        ("value.json", format!("{start}\"{}\"}}", "x".repeat(21 << 20)).into_bytes()),
-        ("packet.pftrace", [&only_file("rocm/rocprofv3-perfetto")[..], b"\x0a\xff\xff\xff\x7f"].concat()),
-        ("deep.json", format!("{start}{}", r#"{"a":"#.repeat(10_000)).into_bytes()),
-        ("processes.csv", rows(17_000, |id| format!("k,0,0,{id},1,2\n")).into_bytes()),
-        ("gpus.csv", rows(2_000, |id| format!("k,{id},0,1,1,2\n")).into_bytes()),
-        ("queues.csv", rows(101_000, |id| format!("k,0,{id},1,1,2\n")).into_bytes()),
-    ]));
-}
-
-#[test]
 fn a_cut_off_file_gives_its_whole_records() {
     for case in ["rocm/rocprof-csv", "rocm/rocprofv3-json", "rocm/rocprofv3-perfetto", "chrome/kineto-nvidia"] {
         let bytes = only_file(case);

@@ -4,6 +4,7 @@
 mod common;
 mod dump;
 mod harness;
+mod limits;
 
 mod faults;
 mod folders;
