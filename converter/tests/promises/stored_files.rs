@@ -1,0 +1,84 @@
+//! The `.wlp` files in `fixtures/compat/wlp` were written by earlier releases, and must open whole in all later ones.
+
+use std::fs;
+use std::path::PathBuf;
+
+use warplens::{Run, Settings};
+use warplens_analysis::{Options, Table, summarize};
+use warplens_profile::{Profile, stable_hash};
+
+use crate::common::{Expect, fixture, warplens};
+
+fn stored() -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> =
+        fs::read_dir(fixture("compat/wlp")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths
+}
+
+/// Changes if any event's rank, thread, name, time, link or size does, or any counter's value.
+fn digest(profile: &Profile) -> u64 {
+    let mut text = String::new();
+    for part in &profile.parts {
+        for track in &part.tracks {
+            text += &format!(
+                "{} {} {}\n",
+                part.process.title(),
+                part.process.owner_title(track.owner),
+                part.process.offset_ns
+            );
+            for span in track.spans.iter() {
+                let (name, bytes) = (part.dictionary.name(span.label), part.dictionary.detail(span.label).bytes());
+                text += &format!("{name} {} {} {} {bytes:?}\n", span.start, span.end, span.link.0);
+            }
+        }
+        part.counters
+            .iter()
+            .for_each(|counter| text += &format!("{} {:?} {:?}\n", counter.name, counter.times, counter.values));
+    }
+    stable_hash(&text)
+}
+
+#[test]
+fn each_has_all_its_events_and_tables() {
+    let describe = |path: &PathBuf| {
+        let run = Run::load(std::slice::from_ref(path), &Settings::default()).unwrap();
+        let profile = run.profile().unwrap();
+        let again = summarize(&profile, &Options::default()).unwrap();
+        let mut text = format!(
+            "{}: {} events, digest {:016x}\n",
+            path.file_name().unwrap().display(),
+            profile.event_count(),
+            digest(&profile)
+        );
+        for table in [
+            Table::Kernels,
+            Table::Graphs,
+            Table::Ranges,
+            Table::Memory,
+            Table::Mpi,
+            Table::Api,
+            Table::Offload,
+            Table::Functions,
+        ] {
+            let [stored, computed] = [&run.summary, &again]
+                .map(|summary| summary.whole.rows(table).iter().map(|row| row.total_ns).sum::<u64>());
+            assert_eq!(stored, computed);
+            text.extend((stored > 0).then(|| format!("  {}: {stored} ns\n", table.name())));
+        }
+        text
+    };
+    insta::assert_snapshot!(stored().iter().map(describe).collect::<String>());
+}
+
+#[test]
+fn one_still_serves_as_a_baseline() {
+    let baseline = fixture("compat/wlp/0.1.0-euler-mpi.wlp");
+    let result = warplens("diff")
+        .arg(fixture("nsys/euler-mpi/slow-rank2"))
+        .arg("--baseline")
+        .arg(baseline)
+        .args(["--format", "json"])
+        .json();
+    assert_eq!(result["verdict"], "regressed");
+}
