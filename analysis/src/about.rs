@@ -31,6 +31,9 @@ pub(crate) fn describe(profile: &Profile, indexes: &[PartIndex<'_>]) -> Run {
         notes
             .push(format!("{ranks} share {gpus}, so a rank's kernel times and idle time include the turns of others."));
     }
+    if used.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+        notes.push("For a process with several GPUs, compute, copy and idle time are means over them.".to_owned());
+    }
     let too_deep: u64 = indexes.iter().map(|index| index.paths.too_deep_ranges).sum();
     if too_deep > 0 {
         notes.push(format!(

@@ -91,6 +91,7 @@ export async function job(github, event, inputs, options = {}) {
     GITHUB_REF: event.ref,
     GITHUB_SHA: event.sha,
     GITHUB_RUN_ID: String(event.runId),
+    GITHUB_RUN_ATTEMPT: "1",
     GITHUB_STEP_SUMMARY: summaryFile,
   };
 

@@ -101,6 +101,14 @@ test("eight jobs at once lose no run, and share one comment", async ({ github })
   expect(github.git(["ls-tree", "-r", "gh-pages:warplens/timelines"]).split("\n")).toHaveLength(1);
 });
 
+test("two jobs that report under one name are told so", async ({ github }) => {
+  const pr = pullRequest(3, "matrix");
+  const first = await succeeds(github, pr, { traces: euler("base-1") });
+  const second = await succeeds(github, pr, { traces: euler("spill") });
+  expect(first.log).not.toContain("::warning");
+  expect(second.log).toMatch(/^::warning.*Another job also reported the case default/m);
+});
+
 test("a job that is killed at any request leaves the branch whole, and its repeat adds the run once", async ({
   github,
 }) => {

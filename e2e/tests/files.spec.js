@@ -29,12 +29,21 @@ function edited(url, edit) {
   return pathToFileURL(path).href;
 }
 
-test("a dropped file replaces the report", async ({ page }) => {
+test("a dropped file replaces the report until Back, and a link to it asks for the file", async ({ page }) => {
   await open(page, euler(), "tab=kernels&q=weno");
   await drop(page, { "halo.wlp": bytesOf("halo/base-1") });
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("halo.wlp");
   await tab(page, "MPI").click();
   await expect(page.getByRole("table", { name: "mpi" })).toContainText("MPI_Waitall");
+
+  await page.reload();
+  await expect(page.getByRole("heading", { name: "Drop a .wlp file here" })).toBeVisible();
+  await drop(page, { "halo.wlp": bytesOf("halo/base-1") });
+  await expect(page.getByRole("table", { name: "mpi" })).toContainText("MPI_Waitall");
+
+  await page.goBack();
+  await page.goBack();
+  await expect(page.getByRole("searchbox")).toHaveValue("weno");
 });
 
 test("two dropped files are compared, with the older as the baseline until they are swapped", async ({ page }) => {

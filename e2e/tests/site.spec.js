@@ -149,6 +149,11 @@ test("a commit's cases stand side by side, down to their routines", async ({ pag
     "href",
     "https://example.org/acme/solver/pull/12",
   );
+  const times = card(page, "The mean step, side by side").locator("tbody");
+  await page.getByRole("button", { name: "GPU time" }).click();
+  const onGpu = await times.innerText();
+  await page.getByRole("button", { name: "Host time" }).click();
+  await expect.poll(() => times.innerText()).not.toBe(onGpu);
   await page.getByRole("button", { name: "Routines" }).click();
   const flux = page.getByRole("row", { name: "m_rhs_s_flux" });
   await expect(flux.getByRole("cell")).toHaveText(["m_rhs_s_flux", "", /^3[56]\d µs/, /^23\d µs/]);
@@ -195,6 +200,7 @@ test.describe("history", () => {
     await tab(page, "History").click();
     await expect(points(page)).toHaveCount(COMMITS + 1);
     await expect(points(page).last()).toHaveAccessibleName(new RegExp(`^${short("pr")}.*this run`));
+    await expect(page.getByRole("columnheader", { name: "This run" })).toBeVisible();
 
     await page.goto(`${site.url}#v=1&run=${runs.hostile}&tab=history`);
     await expect(page.getByRole("alert")).toContainText("No history yet");

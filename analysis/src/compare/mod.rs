@@ -31,6 +31,7 @@ pub fn compare(run: &Summary, baselines: &[Summary], rules: &Rules) -> Compariso
     });
     let (mut judged, tree) = (rows::all(&sides, rules), rows::tree(&sides, rules));
     highlights::mark(&mut judged, &tree, step, &sides);
+    let outside_total = rows::outside_total(&judged);
     let mut rows: Vec<DiffRow> = judged.into_iter().map(|judged| judged.row).collect();
     rows.sort_by(|a, b| b.change.added_ns().abs().total_cmp(&a.change.added_ns().abs()));
 
@@ -53,6 +54,6 @@ pub fn compare(run: &Summary, baselines: &[Summary], rules: &Rules) -> Compariso
         step_causes: step_causes.unwrap_or_default(),
         rows,
         tree,
-        notes: sides.notes.into_iter().chain(doubt).collect(),
+        notes: sides.notes.into_iter().chain(doubt).chain(outside_total).collect(),
     }
 }

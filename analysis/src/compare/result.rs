@@ -146,6 +146,11 @@ impl Comparison {
         rows
     }
 
+    /// The row that did most to make the run regress or improve.
+    pub fn top_row(&self) -> Option<&DiffRow> {
+        self.highlights().first().copied().filter(|_| matches!(self.verdict, Verdict::Regressed | Verdict::Improved))
+    }
+
     /// In a regressed run, the most that the step or a row that matters grew by. A gate holds this against its limit.
     pub fn worst_growth(&self) -> Option<f64> {
         let changes = self.rows.iter().filter(|row| row.matters).map(|row| row.change).chain(self.step);

@@ -43,6 +43,14 @@ pub(super) fn all<'a>(sides: &Sides<'a>, rules: &Rules) -> Vec<Judged<'a>> {
     single.chain(sums.into_iter().map(|row| Judged { row, line: None })).collect()
 }
 
+/// Explains how a highlighted row can run on the GPU, and yet leave the GPU's total where it was.
+pub(super) fn outside_total(rows: &[Judged<'_>]) -> Option<String> {
+    let is_outside = |line: &Line<'_>| matches!(line.table, Table::Kernels | Table::Memory) && !line.is_on_device();
+    let mut highlighted = rows.iter().filter(|judged| judged.row.highlight).filter_map(|judged| judged.line.as_ref());
+    let note = "The total of GPU work leaves out copies to and from the host, and communication kernels.";
+    highlighted.any(is_outside).then(|| note.to_owned())
+}
+
 /// The run's range tree, each range followed by those inside it.
 pub(super) fn tree(sides: &Sides<'_>, rules: &Rules) -> Vec<TreeChange> {
     let mut lines = lines::of_table(sides, Table::Tree, rules);

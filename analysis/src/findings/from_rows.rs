@@ -72,7 +72,7 @@ pub(super) fn copies_in_every_step(evidence: &Evidence<'_>) -> Option<Finding> {
     };
     let (top, total_ns) = (rows.first()?, sum(rows.iter().map(|row| row.total_ns)));
     let copies = list(rows.iter().map(describe).collect());
-    let text = format!("Copies in every step take {}: {copies}{}.", evidence.time(total_ns), mostly_within(top));
+    let text = format!("Copies in every step take {}: {copies}{}.", copy_time(evidence, total_ns), mostly_within(top));
     Some(evidence.about_row(FindingKind::CopiesEveryStep, text, not_hidden(evidence, total_ns), Table::Memory, top))
 }
 
@@ -86,7 +86,7 @@ pub(super) fn pageable_copies(evidence: &Evidence<'_>) -> Option<Finding> {
     let total_ns = sum(rows.iter().filter_map(|row| row.pageable_ns));
     let text = format!(
         "Copies of pageable host memory take {}{speed}; pinned memory copies faster and can overlap kernels.",
-        evidence.time(total_ns)
+        copy_time(evidence, total_ns)
     );
     Some(evidence.about_row(FindingKind::PageableCopies, text, not_hidden(evidence, total_ns), Table::Memory, top))
 }
@@ -119,6 +119,15 @@ pub(crate) fn crosses_to_host(row: &Row) -> bool {
 fn not_hidden(evidence: &Evidence<'_>, copies_ns: u64) -> u64 {
     let all_ns = sum(evidence.tables.rows(Table::Memory).iter().map(|row| row.total_ns)).max(1);
     (copies_ns as f64 * (evidence.breakdown.copy_ns * evidence.divisor / all_ns as f64).min(1.0)) as u64
+}
+
+/// Copies on several streams can add up to more than the step, which needs a word.
+fn copy_time(evidence: &Evidence<'_>, copies_ns: u64) -> String {
+    let (time, exposed_ns) = (evidence.time(copies_ns), not_hidden(evidence, copies_ns) as f64);
+    if exposed_ns >= 0.9 * copies_ns as f64 {
+        return time;
+    }
+    format!("{time} over all streams, or {} without overlap", duration(exposed_ns / evidence.divisor))
 }
 
 fn mostly_within(row: &Row) -> String {

@@ -48,7 +48,7 @@ pub(super) fn findings(evidence: &Evidence<'_>) -> Vec<Finding> {
     reasons.sort_by_key(|(_, gaps)| std::cmp::Reverse(gaps.total_ns));
     let (launching, elsewhere): (Vec<_>, Vec<_>) =
         reasons.into_iter().partition(|(reason, _)| matches!(reason, Reason::Launching { .. }));
-    let found = [launch_bound(evidence, &launching), idle(evidence, &elsewhere)];
+    let found = [launch_bound(evidence, &launching), idle(evidence, &elsewhere, !shared.is_empty())];
     found.into_iter().flatten().filter(|finding| finding.share >= MIN_IDLE_SHARE).collect()
 }
 
@@ -64,7 +64,7 @@ fn launch_bound(evidence: &Evidence<'_>, reasons: &[(Reason<&str>, Gaps)]) -> Op
     Some(evidence.finding(FindingKind::LaunchBound, text, all.total_ns, top.longest.map(|(_, place)| place), None))
 }
 
-fn idle(evidence: &Evidence<'_>, reasons: &[(Reason<&str>, Gaps)]) -> Option<Finding> {
+fn idle(evidence: &Evidence<'_>, reasons: &[(Reason<&str>, Gaps)], is_shared: bool) -> Option<Finding> {
     let (top, all) = (reasons.first()?.1, together(reasons));
     let outside_calls = if evidence.tables.rows(Table::Api).is_empty() {
         "in code or calls that were not traced"
@@ -82,7 +82,8 @@ fn idle(evidence: &Evidence<'_>, reasons: &[(Reason<&str>, Gaps)]) -> Option<Fin
         .enumerate()
         .take_while(|&(at, (_, gaps))| at == 0 || (at < 3 && gaps.total_ns >= all.total_ns / 10));
     let causes = list(large.filter_map(|(_, reason)| explain(reason)).collect());
-    let text = format!("The GPU is idle for {}, of which the host spends {causes}.", evidence.time(all.total_ns));
+    let (time, others) = (evidence.time(all.total_ns), if is_shared { " beyond other ranks' turns on it" } else { "" });
+    let text = format!("The GPU is idle for {time}{others}, of which the host spends {causes}.");
     Some(evidence.finding(FindingKind::GpuIdle, text, all.total_ns, top.longest.map(|(_, place)| place), None))
 }
 

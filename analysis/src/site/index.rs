@@ -62,6 +62,9 @@ pub struct Entry {
     pub hardware: String,
     /// `None` if there was nothing to compare it with.
     pub verdict: Option<Verdict>,
+    /// The title of the row that did most to make it `regressed` or `improved`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub top_row: Option<String>,
     /// `None` for a run without steps.
     pub step: Option<Figure>,
     /// The GPU time of a step.

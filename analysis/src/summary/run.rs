@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use warplens_profile::Window;
 
-use super::{EventRef, RowRef};
+use super::{EventRef, RowRef, Table};
 use crate::units::{duration, plural};
 
 /// What ran, and on what. Each list is sorted and holds a name once.
@@ -25,6 +25,14 @@ pub struct Run {
     pub extent: Option<Window>,
     /// Sentences on where ranks came from, how they were aligned, and what analysis left out.
     pub notes: Vec<String>,
+}
+
+impl Run {
+    /// Whether advice on recording `table` is of use. That for some tables is about nsys alone.
+    pub fn could_record(&self, table: Table) -> bool {
+        let needs_nsys = matches!(table, Table::Mpi | Table::Offload | Table::Os | Table::Functions);
+        !needs_nsys || self.tools.iter().any(|tool| tool.starts_with("Nsight") || tool.starts_with("nsys"))
+    }
 }
 
 /// The stretch of the program that repeats.
@@ -69,15 +77,19 @@ impl Steps {
             1 => "the first".to_owned(),
             several => format!("the first {several}"),
         };
-        let (count, start_up) = (plural(self.count.into(), "step"), duration(self.start_up_ns as f64));
-        let sentence = format!("{what}: {count}, with {left_out} left out as warm-up, after {start_up} of start-up.");
+        let start_up = match self.start_up_ns {
+            0 => String::new(),
+            ns => format!(", after {} of start-up", duration(ns as f64)),
+        };
+        let count = plural(self.count.into(), "step");
+        let sentence = format!("{what}: {count}, with {left_out} left out as warm-up{start_up}.");
         [Some(sentence), self.describe_unfinished()].into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
 
     pub(crate) fn describe_unfinished(&self) -> Option<String> {
         let steps = plural(self.unfinished.into(), "step");
         (self.unfinished > 0)
-            .then(|| format!("GPU work is missing from {steps} at the end, left out too: the trace may be cut off."))
+            .then(|| format!("GPU work is missing from {steps} at the end, left out too, as when a trace is cut off."))
     }
 }
 

@@ -111,7 +111,7 @@ fn steps_whose_gpu_records_were_lost_are_left_out() {
         (found.count, found.unfinished, row(summary.main_tables(), Table::Kernels, "k").per_step.unwrap().calls),
         (7, 13, 3.0)
     );
-    assert!(found.describe().ends_with("the trace may be cut off."));
+    assert!(found.describe().ends_with("as when a trace is cut off."));
 }
 
 #[test]

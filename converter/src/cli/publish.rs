@@ -78,7 +78,8 @@ impl Args {
             site.publish(&publication)?
         };
         let links = Links::new(self.base_url.as_deref(), id);
-        output::print(&publication.markdown(&compared, Some(&links), MAX_MARKDOWN_BYTES))?;
+        output::print(&publication.markdown(&compared, Some(&links), self.fail_above, MAX_MARKDOWN_BYTES))?;
+        publication.skipped_gate(&compared, self.fail_above).iter().for_each(output::warn);
         Ok(compared.gate(self.fail_above))
     }
 }

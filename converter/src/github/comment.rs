@@ -19,6 +19,7 @@ const CASE_END: &str = "<!-- warplens end -->";
 const MAX_BYTES: usize = 65_000;
 /// Of [`Case::markdown`].
 pub const MAX_CASE_BYTES: usize = 12_000;
+const MAX_UNANSWERED: usize = 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -28,6 +29,7 @@ pub struct Case {
     pub commit: String,
     /// The workflow run's id, then the time in milliseconds. The later of two results wins.
     pub order: (u64, u64),
+    pub attempt: Option<String>,
     pub verdict: Option<Verdict>,
     /// The time of a step and the change of its GPU time, as text.
     pub step: String,
@@ -36,6 +38,14 @@ pub struct Case {
     /// Empty once the comment has no room for it.
     #[serde(skip)]
     pub markdown: String,
+}
+
+impl Case {
+    /// Whether two jobs of one workflow run gave different results under one name.
+    pub fn clashes_with(&self, other: &Case) -> bool {
+        let job = |case: &Case| (case.order.0, case.attempt.clone(), case.case.clone(), case.hardware.clone());
+        self.attempt.is_some() && job(self) == job(other) && (&self.url, &self.step) != (&other.url, &other.step)
+    }
 }
 
 pub fn parse(body: &str) -> Vec<Case> {
@@ -49,12 +59,17 @@ pub fn parse(body: &str) -> Vec<Case> {
 }
 
 /// The comment for the latest result of each case, at the latest commit that any of them has.
+///
+/// A regression of an earlier commit stays as a line until its case reports again, so that a slow or broken job does
+/// not look like a cure.
 pub fn render(mut cases: Vec<Case>) -> String {
     cases.sort_by_key(|case| case.order);
     let commit = cases.last().map(|case| case.commit.clone()).unwrap_or_default();
-    let current = cases.into_iter().filter(|case| case.commit == commit);
-    let latest: BTreeMap<_, _> = current.map(|case| ((case.case.clone(), case.hardware.clone()), case)).collect();
-    let mut cases: Vec<Case> = latest.into_values().collect();
+    let latest: BTreeMap<_, _> =
+        cases.into_iter().map(|case| ((case.case.clone(), case.hardware.clone()), case)).collect();
+    let (mut cases, earlier): (Vec<Case>, Vec<Case>) = latest.into_values().partition(|case| case.commit == commit);
+    let unanswered = earlier.into_iter().filter(|case| case.verdict == Some(Verdict::Regressed)).take(MAX_UNANSWERED);
+    let head = format!("{MARKER}\n{}", unanswered.map(|case| section(&reminder(case))).collect::<String>());
     cases.sort_by_key(|case| verdict_rank(case.verdict));
     if cases.len() > 1 {
         // A line of the table says all there is to say about these.
@@ -64,7 +79,7 @@ pub fn render(mut cases: Vec<Case>) -> String {
 
     let mut left_out = false;
     loop {
-        let body = body(&cases, &commit, left_out);
+        let body = head.clone() + &body(&cases, &commit, left_out);
         if body.len() <= MAX_BYTES {
             return body;
         }
@@ -76,7 +91,7 @@ pub fn render(mut cases: Vec<Case>) -> String {
 }
 
 fn body(cases: &[Case], commit: &str, left_out: bool) -> String {
-    let mut body = format!("{MARKER}\n");
+    let mut body = String::new();
     if cases.len() > 1 {
         body += &overview(cases, commit);
     }
@@ -88,10 +103,23 @@ fn body(cases: &[Case], commit: &str, left_out: bool) -> String {
         if is_shown {
             body += &format!("\n---\n\n**{}** on {}\n", markdown::code(&case.case), markdown::text(&case.hardware));
         }
-        let state = BASE64_STANDARD.encode(serde_json::to_vec(case).expect("a case is plain data"));
-        body += &format!("\n{CASE_START}{state} -->\n\n{}\n\n{CASE_END}\n", case.markdown.trim());
+        body += &section(case);
     }
     body
+}
+
+fn section(case: &Case) -> String {
+    let state = BASE64_STANDARD.encode(serde_json::to_vec(case).expect("a case is plain data"));
+    format!("\n{CASE_START}{state} -->\n\n{}\n\n{CASE_END}\n\n", case.markdown.trim())
+}
+
+fn reminder(case: Case) -> Case {
+    let (name, hardware) = (markdown::code(&case.case), markdown::text(&case.hardware));
+    let (regressed, commit) = (markdown::link("regressed", &case.url), markdown::code(short_commit(&case.commit)));
+    Case {
+        markdown: format!("> ⏳ {name} on {hardware} {regressed} at {commit}, and has no later result yet."),
+        ..case
+    }
 }
 
 fn overview(cases: &[Case], commit: &str) -> String {
@@ -129,6 +157,16 @@ mod tests {
         let body = render([parse(&render(old.to_vec())), vec![new.clone()]].concat());
         assert_eq!(parse(&body), [new]);
         assert_eq!(render([parse(&body), old.to_vec()].concat()), body);
+    }
+
+    #[test]
+    fn a_regression_stays_until_its_case_reports_again() {
+        let first = render(vec![case("a", "old", 1, Verdict::Unchanged), case("b", "old", 1, Verdict::Regressed)]);
+        let then = |body: &str, name| render([parse(body), vec![case(name, "new", 2, Verdict::Unchanged)]].concat());
+        let waiting = then(&first, "a");
+        assert!(waiting.contains("at `old`, and has no later result yet."), "{waiting}");
+        assert_eq!(render(parse(&waiting)), waiting);
+        assert!(!then(&waiting, "b").contains("regressed"));
     }
 
     #[test]

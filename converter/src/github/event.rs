@@ -20,6 +20,8 @@ pub struct Event {
     pub pr: Option<u64>,
     /// Larger for a later push, and the same for a re-run.
     pub run_id: u64,
+    /// Which attempt of that run this is. `None` in the second stage for forks, which is a run of its own.
+    pub attempt: Option<String>,
     /// The job runs a fork's code, so its token can only read.
     pub is_read_only: bool,
 }
@@ -97,6 +99,7 @@ impl Event {
             base_branch: payload.merge_group.map_or(default_branch, |group| branch_of(&group.base_ref)),
             pr: None,
             run_id: runner::variable("GITHUB_RUN_ID")?.parse().context("GITHUB_RUN_ID is not a number")?,
+            attempt: runner::optional_variable("GITHUB_RUN_ATTEMPT"),
             is_read_only: false,
             repository,
         };
@@ -144,7 +147,7 @@ impl Event {
             }
             other => bail!("a workflow that {other} started does not say whose code it ran, so its runs are not taken"),
         }
-        (self.commit, self.run_id) = (run.head_sha, run.id);
+        (self.commit, self.run_id, self.attempt) = (run.head_sha, run.id, None);
         Ok(())
     }
 }

@@ -51,6 +51,7 @@ struct Outcome {
     links: Option<Links>,
     /// The site could not be read or written.
     site_failed: bool,
+    fail_above: Option<f64>,
 }
 
 /// Gives the gate's status. Failures that leave something worth doing go to `errors`.
@@ -91,6 +92,7 @@ fn act(errors: &mut Vec<anyhow::Error>) -> Result<ExitCode> {
             publication,
             links,
             site_failed,
+            fail_above: inputs.fail_above,
         }
     };
     let mut outcomes: Vec<Outcome> = publications.into_iter().map(outcome).collect();
@@ -109,7 +111,7 @@ fn act(errors: &mut Vec<anyhow::Error>) -> Result<ExitCode> {
             ));
         }
     }
-    Ok(gate(&outcomes, inputs.fail_above))
+    Ok(gate(&outcomes))
 }
 
 fn load(
@@ -176,10 +178,11 @@ fn write_artifacts(outcome: &Outcome, inputs: &Inputs, event: &Event) -> Result<
     Ok(())
 }
 
-fn gate(outcomes: &[Outcome], fail_above: Option<f64>) -> ExitCode {
+fn gate(outcomes: &[Outcome]) -> ExitCode {
     let mut first_failure = None;
-    for Outcome { publication, compared, .. } in outcomes {
-        let status = compared.gate(fail_above);
+    for Outcome { publication, compared, fail_above, .. } in outcomes {
+        publication.skipped_gate(compared, *fail_above).iter().for_each(runner::warning);
+        let status = compared.gate(*fail_above);
         if let (Some(comparison), true) = (&compared.comparison, status != ExitCode::SUCCESS) {
             runner::error(&anyhow!("The case {} fails the gate. {}", publication.labels.case, comparison.reason));
             first_failure.get_or_insert(status);
@@ -206,7 +209,8 @@ impl Outcome {
                 "> [!WARNING]\n> The site could not be used, and may have a baseline. The job's log says why.\n\n"
             }
         };
-        warning.to_owned() + &self.publication.markdown(&self.compared, self.links.as_ref(), max_bytes - warning.len())
+        let room = max_bytes - warning.len();
+        warning.to_owned() + &self.publication.markdown(&self.compared, self.links.as_ref(), self.fail_above, room)
     }
 
     fn for_comment(&self, event: &Event, run_url: &str) -> comment::Case {
@@ -225,6 +229,7 @@ impl Outcome {
             hardware: Series::hardware_of(&self.publication.run.summary.run),
             commit: event.commit.clone(),
             order: (event.run_id, SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64),
+            attempt: event.attempt.clone(),
             verdict: self.verdict(),
             step,
             gpu,

@@ -3,7 +3,7 @@
 //! GitHub cannot write a comment only if it is unchanged. So a job writes, waits, and looks whether its cases are
 //! still there.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
@@ -13,6 +13,7 @@ use ureq::http::Method;
 
 use super::api::{Api, Failure, patiently};
 use super::comment::{self, Case};
+use super::runner;
 
 const MAX_ROUNDS: u32 = 20;
 /// Longer than another job takes from reading the comment to writing it. Up to as much again is added at random.
@@ -44,12 +45,18 @@ pub fn post(api: &Api, repository: &str, pr: u64, cases: &[Case]) -> Result<()> 
     let (list, one) =
         (format!("repos/{repository}/issues/{pr}/comments"), |id| format!("repos/{repository}/issues/comments/{id}"));
 
+    let clash = OnceCell::new();
     let is_settled = || -> Result<bool, Failure> {
         let mut comments: Vec<Comment> = api.get_all(&format!("{list}?per_page=100"))?;
         comments.retain(is_own);
         comments.sort_by_key(|comment| comment.id);
         let posted: Vec<Case> =
             comments.iter().filter_map(|comment| comment.body.as_deref()).flat_map(comment::parse).collect();
+        if let Some(own) = cases.iter().find(|own| posted.iter().any(|other| own.clashes_with(other))) {
+            let advice = "the comment shows only the later one, so give each its own input `case`";
+            clash
+                .get_or_init(|| runner::warning(format!("Another job also reported the case {}: {advice}.", own.case)));
+        }
         let body = comment::render([&posted, cases].concat());
         if comments.len() == 1 && comment::parse(&body) == posted {
             return Ok(true);

@@ -86,6 +86,18 @@ impl Compared {
 }
 
 impl Publication {
+    /// Warns of a gate that passes only because the hardware changed, as when a build has lost its offloading.
+    pub fn skipped_gate(&self, compared: &Compared, fail_above: Option<f64>) -> Option<String> {
+        let is_skipped = fail_above.is_some() && compared.comparison.is_none() && !compared.other_hardware.is_empty();
+        is_skipped.then(|| {
+            let (own, others) = (Series::hardware_of(&self.run.summary.run), compared.other_hardware.join(", "));
+            format!(
+                "the gate was not applied: the case {} ran on {own}, and its baselines on {others}",
+                self.labels.case
+            )
+        })
+    }
+
     /// Compares with the job's own baselines, if it has any.
     pub fn compare_without_site(&self) -> Compared {
         Compared { comparison: self.compare_with(&self.baselines), ..Compared::default() }

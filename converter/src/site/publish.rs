@@ -184,6 +184,7 @@ impl Site<'_> {
             case: labels.case.clone(),
             hardware: Series::hardware_of(&run.summary.run),
             verdict: comparison.map(|comparison| comparison.verdict),
+            top_row: comparison.and_then(Comparison::top_row).map(|row| row.title.clone()),
             step,
             gpu,
             timelines,

@@ -1,5 +1,7 @@
 //! A published run as Markdown, for a step summary or a comment.
 
+use std::process::ExitCode;
+
 use warplens_analysis::page::{Tab, link};
 use warplens_analysis::site::{Id, Series, short_commit};
 use warplens_analysis::{DiffRow, RowRef, Table, units};
@@ -39,9 +41,15 @@ impl Links {
 }
 
 impl Publication {
-    /// The verdict and its rows in at most `max_bytes`, then a line that says what was compared.
-    pub fn markdown(&self, compared: &Compared, links: Option<&Links>, max_bytes: usize) -> String {
-        let footer = self.footer(compared, links);
+    /// The verdict and its rows in at most `max_bytes`, then a line that says what was compared and how the gate went.
+    pub fn markdown(
+        &self,
+        compared: &Compared,
+        links: Option<&Links>,
+        fail_above: Option<f64>,
+        max_bytes: usize,
+    ) -> String {
+        let footer = self.footer(compared, links, fail_above);
         let body = match &compared.comparison {
             Some(comparison) => {
                 let link = |row: &DiffRow| links.map(|links| links.to(Some(Tab::Compare), row.row));
@@ -52,7 +60,7 @@ impl Publication {
         format!("{}\n\n{footer}\n", body.trim_end())
     }
 
-    fn footer(&self, compared: &Compared, links: Option<&Links>) -> String {
+    fn footer(&self, compared: &Compared, links: Option<&Links>, fail_above: Option<f64>) -> String {
         let labels = &self.labels;
         let against = match (compared.baseline_commits.len() as u64, self.baselines.len() as u64) {
             (0, 0) => String::new(),
@@ -69,6 +77,11 @@ impl Publication {
             labels.title().map(|case| markdown::code(&case)),
             Some(markdown::text(&Series::hardware_of(&self.run.summary.run))),
             Some(format!("{}{against}", markdown::code(short_commit(&labels.commit)))),
+            fail_above.map(|limit| match compared.comparison {
+                None => format!("the gate of {limit}% was not applied"),
+                Some(_) if compared.gate(fail_above) == ExitCode::SUCCESS => format!("passes the gate of {limit}%"),
+                Some(_) => format!("**fails the gate of {limit}%**"),
+            }),
         ];
         pages.chain(about.into_iter().flatten()).collect::<Vec<_>>().join(" · ")
     }

@@ -91,12 +91,18 @@ fn a_run_is_compared_with_its_own_case_and_hardware_on_the_base_branch() {
     site.publish("halo/slow-rank0", "c", "main").args(["--pr", "1"]).succeeds();
     site.publish("halo/slow-rank0", "d", "topic").succeeds();
     assert!(gated("halo/slow-rank0", "e", "main").args(["--case", "other"]).succeeds().contains("No baseline yet"));
-    assert!(gated("halo/one-rank", "f", "main").succeeds().contains("Its earlier runs were on CPU · 2 ranks."));
+    let moved = gated("halo/one-rank", "f", "main").outcome();
+    assert_eq!(moved.status, Some(0));
+    assert!(moved.stdout.contains("Its earlier runs were on CPU · 2 ranks."));
+    assert!(
+        moved.stderr.contains("the gate was not applied: the case default ran on CPU, and its baselines on CPU · 2")
+    );
 
     let slow = gated("halo/slow-rank0", "g", "topic").args(["--pr", "2"]).outcome();
     let record = site.records().pop().unwrap();
     assert_eq!((slow.status, record.entry.verdict), (Some(1), Some(Verdict::Regressed)));
     assert_eq!(record.baseline_commits, ["b", "a"]);
+    assert!(slow.stdout.contains("**fails the gate of 5%**"));
     assert!(
         slow.stdout.contains(&format!("](https://example.org/profiles/#v=1&run={}&tab=compare&row=", record.entry.id))
     );

@@ -8,17 +8,23 @@ use crate::route::Route;
 use crate::router::Router;
 use crate::ui::{Icon, TopBar};
 
+/// In the URL while the page shows the user's files, so that Back leaves them and a copied link asks for them.
+const FILE_KEY: &str = "file";
+
 /// The files that the user brought. The baseline, if there is one, comes first.
 #[derive(Clone, Copy)]
 pub struct Files {
     chosen: RwSignal<Vec<File>>,
+    are_shown: Memo<bool>,
     picker: NodeRef<html::Input>,
     router: Router,
 }
 
 impl Files {
     pub(super) fn install() -> Files {
-        let files = Files { chosen: RwSignal::default(), picker: NodeRef::new(), router: Router::get() };
+        let router = Router::get();
+        let are_shown = router.memo(|route| route.get(FILE_KEY).is_some());
+        let files = Files { chosen: RwSignal::default(), are_shown, picker: NodeRef::new(), router };
         provide_context(files);
         files
     }
@@ -28,8 +34,9 @@ impl Files {
         expect_context()
     }
 
-    pub(super) fn chosen(self) -> Vec<File> {
-        self.chosen.get()
+    /// `None` while the page shows its own content.
+    pub(super) fn shown(self) -> Option<Vec<File>> {
+        self.are_shown.get().then(|| self.chosen.get())
     }
 
     /// Opens the browser's file dialog.
@@ -49,7 +56,13 @@ impl Files {
             list.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index))).collect();
         if !files.is_empty() {
             files.sort_by_key(|file| (file.last_modified() as i64, file.name()));
-            self.router.replace(|route| *route = Route::default());
+            // A link that was waiting for its files keeps its view.
+            if untrack(|| self.shown()).is_none_or(|shown| !shown.is_empty()) {
+                self.router.push(|route| {
+                    *route = Route::default();
+                    route.set(FILE_KEY, Some(1));
+                });
+            }
             self.chosen.set(files);
         }
     }

@@ -26,9 +26,10 @@ fn App() -> impl IntoView {
     Router::install();
     Theme::install();
     let files = Files::install();
-    let page = move || match files.chosen() {
-        chosen if chosen.is_empty() => untrack(manifest_page),
-        chosen => view! { <FilesPage files=chosen /> }.into_any(),
+    let page = move || match files.shown() {
+        None => untrack(manifest_page),
+        Some(chosen) if chosen.is_empty() => view! { <Welcome /> }.into_any(),
+        Some(chosen) => view! { <FilesPage files=chosen /> }.into_any(),
     };
     view! {
         <div class="app">{page}</div>

@@ -53,14 +53,15 @@ fn view(history: Arc<History>, run: Option<Arc<Record>>) -> AnyView {
         let lines = lines.get();
         lines.iter().find(|line| Some(line.id) == asked.get()).or(lines.first()).cloned()
     });
+    let chosen_id = Memo::new(move |_| chosen.with(|line| line.as_ref().map(|line| line.id)));
+    let tracks = tracks::view(lines, chosen_id, run.clone());
     let chart = move || chosen.get().map(|line: Line| untrack(|| chart::view(&line, run.as_deref())));
     let show_more = move || {
         let known = paged.items.with_untracked(Vec::len);
         paged.read_until(move |points| points.len() > known);
     };
     let older = parts::older_button(paged, move || paged.unread_pages.get() > 0, show_more);
-    let chosen_id = Memo::new(move |_| chosen.with(|line| line.as_ref().map(|line| line.id)));
-    (heading, chart, older, tracks::view(lines, chosen_id)).into_any()
+    (heading, chart, older, tracks).into_any()
 }
 
 fn heading(series: &Series) -> AnyView {

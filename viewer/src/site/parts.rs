@@ -76,7 +76,7 @@ pub fn run_cells(entry: &Entry) -> AnyView {
     view! {
         <td class="case">{link(Page::Run(entry.id.to_string()).href(), entry.case.clone())}</td>
         <td class="wide-only muted small">{entry.hardware.clone()}</td>
-        <td class="unbroken">{verdict(entry.verdict)}</td>
+        <td class="unbroken">{verdict(entry.verdict)} <span class="top-row wide-only muted">{entry.top_row.clone()}</span></td>
         <td class="number">{figure(entry.step)}</td>
         <td class="number wide-only">{figure(entry.gpu)}</td>
     }

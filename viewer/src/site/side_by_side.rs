@@ -17,6 +17,8 @@ use crate::ui::{Choice, card, load, switch, when_loaded};
 /// More cases are read only on request, since each costs three downloads.
 const UNASKED_CASES: usize = 8;
 const ROWS: usize = 25;
+const GPU: &str = "gpu";
+const HOST: &str = "host";
 
 /// A row in one case, and its time.
 type Cell = Option<(RowRef, f64)>;
@@ -53,25 +55,34 @@ fn tables(cases: Cases) -> AnyView {
     let Some(&(_, first)) = present.first() else { return ().into_any() };
     let choices = present.iter().map(|&(title, table)| Choice { title, value: table.name() }).collect();
     let chosen = Router::get().memo(move |route| route.get("table").and_then(Table::from_name).unwrap_or(first));
-    let switch = switch("Rows", choices, Signal::derive(move || chosen.get().name()), |route, value| {
+    let rows = switch("Rows", choices, Signal::derive(move || chosen.get().name()), |route, value| {
         route.set("table", Some(value))
     });
-    let caption = "A range has the GPU time that it launched or, in a case without a GPU, its own duration.";
-    let caption = move || (chosen.get() == Table::Ranges).then(|| view! { <p class="caption">{caption}</p> });
-    card("The mean step, side by side", switch, (move || table(&cases, chosen.get()), caption))
+    let usual = if cases.iter().all(|(_, summary)| summary.run.gpu_count > 0) { GPU } else { HOST };
+    let clock = Router::get()
+        .memo(move |route| [GPU, HOST].into_iter().find(|&of| route.get("of") == Some(of)).unwrap_or(usual));
+    let clocks = move || {
+        let choices = vec![Choice { title: "GPU time", value: GPU }, Choice { title: "Host time", value: HOST }];
+        (chosen.get() == Table::Ranges)
+            .then(|| switch("Time", choices, clock.into(), |route, of| route.set("of", Some(of))))
+    };
+    let controls = view! { <div class="site-filters">{clocks} {rows}</div> };
+    card("The mean step, side by side", controls, move || table(&cases, chosen.get(), clock.get() == GPU))
 }
 
 fn steady_rows(summary: &Summary, table: Table) -> &[Row] {
     summary.steady.as_ref().map_or(&[], |tables| tables.rows(table))
 }
 
-fn table(cases: &[(Entry, Summary)], table: Table) -> AnyView {
+/// With `launched`, a range has the GPU time that it launched instead of its own duration.
+fn table(cases: &[(Entry, Summary)], table: Table, launched: bool) -> AnyView {
     // By name: its title and its cells.
     let mut lines: HashMap<String, (String, Vec<Cell>)> = HashMap::new();
     for (column, (_, summary)) in cases.iter().enumerate() {
         for row in steady_rows(summary, table) {
-            let total_ns = row.gpu.map_or(row.total_ns, |gpu| gpu.busy_ns);
-            let Some(ns) = row.a_step(Some(total_ns)).filter(|&ns| ns > 0.0) else { continue };
+            let total_ns =
+                if launched && table == Table::Ranges { row.gpu.map(|gpu| gpu.busy_ns) } else { Some(row.total_ns) };
+            let Some(ns) = row.a_step(total_ns).filter(|&ns| ns > 0.0) else { continue };
             // Compilers join a Fortran module and its routine in different ways.
             let key = row.title(table).replace("::", "_");
             let (_, cells) = lines.entry(key).or_insert_with(|| (row.title(table), vec![None; cases.len()]));

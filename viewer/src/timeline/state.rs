@@ -108,6 +108,8 @@ impl From<Place> for TimelineState {
         let key = |event: EventRef| EventKey { rank: event.rank, kind: event.kind, window: event.window, name: None };
         TimelineState {
             event: place.event.map(key),
+            // Without an event to select, nothing else would show what is meant.
+            stretch: place.event.is_none().then_some(place.window),
             rank: place.rank,
             unfolded: place.rank.map(|rank| (rank_key(rank), true)).into_iter().collect(),
             ..padded(place.window, if place.event.is_some() { 1.0 } else { 0.1 }).into()

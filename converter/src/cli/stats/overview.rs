@@ -129,7 +129,9 @@ fn advice(summary: &Summary) -> Vec<String> {
         (Table::Mpi, "MPI calls", summary.run.rank_count > 1),
         (Table::Functions, "CPU functions", summary.run.gpu_count == 0),
     ];
-    let missing = wanted.into_iter().filter(|&(table, _, matters)| matters && !summary.has(table));
+    let missing = wanted
+        .into_iter()
+        .filter(|&(table, _, matters)| matters && !summary.has(table) && summary.run.could_record(table));
     missing.filter_map(|(table, title, _)| Some(format!("{title}: {}.", table.how_to_record()?))).collect()
 }
 

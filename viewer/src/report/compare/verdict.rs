@@ -13,8 +13,10 @@ use crate::ui::{badge, percent, sentence, swatch};
 /// `rest` goes under the verdict, in the same card.
 pub fn verdict(comparison: &Comparison, rest: AnyView) -> AnyView {
     let gpu = comparison.rows.iter().find(|row| row.kind == Kind::Gpu).map(|row| row.change);
-    let gpu_title = if comparison.basis == Basis::Step { "GPU time a step" } else { "GPU time" };
+    let gpu_title = if comparison.basis == Basis::Step { "GPU time a step" } else { "GPU time a call" };
     let is_judged = comparison.verdict != Verdict::Incomparable;
+    // The mean call of one program says nothing about that of another.
+    let gpu = gpu.filter(|_| is_judged || comparison.basis == Basis::Step);
     let figures = [("Step", comparison.step), (gpu_title, gpu)];
     let figures = figures.into_iter().filter_map(|(title, change)| figure(title, change?, is_judged)).collect_view();
     let against = format!("against {}", units::plural(comparison.baselines.into(), "baseline"));
@@ -113,7 +115,7 @@ fn highlight(comparison: &Comparison, row: &DiffRow, longest_ns: f64) -> AnyView
                     {swatch(color::of(&row.name))}
                     {Target::Change(row_ref(row)).link("plain", row.title.clone())}
                     {is_new_or_gone.then(|| badge(change.verdict.name()))}
-                    <span class="muted">{before_and_after(change)}</span>
+                    <span class="muted">{before_and_after(change)} {(basis == Basis::Call).then_some(" a call")}</span>
                 </h3>
                 <p>{sentences(&row.causes)}</p>
             </div>

@@ -82,7 +82,7 @@ pub fn with_flags(advice: &str) -> AnyView {
 
 fn absent(headline: &Summary) -> Option<AnyView> {
     let line = |&(table, title): &(Table, &'static str)| {
-        let how = table.how_to_record().filter(|_| !headline.has(table))?;
+        let how = table.how_to_record().filter(|_| !headline.has(table) && headline.run.could_record(table))?;
         Some(view! { <dt>{title}</dt><dd>{with_flags(&sentence(how))}</dd> })
     };
     let lines: Vec<_> = RECORDABLE.iter().filter_map(line).collect();

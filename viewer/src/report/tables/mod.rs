@@ -151,10 +151,16 @@ fn rows(summary: Arc<Summary>, table: Table, steady: bool, shown: RwSignal<Optio
 /// Says what the figures are.
 fn caption(summary: &Summary, table: Table, steady: bool) -> String {
     let meaning = match table {
-        Table::Tree | Table::Ranges => "A range's own time is on the host; GPU busy is the work that it launched. ",
+        Table::Ranges => "A range's own time is on the host; GPU busy is the work that it launched. ",
+        Table::Tree => {
+            "A range's own time is on the host, and GPU busy is the work that it launched. It waits for earlier work \
+             while it is blocked on kernels that were launched before it began. "
+        }
         Table::Routines => "Kernels are grouped by the source routine in their names. ",
         Table::Functions => "Times are estimated from samples. ",
-        Table::Ranks => "Own work is GPU busy time or, without a GPU, host time outside MPI. ",
+        Table::Ranks => {
+            "Own work is GPU busy time or, without a GPU, host time outside MPI. Waiting is time in MPI, NCCL and RCCL. "
+        }
         _ => "",
     };
     let several_ranks = summary.run.rank_count > 1 && table != Table::Ranks;
