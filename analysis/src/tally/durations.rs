@@ -30,7 +30,7 @@ impl Durations {
     }
 
     /// Fills in the row's count, total and spread.
-    pub fn describe(mut self, row: &mut Row) {
+    pub fn describe(&mut self, row: &mut Row) {
         let timed = self.short.len() + self.long.len();
         let groups = self.each().map(|ns| (1, ns)).chain(self.totals.iter().map(|total| (total.count, total.total_ns)));
         for (count, ns) in groups {

@@ -32,8 +32,8 @@ type Pass = (&'static [Table], fn(&PartIndex<'_>, Filter<'_>) -> Tallies);
 
 const NESTED: Pass = (&[Table::Ranges], ranges::ranges_and_tree);
 const FLAT: [Pass; 3] = [
-    (&[Table::Kernels, Table::Graphs, Table::Memory], flat::gpu_work),
     (&[Table::Api, Table::Mpi, Table::Os, Table::Offload], flat::calls),
+    (&[Table::Kernels, Table::Graphs, Table::Memory], flat::gpu_work),
     (&[Table::Functions], samples::functions),
 ];
 
@@ -72,10 +72,11 @@ fn run_pass(pass: Pass, indexes: &[PartIndex<'_>], scope: Scope<'_>) -> Vec<(Tab
         }),
         _ => None,
     };
-    let finish = |((table, key), Split { inside, mut outside }): ((Table, RowKey), Split)| {
-        inside.iter().for_each(|inside| outside.absorb(inside));
-        let in_scope = inside.map(|inside| inside.into_row(key.clone(), indexes, steps));
-        (table, [Some(outside.into_row(key, indexes, None)), in_scope])
+    let finish = |((table, key), Split { mut inside, mut outside }): ((Table, RowKey), Split)| {
+        let in_scope = inside.as_mut().map(|inside| inside.row(key.clone(), indexes, steps));
+        // Nearly all events are inside, so this way round copies the fewest.
+        inside.iter_mut().for_each(|inside| inside.absorb(&outside));
+        (table, [Some(inside.as_mut().unwrap_or(&mut outside).row(key, indexes, None)), in_scope])
     };
     all.into_par_iter().map(finish).collect()
 }

@@ -5,9 +5,9 @@ use warplens_profile::{Owner, TrackKind, Window};
 use super::row_tally::{Event, RowKey, Sums};
 use super::scope::Filter;
 use super::tallies::Tallies;
-use crate::index::{GpuOp, Nest, PartIndex, RangeName};
+use crate::index::{GpuOp, PartIndex, RangeName};
 use crate::intervals::{Coverage, Frontier};
-use crate::numbers::{add, sum};
+use crate::numbers::{add, add_known, sum};
 use crate::{GpuWork, Table};
 
 /// A call that takes this long is taken to block. Launches take a few microseconds.
@@ -26,7 +26,7 @@ pub(super) fn ranges_and_tree(index: &PartIndex<'_>, mut filter: Filter<'_>) -> 
         let owner = nest.track.owner;
         let ops = launchers.iter().find(|&&(launcher, _)| launcher == owner).map_or(&[][..], |&(_, ops)| ops);
         let mut launches = ThreadLaunches::new(index, owner, ops, all_launches.as_ref());
-        let (in_mpi, nested_ns) = (calls_of_at_least(0, index, owner, TrackKind::Mpi), nested_ns(nest));
+        let (in_mpi, mut open) = (calls_of_at_least(0, index, owner, TrackKind::Mpi), Vec::<Open>::new());
         for (at, span) in nest.track.spans.iter().enumerate() {
             let Some(name) = of_labels[span.label.index()] else { continue };
             let step = filter.step_of(span.window());
@@ -43,23 +43,41 @@ pub(super) fn ranges_and_tree(index: &PartIndex<'_>, mut filter: Filter<'_>) -> 
 
             let Some(path) = nest.paths[at] else { continue };
             let key = || (Table::Tree, RowKey { path: index.paths.spell(path, index.names), style: None, ..key() });
-            let tally = tallies.row(index.names.names.len() + path.index(), key).side(step.is_some());
+            let (row, is_inside) = (index.names.names.len() + path.index(), step.is_some());
+            let tally = tallies.row(row, key).side(is_inside);
             tally.add(index, event);
-            tally.sums.absorb(&Sums { self_ns: Some(span.duration_ns().saturating_sub(nested_ns[at])), ..sums });
+            tally.sums.absorb(&sums);
+
+            while let Some(ended) = open.pop_if(|range| range.end < span.start) {
+                ended.close(&mut tallies);
+            }
+            if let Some(parent) =
+                nest.parent(at).and_then(|parent| open.binary_search_by_key(&parent, |range| range.at).ok())
+            {
+                open[parent].self_ns = open[parent].self_ns.saturating_sub(span.duration_ns());
+            }
+            open.push(Open { at, end: span.end, row, is_inside, self_ns: span.duration_ns() });
         }
+        open.into_iter().for_each(|range| range.close(&mut tallies));
     }
     tallies
 }
 
-/// For each range, the time of the ranges directly inside it.
-fn nested_ns(nest: &Nest<'_>) -> Vec<u64> {
-    let mut nested = vec![0; nest.paths.len()];
-    for (at, span) in nest.track.spans.iter().enumerate() {
-        if let (Some(parent), Some(_)) = (nest.parent(at), nest.paths[at]) {
-            add(&mut nested[parent], span.duration_ns());
-        }
+/// A range of the tree that may still lose self time to ranges inside it.
+struct Open {
+    /// Its place in its track.
+    at: usize,
+    end: i64,
+    row: usize,
+    is_inside: bool,
+    self_ns: u64,
+}
+
+impl Open {
+    fn close(self, tallies: &mut Tallies) {
+        let split = tallies.row(self.row, || unreachable!("the row was made when the range began"));
+        add_known(&mut split.side(self.is_inside).sums.self_ns, Some(self.self_ns));
     }
-    nested
 }
 
 fn calls_of_at_least(ns: u64, index: &PartIndex<'_>, owner: Owner, kind: TrackKind) -> Coverage {

@@ -95,7 +95,7 @@ impl Tally {
         }
     }
 
-    pub fn into_row(self, key: RowKey, indexes: &[PartIndex<'_>], steps: Option<StepCounts>) -> Row {
+    pub fn row(&mut self, key: RowKey, indexes: &[PartIndex<'_>], steps: Option<StepCounts>) -> Row {
         let RowKey { name, domain, style, path, routine, location, variable } = key;
         let Sums { bytes, self_ns, inclusive_ns, mpi_ns, gpu } = self.sums;
         let mut variants = self.alike_variants(indexes);
@@ -104,7 +104,7 @@ impl Tally {
         let pageable_ns = pageable.reduce(u64::saturating_add);
         let registers = variants.iter().filter_map(|variant| variant.launch?.registers).max();
         variants.truncate(MAX_VARIANTS);
-        let (first_ns, slowest) = (self.first_ns.unwrap_or(0), self.slowest);
+        let (first_ns, slowest) = (self.first_ns.unwrap_or(0), self.slowest.clone());
         let mut row =
             Row { name, domain, style, path, routine, location, variable, first_ns, slowest, ..Row::default() };
         row = Row { bytes, self_ns, inclusive_ns, mpi_ns, gpu, pageable_ns, registers, variants, ..row };

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
+use warplens_profile::wlp;
 
 use super::limits::MAX_FILES;
 use super::{FORMATS, Format, Input, PassedOver, Reader, sqlite};
@@ -81,6 +82,10 @@ fn list_files(inputs: &[PathBuf], passed_over: &mut PassedOver) -> Result<Vec<(P
 
 fn recognise(path: &Path) -> Result<(Input, Option<usize>)> {
     let input = Input::open(path)?;
+    // A folder of parts has a thousand of these, and asking each format about them is slow.
+    if input.head().starts_with(&wlp::MAGIC) {
+        return Ok((input, None));
+    }
     for (index, format) in FORMATS.iter().enumerate() {
         if (format.recognise)(&input)? {
             return Ok((input, Some(index)));

@@ -1,5 +1,7 @@
 //! The signals that the parts of one timeline share, and the changes that they can make.
 
+use std::sync::Arc;
+
 use futures::future::AbortHandle;
 use leptos::html;
 use leptos::prelude::*;
@@ -20,7 +22,7 @@ pub const AXIS_HEIGHT: f64 = 24.0;
 #[derive(Clone, Copy)]
 pub struct Controller {
     events: StoredValue<Events, LocalStorage>,
-    pub processes: StoredValue<Processes>,
+    pub processes: StoredValue<Arc<Processes>>,
     on_change: Option<Callback<(TimelineState, Change)>>,
     pub compact: bool,
     /// Time zero on the axis.
@@ -50,6 +52,7 @@ pub struct Controller {
 impl Controller {
     pub fn new(
         events: Events,
+        processes: Arc<Processes>,
         run: &Run,
         extent: Window,
         given: Signal<TimelineState>,
@@ -62,7 +65,7 @@ impl Controller {
         let typical = run.headline.steps.as_ref().map(|steps| steps.typical).filter(|step| bounds.contains(*step));
         let home = typical.map_or(bounds, |step| padded(step, 0.1));
         let state = RwSignal::new(given.get_untracked());
-        let processes = StoredValue::new(Processes::new(&events.directory));
+        let processes = StoredValue::new(processes);
         let unfolded = Memo::new(move |_| state.read().unfolded.clone());
         let timeline = Controller {
             events: StoredValue::new_local(events),

@@ -34,8 +34,10 @@ use warplens_profile::Window;
 
 use controller::Controller;
 pub use keys::KEYS;
+use layout::Processes;
 pub use state::{Change, TimelineState, clear_stretch, stretch};
 
+use crate::browser;
 use crate::events::{Events, Unavailable};
 use crate::run::Run;
 use crate::ui::{Problem, sentence};
@@ -53,9 +55,14 @@ pub fn Timeline(
     #[prop(optional)]
     compact: bool,
 ) -> impl IntoView {
-    let opened = RwSignal::new_local(None::<Result<Events, Unavailable>>);
+    // The browser compiles code as it first runs, so opening takes several tasks that each leave it responsive.
+    let (opened, is_framed) = (RwSignal::new_local(None), RwSignal::new(false));
     let opening = run.clone();
-    spawn_local(async move { _ = opened.try_set(Some(Events::open(&opening).await)) });
+    spawn_local(async move {
+        opened.try_set(Some(open(&opening).await));
+        browser::painted().await;
+        is_framed.try_set(true);
+    });
 
     let content = move || match (opened.get(), run.headline.run.extent) {
         (None, _) => view! { <p class="loading" role="status">"Loading…"</p> }.into_any(),
@@ -64,8 +71,8 @@ pub fn Timeline(
             let detail = "this trace has totals but no times: record a trace of events, and not only statistics";
             view! { <Problem title="No timeline" detail /> }.into_any()
         }
-        (Some(Ok(events)), Some(extent)) => untrack(|| {
-            let timeline = Controller::new(events, &run, extent, state, on_change, compact);
+        (Some(Ok((events, processes))), Some(extent)) => untrack(|| {
+            let timeline = Controller::new(events, processes, &run, extent, state, on_change, compact);
             let excerpt = run.head.excerpt.filter(|_| !compact).map(|kept| excerpt_notice(kept, extent));
             let trouble = Memo::new(move |_| timeline.trouble.get());
             let trouble =
@@ -76,14 +83,21 @@ pub fn Timeline(
                 {trouble}
                 <div class="timeline-frame">
                     {(!compact).then(|| overview::view(timeline, &run.headline, extent))}
-                    {plot::view(timeline)}
-                    {details::view(timeline, summary)}
+                    {move || is_framed.get().then(|| untrack(|| (plot::view(timeline), details::view(timeline, summary))))}
                 </div>
             }
             .into_any()
         }),
     };
     view! { <div class="timeline" class:compact=compact>{content}</div> }
+}
+
+async fn open(run: &Run) -> Result<(Events, Arc<Processes>), Unavailable> {
+    let events = Events::open(run).await?;
+    browser::sleep(0).await;
+    let processes = Arc::new(Processes::new(&events.directory));
+    browser::sleep(0).await;
+    Ok((events, processes))
 }
 
 fn excerpt_notice(kept: Window, run: Window) -> impl IntoView {
