@@ -107,16 +107,16 @@ impl Summary {
         match table {
             Table::Ranks => Sheet::new(&self.ranks, rank_fields(self.steps.is_some())),
             Table::Findings => Sheet::new(&self.findings, finding_fields(self.steps.is_some())),
-            _ if steady => self.main_tables().sheet(table),
-            _ => self.whole.sheet(table),
+            _ if steady => self.main_tables().sheet(table, self.steady.is_some()),
+            _ => self.whole.sheet(table, false),
         }
     }
 }
 
 impl Tables {
-    pub fn sheet(&self, table: Table) -> Sheet {
+    fn sheet(&self, table: Table, steady: bool) -> Sheet {
         let rows = self.rows(table);
-        let mut sheet = Sheet::new(rows, row_fields(table, rows));
+        let mut sheet = Sheet::new(rows, row_fields(table, rows, steady));
         for (index, column) in sheet.columns.iter_mut().enumerate() {
             column.shown &= sheet.rows.iter().any(|row| row[index] != Cell::Unknown);
         }
@@ -148,9 +148,8 @@ fn text(text: &Option<String>) -> Cell {
     text.clone().map_or(Cell::Unknown, Cell::Text)
 }
 
-fn row_fields<'a>(table: Table, rows: &[Row]) -> Vec<Field<'a, Row>> {
+fn row_fields<'a>(table: Table, rows: &[Row], steady: bool) -> Vec<Field<'a, Row>> {
     use Unit::{Bytes, Count, Nanoseconds as Ns, Share, Text};
-    let steady = rows.iter().any(|row| row.per_step.is_some());
     let nested = matches!(table, Table::Ranges | Table::Tree);
     let spread = !nested && table != Table::Functions;
     let sum = rows.iter().map(|row| row.total_ns as f64).sum::<f64>().max(1.0);

@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, BufWriter, ErrorKind, Write};
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
@@ -17,7 +18,7 @@ pub const TEMPORARY_PREFIX: &str = ".warplens-";
 /// What shells report for a program that Ctrl-C ended.
 const INTERRUPTED_STATUS: i32 = 130;
 
-/// Replaces the file at `path` in one step, and makes its folder if need be.
+/// Replaces the file at `path` in one step, and makes its folder if need be. `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write_with(path, |file| Ok(file.write_all(bytes)?))
 }
@@ -33,6 +34,9 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Resu
         fill(&mut writer)?;
         Ok(writer.flush()?)
     };
+    if path == Path::new("-") {
+        return unless_reader_left(fill_file(&io::stdout().as_fd().try_clone_to_owned()?.into()));
+    }
     // Renaming onto /dev/null or a pipe would replace the device itself.
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
         return unless_reader_left(fill_file(&fs::OpenOptions::new().write(true).open(path)?));
@@ -47,6 +51,10 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Resu
     // Unlike tempfile's own files, this one has the permissions of any new file.
     let (file, temporary) =
         Temporary::register(|| Ok(temporary_name().make_in(folder, |path| fs::File::create_new(path))?.keep()?))?;
+    if let Ok(earlier) = fs::metadata(&target) {
+        // Some file systems have no permissions to set.
+        let _ = file.set_permissions(earlier.permissions());
+    }
     fill_file(&file)?;
     // Network file systems report a full disk only now.
     file.sync_data()?;

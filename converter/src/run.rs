@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use warplens_analysis::{Options, Rules, StepSource, StoredSummary, Summary, summarize};
+use warplens_analysis::{Comparison, Options, Rules, StepSource, StoredSummary, Summary, compare, summarize};
 use warplens_profile::wlp::{self, EncodedPart, Timeline};
 use warplens_profile::{Diagnostics, Part, Profile};
 
@@ -103,12 +103,39 @@ impl Run {
         Ok(wlp::assemble(Timeline::Whole(&parts), &self.diagnostics, &self.summary.to_figures()).into())
     }
 
+    /// Frees the events, where only the tables are needed.
+    pub(crate) fn without_events(self) -> Run {
+        Run { events: Events::Decoded(Profile::default(), Vec::new()), ..self }
+    }
+
     /// Every event. It fails for a `.wlp` file that does not keep them all.
     pub fn profile(&self) -> Result<Cow<'_, Profile>> {
         match &self.events {
             Events::Stored(file) => Ok(Cow::Owned(file.events()?.0)),
             Events::Decoded(profile, _) => Ok(Cow::Borrowed(profile)),
         }
+    }
+
+    /// Compares with earlier runs, the most recent first, and says so if any of the traces is incomplete.
+    ///
+    /// # Panics
+    ///
+    /// If there is no baseline.
+    pub fn compare<'a>(&self, baselines: impl IntoIterator<Item = &'a Run>, rules: &Rules) -> Comparison {
+        let (summaries, cut_off): (Vec<Summary>, Vec<bool>) =
+            baselines.into_iter().map(|run| (run.summary.clone(), run.is_cut_off())).unzip();
+        let mut comparison = compare(&self.summary, &summaries, rules);
+        for (side, is_cut_off) in [("This run's", self.is_cut_off()), ("A baseline's", cut_off.contains(&true))] {
+            if is_cut_off {
+                comparison.reason += &format!(" {side} trace may be cut off, so work may be missing from it.");
+            }
+        }
+        comparison
+    }
+
+    /// Every importer words lost records this way.
+    fn is_cut_off(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.message.contains("cut off"))
     }
 
     fn from_file(file: WlpFile, options: &Options) -> Result<Run> {

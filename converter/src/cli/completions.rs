@@ -9,6 +9,7 @@ use crate::output;
 /// Print the script that completes warplens's commands and flags in a shell
 #[derive(clap::Args)]
 #[command(after_help = "Example:
+  mkdir -p ~/.local/share/bash-completion/completions
   warplens completions bash > ~/.local/share/bash-completion/completions/warplens")]
 pub struct Args {
     shell: Shell,

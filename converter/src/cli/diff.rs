@@ -2,7 +2,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use warplens_analysis::{Summary, compare};
 
 use super::common::{INPUT_HELP, Reading};
 use crate::{Run, diff, output};
@@ -47,10 +46,10 @@ enum Format {
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let settings = self.reading.settings()?;
-        let summary = |inputs: &[PathBuf]| Ok(Run::load(inputs, &settings)?.summary);
-        let run = summary(&self.inputs)?;
-        let baselines = self.baselines.chunks(1).map(summary).collect::<Result<Vec<Summary>>>()?;
-        let comparison = compare(&run, &baselines, &settings.rules);
+        let load = |inputs: &[PathBuf]| Run::load(inputs, &settings).map(Run::without_events);
+        let run = load(&self.inputs)?;
+        let baselines = self.baselines.chunks(1).map(load).collect::<Result<Vec<Run>>>()?;
+        let comparison = run.compare(&baselines, &settings.rules);
         match self.format {
             Format::Text => output::print_styled(&diff::text(&comparison, self.all)),
             Format::Markdown => output::print(&diff::markdown(&comparison, MAX_MARKDOWN_BYTES, &|_| None)),

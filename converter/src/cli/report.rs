@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use bytesize::ByteSize;
-use warplens_analysis::{Comparison, compare, units};
+use warplens_analysis::{Comparison, units};
 
 use super::common::{INPUT_HELP, Reading};
 use crate::report::{DEFAULT_MAX_SIZE, Report};
@@ -75,8 +75,7 @@ impl ContentArgs {
         let load = |path| Run::load(std::slice::from_ref(path), &settings);
         let mut baselines = self.baselines.iter().map(load).collect::<Result<Vec<Run>>>()?;
         let comparison = (!baselines.is_empty()).then(|| {
-            let summaries: Vec<_> = baselines.iter().map(|baseline| baseline.summary.clone()).collect();
-            let comparison = compare(&run.summary, &summaries, &settings.rules);
+            let comparison = run.compare(&baselines, &settings.rules);
             let reference = baselines.swap_remove(comparison.reference as usize);
             (comparison, reference)
         });
@@ -93,7 +92,7 @@ impl Content {
 
 /// A machine without a desktop is no reason to fail: the page is there.
 pub fn open_in_browser(page: &Path) {
-    if let Err(error) = open::that_detached(page) {
-        output::warn(format!("cannot start a browser ({error}): open {} yourself", page.display()));
+    if open::that_detached(page).is_err() {
+        output::warn(format!("cannot start a browser: open {} yourself", page.display()));
     }
 }

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use warplens_analysis::site::{Figure, Id, Series, short_commit};
-use warplens_analysis::{Basis, Change, Comparison, Kind, Summary, compare};
+use warplens_analysis::{Basis, Change, Comparison, Kind, compare};
 
 use super::hash;
 use crate::{Run, Settings, diff};
@@ -118,8 +118,8 @@ impl Publication {
     }
 
     pub(super) fn compare_with<'a>(&self, baselines: impl IntoIterator<Item = &'a Run>) -> Option<Comparison> {
-        let summaries: Vec<Summary> = baselines.into_iter().map(|run| run.summary.clone()).collect();
-        (!summaries.is_empty()).then(|| compare(&self.run.summary, &summaries, &self.settings.rules))
+        let mut baselines = baselines.into_iter().peekable();
+        baselines.peek().is_some().then(|| self.run.compare(baselines, &self.settings.rules))
     }
 
     /// The same for a repeat of this publication, and different for a re-run of the program.

@@ -18,8 +18,8 @@ pub fn code(name: &str) -> String {
 
 /// A sentence that may hold names. Each word that could be markup is set as code.
 pub fn text(sentence: &str) -> String {
-    let sentence = visible(sentence);
-    let words = sentence.split(' ').filter(|word| !word.is_empty()).enumerate().map(|(index, word)| {
+    let words = words(&visible(sentence));
+    let words = words.iter().enumerate().map(|(index, word)| {
         if index == 0 && opens_block(word) {
             return code(word);
         }
@@ -30,6 +30,21 @@ pub fn text(sentence: &str) -> String {
         format!("{}{}", code(name), &word[name.len()..])
     });
     words.collect::<Vec<_>>().join(" ")
+}
+
+/// Splits at spaces, except inside the brackets of a C++ name such as `axpy<float, 4>`.
+fn words(sentence: &str) -> Vec<String> {
+    let is_open = |word: &String| {
+        word.starts_with(char::is_alphabetic) && word.matches(['(', '<']).count() > word.matches([')', '>']).count()
+    };
+    let mut words: Vec<String> = Vec::new();
+    for word in sentence.split(' ').filter(|word| !word.is_empty()) {
+        match words.last_mut() {
+            Some(name) if is_open(name) => *name += &format!(" {word}"),
+            _ => words.push(word.to_owned()),
+        }
+    }
+    words
 }
 
 /// A link whose `label` is Markdown already.
@@ -60,5 +75,6 @@ fn markup_becomes_code() {
     assert_eq!(code("`a\n"), r"`` `a\n ``");
     assert_eq!(text("s$m$ck is +9.5%, says @me in #1."), "`s$m$ck` is +9.5%, says `@me` in `#1`.");
     assert_eq!(text("- <b> www.a.org http://a GH-1 :tada:"), "`-` `<b>` `www.a.org` `http://a` `GH-1` `:tada`:");
+    assert_eq!(text("Most is f<int, 2>(int*, int), +1 ms."), "Most is `f<int, 2>(int*, int)`, +1 ms.");
     assert_eq!(link("x", "https://a.org/b (c)|d#e=1"), "[x](https://a.org/b%20%28c%29%7Cd#e=1)");
 }

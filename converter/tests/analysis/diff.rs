@@ -169,3 +169,15 @@ fn markdown_fits_a_comment_whatever_the_trace() {
             && markdown.contains("<summary>Other rows that moved (the largest")
     );
 }
+
+#[test]
+fn a_verdict_on_a_cut_off_trace_says_so() {
+    let (whole, folder) =
+        (crate::common::fixture("rocm/rocprofv3-csv-6/kernel_trace.csv"), tempfile::tempdir().unwrap());
+    let (bytes, cut) = (std::fs::read(&whole).unwrap(), folder.path().join("kernel_trace.csv"));
+    std::fs::write(&cut, &bytes[..bytes.len() - 60]).unwrap();
+    for (run, baseline, side) in [(&cut, &whole, "This run's"), (&whole, &cut, "A baseline's")] {
+        let text = crate::common::warplens("diff").arg(run).arg("--baseline").arg(baseline).succeeds();
+        assert!(text.lines().next().unwrap().contains(&format!("{side} trace may be cut off")), "{text}");
+    }
+}

@@ -61,6 +61,15 @@ fn a_cut_off_file_gives_its_whole_records() {
 }
 
 #[test]
+fn a_process_id_that_is_cut_short_makes_no_rank() {
+    let whole = text("rocm/roctracer/4100_hcc_ops_trace.txt");
+    for (missing, events, cut_off) in [(1, 4, None), (3, 3, Some(1)), (6, 3, Some(1))] {
+        let profile = Folder::new().with("ops.txt", &whole[..whole.len() - missing]).profile();
+        assert_eq!((profile.parts.len(), profile.event_count(), counted(&profile, "cut off")), (1, events, cut_off));
+    }
+}
+
+#[test]
 fn a_cut_off_gzip_stream_is_noticed_between_records_too() {
     let bytes = gzipped(text(KERNELS_CSV).as_bytes());
     let profile = Folder::new().with("trace.gz", &bytes[..bytes.len() - 4]).profile();

@@ -41,6 +41,19 @@ fn output_does_not_depend_on_the_number_of_threads() {
 }
 
 #[test]
+fn a_replaced_file_keeps_its_permissions_and_a_dash_is_standard_output() {
+    let folder = tempdir().unwrap();
+    let path = convert(&trace("halo/one-rank"), folder.path().join("a.wlp"));
+    fs::set_permissions(&path, Permissions::from_mode(0o600)).unwrap();
+    convert(&trace("halo/one-rank"), path.clone());
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+
+    let exported = warplens("export").arg(&path).args(["-o", "-"]).current_dir(&folder).json();
+    assert!(exported["traceEvents"].is_array());
+    assert_eq!(file_names(folder.path()), ["a.wlp"]);
+}
+
+#[test]
 fn a_closed_pipe_is_no_fault() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
@@ -63,7 +76,7 @@ fn a_write_that_fails_midway_keeps_the_earlier_file() {
     fs::write(&output, "earlier").unwrap();
 
     let mut limited = Command::new("sh");
-    limited.args(["-c", r#"trap '' XFSZ; ulimit -f 4; exec "$@""#, "sh", env!("CARGO_BIN_EXE_warplens"), "convert"]);
+    limited.args(["-c", r#"ulimit -f 4; exec "$@""#, "sh", env!("CARGO_BIN_EXE_warplens"), "convert"]);
     let message = limited.arg(input).arg("-o").arg(&output).is_refused();
 
     assert!(message.contains("cannot write") && message.contains("run.wlp: File too large"), "{message}");

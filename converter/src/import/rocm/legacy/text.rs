@@ -116,6 +116,12 @@ impl Import {
                 Some(Line::Call { timing, host, name, arguments, id }) => {
                     self.records.call(host, name, arguments, id, timing)?
                 }
+                // The process id comes last, and what is left of it is still a number.
+                Some(Line::Work(work))
+                    if !lines.was_terminated && self.records.work.last().is_none_or(|last| last.pid != work.pid) =>
+                {
+                    self.records.recorder.count(CUT_OFF)
+                }
                 Some(Line::Work(work)) => self.records.work.push(work),
                 Some(Line::Roctx { time, host, code, id, message }) => self.roctx(time, host, code, id, message)?,
                 None if !starts_like_a_record(&text) => {}
