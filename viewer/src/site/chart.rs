@@ -117,7 +117,8 @@ pub fn view(line: &Line, run: Option<&Record>) -> AnyView {
     };
     let tick = |share: f64| view! { <span>{units::duration(scale.low + share * (scale.high - scale.low))}</span> };
     let end = |sample: &&Sample| {
-        let label = format!("{} · {}", short_commit(&sample.commit), &parts::date(sample.time)[..10]);
+        let label =
+            format!("{} · {}", short_commit(&sample.commit), parts::date(sample.time)[..10].replace('-', "\u{2011}"));
         view! { <span>{label}</span> }
     };
     let overview = format!("{}. Choose a point to open its run.", units::plural(line.samples.len() as u64, "run"));

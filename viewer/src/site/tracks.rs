@@ -70,7 +70,7 @@ pub fn view(lines: Memo<Arc<Vec<Line>>>, chosen: Memo<Option<TrackId>>, run: Opt
         <input
             class="field"
             type="search"
-            placeholder="Search names, old and new"
+            placeholder="Search former names too"
             aria-label="Search the history"
             prop:value=search
             on:input=move |event| router.replace(|route| route.set("q", Some(event_target_value(&event))))
