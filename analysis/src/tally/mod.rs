@@ -31,6 +31,7 @@ type Rows = BTreeMap<(Table, RowKey), Split>;
 type Pass = (&'static [Table], fn(&PartIndex<'_>, Filter<'_>) -> Tallies);
 
 const NESTED: Pass = (&[Table::Ranges], ranges::ranges_and_tree);
+/// `calls` holds most, so it goes first, while the nested pass beside it still holds little.
 const FLAT: [Pass; 3] = [
     (&[Table::Api, Table::Mpi, Table::Os, Table::Offload], flat::calls),
     (&[Table::Kernels, Table::Graphs, Table::Memory], flat::gpu_work),

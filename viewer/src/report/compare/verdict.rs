@@ -104,6 +104,7 @@ fn highlight(comparison: &Comparison, row: &DiffRow, longest_ns: f64) -> AnyView
     };
     let bar = |ns: Option<f64>| view! { <span style:width=percent(ns.unwrap_or(0.0) / longest_ns)></span> };
     let is_new_or_gone = matches!(change.verdict, RowVerdict::Added | RowVerdict::Removed);
+    let unit = (basis == Basis::Call && change.ns.is_some()).then_some(" a call");
     view! {
         <li>
             <div class="stake">
@@ -115,7 +116,7 @@ fn highlight(comparison: &Comparison, row: &DiffRow, longest_ns: f64) -> AnyView
                     {swatch(color::of(&row.name))}
                     {Target::Change(row_ref(row)).link("plain", row.title.clone())}
                     {is_new_or_gone.then(|| badge(change.verdict.name()))}
-                    <span class="muted">{before_and_after(change)} {(basis == Basis::Call).then_some(" a call")}</span>
+                    <span class="muted">{before_and_after(change)} {unit}</span>
                 </h3>
                 <p>{sentences(&row.causes)}</p>
             </div>
