@@ -2,6 +2,9 @@
 //!
 //! They are built from `../viewer` and `../www`, unless they come ready-made: from the folder that
 //! `WARPLENS_VIEWER` names or, in a packaged crate, which has no sibling crates, from `assets/`.
+//!
+//! A release build takes the small viewer that users get, which takes minutes to link. Other builds take a larger one
+//! that is rebuilt in seconds, unless `WARPLENS_SMALL_VIEWER` is set.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -42,9 +45,17 @@ fn build(workspace: &Path, out: &Path) -> Result<()> {
         watch(&workspace.join(source));
     }
     require_target()?;
-    // `OUT_DIR` is `target/PROFILE/build/PACKAGE/out`. Up there, every profile shares one build of the viewer.
+    // `OUT_DIR` is `target/PROFILE/build/PACKAGE/out`. Up there, the outer profiles share the viewer's builds.
     let target_dir = out.ancestors().nth(4).unwrap_or(out).join("viewer-build");
-    bind(&compile(workspace, &target_dir)?, out)?;
+    println!("cargo::rerun-if-env-changed=WARPLENS_SMALL_VIEWER");
+    let (profile, compression) = if env::var("PROFILE")? == "release" || env::var_os("WARPLENS_SMALL_VIEWER").is_some()
+    {
+        // At its best, libdeflate's gzip is 4% smaller than zlib's.
+        ("viewer", CompressionLvl::best())
+    } else {
+        ("viewer-quick", CompressionLvl::default())
+    };
+    bind(&compile(workspace, profile, &target_dir)?, compression, out)?;
     fs::write(out.join(STYLE), style_sheet(&workspace.join("www"))?)?;
     Ok(())
 }
@@ -59,7 +70,7 @@ fn require_target() -> Result<()> {
     Ok(())
 }
 
-fn compile(workspace: &Path, target_dir: &Path) -> Result<PathBuf> {
+fn compile(workspace: &Path, profile: &str, target_dir: &Path) -> Result<PathBuf> {
     // Panic messages name source files, and every report carries them: keep the builder's folders out.
     let private = env::home_dir().into_iter().chain(env::var_os("CARGO_HOME").map(PathBuf::from));
     let mut flags: Vec<String> = private.map(|folder| format!("--remap-path-prefix={}=~", folder.display())).collect();
@@ -67,7 +78,7 @@ fn compile(workspace: &Path, target_dir: &Path) -> Result<PathBuf> {
     flags.push("--cfg=erase_components".to_owned());
     let status = Command::new(env::var("CARGO")?)
         .current_dir(workspace)
-        .args(["rustc", "--locked", "--package", "warplens-viewer", "--profile", "viewer", "--target", TARGET])
+        .args(["rustc", "--locked", "--package", "warplens-viewer", "--profile", profile, "--target", TARGET])
         // Cargo skips link-time optimisation for a crate that is an `rlib` too.
         .args(["--lib", "--crate-type", "cdylib"])
         .arg("--target-dir")
@@ -77,10 +88,10 @@ fn compile(workspace: &Path, target_dir: &Path) -> Result<PathBuf> {
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .status()?;
     ensure!(status.success(), "the viewer did not build");
-    Ok(target_dir.join(TARGET).join("viewer/warplens_viewer.wasm"))
+    Ok(target_dir.join(TARGET).join(profile).join("warplens_viewer.wasm"))
 }
 
-fn bind(wasm: &Path, out: &Path) -> Result<()> {
+fn bind(wasm: &Path, compression: CompressionLvl, out: &Path) -> Result<()> {
     // A classic script, unlike a module, runs before the rest of a long page is parsed.
     let mut bound = Bindgen::new()
         .input_path(wasm)
@@ -90,8 +101,7 @@ fn bind(wasm: &Path, out: &Path) -> Result<()> {
         .remove_producers_section(true)
         .generate_output()?;
     fs::write(out.join(GLUE), unindented(bound.js()))?;
-    // At its best, libdeflate's gzip is 4% smaller than zlib's.
-    let (wasm, mut compressor) = (bound.wasm_mut().emit_wasm(), Compressor::new(CompressionLvl::best()));
+    let (wasm, mut compressor) = (bound.wasm_mut().emit_wasm(), Compressor::new(compression));
     let mut gzipped = vec![0; compressor.gzip_compress_bound(wasm.len())];
     let length = compressor.gzip_compress(&wasm, &mut gzipped)?;
     fs::write(out.join(WASM), &gzipped[..length])?;
