@@ -32,17 +32,22 @@ pub(crate) struct RankActivity {
 
 /// Without steps: from the first GPU work to the last or, without a GPU, between MPI's start and end.
 pub(crate) fn active_window(index: &PartIndex<'_>) -> Option<Window> {
+    let on_gpu = index.part.tracks_of(TrackKind::Gpu).filter_map(|track| track.spans.extent()).reduce(Window::hull);
+    on_gpu.or_else(|| {
+        let window = index.part.extent()?.intersection(mpi_lifetime(index));
+        Some(Window::new(window.start, window.end.max(window.start)))
+    })
+}
+
+/// From the end of `MPI_Init` to the start of `MPI_Finalize`. It has no end where the trace lacks that call.
+pub(crate) fn mpi_lifetime(index: &PartIndex<'_>) -> Window {
     let part = index.part;
     let mpi_call = |prefix: &str| {
         let mut calls = part.tracks_of(TrackKind::Mpi).flat_map(|track| track.spans.iter());
         calls.find(|call| part.dictionary.name(call.label).starts_with(prefix))
     };
-    let on_gpu = part.tracks_of(TrackKind::Gpu).filter_map(|track| track.spans.extent()).reduce(Window::hull);
-    on_gpu.or_else(|| {
-        let whole = part.extent()?;
-        let start = mpi_call("MPI_Init").map_or(whole.start, |call| call.end);
-        Some(Window::new(start, mpi_call("MPI_Finalize").map_or(whole.end, |call| call.start).max(start)))
-    })
+    let start = mpi_call("MPI_Init").map_or(i64::MIN, |call| call.end);
+    Window::new(start, mpi_call("MPI_Finalize").map_or(i64::MAX, |call| call.start))
 }
 
 /// The GPUs that a process used, each as its tracks.

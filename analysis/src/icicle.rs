@@ -7,7 +7,7 @@ use warplens_profile::{Detail, FrameId, TrackKind, Window};
 
 use crate::index::{PartIndex, PathId};
 use crate::intervals::Seeker;
-use crate::tally::{MAX_STACK_DEPTH, Scope, function_row};
+use crate::tally::{MAX_STACK_DEPTH, Scope, function_row, with_callers};
 use crate::{IcicleNode, Row, RowId, RowRef, Table, Tables};
 
 const MAX_NODES: usize = 2000;
@@ -35,7 +35,10 @@ pub(crate) fn build(indexes: &[PartIndex<'_>], scope: Scope<'_>, tables: &Tables
     let mut below: BTreeMap<Option<u32>, BTreeMap<Stack, f64>> = BTreeMap::new();
     for index in indexes {
         let dictionary = &index.part.dictionary;
-        for ((path, stack), ns) in sampled_ns(index, scope) {
+        let completed = sampled_ns(index, scope).into_iter().flat_map(|(path, stacks)| {
+            with_callers(dictionary, stacks.into_iter()).into_iter().map(move |(stack, ns)| (path, stack, ns))
+        });
+        for (path, stack, ns) in completed {
             let range = path.and_then(|path| nearest(&by_path, &index.paths.spell(path, index.names)));
             let rows = dictionary.stack(stack).take(MAX_STACK_DEPTH).map(|frame| function_row(dictionary, frame));
             let mut stack: Stack = rows.map(|row| (row.title(Table::Functions), row.id())).collect();
@@ -52,16 +55,14 @@ fn nearest(by_path: &FxHashMap<&[String], u32>, path: &[String]) -> Option<u32> 
     (1..=path.len()).rev().find_map(|length| by_path.get(&path[..length]).copied())
 }
 
-fn sampled_ns(index: &PartIndex<'_>, scope: Scope<'_>) -> BTreeMap<(Option<PathId>, FrameId), f64> {
-    let (mut filter, mut sums) = (scope.filter(index), BTreeMap::new());
+fn sampled_ns(index: &PartIndex<'_>, scope: Scope<'_>) -> BTreeMap<Option<PathId>, FxHashMap<FrameId, f64>> {
+    let (mut filter, mut sums) = (scope.filter_or_all(index), BTreeMap::<_, FxHashMap<_, _>>::new());
     for track in index.part.tracks_of(TrackKind::Samples) {
         let (nest, mut seeker) = (index.nest(track.owner), Seeker::default());
-        for span in
-            track.spans.iter().filter(|span| matches!(scope, Scope::None) || filter.step_of(span.window()).is_some())
-        {
+        for span in track.spans.iter().filter(|span| filter.step_of(span.window()).is_some()) {
             let Detail::Sample { stack } = index.part.dictionary.detail(span.label) else { continue };
             let path = nest.and_then(|nest| nest.path_around(Window::new(span.start, span.start), &mut seeker));
-            *sums.entry((path, stack)).or_default() += span.duration_ns() as f64;
+            *sums.entry(path).or_default().entry(stack).or_default() += span.duration_ns() as f64;
         }
     }
     sums

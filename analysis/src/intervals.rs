@@ -105,6 +105,41 @@ impl<'a> Meter<'a> {
     }
 }
 
+/// The time in which each device was busy, from work that comes in the order of its launches.
+pub(crate) struct BusyTime {
+    devices: Vec<(Frontier, Vec<Window>)>,
+    counted_ns: f64,
+}
+
+impl BusyTime {
+    /// Work is put in order of time in batches of this many, which is more than a queue holds.
+    const BATCH: usize = 1 << 14;
+
+    pub fn new(devices: usize) -> BusyTime {
+        BusyTime { devices: vec![Default::default(); devices], counted_ns: 0.0 }
+    }
+
+    pub fn add(&mut self, device: usize, work: Window) {
+        self.devices[device].1.push(work);
+        if self.devices[device].1.len() == 2 * Self::BATCH {
+            self.count(device, Self::BATCH);
+        }
+    }
+
+    /// Counts the earliest work that is waiting.
+    fn count(&mut self, device: usize, how_much: usize) {
+        let (frontier, waiting) = &mut self.devices[device];
+        waiting.sort_by_key(|work| work.start);
+        self.counted_ns +=
+            waiting.drain(..how_much).map(|work| frontier.advance(work).duration_ns() as f64).sum::<f64>();
+    }
+
+    pub fn total_ns(mut self) -> f64 {
+        (0..self.devices.len()).for_each(|device| self.count(device, self.devices[device].1.len()));
+        self.counted_ns
+    }
+}
+
 #[cfg(test)]
 proptest::proptest! {
     #![proptest_config(proptest::test_runner::Config {

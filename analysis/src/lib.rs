@@ -3,7 +3,7 @@
 //! Every figure is computed here once, so the terminal, the Markdown and the page cannot disagree.
 //!
 //! ```
-//! use warplens_analysis::{Options, Table, summarize};
+//! use warplens_analysis::{Options, Table, analyse};
 //! use warplens_profile::{Detail, ProfileBuilder};
 //!
 //! let mut builder = ProfileBuilder::default();
@@ -13,7 +13,7 @@
 //!     process.push(thread, step, index * 1000, index * 1000 + 995, None);
 //! }
 //!
-//! let summary = summarize(&builder.finish(), &Options::default())?;
+//! let summary = analyse(&builder.finish(), &Options::default())?.summary;
 //! assert_eq!(summary.whole.rows(Table::Ranges)[0].count, 10);
 //! assert_eq!(summary.steps.unwrap().steady_count(), 9);
 //! # Ok::<(), warplens_analysis::UnknownStep>(())
@@ -21,11 +21,14 @@
 
 mod about;
 mod activity;
+mod analysis;
 mod compare;
+mod compat;
 mod findings;
 mod icicle;
 mod index;
 mod intervals;
+mod measure;
 pub mod names;
 mod numbers;
 pub mod page;
@@ -36,10 +39,15 @@ mod summarize;
 mod summary;
 mod tally;
 pub mod units;
+mod words;
 
+pub use analysis::{Analysis, Facts, SUMMARY_VERSION, UnreadableSummary};
 pub use compare::{
-    Basis, Change, Comparison, DiffRow, Kind, RowVerdict, Rules, TreeChange, Verdict, compare, match_kernels,
+    Cause, Caveat, Change, Gate, JudgedRow, Judgement, Obstacle, Per, Role, RowKind, RowVerdict, Rules, Skipped,
+    TreeChange, Verdict, judge, match_kernels,
 };
+pub use compat::{Basis, Comparison, DiffRow, Kind, StoredSummary, compare, summarize};
+pub use findings::Observation;
 pub use sheet::{Cell, Column, Sheet, Unit};
-pub use summarize::{Options, UnknownStep, summarize, tables_within};
+pub use summarize::{Options, UnknownStep, analyse, tables_within};
 pub use summary::*;

@@ -2,7 +2,7 @@
 
 use warplens_profile::RangeStyle;
 
-use crate::{Finding, RankRow, Row, Summary, Table, Tables, units};
+use crate::{Facts, Observation, RankRow, Row, Summary, Table, Tables, compat, units};
 
 /// Row `i` of a sheet is row `i` of the table that it was made from.
 #[derive(Clone, Debug, PartialEq)]
@@ -106,10 +106,17 @@ impl Summary {
     pub fn sheet(&self, table: Table, steady: bool) -> Sheet {
         match table {
             Table::Ranks => Sheet::new(&self.ranks, rank_fields(self.steps.is_some())),
-            Table::Findings => Sheet::new(&self.findings, finding_fields(self.steps.is_some())),
+            Table::Findings => compat::facts_of(self).findings_sheet(self),
             _ if steady => self.main_tables().sheet(table, self.steady.is_some()),
             _ => self.whole.sheet(table, false),
         }
+    }
+}
+
+impl Facts {
+    /// The `findings` table, with every observation. `summary` is that of the same run.
+    pub fn findings_sheet(&self, summary: &Summary) -> Sheet {
+        Sheet::new(&self.observations, finding_fields(summary.steps.is_some()))
     }
 }
 
@@ -258,13 +265,13 @@ fn rank_fields<'a>(has_steps: bool) -> Vec<Field<'a, RankRow>> {
     ]
 }
 
-fn finding_fields<'a>(has_steps: bool) -> Vec<Field<'a, Finding>> {
+fn finding_fields<'a>(has_steps: bool) -> Vec<Field<'a, Observation>> {
     use Unit::{Nanoseconds as Ns, Share, Text};
     vec![
-        field("ns_per_step", "A step", Ns, has_steps, |row: &Finding| real(row.ns_per_step)),
-        field("total_ns", "At stake", Ns, !has_steps, |row: &Finding| Cell::Whole(row.total_ns)),
-        field("share", "Share", Share, true, |row: &Finding| Cell::Real(row.share)),
-        field("kind", "Kind", Text, false, |row: &Finding| Cell::Text(row.kind.name().to_owned())),
-        field("text", "Finding", Text, true, |row: &Finding| Cell::Text(row.text.clone())),
+        field("ns_per_step", "A step", Ns, has_steps, |row: &Observation| real(row.ns_per_step)),
+        field("total_ns", "At stake", Ns, !has_steps, |row: &Observation| Cell::Whole(row.total_ns)),
+        field("share", "Share", Share, true, |row: &Observation| Cell::Real(row.share)),
+        field("kind", "Kind", Text, false, |row: &Observation| Cell::Text(row.kind().to_owned())),
+        field("text", "Finding", Text, true, |row: &Observation| Cell::Text(row.to_string())),
     ]
 }

@@ -5,7 +5,10 @@ use warplens_profile::{Profile, Window};
 use crate::findings::{self, Evidence};
 use crate::index::{PartIndex, RangeNames};
 use crate::tally::{self, Counted, Scope};
-use crate::{Occasional, RowRef, Steps, Summary, Surge, Table, Tables, about, activity, icicle, names, steps};
+use crate::{
+    Analysis, Facts, Occasional, RowRef, Steps, Summary, Surge, Table, Tables, about, activity, compat, icicle,
+    measure, names, steps, words,
+};
 
 const MAX_OCCASIONAL: usize = 5;
 
@@ -31,12 +34,12 @@ fn suggest(repeating: &[String]) -> String {
     if repeating.is_empty() {
         String::new()
     } else {
-        format!("; ranges that repeat include {}", findings::list(quoted.collect()))
+        format!("; ranges that repeat include {}", words::list(quoted.collect()))
     }
 }
 
 /// Computes every figure of a run. The result does not depend on the number of threads.
-pub fn summarize(profile: &Profile, options: &Options) -> Result<Summary, UnknownStep> {
+pub fn analyse(profile: &Profile, options: &Options) -> Result<Analysis, UnknownStep> {
     let folded = RangeNames::folded(profile);
     let exact = options.exact_names.then(|| RangeNames::exact(profile));
     let indexes = PartIndex::all(profile, exact.as_ref().unwrap_or(&folded));
@@ -56,6 +59,7 @@ pub fn summarize(profile: &Profile, options: &Options) -> Result<Summary, Unknow
     let steady = found.is_some().then_some(in_scope);
 
     let (tables, steps) = (steady.as_ref().unwrap_or(&whole), found.as_ref().map(|found| &found.steps));
+    let measures = measure::measure(&indexes, &whole, found.as_ref().zip(steady.as_ref()));
     let divisor = windows.iter().map(Vec::len).sum::<usize>().max(1) as f64;
     let breakdown = activity::breakdown(&ranks);
     let evidence = breakdown.map(|breakdown| Evidence {
@@ -64,13 +68,15 @@ pub fn summarize(profile: &Profile, options: &Options) -> Result<Summary, Unknow
         tables,
         steps,
         ranks: &ranks,
+        directions: &measures.directions,
         breakdown,
         divisor,
     });
-    Ok(Summary {
+    let observations = evidence.as_ref().map_or(Vec::new(), findings::find);
+    let summary = Summary {
         requested_step: options.step.clone(),
         steps: steps.map(|steps| Steps { occasional: occasional_costs(tables, steps), ..steps.clone() }),
-        findings: evidence.as_ref().map_or(Vec::new(), findings::find),
+        findings: compat::findings_of(&observations),
         icicle: icicle::build(&indexes, scope, tables, divisor),
         ranks: ranks.iter().map(|rank| rank.row.clone()).collect(),
         run,
@@ -78,7 +84,9 @@ pub fn summarize(profile: &Profile, options: &Options) -> Result<Summary, Unknow
         whole,
         steady,
         overview,
-    })
+    };
+    let facts = Facts { observations, rules: None, measures: Some(measures), is_current: true };
+    Ok(Analysis { summary, facts, diagnostics: profile.diagnostics.clone() })
 }
 
 /// The tables of the events that start inside `window`, which is on the run's clock.

@@ -21,6 +21,7 @@ struct File {
     device_floor_percent: Option<Percent>,
     host_floor_percent: Option<Percent>,
     min_share_percent: Option<Percent>,
+    min_step_share_percent: Option<Percent>,
     #[serde(default)]
     ignore: Vec<String>,
 }
@@ -59,6 +60,7 @@ impl Config {
         rules.device_floor = file.device_floor_percent.map_or(rules.device_floor, |floor| floor.fraction);
         rules.host_floor = file.host_floor_percent.map_or(rules.host_floor, |floor| floor.fraction);
         rules.min_share = file.min_share_percent.map_or(rules.min_share, |share| share.fraction);
+        rules.min_step_share = file.min_step_share_percent.map_or(rules.min_step_share, |share| share.fraction);
         rules.ignore = file.ignore;
         Ok(Config { step: file.step, rules })
     }

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use warplens_analysis::{Comparison, Options, Rules, StepSource, StoredSummary, Summary, compare, summarize};
+use warplens_analysis::{Analysis, Comparison, Facts, Judgement, Options, Rules, StepSource, Summary, analyse, judge};
 use warplens_profile::wlp::{self, EncodedPart, Timeline};
 use warplens_profile::{Diagnostics, Part, Profile};
 
@@ -29,6 +29,7 @@ pub struct Settings {
 pub struct Run {
     pub summary: Summary,
     pub diagnostics: Diagnostics,
+    pub(crate) facts: Facts,
     events: Events,
 }
 
@@ -68,22 +69,22 @@ impl Run {
         let opened: Vec<Result<WlpFile>> = wlp_paths.par_iter().map(|path| WlpFile::open(path)).collect();
         let mut files = opened.into_iter().collect::<Result<Vec<_>>>()?;
         let run = if files.len() == 1 && trace_paths.is_empty() {
-            Run::from_file(files.remove(0), &settings.analysis)?
+            Run::from_file(files.remove(0), settings)?
         } else {
             let nsys = settings.nsys.as_deref();
             let traces = if trace_paths.is_empty() { Vec::new() } else { import::read(&trace_paths, nsys)? };
-            let options =
-                with_stored_step(&settings.analysis, files.first().and_then(|file| file.summary().ok()).as_ref());
+            let settings = with_stored(settings, files.first().and_then(|file| file.analysis().ok()).as_ref());
             let (profile, encoded) = join(traces, &files, launcher_rank)?;
-            Run::analyse(profile, encoded, &options, compress)?
+            Run::analyse(profile, encoded, &settings, compress)?
         };
         run.diagnostics.iter().for_each(output::warn_once);
+        run.facts.lost_launches().into_iter().for_each(output::warn_once);
         Ok(run)
     }
 
     /// Takes a `.wlp` file that is already in memory.
     pub fn from_wlp(bytes: Vec<u8>, settings: &Settings) -> Result<Run> {
-        Run::from_file(WlpFile::in_memory(bytes)?, &settings.analysis)
+        Run::from_file(WlpFile::in_memory(bytes)?, settings)
     }
 
     /// The run as a `.wlp` file.
@@ -100,7 +101,7 @@ impl Run {
             encoded
         };
         let parts: Vec<EncodedPart> = profile.parts.par_iter().zip(encoded).map(encode).collect();
-        Ok(wlp::assemble(Timeline::Whole(&parts), &self.diagnostics, &self.summary.to_figures()).into())
+        Ok(wlp::assemble(Timeline::Whole(&parts), &self.diagnostics, &self.facts.to_figures(&self.summary)).into())
     }
 
     /// Frees the events, where only the tables are needed.
@@ -116,48 +117,48 @@ impl Run {
         }
     }
 
-    /// Compares with earlier runs, the most recent first, and says so if any of the traces is incomplete.
+    /// Compares with earlier runs, the most recent first, and gives the result in sentences.
     ///
     /// # Panics
     ///
     /// If there is no baseline.
     pub fn compare<'a>(&self, baselines: impl IntoIterator<Item = &'a Run>, rules: &Rules) -> Comparison {
-        let (summaries, cut_off): (Vec<Summary>, Vec<bool>) =
-            baselines.into_iter().map(|run| (run.summary.clone(), run.is_cut_off())).unzip();
-        let mut comparison = compare(&self.summary, &summaries, rules);
-        for (side, is_cut_off) in [("This run's", self.is_cut_off()), ("A baseline's", cut_off.contains(&true))] {
-            if is_cut_off {
-                comparison.reason += &format!(" {side} trace may be cut off, so work may be missing from it.");
-            }
-        }
-        comparison
+        Comparison::from(&self.judge(baselines, rules))
     }
 
-    /// Every importer words lost records this way.
-    fn is_cut_off(&self) -> bool {
-        self.diagnostics.iter().any(|diagnostic| diagnostic.message.contains("cut off"))
+    pub(crate) fn judge<'a>(&self, baselines: impl IntoIterator<Item = &'a Run>, rules: &Rules) -> Judgement {
+        judge(&self.analysis(), &baselines.into_iter().map(Run::analysis).collect::<Vec<_>>(), rules)
     }
 
-    fn from_file(file: WlpFile, options: &Options) -> Result<Run> {
-        let stored = file.summary();
-        let shortcoming = stored.as_ref().ok().and_then(|stored| shortcoming(stored, options));
+    /// All that is known of it without its events.
+    pub fn analysis(&self) -> Analysis {
+        Analysis::new(self.summary.clone(), self.facts.clone(), self.diagnostics.clone())
+    }
+
+    fn new(analysis: Analysis, events: Events) -> Run {
+        Run { summary: analysis.summary, diagnostics: analysis.diagnostics, facts: analysis.facts, events }
+    }
+
+    fn from_file(file: WlpFile, settings: &Settings) -> Result<Run> {
+        let stored = file.analysis();
+        let shortcoming = stored.as_ref().ok().and_then(|stored| shortcoming(stored, &settings.analysis));
         if (stored.is_err() || shortcoming.is_some()) && file.has_all_events() {
             let (profile, encoded) = file.events()?;
-            let options = with_stored_step(options, stored.ok().as_ref());
-            return Run::analyse(profile, encoded.into_iter().map(Some).collect(), &options, Compress::WhenAsked);
+            let settings = with_stored(settings, stored.ok().as_ref());
+            return Run::analyse(profile, encoded.into_iter().map(Some).collect(), &settings, Compress::WhenAsked);
         }
-        let mut diagnostics = file.head.diagnostics.clone();
+        let mut stored = stored?;
         if let Some(shortcoming) = shortcoming {
-            diagnostics
-                .note(&format!("the tables {shortcoming}, and the .wlp file lacks the events to make them again"));
+            let note = format!("the tables {shortcoming}, and the .wlp file lacks the events to make them again");
+            stored.diagnostics.note(&note);
         }
-        Ok(Run { summary: stored?.summary, diagnostics, events: Events::Stored(file) })
+        Ok(Run::new(stored, Events::Stored(file)))
     }
 
     fn analyse(
         profile: Profile,
         mut encoded: Vec<Option<EncodedPart>>,
-        options: &Options,
+        settings: &Settings,
         compress: Compress,
     ) -> Result<Run> {
         let _task = Task::open_ended("analysing");
@@ -169,12 +170,10 @@ impl Run {
                     .for_each(|(known, part)| _ = known.get_or_insert_with(|| EncodedPart::new(part)));
             }
         };
-        let (summary, ()) = rayon::join(|| summarize(&profile, options), compress);
-        Ok(Run {
-            summary: summary?,
-            diagnostics: profile.diagnostics.clone(),
-            events: Events::Decoded(profile, encoded),
-        })
+        let (analysis, ()) = rayon::join(|| analyse(&profile, &settings.analysis), compress);
+        let mut analysis = analysis?;
+        analysis.facts.rules = Some(settings.rules.clone()).filter(|rules| *rules != Rules::default());
+        Ok(Run::new(analysis, Events::Decoded(profile, encoded)))
     }
 }
 
@@ -192,12 +191,12 @@ pub fn sort_inputs(inputs: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
 }
 
 /// How stored tables differ from those that `options` ask for.
-fn shortcoming(stored: &StoredSummary, options: &Options) -> Option<&'static str> {
+fn shortcoming(stored: &Analysis, options: &Options) -> Option<&'static str> {
     let found_step = stored.summary.steps.as_ref().filter(|steps| steps.source == StepSource::Range);
     let is_stored_step = |step: &String| {
         stored.summary.requested_step.as_ref() == Some(step) || found_step.is_some_and(|steps| steps.name == *step)
     };
-    if !stored.is_current() {
+    if !stored.facts.is_current() {
         Some("were made by another version of warplens")
     } else if !options.step.as_ref().is_none_or(is_stored_step) {
         Some("were made for another step")
@@ -206,7 +205,9 @@ fn shortcoming(stored: &StoredSummary, options: &Options) -> Option<&'static str
     }
 }
 
-/// A step that was named when converting holds until another is named.
-fn with_stored_step(options: &Options, stored: Option<&StoredSummary>) -> Options {
-    Options { step: options.step.clone().or_else(|| stored?.summary.requested_step.clone()), ..options.clone() }
+/// A step or thresholds that were set when converting hold until others are set.
+fn with_stored(settings: &Settings, stored: Option<&Analysis>) -> Settings {
+    let step = settings.analysis.step.clone().or_else(|| stored?.summary.requested_step.clone());
+    let rules = stored.map_or(&settings.rules, |stored| stored.facts.rules_or(&settings.rules)).clone();
+    Settings { analysis: Options { step, ..settings.analysis.clone() }, rules, ..settings.clone() }
 }

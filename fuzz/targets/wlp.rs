@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use flate2::write::DeflateEncoder;
 use libfuzzer_sys::fuzz_target;
 use rmp_serde::to_vec_named;
-use warplens_analysis::{Options, Rules, StoredSummary, compare, summarize};
+use warplens_analysis::{Analysis, Options, Rules, analyse, judge};
 use warplens_profile::wlp::{self, Catalog, Head, Section};
 use warplens_profile::{CopyDirection, Detail, Launch, ProfileBuilder, Rank, RankSource};
 
@@ -40,7 +40,8 @@ static VALID: LazyLock<Vec<u8>> = LazyLock::new(|| {
         }
     }
     let profile = builder.finish();
-    wlp::write(&profile, &summarize(&profile, &Options::default()).unwrap().to_figures())
+    let Analysis { summary, facts, .. } = analyse(&profile, &Options::default()).unwrap();
+    wlp::write(&profile, &facts.to_figures(&summary))
 });
 
 fuzz_target!(|edits: Vec<Edit>| {
@@ -48,12 +49,10 @@ fuzz_target!(|edits: Vec<Edit>| {
     let Ok(file) = wlp::File::open(&bytes) else {
         return;
     };
-    if let Ok(summary) = file.summary() {
-        let _ = StoredSummary::decode(&summary);
-    }
-    if let Ok(profile) = file.profile() {
-        let summary = summarize(&profile, &Options::default()).unwrap();
-        compare(&summary, std::slice::from_ref(&summary), &Rules::default());
+    let stored = file.summary().ok().and_then(|summary| Analysis::decode(&summary, &file.head.diagnostics).ok());
+    let computed = file.profile().ok().map(|profile| analyse(&profile, &Options::default()).unwrap());
+    for analysis in stored.iter().chain(&computed) {
+        judge(analysis, std::slice::from_ref(analysis), &Rules::default()).headline();
     }
 });
 

@@ -11,3 +11,8 @@ pub struct Counter {
     pub times: Vec<i64>,
     pub values: Vec<f64>,
 }
+
+impl Counter {
+    /// The name that all formats give to the bytes allocated on a GPU.
+    pub const DEVICE_MEMORY: &str = "Device memory";
+}

@@ -21,6 +21,7 @@
 //! Times are integer nanoseconds. A figure that a trace lacks is `None`, never zero.
 
 mod builder;
+mod compat;
 mod counter;
 mod diagnostic;
 mod dictionary;
@@ -35,7 +36,7 @@ pub mod wlp;
 
 pub use builder::ProfileBuilder;
 pub use counter::Counter;
-pub use diagnostic::{Diagnostic, Diagnostics};
+pub use diagnostic::{Diagnostic, Diagnostics, Loss};
 pub use dictionary::{Dictionary, Frame, FrameId, LabelId, StringId};
 pub use hash::stable_hash;
 pub use label::{CopyDirection, Detail, Label, Launch, RangeStyle};

@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 use crate::dictionary::{Interner, Translation};
 use crate::{
     CopyDirection, Counter, Detail, Device, DeviceId, Diagnostics, Dictionary, Frame, FrameId, Label, LabelId, Link,
-    Owner, Part, Process, Span, Spans, Stream, StreamId, StringId, Thread, ThreadId, Total, Track, TrackKind, Window,
+    Loss, Owner, Part, Process, Span, Spans, Stream, StreamId, StringId, Thread, ThreadId, Total, Track, TrackKind,
+    Window,
 };
 
 /// Longer names are cut. Real kernel names reach about 5,000 bytes.
@@ -176,7 +177,8 @@ impl PartBuilder {
     }
 
     pub(crate) fn report_repairs(&self, diagnostics: &mut Diagnostics) {
-        diagnostics.count(
+        diagnostics.count_loss(
+            Loss::Damaged,
             "events that end before they start, or last over 13 days, were left out: the trace is damaged or was cut off",
             self.implausible_events,
         );

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use warplens_analysis::{StoredSummary, Summary};
+use warplens_analysis::{Analysis, Observation, Summary};
 use warplens_profile::wlp::{Head, PREAMBLE_BYTES};
 
 use crate::source::{LoadError, Source};
@@ -12,8 +12,9 @@ use crate::source::{LoadError, Source};
 pub struct Run {
     pub source: Source,
     pub head: Arc<Head>,
-    /// The summary with only the top of each table. Its `run`, `steps`, `findings` and `overview` are whole.
+    /// The summary with only the top of each table. Its `run`, `steps` and `overview` are whole.
     pub headline: Arc<Summary>,
+    pub observations: Arc<[Observation]>,
     /// Whether this release would compute the same figures as the one that wrote the file.
     pub is_current: bool,
 }
@@ -22,13 +23,19 @@ impl Run {
     pub async fn open(source: Source) -> Result<Run, LoadError> {
         let preamble = source.read(0..source.size().min(PREAMBLE_BYTES as u64)).await?;
         let head = Head::decode(&source.read(0..Head::end(&preamble)?).await?)?;
-        let stored = StoredSummary::decode(&head.headline)?;
-        Ok(Run { source, head: Arc::new(head), is_current: stored.is_current(), headline: Arc::new(stored.summary) })
+        let Analysis { summary, facts, .. } = Analysis::decode(&head.headline, &head.diagnostics)?;
+        let (is_current, observations) = (facts.is_current(), facts.observations.into());
+        Ok(Run { source, head: Arc::new(head), headline: Arc::new(summary), observations, is_current })
     }
 
     /// Reads every table.
     pub async fn summary(&self) -> Result<Summary, LoadError> {
+        Ok(self.analysis().await?.summary)
+    }
+
+    /// Reads all that a comparison needs.
+    pub async fn analysis(&self) -> Result<Analysis, LoadError> {
         let deflated = self.source.read(self.head.summary.range()).await?;
-        Ok(StoredSummary::decode(&self.head.summary.inflate(&deflated)?)?.summary)
+        Ok(Analysis::decode(&self.head.summary.inflate(&deflated)?, &self.head.diagnostics)?)
     }
 }

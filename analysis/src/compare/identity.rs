@@ -6,12 +6,14 @@
 use std::collections::BTreeMap;
 
 use crate::Row;
-use crate::names::{self, Origin, parse_region};
+use crate::names::{self, Origin};
 
 /// Aligning takes time and memory in proportion to the pairs. Past this, names alone decide.
 const MAX_PAIRS: usize = 1 << 22;
 /// The [`likeness`] that pairs two kernels out of order: about the same shape and time.
 const STRONG_LIKENESS: f64 = 4.0;
+/// Kernels of unrelated names are not one if their times differ by more than this.
+const MAX_RENAMED_FACTOR: f64 = 1.5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Match {
@@ -40,7 +42,40 @@ pub(super) fn matches(run: &[Row], baseline: &[Row]) -> Vec<Option<Match>> {
             found[kernel.index] = paired.map(|paired| Match { baseline: old[paired.baseline].index, ..paired });
         }
     }
+    pair_renamed(run, baseline, &mut found);
     found
+}
+
+/// Pairs the kernels that are left, whatever their names, if they are launched alike: a routine was renamed, or a
+/// generator hashed it anew.
+fn pair_renamed(run: &[Row], baseline: &[Row], found: &mut [Option<Match>]) {
+    let mut old_is_taken = vec![false; baseline.len()];
+    found.iter().flatten().for_each(|found| old_is_taken[found.baseline] = true);
+    let left_old: Vec<usize> = (0..baseline.len()).filter(|&b| !old_is_taken[b]).collect();
+    let left_new: Vec<usize> = (0..run.len()).filter(|&a| found[a].is_none()).collect();
+    if left_new.len() * left_old.len() > MAX_PAIRS {
+        return;
+    }
+    let manner = |row: &Row| {
+        let variant = row.variants.first()?;
+        let launch = variant.launch.filter(|launch| launch.grid.is_some())?;
+        Some((launch, row.per_step.map_or(row.count as f64, |step| step.median_calls)))
+    };
+    let pairs = left_new.iter().flat_map(|&a| left_old.iter().map(move |&b| (a, b)));
+    let alike = pairs.filter(|&(a, b)| manner(&run[a]).is_some_and(|own| Some(own) == manner(&baseline[b])));
+    let mut close: Vec<(f64, usize, usize)> = alike.map(|(a, b)| (distance(&run[a], &baseline[b]), a, b)).collect();
+    close.sort_by(|x, y| x.0.total_cmp(&y.0));
+    for (_, a, b) in close.into_iter().take_while(|&(distance, ..)| distance < MAX_RENAMED_FACTOR.ln()) {
+        if found[a].is_none() && !std::mem::replace(&mut old_is_taken[b], true) {
+            found[a] = Some(Match { baseline: b, guessed: true });
+        }
+    }
+}
+
+/// The logarithm of the ratio of two kernels' times for one call, without its sign.
+fn distance(a: &Row, b: &Row) -> f64 {
+    let [a, b] = [a, b].map(|row| row.median_ns.or(row.mean_ns()).unwrap_or(0.0).max(1.0).ln());
+    (a - b).abs()
 }
 
 /// A routine's name as all compilers would agree on it.
@@ -52,8 +87,8 @@ pub(super) fn routine_key(routine: &str) -> String {
 fn families(rows: &[Row]) -> BTreeMap<(String, &'static str), Vec<Kernel<'_>>> {
     let mut families: BTreeMap<_, Vec<Kernel<'_>>> = BTreeMap::new();
     for (index, row) in rows.iter().enumerate() {
-        let (routine, role, position) = match parse_region(&row.name) {
-            Some(Origin { routine, role, position, .. }) => (routine, role, Some(position)),
+        let (routine, role, position) = match names::origin(&row.name) {
+            Some(Origin { routine, role, position, .. }) => (routine, role, position),
             None => (names::routine(&row.name), "", None),
         };
         families.entry((routine_key(&routine), role)).or_default().push(Kernel {
@@ -183,13 +218,15 @@ fn likeness(a: &Kernel<'_>, b: &Kernel<'_>) -> f64 {
         }
         _ => 0.0,
     };
-    let [a_ns, b_ns] = rows.map(|row| row.median_ns.or(row.mean_ns()).unwrap_or(0.0).max(1.0).ln());
-    let distance = (a_ns - b_ns).abs();
+    let distance = distance(a.row, b.row);
+    // A kernel of the set-up is not one of the loop, however alike they are.
+    let counts = if a.row.count.min(b.row.count) <= 2 && a.row.count.max(b.row.count) >= 10 { -2.0 } else { 0.0 };
     // Steep within the few percent that one kernel varies by, then gentle, since it may truly have slowed.
     let time = (1.5 - 30.0 * distance).max(0.0) + (0.5 - distance).max(-1.0);
     let keeps_spacing = a.spacing.iter().zip(b.spacing).any(|(&one, other)| one.is_some() && one == other);
     0.5 + range
         + time
+        + counts
         + weigh(launches.map(|launch| Some((launch?.grid?, launch?.block))), 1.0, -0.5)
         + weigh(launches.map(|launch| Some((launch?.registers?, launch?.shared_bytes))), 0.7, 0.0)
         + weigh(rows.map(|row| Some(row.per_step?.median_calls)), 0.7, -0.5)

@@ -1,95 +1,138 @@
 //! Lines up each row of the run with the same row of each baseline.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Rules;
 use super::identity::{self, Match};
-use super::sides::Sides;
-use super::{Basis, Rules};
-use crate::findings::crosses_to_host;
-use crate::numbers::mean;
-use crate::{Row, RowId, Table, names};
+use super::sides::{Side, Sides};
+use crate::numbers::median;
+use crate::{Row, RowId, Table};
 
-/// A row in fewer of the steps than this has no useful median: it would jump with the number of steps.
-const OCCASIONAL_BELOW: f64 = 0.75;
+const TABLES: [Table; 6] = [Table::Kernels, Table::Graphs, Table::Memory, Table::Ranges, Table::Mpi, Table::Api];
+/// An older baseline has other kernels than the reference if this share of their time has no partner.
+const OTHER_KERNELS_SHARE: f64 = 0.01;
+/// A kernel outside the main loop is compared if it has this share of the time of all kernels.
+const OUTSIDE_SHARE: f64 = 0.1;
 
 /// One row on all sides. The run has it, or the reference baseline does.
 pub(super) struct Line<'a> {
+    pub sides: &'a Sides<'a>,
     pub table: Table,
+    pub title: String,
     pub row: Option<&'a Row>,
-    /// One for each baseline.
+    /// One for each baseline. If the reference lacks it, all do.
     pub baselines: Vec<Option<&'a Row>>,
     pub guessed: bool,
-    pub ns: Option<f64>,
-    pub baselines_ns: Vec<Option<f64>>,
+    pub is_on_device: bool,
+    /// It runs in no steady step, so `sides` are the whole runs.
+    pub is_outside: bool,
 }
 
 impl<'a> Line<'a> {
-    /// The row in the most recent baseline that has it.
+    /// The row in the reference.
     pub fn baseline(&self) -> Option<&'a Row> {
-        self.baselines.iter().copied().flatten().next()
+        self.baselines[0]
     }
 
     pub fn any(&self) -> &'a Row {
         self.row.or(self.baseline()).expect("a line is made from a row")
     }
 
-    /// Whether the GPU alone decides its time. Copies to the host and NCCL kernels wait for other things.
-    pub fn is_on_device(&self) -> bool {
-        match self.table {
-            Table::Kernels => !names::is_communication(&self.any().name),
-            Table::Graphs => true,
-            Table::Memory => !crosses_to_host(self.any()) && self.any().pageable_ns.unwrap_or(0) == 0,
-            _ => false,
-        }
+    /// The baselines that have it.
+    pub fn before(&self) -> impl Iterator<Item = (&'a Side<'a>, &'a Row)> {
+        self.sides.baselines.iter().zip(&self.baselines).filter_map(|(side, row)| Some((side, (*row)?)))
     }
 
-    /// In how many of the steps it runs, if every side has it only now and then, and about as often.
-    pub fn occasional_frequency(&self) -> Option<f64> {
-        let frequencies = [self.row?.per_step?.frequency, self.baseline()?.per_step?.frequency];
-        let (least, most) = (frequencies[0].min(frequencies[1]), frequencies[0].max(frequencies[1]));
-        (most < OCCASIONAL_BELOW && most < 2.0 * least).then(|| mean(frequencies))
+    /// A figure's median over the baselines, and its value in the run.
+    pub fn both(&self, figure: impl Fn(&Side<'_>, &Row) -> Option<f64>) -> Option<(f64, f64)> {
+        let before: Vec<f64> = self.before().filter_map(|(side, row)| figure(side, row)).collect();
+        (!before.is_empty()).then(|| median(before)).zip(figure(&self.sides.run, self.row?))
     }
 
-    fn measured(mut self, basis: Basis) -> Self {
-        let frequency = self.occasional_frequency();
-        let measure = |row: &Row| match (basis, row.per_step, frequency) {
-            // How many times it fell inside the steady steps is chance, so all sides get the same frequency.
-            (Basis::Step, Some(step), Some(frequency)) => step.ns / step.frequency * frequency,
-            (Basis::Step, Some(step), None) if step.frequency < OCCASIONAL_BELOW => step.ns,
-            (Basis::Step, Some(step), None) => step.median_ns,
-            _ => row.median_ns.or(row.mean_ns()).unwrap_or(0.0),
-        };
-        self.ns = self.row.map(measure);
-        self.baselines_ns = self.baselines.iter().map(|row| row.map(measure)).collect();
-        self
+    /// Its calls in the run and in the baselines, zero where it is absent.
+    pub fn calls(&self) -> [f64; 2] {
+        let now = self.row.map_or(0.0, |row| self.sides.run.each(row, row.count));
+        [now, median(self.before().map(|(side, row)| side.each(row, row.count)))]
     }
 }
 
-pub(super) fn of_table<'a>(sides: &Sides<'a>, table: Table, rules: &Rules) -> Vec<Line<'a>> {
-    let new = sides.tables(sides.run).rows(table);
-    let old: Vec<&[Row]> = sides.baselines.iter().map(|&baseline| sides.tables(baseline).rows(table)).collect();
-    let line_up = |rows: &'a [Row]| {
-        let matches: Vec<Vec<Option<Match>>> = old.iter().map(|old| find(table, rows, old)).collect();
-        let old = &old;
-        rows.iter().enumerate().map(move |(at, row)| {
-            let baselines = matches.iter().zip(old).map(|(found, old)| Some(&old[found[at]?.baseline])).collect();
-            let guessed = matches.iter().find_map(|found| found[at]).is_some_and(|found| found.guessed);
-            Line { table, row: Some(row), baselines, guessed, ns: None, baselines_ns: Vec::new() }
-        })
+pub(super) fn all<'a>(sides: &'a Sides<'a>, whole_run: Option<&'a Sides<'a>>, rules: &Rules) -> Vec<Line<'a>> {
+    let in_loop = TABLES.into_iter().flat_map(|table| of_table(sides, table, rules));
+    in_loop.chain(whole_run.into_iter().flat_map(|whole_run| outside_loop(sides, whole_run, rules))).collect()
+}
+
+pub(super) fn of_table<'a>(sides: &'a Sides<'a>, table: Table, rules: &Rules) -> Vec<Line<'a>> {
+    let (new, old) = (sides.run.tables.rows(table), sides.baselines[0].tables.rows(table));
+    let older: Vec<Vec<Option<&Row>>> = sides.baselines[1..].iter().map(|side| follow(table, old, side)).collect();
+    let baselines = |at: Option<usize>| {
+        let older = older.iter().map(|rows| rows[at?]);
+        std::iter::once(at.map(|at| &old[at])).chain(older).collect()
     };
-    let mut is_kept = vec![false; old[0].len()];
-    find(table, new, old[0]).into_iter().flatten().for_each(|found| is_kept[found.baseline] = true);
-    let removed = line_up(old[0]).zip(is_kept).filter(|(_, is_kept)| !is_kept).map(|(line, _)| Line {
-        row: None,
-        guessed: false,
-        ..line
+    let line = |side: &Side<'_>, own: &Row, title, row, at, guessed| {
+        let is_on_device = side.is_on_device(table, own);
+        Line { sides, table, title, row, baselines: baselines(at), guessed, is_on_device, is_outside: false }
+    };
+
+    let (found, mut is_kept) = (find(table, new, old), vec![false; old.len()]);
+    found.iter().flatten().for_each(|found| is_kept[found.baseline] = true);
+    let present = new.iter().zip(sides.run.tables.titles(table)).zip(found).map(|((row, title), found)| {
+        line(
+            &sides.run,
+            row,
+            title,
+            Some(row),
+            found.map(|found| found.baseline),
+            found.is_some_and(|found| found.guessed),
+        )
     });
+    let removed = sides.baselines[0].tables.titles(table).into_iter().enumerate().filter(|&(at, _)| !is_kept[at]);
+    let removed = removed.map(|(at, title)| line(&sides.baselines[0], &old[at], title, None, Some(at), false));
 
     let is_ignored = |line: &Line<'_>| line.row.into_iter().chain(line.baseline()).any(|row| rules.ignores(table, row));
-    line_up(new).chain(removed).filter(|line| !is_ignored(line)).map(|line| line.measured(sides.basis)).collect()
+    present.chain(removed).filter(|line| !is_ignored(line)).collect()
 }
 
-fn find(table: Table, rows: &[Row], among: &[Row]) -> Vec<Option<Match>> {
+/// The reference's rows in an older baseline. If kernels were fused or split in between, a name there is other work.
+fn follow<'a>(table: Table, reference: &[Row], older: &Side<'a>) -> Vec<Option<&'a Row>> {
+    let rows = older.tables.rows(table);
+    let twins: Vec<Option<&Row>> =
+        find(table, reference, rows).into_iter().map(|found| Some(&rows[found?.baseline])).collect();
+    let time = |rows: &mut dyn Iterator<Item = &Row>| rows.map(|row| row.total_ns as f64).sum::<f64>().max(1.0);
+    let paired = reference.iter().zip(&twins).filter_map(|(row, twin)| twin.and(Some(row)));
+    let shares = [
+        time(&mut { paired }) / time(&mut reference.iter()),
+        time(&mut twins.iter().copied().flatten()) / time(&mut rows.iter()),
+    ];
+    let has_other_kernels = table == Table::Kernels && shares.iter().any(|share| 1.0 - share > OTHER_KERNELS_SHARE);
+    if has_other_kernels { vec![None; reference.len()] } else { twins }
+}
+
+/// The large kernels of the run's other phases. Those that come and go before the loop are a library's tuning.
+fn outside_loop<'a>(sides: &Sides<'_>, whole_run: &'a Sides<'a>, rules: &Rules) -> Vec<Line<'a>> {
+    let about = |side: &Side<'_>| {
+        let in_loop: FxHashSet<RowId> = side.tables.rows(Table::Kernels).iter().map(Row::id).collect();
+        let all_ns: f64 = side.summary().whole.rows(Table::Kernels).iter().map(|row| row.total_ns as f64).sum();
+        (in_loop, all_ns, side.summary().steps.as_ref().map_or(0, |steps| steps.steady.end))
+    };
+    let both = [about(&sides.run), about(&sides.baselines[0])];
+    let length = sides.steps().map_or(1.0, |(new, old)| f64::from(new.count) / f64::from(old.count.max(1)));
+    let is_a_phase = |line: &Line<'_>| {
+        let rows = || [line.row, line.baseline()].into_iter().zip(&both).filter_map(|(row, about)| Some((row?, about)));
+        let is_called_alike = line.row.zip(line.baseline()).is_some_and(|(new, old)| new.count == old.count);
+        let is_as_long_as_the_loop =
+            |(new, old): (&Row, &Row)| (new.count as f64 / old.count.max(1) as f64 / length).ln().abs() < 0.1;
+        let is_resized = !is_called_alike && line.row.zip(line.baseline()).is_some_and(is_as_long_as_the_loop);
+        line.is_on_device
+            && !is_resized
+            && rows().all(|(row, (in_loop, ..))| !in_loop.contains(&row.id()))
+            && rows().any(|(row, (_, all_ns, _))| row.total_ns as f64 >= OUTSIDE_SHARE * all_ns)
+            && (is_called_alike || rows().all(|(row, (.., loop_end))| row.first_ns >= *loop_end))
+    };
+    let lines = of_table(whole_run, Table::Kernels, rules).into_iter().filter(is_a_phase);
+    lines.map(|line| Line { is_outside: true, ..line }).collect()
+}
+
+pub(super) fn find(table: Table, rows: &[Row], among: &[Row]) -> Vec<Option<Match>> {
     if table == Table::Kernels {
         return identity::matches(rows, among);
     }

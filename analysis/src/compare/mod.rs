@@ -1,59 +1,86 @@
-//! Compares a run with its baselines. `docs/comparing.md` explains the method.
+//! Judges a run against its baselines, from the whole down. `docs/comparing.md` explains the method.
 
+mod alerts;
+mod card;
 mod causes;
+mod change;
+mod explanations;
+mod figures;
+mod functions;
 mod highlights;
+mod host_rows;
 mod identity;
+mod judgement;
 mod lines;
-mod result;
+mod loops;
+mod noise;
+mod obstacles;
 mod rows;
 mod rules;
 mod sides;
+mod tolerances;
+mod trades;
 mod verdict;
+mod whole;
 
+pub use change::{Change, RowVerdict, TreeChange, Verdict};
+pub use explanations::{Cause, Caveat, Obstacle, Role, Skipped};
+pub(crate) use explanations::{Quantity, Why};
 pub use identity::match_kernels;
-pub use result::*;
+pub use judgement::{Gate, JudgedRow, Judgement, Per, RowKind};
+pub(crate) use judgement::{Reason, reading_order};
 pub use rules::Rules;
 
-use crate::Summary;
-use sides::Sides;
+use self::card::Card;
+use self::rows::Judge;
+use self::sides::{Sides, Subject};
+use crate::Analysis;
 
-/// Compares a run with earlier runs of the same case, the most recent first.
+/// Judges a run against earlier runs of the same case, the most recent first.
+///
+/// If `rules` are the default ones, those that were stored with the run apply.
 ///
 /// # Panics
 ///
 /// If there is no baseline.
-pub fn compare(run: &Summary, baselines: &[Summary], rules: &Rules) -> Comparison {
-    let sides = Sides::choose(run, baselines);
-    let steps = run.steps.as_ref().filter(|_| sides.basis == Basis::Step);
-    let step = steps.map(|steps| {
-        let before: Vec<f64> = sides.baselines.iter().filter_map(|side| Some(side.steps.as_ref()?.median_ns)).collect();
-        Change::judge(Some(steps.median_ns), &before, rules.host_floor)
-    });
-    let (mut judged, tree) = (rows::all(&sides, rules), rows::tree(&sides, rules));
-    highlights::mark(&mut judged, &tree, step, &sides);
-    let outside_total = rows::outside_total(&judged);
-    let mut rows: Vec<DiffRow> = judged.into_iter().map(|judged| judged.row).collect();
-    rows.sort_by(|a, b| b.change.added_ns().abs().total_cmp(&a.change.added_ns().abs()));
+pub fn judge(run: &Analysis, baselines: &[Analysis], rules: &Rules) -> Judgement {
+    let rules = run.facts.rules_or(rules);
+    let subjects = Subject::all(run, baselines);
+    let (sides, mut choice) = Sides::choose(&subjects);
+    let whole_run = sides.whole_run();
+    let lines = lines::all(&sides, whole_run.as_ref(), rules);
+    let card = Card::of(&sides, &lines);
+    let judge = Judge::new(&sides, rules, card);
 
-    let (verdict, reason) = match &sides.obstacle {
-        Some(obstacle) => (Verdict::Incomparable, obstacle.clone()),
-        None => verdict::decide(step, &rows, &sides),
-    };
-    let step_causes = step.filter(|_| sides.obstacle.is_none());
-    let step_causes =
-        step_causes.map(|step| [causes::of_step(&sides, step), causes::occasional(&sides, rules.host_floor)].concat());
-    let doubt = verdict::doubt(step, &rows, rules);
-    Comparison {
-        verdict,
-        reason,
-        basis: sides.basis,
+    let mut rows = judge.rows(&lines);
+    rows.extend(functions::rows(&judge).into_iter().chain(whole::other_loops(&judge)));
+    let whole = whole::of(&judge, &rows);
+    rows.sort_by(|a, b| b.row.change.added_ns().abs().total_cmp(&a.row.change.added_ns().abs()));
+    trades::weigh(&mut rows, &judge);
+    host_rows::weigh(&mut rows, &judge, whole.as_ref());
+
+    let decision = verdict::decide(choice.obstacle.take(), whole.as_ref(), &rows, &judge);
+    let tree = judge.tree();
+    highlights::mark(&mut rows, &tree, whole.as_ref(), &decision, &sides);
+    let is_judged = decision.verdict != Verdict::Incomparable;
+    let alerts = if is_judged { alerts::for_headline(&judge, &rows, decision.verdict) } else { Vec::new() };
+    let caveats = alerts::caveats(&judge, whole.as_ref(), &rows);
+    choice.caveats.extend(caveats.into_iter().filter(|caveat| !alerts.contains(caveat)));
+    Judgement {
+        verdict: decision.verdict,
+        reason: decision.reason,
+        worst_growth: decision.worst_growth,
+        per: sides.per,
         baselines: sides.baselines.len() as u32,
-        reference: sides.reference as u32,
-        step,
-        step_name: steps.map(|steps| steps.name.clone()),
-        step_causes: step_causes.unwrap_or_default(),
-        rows,
+        reference: choice.reference as u32,
+        whole: whole.as_ref().map(|whole| whole.outcome.change),
+        has_clock: whole.as_ref().is_some_and(|whole| whole.has_clock),
+        median_step: whole.as_ref().and_then(|whole| whole.median_step),
+        step_name: sides.steps().map(|(steps, _)| steps.name.clone()),
+        causes: whole.filter(|_| is_judged).map_or(Vec::new(), |whole| causes::of_whole(&sides, whole.outcome.change)),
+        alerts,
+        rows: rows.into_iter().map(|judged| judged.row).collect(),
         tree,
-        notes: sides.notes.into_iter().chain(doubt).chain(outside_total).collect(),
+        caveats: choice.caveats,
     }
 }

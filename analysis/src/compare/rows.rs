@@ -1,205 +1,257 @@
-//! Turns lines into the rows of a comparison, and sums them into routines and the GPU's total.
+//! Judges each line, and sums lines into routines and the GPU's total.
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::card::{self, Card};
+use super::figures::{Figure, Time, device_time, with_equal_calls};
 use super::identity::routine_key;
 use super::lines::{self, Line};
-use super::sides::Sides;
-use super::{Basis, Change, DiffRow, Kind, RowVerdict, Rules, TreeChange, causes};
-use crate::units::{duration_change, plural};
+use super::noise::{Before, Outcome, Tolerance};
+use super::sides::{Side, Sides};
+use super::tolerances::{UNMEASURED_ROW, UNMEASURED_TOTAL};
+use super::{Cause, JudgedRow, Per, RowKind, RowVerdict, Rules, TreeChange, Why, causes, host_rows, obstacles};
+use crate::measure::{Course, OnRank};
 use crate::{Row, RowId, RowRef, Table, names};
 
-const TABLES: [(Table, Kind); 6] = [
-    (Table::Kernels, Kind::Kernel),
-    (Table::Graphs, Kind::Graph),
-    (Table::Memory, Kind::Memory),
-    (Table::Ranges, Kind::Range),
-    (Table::Mpi, Kind::Mpi),
-    (Table::Api, Kind::Api),
-];
-
-/// A row, and the line that it was made from unless it is a sum.
+/// A row with all that the verdict needs to know of it.
 pub(super) struct Judged<'a> {
-    pub row: DiffRow,
-    pub line: Option<Line<'a>>,
+    pub row: JudgedRow,
+    pub outcome: Outcome,
+    /// The lines that it was made from: one, or several for a sum.
+    pub lines: Vec<&'a Line<'a>>,
+    /// It is the figure of the busiest rank.
+    pub is_of_one_rank: bool,
+    /// It is a sampled function that spins until something else is done.
+    pub only_waits: bool,
+    /// The growth, or fall, with which it makes a verdict. `None` if it cannot.
+    pub weight: Option<f64>,
 }
 
-pub(super) fn all<'a>(sides: &Sides<'a>, rules: &Rules) -> Vec<Judged<'a>> {
-    let of_table = |(table, kind)| lines::of_table(sides, table, rules).into_iter().map(move |line| (kind, line));
-    let lines: Vec<(Kind, Line<'a>)> = TABLES.into_iter().flat_map(of_table).collect();
-    let on_device: Vec<&Line<'_>> = lines.iter().map(|(_, line)| line).filter(|line| line.is_on_device()).collect();
-    let judge = Judge { sides, rules, device_weight: weight(&on_device, sides.basis) };
-
-    let mut routines: BTreeMap<String, Vec<&Line<'_>>> = BTreeMap::new();
-    for (_, line) in lines.iter().filter(|(kind, _)| *kind == Kind::Kernel) {
-        routines.entry(routine_key(line.any().routine.as_deref().unwrap_or_default())).or_default().push(line);
-    }
-    let total =
-        (!on_device.is_empty()).then(|| judge.sum(Kind::Gpu, Some("all GPU work"), Some("all GPU work"), &on_device));
-    let sums: Vec<DiffRow> = routines.values().map(|kernels| judge.routine(kernels)).chain(total).collect();
-    let single = lines.into_iter().map(|(kind, line)| Judged { row: judge.single(kind, &line), line: Some(line) });
-    single.chain(sums.into_iter().map(|row| Judged { row, line: None })).collect()
+pub(super) struct Judge<'a> {
+    pub sides: &'a Sides<'a>,
+    pub rules: &'a Rules,
+    pub card: Card,
+    /// The time of all device rows, in the run and in the reference.
+    pub device_ns: [f64; 2],
+    /// The ranges that hold other ranges.
+    parents: FxHashSet<&'a str>,
 }
 
-/// Explains how a highlighted row can run on the GPU, and yet leave the GPU's total where it was.
-pub(super) fn outside_total(rows: &[Judged<'_>]) -> Option<String> {
-    let is_outside = |line: &Line<'_>| matches!(line.table, Table::Kernels | Table::Memory) && !line.is_on_device();
-    let mut highlighted = rows.iter().filter(|judged| judged.row.highlight).filter_map(|judged| judged.line.as_ref());
-    let note = "The total of GPU work leaves out copies to and from the host, and communication kernels.";
-    highlighted.any(is_outside).then(|| note.to_owned())
-}
-
-/// The run's range tree, each range followed by those inside it.
-pub(super) fn tree(sides: &Sides<'_>, rules: &Rules) -> Vec<TreeChange> {
-    let mut lines = lines::of_table(sides, Table::Tree, rules);
-    lines.retain(|line| line.row.is_some());
-    let began: FxHashMap<&[String], i64> =
-        lines.iter().map(|line| (line.any().path.as_slice(), line.any().first_ns)).collect();
-    lines.sort_by_cached_key(|line| {
-        let path = &line.any().path;
-        (1..=path.len()).map(|length| (began.get(&path[..length]).copied(), &path[length - 1])).collect::<Vec<_>>()
-    });
-    let gpu_ns = |row: &Row| {
-        let busy_ns = row.gpu.filter(|gpu| gpu.ops > 0)?.busy_ns;
-        row.a_step(Some(busy_ns)).or(Some(busy_ns as f64 / row.count.max(1) as f64))
-    };
-    let change = |line: &Line<'_>| {
-        let (now, before) = (gpu_ns(line.any()), known(line.baselines.iter().map(|row| gpu_ns((*row)?))));
-        TreeChange {
-            path: line.any().path.clone(),
-            host: Change::judge(line.ns, &known(line.baselines_ns.iter().copied()), rules.host_floor),
-            gpu: (now.is_some() || !before.is_empty()).then(|| Change::judge(now, &before, rules.device_floor)),
-            row: Some(RowRef { table: Table::Tree, id: line.any().id() }),
-        }
-    };
-    lines.iter().map(change).collect()
-}
-
-struct Judge<'a> {
-    sides: &'a Sides<'a>,
-    rules: &'a Rules,
-    /// Of all device rows, in the run and in the reference.
-    device_weight: [f64; 2],
-}
-
-impl Judge<'_> {
-    fn single(&self, kind: Kind, line: &Line<'_>) -> DiffRow {
-        let change = self.change(line);
-        let reference = |row: &Row| RowRef { table: line.table, id: row.id() };
-        DiffRow {
+impl<'a> Judged<'a> {
+    pub fn new(kind: RowKind, name: &str, title: String, outcome: Outcome) -> Judged<'a> {
+        let row = JudgedRow {
             kind,
-            name: line.any().name.clone(),
-            title: line.any().title(line.table),
-            baseline_name: line.baseline().map(|row| row.name.clone()),
-            change,
-            matters: self.matters(&[line]),
-            guessed: line.guessed,
-            highlight: false,
-            causes: causes::of_row(line, change, self.sides).into_iter().chain(causes::former_name(line)).collect(),
-            row: line.row.map(reference),
-            baseline_row: line.baselines[0].map(reference),
-        }
-    }
-
-    fn routine(&self, kernels: &[&Line<'_>]) -> DiffRow {
-        let name = kernels.iter().find_map(|line| line.row?.routine.as_deref());
-        let baseline_name = kernels.iter().find_map(|line| line.baseline()?.routine.as_deref());
-        let reference = |name: &str| RowRef { table: Table::Routines, id: RowId::of(name) };
-        DiffRow {
-            row: name.map(reference),
-            baseline_row: baseline_name.map(reference),
-            ..self.sum(Kind::Routine, name, baseline_name, kernels)
-        }
-    }
-
-    fn sum(&self, kind: Kind, name: Option<&str>, baseline_name: Option<&str>, members: &[&Line<'_>]) -> DiffRow {
-        // By call, a sum is the mean call of the members that all sides have, mixed alike on each side.
-        let is_shared = |line: &Line<'_>| line.row.is_some() && line.baselines.iter().all(Option::is_some);
-        let calls = |line: &Line<'_>| {
-            line.row
-                .zip(line.baseline())
-                .filter(|_| is_shared(line))
-                .map_or(0.0, |(new, old)| new.count.min(old.count) as f64)
-        };
-        let all_calls: f64 = members.iter().map(|line| calls(line)).sum();
-        let factor = |line: &Line<'_>| {
-            if self.sides.basis == Basis::Call && all_calls > 0.0 { calls(line) / all_calls } else { 1.0 }
-        };
-        let total = |ns: &dyn Fn(&Line<'_>) -> Option<f64>| {
-            members.iter().filter_map(|line| Some(ns(line)? * factor(line))).reduce(|a, b| a + b)
-        };
-        let before = known((0..self.sides.baselines.len()).map(|side| total(&|line| line.baselines_ns[side])));
-        let change = Change::judge(total(&|line| line.ns), &before, self.floor(members[0]));
-
-        let shown = name.or(baseline_name).unwrap_or_default();
-        DiffRow {
-            kind,
-            name: shown.to_owned(),
-            title: names::clip(shown, 72),
-            baseline_name: baseline_name.filter(|_| !before.is_empty()).map(str::to_owned),
-            change,
-            matters: self.matters(members),
+            name: name.to_owned(),
+            title,
+            baseline_name: outcome.change.baseline_ns.map(|_| name.to_owned()),
+            change: outcome.change,
+            calls: None,
+            matters: false,
             guessed: false,
             highlight: false,
-            causes: if change.verdict == RowVerdict::Unchanged {
-                Vec::new()
-            } else {
-                self.causes_of_sum(members, change)
-            },
+            causes: Vec::new(),
             row: None,
             baseline_row: None,
-        }
-    }
-
-    fn causes_of_sum(&self, members: &[&Line<'_>], change: Change) -> Vec<String> {
-        let count = |is: fn(&Line<'_>) -> bool| {
-            members.iter().filter(|line| line.table == Table::Kernels && is(line)).count() as u64
         };
-        let counts =
-            [("added", count(|line| line.baseline().is_none())), ("removed", count(|line| line.row.is_none()))];
-        let mut causes: Vec<String> = counts
-            .iter()
-            .filter(|(_, count)| *count > 0)
-            .map(|(what, count)| format!("{} {what}.", plural(*count, "kernel")))
-            .collect();
-        let toward = |line: &Line<'_>| self.change(line).added_ns() * change.added_ns().signum();
-        if let Some(largest) = members.iter().max_by(|a, b| toward(a).total_cmp(&toward(b))) {
-            let (title, own) = (largest.any().title(largest.table), self.change(largest));
-            causes.extend(
-                (members.len() > 1)
-                    .then(|| format!("The largest part is {title}, {}.", duration_change(own.added_ns()))),
-            );
-            causes.extend(causes::of_row(largest, own, self.sides));
+        Judged { row, outcome, lines: Vec::new(), is_of_one_rank: false, only_waits: false, weight: None }
+    }
+
+    /// Its line, unless it is a sum.
+    pub fn line(&self) -> Option<&'a Line<'a>> {
+        self.lines.first().copied().filter(|_| !matches!(self.row.kind, RowKind::Routine | RowKind::Gpu))
+    }
+
+    pub fn is_on_device(&self) -> bool {
+        self.lines.first().is_some_and(|line| line.is_on_device)
+    }
+
+    pub fn explain(&mut self, why: impl IntoIterator<Item = Why>) {
+        self.row.causes.extend(why.into_iter().map(Cause));
+    }
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(sides: &'a Sides<'a>, rules: &'a Rules, card: Card) -> Judge<'a> {
+        let paths = sides.run.tables.rows(Table::Tree).iter().map(|row| row.path.as_slice());
+        let parents = paths.filter_map(|path| Some(path[path.len().checked_sub(2)?].as_str())).collect();
+        let device_ns = [&sides.run, &sides.baselines[0]].map(|side| device_time(side, rules).course.mean());
+        Judge { sides, rules, card, device_ns, parents }
+    }
+
+    pub fn rows(&self, lines: &'a [Line<'a>]) -> Vec<Judged<'a>> {
+        let mut routines: BTreeMap<String, Vec<&Line<'_>>> = BTreeMap::new();
+        for line in lines.iter().filter(|line| line.table == Table::Kernels) {
+            routines.entry(routine_key(&names::routine(&line.any().name))).or_default().push(line);
         }
-        causes
+        let on_device: Vec<&Line<'_>> = lines.iter().filter(|line| line.is_on_device && !line.is_outside).collect();
+        let sums = routines.into_values().map(|kernels| self.routine(kernels));
+        let sums = sums.chain((!on_device.is_empty()).then(|| self.total(on_device)));
+        let mut rows: Vec<Judged<'a>> = lines.iter().map(|line| self.single(line)).chain(sums).collect();
+        for judged in rows.iter_mut().filter(|judged| judged.is_on_device()) {
+            let sizes = [judged.row.change.ns, judged.row.change.baseline_ns].into_iter().zip(self.device_ns);
+            judged.row.matters = sizes
+                .into_iter()
+                .any(|(own, all)| own.is_some_and(|own| own > 0.0 && own >= self.rules.min_share * all));
+        }
+        rows
     }
 
-    fn change(&self, line: &Line<'_>) -> Change {
-        Change::judge(line.ns, &known(line.baselines_ns.iter().copied()), self.floor(line))
+    /// The run's range tree, each range followed by those inside it.
+    pub fn tree(&self) -> Vec<TreeChange> {
+        let mut lines = lines::of_table(self.sides, Table::Tree, self.rules);
+        lines.retain(|line| line.row.is_some());
+        let began: FxHashMap<&[String], i64> =
+            lines.iter().map(|line| (line.any().path.as_slice(), line.any().first_ns)).collect();
+        lines.sort_by_cached_key(|line| {
+            let path = &line.any().path;
+            (1..=path.len()).map(|length| (began.get(&path[..length]).copied(), &path[length - 1])).collect::<Vec<_>>()
+        });
+        let change = |line: &Line<'_>| {
+            let gpu = Figure::of(line, |side, row| {
+                Some(Course::constant(side.each(row, row.gpu.filter(|gpu| gpu.ops > 0)?.busy_ns)))
+            });
+            let gpu = (gpu.now.is_some() || !gpu.before.is_empty()).then(|| self.on_card(gpu));
+            TreeChange {
+                path: line.any().path.clone(),
+                host: Figure::of(line, |side, row| Some(side.time_of_path(row))).judge(self.on_host()).change,
+                gpu: gpu.map(|gpu| gpu.judge(self.on_device(UNMEASURED_ROW)).change),
+                row: Some(RowRef { table: Table::Tree, id: line.any().id() }),
+            }
+        };
+        lines.iter().map(change).collect()
     }
 
-    fn floor(&self, line: &Line<'_>) -> f64 {
-        if line.is_on_device() { self.rules.device_floor } else { self.rules.host_floor }
+    /// Whether a line is a range that holds no other.
+    pub fn is_innermost(&self, line: &Line<'_>) -> bool {
+        line.table == Table::Ranges && !self.parents.contains(line.any().name.as_str())
     }
 
-    fn matters(&self, members: &[&Line<'_>]) -> bool {
-        let holds_share = |(own, all): (f64, f64)| own > 0.0 && own >= self.rules.min_share * all;
-        members[0].is_on_device()
-            && weight(members, self.sides.basis).into_iter().zip(self.device_weight).any(holds_share)
+    fn single(&self, line: &'a Line<'a>) -> Judged<'a> {
+        let (outcome, view) = self.outcome(line);
+        let reference = |row: &Row| RowRef { table: line.table, id: row.id() };
+        let mut judged = Judged::new(kind_of(line.table), &line.any().name, line.title.clone(), outcome);
+        judged.is_of_one_rank = matches!(view, Some(Why::BusiestRank { .. }));
+        judged.explain(causes::of_row(line, outcome.change, view.filter(|_| outcome.has_moved())));
+        judged.explain(causes::former_name(line));
+        let row = JudgedRow {
+            baseline_name: line.baseline().map(|row| row.name.clone()),
+            calls: (self.sides.per == Per::Run).then(|| line.calls()),
+            guessed: line.guessed,
+            row: line.row.map(reference),
+            baseline_row: line.baseline().map(reference),
+            ..judged.row
+        };
+        Judged { row, lines: vec![line], ..judged }
+    }
+
+    /// Also says how the figure was taken, if it is not the plain mean of the average rank.
+    fn outcome(&self, line: &Line<'a>) -> (Outcome, Option<Why>) {
+        let held = with_equal_calls(line);
+        let view = held.is_some().then_some(Why::CallsHeldEqual);
+        let figure = held.unwrap_or_else(|| Figure::of_times(line, |side, row| Some(Time::of(side, line.table, row))));
+        if !line.is_on_device {
+            let outcome = figure.judge(self.on_host());
+            let may_decide = self.is_innermost(line) && !obstacles::has_kernels(self.sides.run.summary());
+            let typical = may_decide.then(|| host_rows::by_median(line, outcome, self.on_host())).flatten();
+            return typical.map_or((outcome, view), |typical| (typical, Some(Why::Typical)));
+        }
+        let tolerance = self.for_lines(&[line], &figure, UNMEASURED_ROW);
+        let outcome = self.on_card(figure).judge(tolerance);
+        let busiest = |side: &Side<'a>, row: &Row| side.measured(line.table, row)?.busiest.as_ref();
+        let now = line.row.and_then(|row| Some((&line.sides.run, busiest(&line.sides.run, row)?)));
+        let before = line.before().filter_map(|(side, row)| Some((side, busiest(side, row)?)));
+        self.of_busiest(now, before.collect(), outcome, tolerance).unwrap_or((outcome, view))
+    }
+
+    /// The figure of the rank that spends most, if that grew far more than the `average` shows.
+    fn of_busiest(
+        &self,
+        now: Option<(&Side<'_>, &OnRank)>,
+        before: Vec<(&Side<'_>, &OnRank)>,
+        average: Outcome,
+        tolerance: Tolerance,
+    ) -> Option<(Outcome, Option<Why>)> {
+        let course = |(side, busiest): (&Side<'_>, &OnRank)| side.course(&busiest.ns);
+        let figure =
+            Figure { now: now.map(course), before: before.into_iter().map(course).map(Before::plain).collect() };
+        // The greatest of many figures is noisier than their mean, and one of many other cards may be a slow one.
+        let floor = (2.0 * self.rules.device_floor).max(average.change.band).max(self.card.allows(card::MAX_SHIFT));
+        let outcome = self.on_card(figure).judge(tolerance.at_least(floor));
+        let stands_out = outcome.change.verdict == RowVerdict::Regressed && outcome.growth > 1.5 * average.growth;
+        stands_out.then_some((outcome, Some(Why::BusiestRank { rank: now?.1.rank })))
+    }
+
+    fn routine(&self, kernels: Vec<&'a Line<'a>>) -> Judged<'a> {
+        let time = |line: &Line<'_>, side: &Side<'_>, row: Option<&Row>| row.map(|row| Time::of(side, line.table, row));
+        let now = Time::sum(kernels.iter().filter_map(|line| time(line, &line.sides.run, line.row)));
+        // A baseline counts if it has all the kernels that the reference has.
+        let before = (0..self.sides.baselines.len()).filter_map(|at| {
+            let old = kernels.iter().filter(|line| line.baseline().is_some());
+            Time::sum(
+                old.map(|line| time(line, &line.sides.baselines[at], line.baselines[at]))
+                    .collect::<Option<Vec<_>>>()?,
+            )
+        });
+        let figure = Figure::beside_communication(now, before);
+        let outcome = match kernels[..] {
+            [only] => self.outcome(only).0,
+            [first, ..] if !first.is_on_device => figure.judge(self.on_host()),
+            _ => self.on_card(figure.clone()).judge(self.for_lines(&kernels, &figure, UNMEASURED_ROW)),
+        };
+
+        let name = kernels.iter().find_map(|line| line.row?.routine.as_deref());
+        let baseline_name = kernels.iter().find_map(|line| line.baseline()?.routine.as_deref());
+        let (shown, reference) =
+            (name.or(baseline_name).unwrap_or_default(), |name| RowRef { table: Table::Routines, id: RowId::of(name) });
+        let mut judged = self.sum(Judged::new(RowKind::Routine, shown, names::clip(shown, 72), outcome), kernels);
+        (judged.row.row, judged.row.baseline_row) = (name.map(reference), baseline_name.map(reference));
+        judged.row.baseline_name = baseline_name.map(str::to_owned);
+        judged
+    }
+
+    /// Each side counts all its own rows, so the total does not depend on any name matching.
+    fn total(&self, lines: Vec<&'a Line<'a>>) -> Judged<'a> {
+        let busy = |side: &Side<'_>| {
+            let time = device_time(side, self.rules);
+            Time { course: time.course.times(1.0 - side.timing.overlap), ..time }
+        };
+        let figure = Figure::beside_communication(Some(busy(&self.sides.run)), self.sides.baselines.iter().map(busy));
+        let tolerance = self.for_lines(&lines, &figure, UNMEASURED_TOTAL);
+        let average = self.on_card(figure).judge(tolerance);
+        // The busiest rank's total is stored with the ignored rows in it.
+        let busiest =
+            |side: &'a Side<'a>| Some((side, side.timing.busiest.as_ref().filter(|_| self.rules.ignore.is_empty())?));
+        let before = self.sides.baselines.iter().filter_map(busiest).collect();
+        let (outcome, view) =
+            self.of_busiest(busiest(&self.sides.run), before, average, tolerance).unwrap_or((average, None));
+
+        let mut judged = Judged::new(RowKind::Gpu, "all GPU work", "all GPU work".to_owned(), outcome);
+        judged.is_of_one_rank = view.is_some();
+        judged.explain(view);
+        self.sum(judged, lines)
+    }
+
+    /// Gives a sum its members, and the causes that they show.
+    fn sum(&self, mut judged: Judged<'a>, lines: Vec<&'a Line<'a>>) -> Judged<'a> {
+        if judged.outcome.has_moved() {
+            let members: Vec<_> = lines.iter().map(|&line| (line, self.outcome(line))).collect();
+            judged.explain(causes::of_sum(members, judged.row.change));
+        }
+        let calls = [0, 1].map(|side| lines.iter().map(|line| line.calls()[side]).sum());
+        judged.row.calls = (self.sides.per == Per::Run).then_some(calls);
+        Judged { lines, ..judged }
     }
 }
 
-/// How much time some lines stand for, in the run and in the reference: a step, or by call the whole trace.
-fn weight(lines: &[&Line<'_>], basis: Basis) -> [f64; 2] {
-    let of_line = |line: &Line<'_>| match basis {
-        Basis::Step => [line.ns, line.baselines_ns[0]],
-        Basis::Call => [line.row, line.baselines[0]].map(|row| Some(row?.total_ns as f64)),
-    };
-    [0, 1].map(|side| lines.iter().filter_map(|line| of_line(line)[side]).sum())
-}
-
-fn known(figures: impl Iterator<Item = Option<f64>>) -> Vec<f64> {
-    figures.flatten().collect()
+fn kind_of(table: Table) -> RowKind {
+    match table {
+        Table::Kernels => RowKind::Kernel,
+        Table::Graphs => RowKind::Graph,
+        Table::Memory => RowKind::Memory,
+        Table::Mpi => RowKind::Mpi,
+        Table::Api => RowKind::Api,
+        _ => RowKind::Range,
+    }
 }

@@ -1,109 +1,217 @@
-//! Decides which baselines a run can be compared with, and by what unit.
+//! Decides which baselines a run is compared with, and puts all sides in one unit and on one stretch of their loops.
 
-use super::Basis;
-use super::identity::match_kernels;
-use crate::units::plural;
-use crate::{StepSource, Steps, Summary, Table, Tables};
+use std::borrow::Cow;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::loops::{self, Relation};
+use super::{Caveat, Obstacle, Per, Skipped, obstacles};
+use crate::measure::{Course, Measured, Measures, Series, Timing};
+use crate::{Analysis, Row, RowRef, Steps, Summary, Table, Tables, compat};
+
+/// A row in fewer of the steps than this has no useful median.
+pub(super) const OCCASIONAL_BELOW: f64 = 0.75;
+
+/// A run as it was given.
+pub(super) struct Subject<'a> {
+    pub analysis: &'a Analysis,
+    pub measures: Cow<'a, Measures>,
+}
 
 pub(super) struct Sides<'a> {
-    pub run: &'a Summary,
+    pub run: Side<'a>,
     /// The first is the reference, whose names and launch shapes are quoted.
-    pub baselines: Vec<&'a Summary>,
+    pub baselines: Vec<Side<'a>>,
+    pub per: Per,
+}
+
+/// How the baselines were chosen.
+pub(super) struct Choice {
     /// The reference's place among the baselines that were given.
     pub reference: usize,
-    pub basis: Basis,
-    /// Why there can be no verdict.
-    pub obstacle: Option<String>,
-    pub notes: Vec<String>,
+    pub obstacle: Option<Obstacle>,
+    pub caveats: Vec<Caveat>,
+}
+
+pub(super) struct Side<'a> {
+    pub subject: &'a Subject<'a>,
+    pub tables: &'a Tables,
+    pub timing: &'a Timing,
+    /// Turns its own times into the unit of the comparison.
+    pub scale: f64,
+    /// The part of its steady steps that all sides have, in shares of them.
+    stretch: Range<f64>,
+    measured: FxHashMap<RowRef, &'a Measured>,
+    /// By name and domain.
+    ranges: FxHashMap<(&'a str, &'a Option<String>), &'a Row>,
+}
+
+impl<'a> Subject<'a> {
+    /// The run, then its baselines. If any has only its summary, all go by theirs, so that like is held against like.
+    pub fn all(run: &'a Analysis, baselines: &'a [Analysis]) -> Vec<Subject<'a>> {
+        let all = || std::iter::once(run).chain(baselines);
+        let all_are_measured = all().all(|analysis| analysis.facts.measures.is_some());
+        let subject = |analysis: &'a Analysis| {
+            let measures = match &analysis.facts.measures {
+                Some(own) if all_are_measured => Cow::Borrowed(own),
+                own => {
+                    let launches = own.as_ref().map(|own| own.launches).unwrap_or_default();
+                    Cow::Owned(Measures { launches, ..compat::measures_of(&analysis.summary) })
+                }
+            };
+            Subject { analysis, measures }
+        };
+        all().map(subject).collect()
+    }
+
+    pub fn summary(&self) -> &'a Summary {
+        &self.analysis.summary
+    }
+
+    pub fn ran_elsewhere_than(&self, other: &Subject<'_>) -> bool {
+        self.measures.hardware.zip(other.measures.hardware).is_some_and(|(a, b)| a != b)
+    }
 }
 
 impl<'a> Sides<'a> {
-    pub fn choose(run: &'a Summary, given: &'a [Summary]) -> Sides<'a> {
-        let (mut kept, mut notes): (Vec<usize>, _) = ((0..given.len()).collect(), Vec::new());
-        // Keeps those that pass, unless none does.
-        let mut prefer = |passes: &dyn Fn(&Summary) -> bool, why: &str| {
-            let passing: Vec<usize> = kept.iter().copied().filter(|&at| passes(&given[at])).collect();
-            let left_out = kept.len() - passing.len();
-            if !passing.is_empty() && left_out > 0 {
-                notes.push(format!("Left out for {why}: {}.", plural(left_out as u64, "baseline")));
+    pub fn choose(subjects: &'a [Subject<'a>]) -> (Sides<'a>, Choice) {
+        let (run, given) = (&subjects[0], &subjects[1..]);
+        let relations: Vec<Relation> = given.iter().map(|one| loops::relate(run.summary(), one.summary())).collect();
+        let scale = |at: usize| if let Relation::Steps(scale) = relations[at] { Some(scale) } else { None };
+
+        let (mut kept, mut caveats): (Vec<usize>, _) = ((0..given.len()).collect(), Vec::new());
+        // Keeps those that pass, if there are enough of them.
+        let mut prefer = |why, enough: usize, passes: &dyn Fn(usize) -> bool| {
+            let passing: Vec<usize> = kept.iter().copied().filter(|&at| passes(at)).collect();
+            if (enough.min(kept.len().div_ceil(2))..kept.len()).contains(&passing.len()) {
+                caveats.push(Caveat::SkippedBaselines { count: (kept.len() - passing.len()) as u32, why });
                 kept = passing;
-                return true;
             }
-            left_out == 0
         };
-        prefer(&|baseline| obstacle(run, baseline).is_none(), "other GPUs or rank counts");
-        let basis =
-            if prefer(&|baseline| have_same_steps(run, baseline), "another step") { Basis::Step } else { Basis::Call };
+        prefer(Skipped::Incomparable, 1, &|at| obstacles::find(run, &given[at]).is_none());
+        prefer(Skipped::OtherLoop, 1, &|at| scale(at).is_some());
+        prefer(Skipped::OtherCard, 2, &|at| !run.ran_elsewhere_than(&given[at]));
 
-        if basis == Basis::Call {
-            let why = if run.steps.is_none() && given[kept[0]].steps.is_none() {
-                "No step repeats"
-            } else {
-                "The two sides have different steps"
-            };
-            notes.push(format!(
-                "{why}, so times are for one call, and calls that were added or removed make no verdict."
-            ));
-        }
-        for (side, name) in [(run, "the run"), (&given[kept[0]], "the baseline")] {
-            notes.extend(
-                side.steps.as_ref().and_then(Steps::describe_unfinished).map(|note| format!("In {name}, {note}")),
-            );
-        }
-        if kept.len() == 1 {
-            notes.push("With one baseline, noise is not measured, and the bands are the floors alone.".to_owned());
-        }
-        let baselines = kept.iter().map(|&at| &given[at]).collect();
-        Sides { run, baselines, reference: kept[0], basis, obstacle: obstacle(run, &given[kept[0]]), notes }
+        let (reference, baselines) = (kept[0], kept.iter().map(|&at| (&given[at], scale(at).unwrap_or(1.0))));
+        let steps = run.summary().steps.as_ref().zip(given[reference].summary().steps.as_ref());
+        let unclear = steps.filter(|_| relations[reference] == Relation::Unclear);
+        let unclear = unclear.map(|(new, old)| Obstacle::UnrelatedLoops { now: new.count, before: old.count });
+        let sides = match scale(reference) {
+            Some(_) => Sides::by_step(run, baselines.collect()),
+            None => Sides::by_run(run, baselines.map(|(baseline, _)| baseline), 1.0, Per::Run),
+        };
+        (sides, Choice { reference, obstacle: obstacles::find(run, &given[reference]).or(unclear), caveats })
     }
 
-    pub fn tables(&self, side: &'a Summary) -> &'a Tables {
-        if self.basis == Basis::Step { side.main_tables() } else { &side.whole }
+    /// By step, the same sides over their whole runs, with times spread over the run's steps.
+    pub fn whole_run(&self) -> Option<Sides<'a>> {
+        let (steps, _) = self.steps()?;
+        let baselines = self.baselines.iter().map(|side| side.subject);
+        Some(Sides::by_run(self.run.subject, baselines, 1.0 / f64::from(steps.count.max(1)), Per::Step))
+    }
+
+    /// Those of the run and of the reference, if the comparison is by step.
+    pub fn steps(&self) -> Option<(&'a Steps, &'a Steps)> {
+        let steps = |side: &Side<'a>| side.summary().steps.as_ref().filter(|_| self.per == Per::Step);
+        steps(&self.run).zip(steps(&self.baselines[0]))
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Side<'a>> {
+        std::iter::once(&self.run).chain(&self.baselines)
+    }
+
+    fn by_run(
+        run: &'a Subject<'a>,
+        baselines: impl Iterator<Item = &'a Subject<'a>>,
+        scale: f64,
+        per: Per,
+    ) -> Sides<'a> {
+        let side = |subject: &'a Subject<'a>| {
+            Side::new(subject, &subject.summary().whole, &subject.measures.whole, scale, 0.0..1.0)
+        };
+        Sides { run: side(run), baselines: baselines.map(side).collect(), per }
+    }
+
+    /// A step's time can drift, as when a mesh grows, so only the steps that all sides have are compared.
+    fn by_step(run: &'a Subject<'a>, baselines: Vec<(&'a Subject<'a>, f64)>) -> Sides<'a> {
+        // In the run's steps.
+        let steady = |&(subject, scale): &(&Subject<'_>, f64)| {
+            let steps = subject.summary().steps.as_ref();
+            steps.map_or(0.0..1.0, |steps| f64::from(steps.warm_up) / scale..f64::from(steps.count) / scale)
+        };
+        let common =
+            baselines.iter().map(steady).fold(steady(&(run, 1.0)), |a, b| a.start.max(b.start)..a.end.min(b.end));
+        let side = |entry: (&'a Subject<'a>, f64)| {
+            let ((subject, scale), own) = (entry, steady(&entry));
+            let share = |step: f64| (step - own.start) / (own.end - own.start);
+            let stretch =
+                if common.end - common.start >= 1.0 { share(common.start)..share(common.end) } else { 0.0..1.0 };
+            let timing = subject.measures.steady.as_ref().unwrap_or(&subject.measures.whole);
+            Side::new(subject, subject.summary().main_tables(), timing, scale, stretch)
+        };
+        Sides { run: side((run, 1.0)), baselines: baselines.iter().copied().map(side).collect(), per: Per::Step }
     }
 }
 
-fn obstacle(run: &Summary, baseline: &Summary) -> Option<String> {
-    let (new, old) = (&run.run, &baseline.run);
-    let has_gpu_work = |side: &Summary| [Table::Kernels, Table::Graphs].into_iter().any(|table| side.has(table));
-    let working_ranks = |side: &Summary| {
-        u64::from(side.run.rank_count).saturating_sub(side.ranks.iter().filter(|rank| rank.work_ns == 0).count() as u64)
-    };
-    let shares_kernels = || {
-        match_kernels(run.whole.rows(Table::Kernels), baseline.whole.rows(Table::Kernels)).iter().any(Option::is_some)
-    };
-    if new.gpus != old.gpus && !new.gpus.is_empty() && !old.gpus.is_empty() {
-        Some(format!("The GPUs differ: {} against {}.", new.gpus.join(", "), old.gpus.join(", ")))
-    } else if new.rank_count != old.rank_count {
-        Some(format!("The rank counts differ: {} against {}.", plural(new.rank_count.into(), "rank"), old.rank_count))
-    } else if has_gpu_work(run) != has_gpu_work(baseline) {
-        Some(format!("Only the {} has kernels.", if has_gpu_work(run) { "run" } else { "baseline" }))
-    } else if has_gpu_work(run) && working_ranks(run) != working_ranks(baseline) {
-        Some(format!("GPU work is on {} against {}.", plural(working_ranks(run), "rank"), working_ranks(baseline)))
-    } else if new.gpus != old.gpus && new.tools != old.tools && has_gpu_work(run) {
-        Some("The profilers differ, and one side does not say which GPU it ran on.".to_owned())
-    } else if run.has(Table::Kernels) && !have_same_steps(run, baseline) && !shares_kernels() {
-        Some("The two sides have no step and no kernel in common.".to_owned())
-    } else if !has_gpu_work(run) && (run.steps.is_some() || baseline.steps.is_some()) && !have_same_steps(run, baseline)
-    {
-        Some("There is no GPU work, and the two sides have different steps: name one with --step.".to_owned())
-    } else {
-        None
+impl<'a> Side<'a> {
+    fn new(
+        subject: &'a Subject<'a>,
+        tables: &'a Tables,
+        timing: &'a Timing,
+        scale: f64,
+        stretch: Range<f64>,
+    ) -> Side<'a> {
+        let measured = timing.rows.iter().map(|(row, measured)| (*row, measured)).collect();
+        let ranges =
+            tables.rows(Table::Ranges).iter().rev().map(|row| ((row.name.as_str(), &row.domain), row)).collect();
+        Side { subject, tables, timing, scale, stretch, measured, ranges }
     }
-}
 
-fn have_same_steps(run: &Summary, baseline: &Summary) -> bool {
-    let (Some(new), Some(old)) = (&run.steps, &baseline.steps) else { return false };
-    if (new.source, &new.name) != (old.source, &old.name) {
-        return false;
+    pub fn summary(&self) -> &'a Summary {
+        self.subject.summary()
     }
-    // Periods have no name. They are the same if most kernels are called as often in both.
-    let [new_rows, old_rows] = [run, baseline].map(|side| side.main_tables().rows(Table::Kernels));
-    let calls = |row: &crate::Row| row.per_step.map(|step| step.median_calls);
-    let is_alike = || {
-        let pairs =
-            new_rows.iter().zip(match_kernels(new_rows, old_rows)).filter_map(|(row, at)| Some((row, &old_rows[at?])));
-        let alike: Vec<bool> = pairs.map(|(new, old)| calls(new) == calls(old)).collect();
-        new_rows.is_empty() || alike.iter().filter(|&&is| is).count() * 3 > alike.len()
-    };
-    new.source == StepSource::Range || is_alike()
+
+    pub fn measures(&self) -> &'a Measures {
+        &self.subject.measures
+    }
+
+    pub fn is_on_device(&self, table: Table, row: &Row) -> bool {
+        self.measures().directions.is_on_device(table, row)
+    }
+
+    /// One of its series, in the unit and on the stretch of the comparison.
+    pub fn course(&self, series: &Series) -> Course {
+        series.course(self.stretch.clone()).times(self.scale)
+    }
+
+    pub fn measured(&self, table: Table, row: &Row) -> Option<&'a Measured> {
+        self.measured.get(&RowRef { table, id: row.id() }).copied()
+    }
+
+    /// A row without a series goes by its median step, which outliers do not move, unless that hides some of its cost.
+    pub fn time(&self, table: Table, row: &Row) -> Course {
+        let from_table = || self.median(row).unwrap_or_else(|| self.each(row, row.total_ns));
+        self.measured(table, row).map_or_else(|| Course::constant(from_table()), |measured| self.course(&measured.ns))
+    }
+
+    /// A row of the tree takes its share of the time of its range, so that the two tables agree.
+    pub fn time_of_path(&self, row: &Row) -> Course {
+        match self.ranges.get(&(row.name.as_str(), &row.domain)) {
+            Some(range) => self.time(Table::Ranges, range).times(row.total_ns as f64 / range.total_ns.max(1) as f64),
+            None => self.time(Table::Tree, row),
+        }
+    }
+
+    /// A row's time in its median step, if nearly all steps make the same calls.
+    pub fn median(&self, row: &Row) -> Option<f64> {
+        let step = row.per_step.filter(|step| step.frequency >= OCCASIONAL_BELOW && step.surge.is_none())?;
+        ((step.calls - step.median_calls).abs() <= 0.02 * step.calls).then_some(step.median_ns * self.scale)
+    }
+
+    /// One of a row's sums, as a mean in the unit of the comparison.
+    pub fn each(&self, row: &Row, sum: u64) -> f64 {
+        let divisor = row.per_step.map_or(self.summary().run.rank_count.into(), |step| step.steps);
+        sum as f64 * self.scale / divisor.max(1) as f64
+    }
 }

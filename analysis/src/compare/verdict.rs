@@ -1,115 +1,73 @@
-//! The verdict on a whole run, and the sentence that gives its reason.
+//! The verdict, from the whole down: the whole, then the GPU's work, then single rows.
 
-use super::sides::Sides;
-use super::{Basis, Change, DiffRow, Kind, RowVerdict, Rules, Verdict};
-use crate::findings::list;
-use crate::numbers::sum;
-use crate::units::{count, duration, percent, percent_change};
-use crate::{Summary, Table};
+use super::rows::{Judge, Judged};
+use super::tolerances::MAX_UNMEASURED;
+use super::whole::Whole;
+use super::{Change, Obstacle, Reason, Role, RowKind, RowVerdict, Verdict};
 
-/// How many rows a headline names.
-const NAMED_ROWS: usize = 3;
+pub(super) struct Decision {
+    pub verdict: Verdict,
+    pub reason: Reason,
+    pub worst_growth: Option<f64>,
+}
 
 /// `rows` have the largest change first.
-pub(super) fn decide(step: Option<Change>, rows: &[DiffRow], sides: &Sides<'_>) -> (Verdict, String) {
-    let total = rows.iter().find(|row| row.kind == Kind::Gpu).map(|row| row.change);
-    let step_is = |verdict| step.is_some_and(|step| step.verdict == verdict);
-    let any_is = |verdict| step_is(verdict) || rows.iter().any(|row| row.matters && row.change.verdict == verdict);
-    let is_trade = total.is_some_and(|total| total.verdict == RowVerdict::Improved) && !step_is(RowVerdict::Regressed);
-    let (verdict, toward, against) = if any_is(RowVerdict::Regressed) && !is_trade {
-        (Verdict::Regressed, RowVerdict::Regressed, RowVerdict::Improved)
-    } else if any_is(RowVerdict::Improved) {
-        (Verdict::Improved, RowVerdict::Improved, RowVerdict::Regressed)
+pub(super) fn decide(
+    obstacle: Option<Obstacle>,
+    whole: Option<&Whole>,
+    rows: &[Judged<'_>],
+    judge: &Judge<'_>,
+) -> Decision {
+    let incomparable =
+        |obstacle| Decision { verdict: Verdict::Incomparable, reason: Reason::Obstacle(obstacle), worst_growth: None };
+    let whole = match (obstacle, whole) {
+        (None, Some(whole)) => whole,
+        (obstacle, _) => return incomparable(obstacle.unwrap_or(Obstacle::NothingToTime(Role::Run))),
+    };
+    let wall = Some(whole.outcome).filter(|_| whole.has_clock);
+    let wall_is = |verdict| wall.is_some_and(|wall| wall.change.verdict == verdict);
+    let gpu = rows.iter().find(|judged| judged.row.kind == RowKind::Gpu).map(|judged| judged.row.change);
+    let regressed = |reason| {
+        let least_ns = judge.rules.min_step_share * whole.outcome.change.baseline_ns.unwrap_or(0.0);
+        let of_rows =
+            rows.iter().filter(|judged| judged.row.change.larger_ns() >= least_ns).filter_map(|judged| judged.weight);
+        let of_wall = wall.filter(|_| wall_is(RowVerdict::Regressed)).map(|wall| wall.growth);
+        Decision { verdict: Verdict::Regressed, reason, worst_growth: of_rows.chain(of_wall).reduce(f64::max) }
+    };
+    let improved = |reason| Decision { verdict: Verdict::Improved, reason, worst_growth: None };
+
+    let is_trade = gpu.is_some_and(|gpu| gpu.verdict == RowVerdict::Improved);
+    // Less work on the GPU is no gain if the clock went the other way.
+    let can_gain = wall.is_none_or(|wall| wall.growth <= judge.rules.host_floor);
+    let is_wild = |change: &Change| {
+        change.verdict == RowVerdict::Unchanged
+            && change.ratio().is_some_and(|ratio| ratio.ln_1p().abs() > MAX_UNMEASURED.ln_1p())
+    };
+    // A stall is all that a run of a few milliseconds shows on the clock, so there the GPU's work is the measurement.
+    let clock = wall.map(|wall| wall.change).filter(|change| gpu.is_none() || change.added_ns().abs() > whole.stall_ns);
+    let wild =
+        [(false, clock), (true, gpu)].into_iter().find_map(|(on_gpu, change)| Some((on_gpu, change.filter(is_wild)?)));
+
+    if wall_is(RowVerdict::Regressed) {
+        regressed(Reason::Whole)
+    } else if wall_is(RowVerdict::Improved) {
+        improved(Reason::Whole)
+    } else if let Some(row) = lead(rows, 1.0).filter(|_| !is_trade) {
+        regressed(row)
+    } else if let Some((on_gpu, change)) = wild {
+        incomparable(Obstacle::WildNoise { on_gpu, change: change.ratio().unwrap_or(0.0), band: change.band })
+    } else if let Some(row) = lead(rows, -1.0).filter(|_| can_gain) {
+        improved(row)
     } else {
-        return (Verdict::Unchanged, unchanged(step, total, sides));
-    };
-
-    let unit = if sides.basis == Basis::Step { "a step" } else { "a call" };
-    let movers = |verdict| {
-        let moved = || rows.iter().filter(move |row| row.matters && row.change.verdict == verdict);
-        let specific: Vec<&DiffRow> = moved().filter(|row| row.highlight).collect();
-        if specific.is_empty() { moved().take(1).collect() } else { specific }
-    };
-    let mut reason = match (
-        step.filter(|step| step.verdict == toward),
-        total.filter(|total| total.verdict == toward),
-        movers(toward).as_slice(),
-    ) {
-        (Some(step), ..) => format!("{} a step {}.", how_much(step), figures(step, "")),
-        (_, Some(total), [_, _, ..] | []) => format!("GPU work is {} {}.", how_much(total), figures(total, unit)),
-        (.., [top, others @ ..]) => {
-            let more =
-                if others.is_empty() { String::new() } else { format!(", and {} more moved with it", others.len()) };
-            format!("{} is {} {}{more}.", top.title, how_much(top.change), figures(top.change, unit))
-        }
-        (.., []) => String::new(),
-    };
-    if let Some(step) = step.filter(|step| step.verdict != toward) {
-        reason += &match step.verdict {
-            RowVerdict::Unchanged => {
-                format!(" The step ({}) is within its noise of {}.", signed(step), percent(step.band))
-            }
-            _ => format!(" The step is {}.", how_much(step)),
-        };
-    }
-    let opposite = movers(against);
-    if !opposite.is_empty() {
-        let mut named: Vec<String> =
-            opposite.iter().take(NAMED_ROWS).map(|row| format!("{} ({})", row.title, signed(row.change))).collect();
-        named.extend(opposite.len().checked_sub(NAMED_ROWS + 1).map(|more| format!("{} more", more + 1)));
-        reason += &format!(" {}: {}.", if against == RowVerdict::Regressed { "Slower" } else { "Faster" }, list(named));
-    }
-    (verdict, reason)
-}
-
-/// Warns where the baselines differ so much that a large change would pass.
-pub(super) fn doubt(step: Option<Change>, rows: &[DiffRow], rules: &Rules) -> Option<String> {
-    let deciding = step
-        .map(|step| ("the step", step))
-        .into_iter()
-        .chain(rows.iter().filter(|row| row.matters).map(|row| (row.title.as_str(), row.change)));
-    let (name, widest) = deciding.max_by(|a, b| a.1.band.total_cmp(&b.1.band))?;
-    let advice = "leave out those from before a change of speed";
-    (widest.band > 3.0 * rules.host_floor.max(rules.device_floor))
-        .then(|| format!("The baselines disagree, so {name} has a noise of {}: {advice}.", percent(widest.band)))
-}
-
-fn unchanged(step: Option<Change>, total: Option<Change>, sides: &Sides<'_>) -> String {
-    let launches = |side: &Summary| sum(side.whole.rows(Table::Kernels).iter().map(|row| row.count));
-    let (now, before) = (launches(sides.run), launches(sides.baselines[0]));
-    let parts = [("the step", step), ("GPU work", total)].into_iter();
-    let parts = parts.filter_map(|(what, change)| {
-        change.map(|change| format!("{what} {} (noise {})", signed(change), percent(change.band)))
-    });
-    match parts.collect::<Vec<String>>() {
-        parts if parts.is_empty() => "There is no step and no GPU work, so nothing here can make a verdict.".to_owned(),
-        parts if sides.basis == Basis::Call && now != before => {
-            format!(
-                "No change beyond noise in one call: {}. But kernels ran {} times against {}.",
-                parts.join(", "),
-                count(now),
-                count(before)
-            )
-        }
-        parts => format!("No change beyond noise: {}.", parts.join(", ")),
+        Decision { verdict: Verdict::Unchanged, reason: Reason::NoChange, worst_growth: None }
     }
 }
 
-fn signed(change: Change) -> String {
-    percent_change(change.ratio().unwrap_or(0.0))
-}
-
-/// `12.4% slower`
-fn how_much(change: Change) -> String {
-    format!(
-        "{} {}",
-        signed(change).trim_start_matches(['+', '-']),
-        if change.added_ns() > 0.0 { "slower" } else { "faster" }
-    )
-}
-
-/// `(8.10 ms to 9.10 ms a step, noise 3%)`
-fn figures(change: Change, unit: &str) -> String {
-    let [before, now] = [change.baseline_ns, change.ns].map(|ns| duration(ns.unwrap_or(0.0)));
-    format!("({before} to {}, noise {})", format!("{now} {unit}").trim_end(), percent(change.band))
+/// What to name first of the rows that make a verdict in the direction of `sign`: a lone row, or else the total.
+fn lead(rows: &[Judged<'_>], sign: f64) -> Option<Reason> {
+    let deciding = || (0..).zip(rows).filter(|(_, judged)| judged.weight.is_some_and(|weight| weight * sign > 0.0));
+    let single = || deciding().filter(|(_, judged)| !matches!(judged.row.kind, RowKind::Gpu | RowKind::Routine));
+    let total = deciding().find(|(_, judged)| judged.row.kind == RowKind::Gpu);
+    let lone = single().next().filter(|_| total.is_none() || single().count() == 1);
+    lone.or(total).or(deciding().next()).map(|(at, _)| Reason::Row(at))
 }

@@ -6,12 +6,11 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use warplens_profile::{DeviceId, LabelId, Owner, Track, TrackKind, Window};
 
-use super::{Evidence, list};
+use super::{Evidence, HostTime, Observation, Observed};
 use crate::index::{NameId, PartIndex};
 use crate::intervals::{Coverage, Frontier, Meter, Seeker};
 use crate::numbers::add;
-use crate::units::{duration, rate_of};
-use crate::{Finding, FindingKind, Place, Table, activity, names};
+use crate::{Place, Table, activity, names};
 
 /// A gap this short, after GPU work this short, is the price of launching.
 const LAUNCH_GAP_NS: u64 = 100_000;
@@ -34,7 +33,7 @@ enum Reason<Call> {
     Elsewhere { range: Option<NameId>, call: Option<Call> },
 }
 
-pub(super) fn findings(evidence: &Evidence<'_>) -> Vec<Finding> {
+pub(super) fn findings(evidence: &Evidence<'_>) -> Vec<Observation> {
     let shared = shared_gpus(evidence.indexes);
     let parts: Vec<_> = evidence
         .indexes
@@ -52,39 +51,35 @@ pub(super) fn findings(evidence: &Evidence<'_>) -> Vec<Finding> {
     found.into_iter().flatten().filter(|finding| finding.share >= MIN_IDLE_SHARE).collect()
 }
 
-fn launch_bound(evidence: &Evidence<'_>, reasons: &[(Reason<&str>, Gaps)]) -> Option<Finding> {
+fn launch_bound(evidence: &Evidence<'_>, reasons: &[(Reason<&str>, Gaps)]) -> Option<Observation> {
     let (&(Reason::Launching { range }, top), all) = (reasons.first()?, together(reasons)) else { return None };
-    let place = range.map_or(String::new(), |range| format!(", most in {}", evidence.range_name(range)));
-    let text = format!(
-        "Launches limit the GPU: it idles {} in {} after kernels and copies shorter than {}{place}, which fusing them or a graph would save.",
-        evidence.time(all.total_ns),
-        rate_of(all.count as f64 / evidence.divisor, "gap"),
-        duration(SHORT_WORK_NS as f64),
-    );
-    Some(evidence.finding(FindingKind::LaunchBound, text, all.total_ns, top.longest.map(|(_, place)| place), None))
+    let what = Observed::LaunchBound {
+        ns: evidence.each(all.total_ns),
+        gaps: evidence.each(all.count),
+        shorter_than_ns: SHORT_WORK_NS as f64,
+        range: range.map(|range| evidence.range_name(range)),
+    };
+    Some(evidence.observation(what, all.total_ns, top.longest.map(|(_, place)| place), None))
 }
 
-fn idle(evidence: &Evidence<'_>, reasons: &[(Reason<&str>, Gaps)], is_shared: bool) -> Option<Finding> {
+fn idle(evidence: &Evidence<'_>, reasons: &[(Reason<&str>, Gaps)], is_shared: bool) -> Option<Observation> {
     let (top, all) = (reasons.first()?.1, together(reasons));
-    let outside_calls = if evidence.tables.rows(Table::Api).is_empty() {
-        "in code or calls that were not traced"
-    } else {
-        "in its own code"
-    };
     let explain = |(reason, gaps): &(Reason<&str>, Gaps)| {
         let Reason::Elsewhere { range, call } = reason else { return None };
-        let what = call.map_or(outside_calls.to_owned(), |call| format!("in {}", names::clip(call, 60)));
-        let place = range.map_or(String::new(), |range| format!(" inside {}", evidence.range_name(range)));
-        Some(format!("{} {what}{place}", duration(gaps.total_ns as f64 / evidence.divisor)))
+        let (call, range) = (call.map(|call| names::clip(call, 60)), range.map(|range| evidence.range_name(range)));
+        Some(HostTime { ns: evidence.each(gaps.total_ns), call, range })
     };
     let large = reasons
         .iter()
         .enumerate()
         .take_while(|&(at, (_, gaps))| at == 0 || (at < 3 && gaps.total_ns >= all.total_ns / 10));
-    let causes = list(large.filter_map(|(_, reason)| explain(reason)).collect());
-    let (time, others) = (evidence.time(all.total_ns), if is_shared { " beyond other ranks' turns on it" } else { "" });
-    let text = format!("The GPU is idle for {time}{others}, of which the host spends {causes}.");
-    Some(evidence.finding(FindingKind::GpuIdle, text, all.total_ns, top.longest.map(|(_, place)| place), None))
+    let what = Observed::GpuIdle {
+        ns: evidence.each(all.total_ns),
+        is_shared,
+        has_calls: !evidence.tables.rows(Table::Api).is_empty(),
+        host: large.filter_map(|(_, reason)| explain(reason)).collect(),
+    };
+    Some(evidence.observation(what, all.total_ns, top.longest.map(|(_, place)| place), None))
 }
 
 fn together(reasons: &[(Reason<&str>, Gaps)]) -> Gaps {

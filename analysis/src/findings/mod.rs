@@ -1,20 +1,24 @@
-//! What is worth a look in a run, each as one sentence with the time at stake.
+//! What is worth a look in a run, with the time at stake.
 
 mod from_rows;
 mod idle;
+mod observation;
 
 use warplens_profile::Window;
 
-pub(crate) use from_rows::crosses_to_host;
+pub use observation::Observation;
+pub(crate) use observation::{Copies, CopyTime, HostTime, Observed};
 
 use crate::activity::RankActivity;
 use crate::index::{NameId, PartIndex};
+use crate::measure::Directions;
 use crate::numbers::median;
-use crate::units::duration;
-use crate::{Breakdown, Finding, FindingKind, Place, Row, RowRef, Steps, Table, Tables, names};
+use crate::{Breakdown, Place, Row, RowRef, Steps, Table, Tables, names};
 
 /// Less of the step than this is not worth a sentence.
 const MIN_SHARE: f64 = 0.02;
+/// Most programs communicate, so it takes this much.
+const MIN_COMMUNICATION_SHARE: f64 = 0.25;
 const NAME_CHARS: usize = 80;
 
 /// What findings are made from: the steady steps or, without steps, the active part of the run.
@@ -25,87 +29,83 @@ pub(crate) struct Evidence<'a> {
     pub tables: &'a Tables,
     pub steps: Option<&'a Steps>,
     pub ranks: &'a [RankActivity],
+    pub directions: &'a Directions,
     pub breakdown: Breakdown,
     /// Turns a sum over all ranks and windows into the figure for one of each.
     pub divisor: f64,
 }
 
-pub(crate) fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
-    let single = [late_rank, from_rows::copies_in_every_step, from_rows::pageable_copies, from_rows::spilled_registers];
+pub(crate) fn find(evidence: &Evidence<'_>) -> Vec<Observation> {
+    // A late rank is why the others wait, and says more than that they do.
+    let waiting = late_rank(evidence).or_else(|| communication(evidence));
+    let single = [from_rows::copies_in_every_step, from_rows::pageable_copies, from_rows::spilled_registers];
     let several = [idle::findings, from_rows::waiting_ranges, from_rows::work_of_other_threads];
     let all = single.iter().filter_map(|find| find(evidence)).chain(several.iter().flat_map(|find| find(evidence)));
-    let mut findings: Vec<Finding> = all.filter(|finding| finding.share >= MIN_SHARE).collect();
-    findings.sort_by_key(|finding| std::cmp::Reverse(finding.total_ns));
-    findings
+    let mut found: Vec<Observation> = waiting.into_iter().chain(all).filter(|found| found.share >= MIN_SHARE).collect();
+    found.sort_by_key(|found| std::cmp::Reverse(found.total_ns));
+    found
 }
 
 /// The time at stake is the latest rank's extra work, for which all the others wait.
-fn late_rank(evidence: &Evidence<'_>) -> Option<Finding> {
+fn late_rank(evidence: &Evidence<'_>) -> Option<Observation> {
     let (late, on_time): (Vec<&RankActivity>, Vec<&RankActivity>) =
         evidence.ranks.iter().partition(|rank| rank.row.late);
-    let latest = late.first()?;
-    let (own_ns, usual_ns) =
-        (latest.row.work_a_step_ns(), median(on_time.iter().map(|rank| rank.row.work_a_step_ns())));
-    let work = if evidence.breakdown.has_gpu { "GPU work" } else { "work outside MPI" };
-    let others = match late.len() - 1 {
-        0 => String::new(),
-        1 => format!(", and so is rank {}", late[1].row.rank),
-        more => format!(", and so are {more} more"),
+    let (latest, others) = late.split_first()?;
+    let (rank, own_ns) = (latest.row.rank, latest.row.work_a_step_ns());
+    let usual_ns = median(on_time.iter().map(|rank| rank.row.work_a_step_ns()));
+    let what = Observed::LateRank {
+        rank,
+        also_late: others.iter().map(|other| other.row.rank).collect(),
+        own_ns,
+        usual_ns,
+        on_gpu: evidence.breakdown.has_gpu,
+        mostly_in: evidence.row_of_most_excess(rank).map(|(table, row)| title(row, table)),
     };
-    let place = evidence.row_of_most_excess(latest.row.rank).map_or(String::new(), |(table, row)| {
-        format!(", with most of the difference in {}", names::clip(&row.title(table), NAME_CHARS))
-    });
-    let (rank, unit) = (latest.row.rank, evidence.unit());
-    let text = format!(
-        "Rank {rank} is late{others}: it has {} of {work}{unit} against {} on the others{place}.",
-        duration(own_ns),
-        duration(usual_ns)
-    );
     let windows = &evidence.windows[latest.part as usize];
     let window = evidence.indexes[latest.part as usize].on_run_clock(windows[windows.len() / 2]);
     let place = Place { part: latest.part, rank: Some(rank), window, event: None };
-    Some(evidence.finding(
-        FindingKind::LateRank,
-        text,
-        ((own_ns - usual_ns) * evidence.divisor) as u64,
-        Some(place),
-        None,
-    ))
+    Some(evidence.observation(what, ((own_ns - usual_ns) * evidence.divisor) as u64, Some(place), None))
+}
+
+fn communication(evidence: &Evidence<'_>) -> Option<Observation> {
+    let Breakdown { communication_ns: ns, total_ns, .. } = evidence.breakdown;
+    let rows = |table| evidence.tables.rows(table).iter().map(move |row| (table, row));
+    // Without steps the tables hold MPI's start and end, which the breakdown does not.
+    let mpi_calls = rows(Table::Mpi).filter(|(_, row)| !names::starts_or_ends_mpi(&row.name));
+    let kernels = rows(Table::Kernels).filter(|(_, row)| names::is_communication(&row.name));
+    let (table, row) = mpi_calls.chain(kernels).max_by_key(|(_, row)| row.total_ns)?;
+    let (in_mpi, call, call_ns) = (table == Table::Mpi, title(row, table), evidence.each(row.total_ns));
+    (ns >= MIN_COMMUNICATION_SHARE * total_ns).then(|| {
+        evidence.about_row(
+            Observed::Communication { ns, in_mpi, call, call_ns },
+            (ns * evidence.divisor) as u64,
+            table,
+            row,
+        )
+    })
+}
+
+fn title(row: &Row, table: Table) -> String {
+    names::clip(&row.title(table), NAME_CHARS)
 }
 
 impl Evidence<'_> {
     /// `sum_ns` is over all ranks and windows.
-    fn finding(
-        &self,
-        kind: FindingKind,
-        text: String,
-        sum_ns: u64,
-        place: Option<Place>,
-        row: Option<RowRef>,
-    ) -> Finding {
-        let ns = sum_ns as f64 / self.divisor;
+    fn observation(&self, what: Observed, sum_ns: u64, place: Option<Place>, row: Option<RowRef>) -> Observation {
+        let ns = self.each(sum_ns);
         let share = (ns / self.breakdown.total_ns.max(1.0)).min(1.0);
         let total_ns = sum_ns / self.ranks.len().max(1) as u64;
-        Finding { kind, text, total_ns, ns_per_step: self.steps.map(|_| ns), share, place, row }
+        Observation { what, total_ns, ns_per_step: self.steps.map(|_| ns), share, place, row }
     }
 
-    fn about_row(&self, kind: FindingKind, text: String, sum_ns: u64, table: Table, row: &Row) -> Finding {
-        self.finding(
-            kind,
-            text,
-            sum_ns,
-            row.slowest.last().map(|&event| event.into()),
-            Some(RowRef { table, id: row.id() }),
-        )
+    fn about_row(&self, what: Observed, sum_ns: u64, table: Table, row: &Row) -> Observation {
+        let place = row.slowest.last().map(|&event| event.into());
+        self.observation(what, sum_ns, place, Some(RowRef { table, id: row.id() }))
     }
 
-    /// A sum over all ranks and windows, as `1.20 ms a step`.
-    fn time(&self, sum_ns: u64) -> String {
-        format!("{}{}", duration(sum_ns as f64 / self.divisor), self.unit())
-    }
-
-    fn unit(&self) -> &'static str {
-        if self.steps.is_some() { " a step" } else { "" }
+    /// A sum over all ranks and windows, for one of each.
+    fn each(&self, sum: u64) -> f64 {
+        sum as f64 / self.divisor
     }
 
     fn range_name(&self, range: NameId) -> String {
@@ -123,10 +123,4 @@ impl Evidence<'_> {
         let row = rows.filter(|row| excess_ns(row) >= Some(0.9 * most_ns)).max_by_key(|row| row.path.len())?;
         Some((table, row))
     }
-}
-
-/// `a`, `a and b`, `a, b and c`.
-pub(crate) fn list(mut items: Vec<String>) -> String {
-    let last = items.pop().unwrap_or_default();
-    if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
 }

@@ -23,6 +23,8 @@ pub(crate) struct PartIndex<'a> {
     pub names: &'a RangeNames,
     /// Ordered by the owner of their cause, then by time.
     pub ops: Vec<GpuOp>,
+    /// When the first work with a known cause began to run.
+    first_caused_ns: i64,
     /// Ordered by owner.
     pub nests: Vec<Nest<'a>>,
     pub paths: Paths,
@@ -37,7 +39,9 @@ impl<'a> PartIndex<'a> {
             let (ops, nests) =
                 rayon::join(|| launches::join(part), || part.tracks_of(TrackKind::Ranges).map(nest).collect());
             let rank = if has_ranks { part.process.rank.map(|rank| rank.number) } else { Some(number as u32) };
-            PartIndex { number: number as u32, part, rank, names, ops, nests, paths }
+            let caused = ops.iter().filter(|op| op.cause != op.event);
+            let first_caused_ns = caused.map(|op| op.event.window(part).start).min().unwrap_or(i64::MIN);
+            PartIndex { number: number as u32, part, rank, names, ops, first_caused_ns, nests, paths }
         };
         profile.parts.par_iter().enumerate().map(index).collect()
     }
@@ -50,6 +54,12 @@ impl<'a> PartIndex<'a> {
             let ops = rest.split_off(..rest.partition_point(|op| op.cause.owner(self.part) == owner))?;
             Some((owner, ops))
         })
+    }
+
+    /// Whether work was still in the queue when the recording began.
+    #[inline]
+    pub fn was_launched_earlier(&self, op: GpuOp) -> bool {
+        op.cause == op.event && op.event.window(self.part).start < self.first_caused_ns
     }
 
     pub fn nest(&self, owner: Owner) -> Option<&Nest<'a>> {

@@ -27,12 +27,12 @@ pub(super) fn function(name: &str) -> String {
     if bare.is_empty() { name.to_owned() } else { bare }
 }
 
-fn tidy(name: &str) -> String {
+pub(super) fn tidy(name: &str) -> String {
     name.replace("(anonymous namespace)::", "").replace("<unnamed>::", "")
 }
 
 /// Drops the return type, and everything from the parameters on.
-fn function_part(name: &str) -> &str {
+pub(super) fn function_part(name: &str) -> &str {
     let declarator = split_outside_brackets(name, "(").next().unwrap_or(name).trim_end();
     if declarator.len() == name.len() && !name.contains('<') {
         return name;
@@ -65,7 +65,7 @@ fn before_brackets(text: &str) -> &str {
     text.split('<').next().unwrap_or(text)
 }
 
-fn split_outside_brackets<'a>(text: &'a str, separator: &'a str) -> impl Iterator<Item = &'a str> {
+pub(super) fn split_outside_brackets<'a>(text: &'a str, separator: &'a str) -> impl Iterator<Item = &'a str> {
     let mut rest = Some(text);
     std::iter::from_fn(move || {
         let (current, mut depth) = (rest?, 0usize);

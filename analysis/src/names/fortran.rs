@@ -1,45 +1,56 @@
 //! The names that offloading compilers give to loops, and Fortran compilers to routines.
 
-/// Where in the source a kernel comes from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Origin {
-    /// `module::routine` where the name tells them apart.
-    pub routine: String,
-    /// The line or region number, then a tie-break. It orders the kernels of a routine as the source does.
-    pub position: (u32, u32),
-    /// Tells a helper kernel, such as the second half of a reduction, from its loop.
-    pub role: &'static str,
-    /// `None` if the raw name is the best to show.
-    pub title: Option<String>,
-}
+use super::Origin;
+use super::itanium::function_of;
+
+const MIN_HASH_DIGITS: usize = 8;
 
 impl Origin {
     fn at_line(routine: String, line: u32, tie_break: u32, role: &'static str) -> Origin {
         let title = Some(format!("{}:{line}{role}", without_module(&routine)));
-        Origin { routine, position: (line, tie_break), role, title }
+        Origin { routine, position: Some((line, tie_break)), role, title }
     }
 }
 
-pub(crate) fn parse_region(name: &str) -> Option<Origin> {
+pub(super) fn parse_region(name: &str) -> Option<Origin> {
     if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$.".contains(&byte)) {
         return None;
     }
-    [llvm, cray, gcc, nvhpc_openmp, nvhpc_openacc, numbered].iter().find_map(|parse| parse(name))
+    [llvm, cray, gcc, nvhpc_openmp, nvhpc_openacc, hashed, numbered].iter().find_map(|parse| parse(name))
 }
 
-/// `m_weno_s_weno_702_gpu`, `reductions_871_gpu__red`
+/// `m_weno_s_weno_702_gpu`, `reductions_871_gpu__red`, and `lb_247_gpu__1` for a second kernel on one line
 fn nvhpc_openacc(name: &str) -> Option<Origin> {
-    let (name, role) = name.strip_suffix("__red").map_or((name, ""), |name| (name, " reduction"));
-    let (routine, line) = split_number(name.strip_suffix("_gpu")?, "_")?;
-    Some(Origin::at_line(routine.to_owned(), line, 0, role))
+    let (place, ending) = name.rsplit_once("_gpu")?;
+    let (ending, role) = ending.strip_suffix("_red").map_or((ending, ""), |ending| (ending, " reduction"));
+    let serial = match ending.trim_matches('_') {
+        "" => 0,
+        digits => digits.parse().ok()?,
+    };
+    let (symbol, line) = split_number(place, "_")?;
+    Some(Origin::at_line(routine_of(without_file(symbol)), line, serial, role))
 }
 
-/// `nvkernel_solve_F1L210_2`
+/// A static C function has its file before it, after that name's length: `_8layers_c_softmax`.
+fn without_file(symbol: &str) -> &str {
+    let function = || {
+        let rest = symbol.strip_prefix('_')?;
+        let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        rest.get(length.parse().ok()?..)?.strip_prefix('_')
+    };
+    function().unwrap_or(symbol)
+}
+
+/// `nvkernel_solve_F1L210_2`. A region inside another has both places, the outer one first.
 fn nvhpc_openmp(name: &str) -> Option<Origin> {
-    let (rest, serial) = split_number(name.strip_prefix("nvkernel_")?.trim_end_matches('_'), "_")?;
-    let (rest, line) = split_number(rest, "L")?;
-    let (routine, _file) = split_number(rest, "_F")?;
-    Some(Origin::at_line(routine.trim_end_matches('_').to_owned(), line, serial, ""))
+    fn split_place(text: &str) -> Option<(&str, u32, u32)> {
+        let (rest, serial) = split_number(text.trim_end_matches('_'), "_")?;
+        let (rest, line) = split_number(rest, "L")?;
+        Some((split_number(rest, "_F")?.0, line, serial))
+    }
+    let innermost = split_place(name.strip_prefix("nvkernel_")?)?;
+    let (symbol, ..) = std::iter::successors(Some(innermost), |&(rest, ..)| split_place(rest)).last()?;
+    Some(Origin::at_line(routine_of(symbol), innermost.1, innermost.2, ""))
 }
 
 /// `s_cbc$m_cbc_$ck_L597_13`, maybe with `_cce$noloop$form`
@@ -47,40 +58,58 @@ fn cray(name: &str) -> Option<Origin> {
     let (symbol, place) = name.split_once("$ck_L")?;
     let mut numbers = place.split('_').map(str::parse::<u32>);
     let (line, serial) = (numbers.next()?.ok()?, numbers.next().and_then(Result::ok).unwrap_or(0));
-    let routine = demangle_fortran(symbol).unwrap_or_else(|| symbol.trim_end_matches('_').to_owned());
-    Some(Origin::at_line(routine, line, serial, ""))
+    Some(Origin::at_line(routine_of(symbol), line, serial, ""))
 }
 
 /// `__omp_offloading_30_57b8c__QMlaplacian_modPlaplacian_l22`, where the two hex ids name the file
 fn llvm(name: &str) -> Option<Origin> {
     let rest = name.strip_prefix("__omp_offloading_")?.splitn(3, '_').nth(2)?;
+    // Cray's C++ compiler is an LLVM too, and adds the form that it gave the loop.
+    let rest = rest.split_once("_cce$").map_or(rest, |(rest, _)| rest);
     let rest = rest.strip_suffix("_debug__").unwrap_or(rest);
     // A second region on one line gets a count after the line.
     let (symbol, line, serial) = split_number(rest, "_l").map(|(symbol, line)| (symbol, line, 0)).or_else(|| {
         let (rest, serial) = split_number(rest, "_")?;
         split_number(rest, "_l").map(|(symbol, line)| (symbol, line, serial))
     })?;
-    Some(Origin::at_line(demangle_fortran(symbol).unwrap_or_else(|| symbol.to_owned()), line, serial, ""))
+    Some(Origin::at_line(routine_of(symbol), line, serial, ""))
 }
 
 /// `__m_heat_MOD_s_relax$_omp_fn$0`, with dots for dollars on AMD
 fn gcc(name: &str) -> Option<Origin> {
     let (symbol, region) = split_number(name, "$_omp_fn$").or_else(|| split_number(name, "._omp_fn."))?;
-    let routine = demangle_fortran(symbol).unwrap_or_else(|| symbol.trim_end_matches('_').to_owned());
+    let routine = routine_of(symbol);
     let title = Some(format!("{} region {region}", without_module(&routine)));
-    Some(Origin { routine, position: (region, 0), role: "", title })
+    Some(Origin { routine, position: Some((region, 0)), role: "", title })
+}
+
+/// `jit_kernel_5f0e3a91c2d7`: a generator that names its kernels by a hash, which any change replaces
+fn hashed(name: &str) -> Option<Origin> {
+    let (routine, hash) = name.rsplit_once('_')?;
+    let is_hash = hash.len() >= MIN_HASH_DIGITS && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+    (is_hash && !routine.is_empty()).then(|| Origin {
+        routine: routine.to_owned(),
+        position: None,
+        role: "",
+        title: None,
+    })
 }
 
 /// `update_grid_40`: older NVHPC names, and those of code generators that number their kernels
 fn numbered(name: &str) -> Option<Origin> {
     let (routine, number) = split_number(name, "_")?;
-    Some(Origin { routine: routine.to_owned(), position: (number, 0), role: "", title: None })
+    Some(Origin { routine: routine.to_owned(), position: Some((number, 0)), role: "", title: None })
 }
 
 /// Splits `text` into what precedes `separator` and the number that ends it.
 fn split_number<'a>(text: &'a str, separator: &str) -> Option<(&'a str, u32)> {
     let (before, digits) = text.rsplit_once(separator)?;
     Some((before, digits.parse().ok()?)).filter(|_| !before.is_empty())
+}
+
+/// The routine that a linker's symbol stands for, in any language.
+fn routine_of(symbol: &str) -> String {
+    function_of(symbol).or_else(|| demangle_fortran(symbol)).unwrap_or_else(|| symbol.trim_end_matches('_').to_owned())
 }
 
 fn without_module(routine: &str) -> &str {
@@ -130,6 +159,15 @@ mod tests {
             ("__omp_offloading_30_57b8c__QMlaplacian_modPlaplacian_l22", "laplacian_mod::laplacian", "laplacian:22"),
             ("__omp_offloading_fd00_1a_main_l9_1", "main", "main:9"),
             ("__m_heat_MOD_s_relax$_omp_fn$0", "m_heat::s_relax", "s_relax region 0"),
+            ("lb_247_gpu__1", "lb", "lb:247"),
+            ("main_63_gpu_red", "main", "main:63 reduction"),
+            ("_8layers_c_softmax_forward_401_gpu__red", "softmax_forward", "softmax_forward:401 reduction"),
+            ("nvkernel_mm_F1L271_18_F1L273_20", "mm", "mm:273"),
+            ("nvkernel__Z5saxpyifPfS__F1L12_2", "saxpy", "saxpy:12"),
+            ("__omp_offloading_73ac72ce_1f01e992_run_l28_cce$noloop$form", "run", "run:28"),
+            ("__omp_offloading_30_40e0070__ZN5Field6put_toEd_l21", "Field::put_to", "put_to:21"),
+            ("_Z3fooi$_omp_fn$1", "foo", "foo region 1"),
+            ("jit_kernel_5f0e3a91c2d7", "jit_kernel", "jit_kernel_5f0e3a91c2d7"),
             ("MAIN__._omp_fn.2", "MAIN", "MAIN region 2"),
         ] {
             assert_eq!((routine(name).as_str(), short_kernel(name).as_str()), (expected_routine, short));

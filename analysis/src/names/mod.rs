@@ -1,21 +1,44 @@
 //! What compilers put in names, and short forms to show.
 
 mod cpp;
+mod distinct;
 pub(crate) mod fold;
 mod fortran;
+mod itanium;
+mod launchers;
+pub(crate) mod libraries;
 
 pub use cpp::short_cpp;
+pub(crate) use distinct::make_distinct;
 pub use fortran::demangle_fortran;
-pub(crate) use fortran::{Origin, parse_region};
+
+/// Where in the source a kernel comes from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Origin {
+    /// `module::routine` where the name tells them apart.
+    pub routine: String,
+    /// The number of its line, region or lambda, then a tie-break. It orders a routine's kernels as the source does.
+    pub position: Option<(u32, u32)>,
+    /// Tells a helper kernel, such as the second half of a reduction, from its loop.
+    pub role: &'static str,
+    /// `None` if the raw name is the best to show.
+    pub title: Option<String>,
+}
+
+/// `None` for a kernel that the user wrote and named as a function of its own.
+pub(crate) fn origin(kernel: &str) -> Option<Origin> {
+    fortran::parse_region(kernel).or_else(|| launchers::user_code(kernel))
+}
 
 /// `s_weno:821` for a compiler-made name, a shortened form for a C++ one.
 pub fn short_kernel(name: &str) -> String {
-    parse_region(name).and_then(|origin| origin.title).unwrap_or_else(|| short_cpp(name))
+    origin(name).and_then(|origin| origin.title).unwrap_or_else(|| short_cpp(name))
 }
 
-/// The source routine that a kernel belongs to. For C++ it is the function, without template arguments.
+/// The source routine that a kernel belongs to. For C++ it is the function, without template arguments, and for a
+/// launcher such as Kokkos's the user's function that it runs.
 pub fn routine(kernel: &str) -> String {
-    parse_region(kernel).map_or_else(|| cpp::function(kernel), |origin| origin.routine)
+    origin(kernel).map_or_else(|| cpp::function(kernel), |origin| origin.routine)
 }
 
 /// Whether a kernel is NCCL's or RCCL's. Those mostly wait for other ranks, so they are not compute.
@@ -24,9 +47,14 @@ pub fn is_communication(kernel: &str) -> bool {
     ["nccl", "rccl", "mscclKernel"].iter().any(|prefix| name.starts_with(prefix))
 }
 
-/// Whether a kernel is one that the ROCm runtime uses for a copy or a fill.
+/// Whether an MPI call is `MPI_Init`, `MPI_Finalize` or their like.
+pub(crate) fn starts_or_ends_mpi(call: &str) -> bool {
+    call.starts_with("MPI_Init") || call.starts_with("MPI_Finalize")
+}
+
+/// Whether a kernel is one that a runtime uses for a copy or a fill.
 pub(crate) fn is_runtime_copy(kernel: &str) -> bool {
-    kernel.starts_with("__amd_rocclr_copy") || kernel.starts_with("__amd_rocclr_fill")
+    ["__amd_rocclr_copy", "__amd_rocclr_fill", "__pgi_uacc_cuda_fill"].iter().any(|prefix| kernel.starts_with(prefix))
 }
 
 /// At most `limit` characters, with an ellipsis if any were cut.

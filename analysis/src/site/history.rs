@@ -59,8 +59,8 @@ pub struct Measure(pub TrackId, pub f32, pub Option<RowRef>);
 
 /// The figures of `run`, largest first after the step. Kernels take their tracks from the `previous` run.
 pub fn measure(run: &Summary, previous: Option<(&Summary, &[Measure])>, rules: &Rules) -> Vec<(Measure, Track)> {
-    // Against itself, a run yields exactly the figures and floors that verdicts rest on.
-    let Comparison { step, mut rows, basis, .. } = compare(run, std::slice::from_ref(run), rules);
+    // Against itself, a run yields a figure for each row.
+    let Comparison { mut rows, basis, .. } = compare(run, std::slice::from_ref(run), rules);
     rows.sort_by(|a, b| b.change.ns.unwrap_or(0.0).total_cmp(&a.change.ns.unwrap_or(0.0)));
     rows.truncate(MAX_ROWS);
 
@@ -70,9 +70,9 @@ pub fn measure(run: &Summary, previous: Option<(&Summary, &[Measure])>, rules: &
     let earlier_kernels = previous.iter().flat_map(|(_, measures)| *measures).filter(|measure| is_kernel(measure.2));
     let mut taken: HashSet<TrackId> = earlier_kernels.map(|measure| measure.0).chain([STEP_TRACK]).collect();
 
-    let step = step.and_then(|step| {
-        let track = Track { kind: None, title: "Step".to_owned(), basis, floor: step.band };
-        Some((Measure(STEP_TRACK, step.ns? as f32, None), track))
+    let step = run.steps.as_ref().map(|steps| {
+        let track = Track { kind: None, title: "Step".to_owned(), basis, floor: rules.host_floor };
+        (Measure(STEP_TRACK, steps.median_ns as f32, None), track)
     });
     let rows = rows.into_iter().filter_map(|row| {
         let ns = row.change.ns.filter(|&ns| ns > 0.0)? as f32;
@@ -83,7 +83,10 @@ pub fn measure(run: &Summary, previous: Option<(&Summary, &[Measure])>, rules: &
             (0..).map(hash).find(|&id| taken.insert(id))
         })?;
         let title = names::clip(&row.title, MAX_TITLE);
-        Some((Measure(id, ns, row.row), Track { kind: Some(row.kind), title, basis, floor: row.change.band }))
+        let is_on_device = matches!(row.kind, Kind::Kernel | Kind::Routine | Kind::Graph | Kind::Gpu);
+        let floor =
+            if is_on_device && !names::is_communication(&row.name) { rules.device_floor } else { rules.host_floor };
+        Some((Measure(id, ns, row.row), Track { kind: Some(row.kind), title, basis, floor }))
     });
     step.into_iter().chain(rows).collect()
 }

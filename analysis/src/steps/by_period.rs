@@ -1,51 +1,26 @@
-//! The step as the period of the kernels and copies.
+//! The loop that holds most of the work in a sequence.
 //!
-//! Steps are stretches with the same launches in any order, because a solver may sweep x then z in one step
-//! and z then x in the next. Each launch gets a random number, so equal sums mean equal launches.
+//! Steps are stretches with the same items in any order, because a solver may sweep x then z in one step and z then x
+//! in the next. Where loops nest, [`super::nested`] says which is the step.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use warplens_profile::{Detail, Window, stable_hash};
+use rustc_hash::FxHashMap;
+use warplens_profile::Window;
 
-use super::{FINER_COUNT_FACTOR, FINER_KEPT_SHARE};
+use super::nested::{self, Nesting};
+use super::sequence::{Sequence, is_kernel};
 use crate::index::{GpuOp, PartIndex};
 
 /// Each trial reads the whole sequence.
 const MAX_TRIALS_AT_A_PLACE: usize = 6;
 const MIN_STEPS: usize = 3;
-const MAX_OUTPUTS: usize = 10;
-const MIN_COVERED_SHARE: f64 = 0.4;
-
-/// Threads interleave differently from step to step, so the period is sought in the one with most kernels.
-pub(super) fn followed<'a>(index: &'a PartIndex<'_>) -> &'a [GpuOp] {
-    let is_kernel = |op: &&GpuOp| {
-        matches!(index.part.dictionary.detail(op.event.span(index.part).label), Detail::Kernel(_) | Detail::Graph)
-    };
-    let all = index.ops_by_launcher().map(|(_, ops)| ops);
-    all.max_by_key(|ops| (ops.iter().filter(is_kernel).count(), ops.len())).unwrap_or_default()
-}
-
-/// Each step, from its first launch to its last. Empty if nothing repeats.
-pub(super) fn find(index: &PartIndex<'_>) -> Vec<Window> {
-    let ops = followed(index);
-    let sequence = Sequence::new(index, ops);
-    let Some(tiling) = sequence.best_tiling() else { return Vec::new() };
-    let step = |&first: &usize| {
-        let last = ops[sequence.first_ops[first + tiling.pattern.length - 1] as usize];
-        let start = ops[sequence.first_ops[first] as usize].launch(index.part).start;
-        Window::new(start, last.launch(index.part).end.max(start + 1))
-    };
-    let mut steps: Vec<Window> = tiling.starts.iter().map(step).collect();
-    steps.dedup_by(|next, kept| next.start <= kept.start);
-    if steps.len() < MIN_STEPS { Vec::new() } else { steps }
-}
-
-/// The launches of one thread. `sums` and `elapsed_ns` are running totals that begin with zero.
-struct Sequence {
-    first_ops: Vec<u32>,
-    sums: Vec<u64>,
-    elapsed_ns: Vec<f64>,
-}
+/// Two loops that hold this share of each other's work are two views of the same.
+const SAME_WORK_SHARE: f64 = 0.9;
+const MAX_HOLE_SHARE: f64 = 0.05;
+/// Set-up comes first, so a later loop wins with this share of the work.
+const LATER_WORK_SHARE: f64 = 0.5;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Pattern {
@@ -53,114 +28,163 @@ struct Pattern {
     sum: u64,
 }
 
+struct Loop {
+    /// The items of each step.
+    steps: Vec<Range<usize>>,
+    weight: f64,
+    fit: Fit,
+}
+
+/// How well a pattern accounts for the stretch of its loop.
+#[derive(Clone, Copy, PartialEq)]
+enum Fit {
+    /// Nearly every step is the pattern.
+    Exact,
+    /// Between some steps lies output, or another occasional cost.
+    WithExtras,
+    /// The pattern is an inner loop, which each step runs.
+    Around,
+    /// It leaves holes, and may match by chance.
+    Loose,
+}
+
+/// Each step of the launches `ops`, from its first to its last. Empty unless they hold `least_work`.
+///
+/// Copies come and go with paging and output, so the loop is sought in the kernels. But a copy can be all that tells
+/// a step from its stages.
+pub(super) fn in_launches(index: &PartIndex<'_>, ops: &[GpuOp], least_work: f64) -> Vec<Window> {
+    let kernels = Sequence::of_launches(index, ops, false);
+    let Some(found) = best_loop(&kernels).filter(|found| found.weight >= least_work) else { return Vec::new() };
+    if found.fit == Fit::Exact && ops.iter().any(|&op| !is_kernel(index, op)) {
+        let all = Sequence::of_launches(index, ops, true);
+        let is_the_step = |outer: &Loop| {
+            let stages = (found.steps.len() as f64 / outer.steps.len() as f64).round() as usize;
+            matches!(outer.fit, Fit::Exact | Fit::Around)
+                && (2..=nested::MAX_STAGES).contains(&stages)
+                && outer.weight >= SAME_WORK_SHARE * found.weight
+        };
+        if let Some(outer) = best_loop(&all).filter(is_the_step) {
+            return windows(&all, &outer);
+        }
+    }
+    windows(&kernels, &found)
+}
+
+/// Each step of a process's MPI calls. Empty unless they last `least_ns`.
+pub(super) fn in_mpi_calls(index: &PartIndex<'_>, least_ns: f64) -> Vec<Window> {
+    let calls = Sequence::of_mpi_calls(index);
+    best_loop(&calls).filter(|found| found.weight >= least_ns).map_or(Vec::new(), |found| windows(&calls, &found))
+}
+
+fn windows(sequence: &Sequence, found: &Loop) -> Vec<Window> {
+    let window = |items: &Range<usize>| {
+        let start = sequence.windows[items.start].start;
+        Window::new(start, sequence.windows[items.end - 1].end.max(start + 1))
+    };
+    let mut steps: Vec<Window> = found.steps.iter().map(window).collect();
+    steps.dedup_by(|next, kept| next.start <= kept.start);
+    let steps = if found.fit == Fit::Exact { nested::join_stages(steps, MIN_STEPS) } else { steps };
+    if steps.len() < MIN_STEPS { Vec::new() } else { steps }
+}
+
+fn best_loop(sequence: &Sequence) -> Option<Loop> {
+    let loops = patterns(sequence).into_iter().map(|pattern| Loop::of(sequence, pattern));
+    let mut loops: Vec<Loop> = loops.filter(|found| found.steps.len() >= MIN_STEPS).collect();
+
+    let heaviest = loops.iter().max_by(|a, b| a.weight.total_cmp(&b.weight))?;
+    let (end, weight) = (heaviest.steps.last()?.end, heaviest.weight);
+    let is_later = |other: &Loop| other.steps[0].start >= end && other.weight >= LATER_WORK_SHARE * weight;
+    if loops.iter().any(is_later) {
+        loops.retain(is_later);
+    }
+    let most = loops.iter().map(|found| found.weight).fold(0.0, f64::max);
+    loops.retain(|found| found.weight >= SAME_WORK_SHARE * most);
+
+    if loops.iter().any(|found| found.fit != Fit::Loose) {
+        loops.retain(|found| found.fit != Fit::Loose);
+    }
+
+    // The outermost is the step, unless it is only several steps in a row, or those between two outputs.
+    loops.sort_by_key(|found| (found.steps.len(), found.fit != Fit::Exact));
+    loops.into_iter().reduce(|best, finer| if matches!(finer.fit, Fit::Exact | Fit::WithExtras) { finer } else { best })
+}
+
+impl Loop {
+    fn of(sequence: &Sequence, pattern: Pattern) -> Loop {
+        let (mut tiles, mut at) = (Vec::new(), 0);
+        while at + pattern.length <= sequence.len() {
+            let fits = Pattern::at(sequence, at, pattern.length) == pattern;
+            tiles.extend(fits.then_some(at..at + pattern.length));
+            at += if fits { pattern.length } else { 1 };
+        }
+        let holes = tiles.windows(2).filter(|pair| pair[0].end != pair[1].start).count();
+        let (steps, fit) = match nested::classify(sequence, &tiles) {
+            Nesting::Inside(outer) => (outer, Fit::Around),
+            Nesting::WithExtras => (tiles, Fit::WithExtras),
+            Nesting::Alone if holes as f64 <= MAX_HOLE_SHARE * tiles.len() as f64 => (tiles, Fit::Exact),
+            Nesting::Alone => (tiles, Fit::Loose),
+        };
+        let weight = match (&steps[..], fit) {
+            ([first, .., last], Fit::WithExtras) => sequence.weight(first.start..last.end),
+            _ => steps.iter().map(|step| sequence.weight(step.clone())).sum(),
+        };
+        Loop { steps, weight, fit }
+    }
+}
+
 impl Pattern {
+    fn at(sequence: &Sequence, start: usize, length: usize) -> Pattern {
+        Pattern { length, sum: sequence.sum(start..start + length) }
+    }
+
     fn is_multiple_of(self, unit: Pattern) -> bool {
         self.length.is_multiple_of(unit.length) && unit.sum.wrapping_mul((self.length / unit.length) as u64) == self.sum
     }
 }
 
-struct Tiling {
-    pattern: Pattern,
-    starts: Vec<usize>,
-    /// The mean of its shares of the launches and of their time, since either alone can be swamped by start-up.
-    covered: f64,
+/// The shortest patterns that come twice in a row at a few places, their equal parts, and the heaviest item alone.
+fn patterns(sequence: &Sequence) -> Vec<Pattern> {
+    // Odd shares, so that they do not all fall on the same point of a step.
+    let by_work = [0.113, 0.293, 0.517, 0.731, 0.859].map(|share| sequence.place_of(share));
+    let mut patterns: Vec<Pattern> = Vec::new();
+    for place in by_work.into_iter().chain([sequence.len() / 5]) {
+        let mut here: Vec<Pattern> = Vec::new();
+        for length in 1..=(sequence.len() - place) / 2 {
+            let pattern = Pattern::at(sequence, place, length);
+            if pattern == Pattern::at(sequence, place + length, length)
+                && !here.iter().any(|&unit| pattern.is_multiple_of(unit))
+            {
+                here.push(pattern);
+                if here.len() == MAX_TRIALS_AT_A_PLACE {
+                    break;
+                }
+            }
+        }
+        for pattern in here.into_iter().flat_map(|pattern| equal_parts(sequence, place..place + pattern.length)) {
+            if !patterns.contains(&pattern) {
+                patterns.push(pattern);
+            }
+        }
+    }
+    patterns.extend(heaviest_item(sequence).filter(|item| !patterns.contains(item)));
+    patterns
 }
 
-impl Sequence {
-    fn new(index: &PartIndex<'_>, ops: &[GpuOp]) -> Sequence {
-        let (part, dictionary) = (index.part, &index.part.dictionary);
-        // Hashing twice spreads names that differ only in their last character.
-        let number = |name: &str| stable_hash(&stable_hash(name).to_string());
-        let numbers: Vec<u64> = dictionary.labels.iter().map(|label| number(dictionary.string(label.name))).collect();
-        let mut sequence = Sequence { first_ops: Vec::new(), sums: vec![0], elapsed_ns: vec![0.0] };
-        let (mut first, mut sum, mut elapsed_ns) = (0, 0u64, 0.0);
-        for launch in ops.chunk_by(|a, b| a.shares_launch(*b, part)) {
-            for span in launch.iter().map(|op| op.event.span(part)) {
-                sum = sum.wrapping_add(numbers[span.label.index()]);
-                elapsed_ns += span.duration_ns() as f64;
-            }
-            sequence.first_ops.push(first);
-            sequence.sums.push(sum);
-            sequence.elapsed_ns.push(elapsed_ns);
-            first += launch.len() as u32;
-        }
-        sequence
-    }
+/// The stretch itself, and its half, third and quarter where each item's count divides so.
+fn equal_parts(sequence: &Sequence, items: Range<usize>) -> Vec<Pattern> {
+    let mut counts: BTreeMap<u64, usize> = BTreeMap::new();
+    items.clone().for_each(|at| *counts.entry(sequence.number(at)).or_default() += 1);
+    let part = |parts: usize| {
+        let terms = counts.iter().map(|(number, count)| number.wrapping_mul((count / parts) as u64));
+        Pattern { length: items.len() / parts, sum: terms.fold(0, u64::wrapping_add) }
+    };
+    (1..=4).filter(|&parts| counts.values().all(|count| count.is_multiple_of(parts))).map(part).collect()
+}
 
-    fn len(&self) -> usize {
-        self.first_ops.len()
-    }
-
-    fn pattern_at(&self, start: usize, length: usize) -> Pattern {
-        Pattern { length, sum: self.sums[start + length].wrapping_sub(self.sums[start]) }
-    }
-
-    fn best_tiling(&self) -> Option<Tiling> {
-        let tilings = self.patterns().into_iter().map(|pattern| self.tile(pattern));
-        let tilings: Vec<Tiling> =
-            tilings.filter(|tiling| tiling.starts.len() >= MIN_STEPS && tiling.covered >= MIN_COVERED_SHARE).collect();
-        let widest = tilings.iter().map(|tiling| tiling.covered).fold(0.0, f64::max);
-        let mut close: Vec<Tiling> =
-            tilings.into_iter().filter(|tiling| tiling.covered >= FINER_KEPT_SHARE * widest).collect();
-        close.sort_by(|a, b| b.covered.total_cmp(&a.covered).then(a.pattern.length.cmp(&b.pattern.length)));
-        // The stages of a step, or a solver's iterations, leave out what the step does once, so they lose. A step
-        // would lose in the same way to the period of its output, but that comes only a few times in a run.
-        close.into_iter().reduce(|best, other| {
-            let is_output =
-                best.starts.len() <= MAX_OUTPUTS && other.starts.len() >= FINER_COUNT_FACTOR * best.starts.len();
-            let is_finer = is_output || best.pattern.is_multiple_of(other.pattern);
-            if is_finer { other } else { best }
-        })
-    }
-
-    /// The shortest patterns that come twice in a row at a few places, and their equal parts.
-    fn patterns(&self) -> Vec<Pattern> {
-        let mut patterns: Vec<Pattern> = Vec::new();
-        for place in [2, 4, 5, 7].map(|tenths| self.len() / 10 * tenths) {
-            let mut here: Vec<Pattern> = Vec::new();
-            for length in 1..=(self.len() - place) / 2 {
-                let pattern = self.pattern_at(place, length);
-                if pattern == self.pattern_at(place + length, length)
-                    && !here.iter().any(|&unit| pattern.is_multiple_of(unit))
-                {
-                    here.push(pattern);
-                    if here.len() == MAX_TRIALS_AT_A_PLACE {
-                        break;
-                    }
-                }
-            }
-            for pattern in here.into_iter().flat_map(|pattern| self.equal_parts(place, pattern.length)) {
-                if !patterns.contains(&pattern) {
-                    patterns.push(pattern);
-                }
-            }
-        }
-        patterns
-    }
-
-    /// The stretch itself, and its half, third and quarter where each launch's count divides so.
-    fn equal_parts(&self, start: usize, length: usize) -> Vec<Pattern> {
-        let mut counts: BTreeMap<u64, usize> = BTreeMap::new();
-        (start..start + length).for_each(|at| *counts.entry(self.pattern_at(at, 1).sum).or_default() += 1);
-        let part = |parts: usize| {
-            let terms = counts.iter().map(|(number, count)| number.wrapping_mul((count / parts) as u64));
-            Pattern { length: length / parts, sum: terms.fold(0, u64::wrapping_add) }
-        };
-        (1..=4).filter(|&parts| counts.values().all(|count| count.is_multiple_of(parts))).map(part).collect()
-    }
-
-    fn tile(&self, pattern: Pattern) -> Tiling {
-        let (mut starts, mut at, mut covered_ns) = (Vec::new(), 0, 0.0);
-        while at + pattern.length <= self.len() {
-            if self.pattern_at(at, pattern.length) == pattern {
-                starts.push(at);
-                covered_ns += self.elapsed_ns[at + pattern.length] - self.elapsed_ns[at];
-                at += pattern.length;
-            } else {
-                at += 1;
-            }
-        }
-        let launch_share = (starts.len() * pattern.length) as f64 / self.len() as f64;
-        Tiling { pattern, starts, covered: (launch_share + covered_ns / self.elapsed_ns[self.len()].max(1.0)) / 2.0 }
-    }
+/// It marks the steps of a loop in which no two are alike.
+fn heaviest_item(sequence: &Sequence) -> Option<Pattern> {
+    let mut weights: FxHashMap<u64, f64> = FxHashMap::default();
+    (0..sequence.len()).for_each(|at| *weights.entry(sequence.number(at)).or_default() += sequence.weight(at..at + 1));
+    let (sum, _) = weights.into_iter().max_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)))?;
+    Some(Pattern { length: 1, sum })
 }

@@ -5,7 +5,10 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 use warplens_profile::{Track, TrackKind, Window};
 
-use super::{FINER_COUNT_FACTOR, FINER_KEPT_SHARE};
+use super::MAIN_LOOP_SHARE;
+use super::nested::MAX_STAGES;
+use super::sequence::work_in;
+use crate::activity;
 use crate::index::{NameId, PartIndex, RangeNames};
 use crate::intervals::Seeker;
 use crate::numbers::{median, sum};
@@ -14,6 +17,13 @@ use crate::numbers::{median, sum};
 const MAX_TRIALS: usize = 24;
 /// While the steps go on, at least this share of the GPU work is launched. A loop in the start-up has less.
 const MIN_GPU_SHARE: f64 = 0.3;
+/// The same, for a loop that ends the run.
+const MIN_LAST_SHARE: f64 = 0.05;
+/// A shorter step wins over a longer one if it comes this many times as often, and covers this much of its time.
+const FINER_COUNT_FACTOR: usize = 8;
+const FINER_KEPT_SHARE: f64 = 0.9;
+/// PyTorch's profiler marks each step that the program declared with this, and its number.
+const DECLARED_STEP: &str = "ProfilerStep#";
 
 /// The instances of one range on one thread, without those that overlap an earlier one.
 pub(super) struct Repeats {
@@ -51,19 +61,33 @@ impl Repeats {
 /// The repeating range that covers most of a process's run, if any can pass for its step.
 pub(super) fn choose(index: &PartIndex<'_>, names: &RangeNames) -> Option<NameId> {
     let all = repeats(index, names, |_| true);
-    let is_step = |range: &&Repeats| range.looks_like_a_step() && gpu_share(index, &[range.stretch()]) >= MIN_GPU_SHARE;
+    if let Some(declared) = all.iter().find(|range| names.get(range.name).name.starts_with(DECLARED_STEP)) {
+        return Some(declared.name);
+    }
+    let holds_the_work = |stretch: Window| match index.ops.is_empty() {
+        true => activity::active_window(index)
+            .is_some_and(|active| stretch.duration_ns() as f64 >= MAIN_LOOP_SHARE * active.duration_ns() as f64),
+        false => {
+            // A library may tune itself for longer than a short run's steps take, but it does so before them.
+            let [own, later] = [stretch, Window::new(stretch.end, i64::MAX)].map(|window| gpu_share(index, &[window]));
+            own >= MIN_GPU_SHARE || (own >= MIN_LAST_SHARE && later < own / 2.0)
+        }
+    };
+    let is_step = |range: &&Repeats| range.looks_like_a_step() && holds_the_work(range.stretch());
     let longest_with =
         |count: usize| all.iter().filter(|range| range.instances.len() >= count).take(MAX_TRIALS).find(is_step);
-    let mut best = longest_with(3).or_else(|| longest_with(2))?;
-    if let Some(finer) = longest_with(best.instances.len() * FINER_COUNT_FACTOR) {
-        // Three epochs of a thousand batches, or the set-up of each of several cases: neither is the step.
-        let is_epoch = best.instances.len() <= 3 && finer.total_ns as f64 >= FINER_KEPT_SHARE * best.total_ns as f64;
-        let is_set_up = || {
-            gpu_share(index, &best.instances) < MIN_GPU_SHARE
-                && gpu_share(index, &finer.instances) > 1.0 - MIN_GPU_SHARE
-        };
-        best = if is_epoch || is_set_up() { finer } else { best };
-    }
+    let best = longest_with(3).or_else(|| longest_with(2))?;
+    // Three epochs of a thousand batches are not the step.
+    let is_epoch = |finer: &&Repeats| {
+        best.instances.len() <= 3 && finer.total_ns as f64 >= FINER_KEPT_SHARE * best.total_ns as f64
+    };
+    // Nor is output, or the set-up of each of several cases.
+    let has_the_work = |finer: &&Repeats| {
+        gpu_share(index, &best.instances) < MIN_GPU_SHARE && gpu_share(index, &finer.instances) > 1.0 - MIN_GPU_SHARE
+    };
+    let finer = |factor: usize| longest_with(best.instances.len() * factor);
+    let best =
+        finer(FINER_COUNT_FACTOR).filter(is_epoch).or_else(|| finer(MAX_STAGES).filter(has_the_work)).unwrap_or(best);
     // Where only phases are annotated, the first one starts the step, whichever is longest in this run.
     let first_phase = all
         .iter()
@@ -76,7 +100,7 @@ pub(super) fn choose(index: &PartIndex<'_>, names: &RangeNames) -> Option<NameId
 fn gpu_share(index: &PartIndex<'_>, windows: &[Window]) -> f64 {
     let (mut seeker, mut inside, mut all) = (Seeker::default(), 0.0, 0.0);
     for op in &index.ops {
-        let (ns, launched) = (op.event.window(index.part).duration_ns() as f64, op.launch(index.part).start);
+        let (ns, launched) = (work_in(op.event.window(index.part).duration_ns()), op.launch(index.part).start);
         let window = windows.get(seeker.partition_point(windows, |window| window.end < launched));
         inside += if window.is_some_and(|window| window.start <= launched) { ns } else { 0.0 };
         all += ns;

@@ -2,20 +2,24 @@
 
 mod by_period;
 mod by_range;
+mod nested;
 mod part_steps;
+mod sequence;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use warplens_profile::Window;
 
 pub(crate) use part_steps::PartSteps;
 
-use crate::index::{NameId, PartIndex, RangeNames};
+use crate::index::{GpuOp, NameId, PartIndex, RangeNames};
 use crate::numbers::{mean, median};
-use crate::{StepSource, StepTime, Steps, UnknownStep, names};
+use crate::{StepSource, StepTime, Steps, UnknownStep, activity, names};
 
-/// A shorter step wins over a longer one if it comes this many times as often, and covers this much of its time.
-const FINER_COUNT_FACTOR: usize = 8;
-const FINER_KEPT_SHARE: f64 = 0.9;
+/// A loop with less of the run's work than this is not the main one.
+const MAIN_LOOP_SHARE: f64 = 0.25;
+/// Beside the main loop, another with this share of the GPU's work is a phase of the run.
+const OTHER_LOOP_SHARE: f64 = 0.1;
 /// The most points in the chart of step times.
 const MAX_STEP_TIMES: usize = 400;
 /// How many ranks are asked for a step before concluding that there is none.
@@ -25,6 +29,12 @@ pub(crate) struct Found {
     pub steps: Steps,
     /// The steady steps of each part. A helper process has none.
     pub steady: Vec<PartSteps>,
+    /// The time of each steady step, on the average rank.
+    pub steady_times_ns: Vec<f64>,
+    /// The part whose steps are counted and shown.
+    pub leader: usize,
+    /// From its first step to its last, on its own clock.
+    host_stretch: Window,
 }
 
 /// `names` are the folded ones, so that `step 17` repeats.
@@ -44,7 +54,7 @@ pub(crate) fn find(
             .into_iter()
             .next()
             .map_or(Vec::new(), |found| found.instances),
-        None => by_period::find(index),
+        None => periods(index),
     };
     let markers: Vec<Vec<Window>> = indexes.par_iter().map(markers_of).collect();
 
@@ -57,7 +67,7 @@ pub(crate) fn find(
         let is_alike = |markers: &Vec<Window>| markers.len() * 2 > count && markers.len() < count * 2;
         // A rank without the range may keep the same pace in its kernels. One that only writes files goes by the clock.
         let by_period = || {
-            Some(by_period::find(index))
+            Some(periods(index))
                 .filter(|periods| range.is_some() && periods.len().abs_diff(count) <= 1 && is_alike(periods))
         };
         let by_clock =
@@ -73,9 +83,40 @@ pub(crate) fn find(
 
     let (name, source) =
         range.map_or(("step", StepSource::Period), |range| (&names.get(range).name, StepSource::Range));
-    let steps = describe(name, source, &indexes[leader], &parts);
+    let (steps, mut steady_times_ns) = describe(name, source, &indexes[leader], &parts);
+    let host_stretch = parts[leader].host.iter().copied().reduce(Window::hull).unwrap_or_default();
+    steady_times_ns.drain(..steps.warm_up as usize);
     parts.iter_mut().for_each(|part| part.drop_first(steps.warm_up as usize));
-    Ok(Some(Found { steps, steady: parts }))
+    Ok(Some(Found { steps, steady: parts, steady_times_ns, leader, host_stretch }))
+}
+
+/// The steps that the work itself shows.
+fn periods(index: &PartIndex<'_>) -> Vec<Window> {
+    if index.ops.is_empty() {
+        let active_ns = activity::active_window(index).map_or(0, Window::duration_ns);
+        return by_period::in_mpi_calls(index, MAIN_LOOP_SHARE * active_ns as f64);
+    }
+    let ops = sequence::followed(index);
+    by_period::in_launches(index, ops, MAIN_LOOP_SHARE * sequence::kernel_work(index, ops))
+}
+
+/// For the largest loop before the main one and the largest after it, its main kernel and the time of each round
+/// but the first.
+pub(crate) fn other_loops(leader: &PartIndex<'_>, found: &Found) -> Vec<(String, Vec<f64>)> {
+    let (ops, part) = (sequence::followed(leader), leader.part);
+    let all_work = sequence::kernel_work(leader, ops);
+    let launched_before = |time: i64| ops.partition_point(|op| op.launch(part).start < time);
+    let rounds = |ops: &[GpuOp]| {
+        let kernels = ops.iter().filter(|&&op| sequence::is_kernel(leader, op)).map(|op| op.event.span(part));
+        let times = kernels.map(|span| (span.label, span.duration_ns() as f64)).into_grouping_map().sum();
+        let (main, _) = times.into_iter().max_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)))?;
+        let periods = by_period::in_launches(leader, ops, OTHER_LOOP_SHARE * all_work);
+        let timed = PartSteps::from_launches(leader, ops, periods).timed;
+        let times_ns = timed.get(1..)?.iter().map(|round| round.duration_ns() as f64).collect();
+        Some((names::short_kernel(part.dictionary.name(main)), times_ns))
+    };
+    let Window { start, end } = found.host_stretch;
+    [&ops[..launched_before(start)], &ops[launched_before(end)..]].into_iter().filter_map(rounds).collect()
 }
 
 /// The range that the user means, by the name in the tables or by that of any of its instances.
@@ -99,12 +140,14 @@ fn named(indexes: &[PartIndex<'_>], names: &RangeNames, wanted: &str) -> Result<
     })
 }
 
-fn describe(name: &str, source: StepSource, leader: &PartIndex<'_>, parts: &[PartSteps]) -> Steps {
+/// Gives the time of every step too.
+fn describe(name: &str, source: StepSource, leader: &PartIndex<'_>, parts: &[PartSteps]) -> (Steps, Vec<f64>) {
     let windows = &parts[leader.number as usize].timed;
     let on_all_ranks =
         |step: usize| parts.iter().filter_map(move |part| part.timed.get(step)).map(|window| window.duration_ns());
     let times_ns: Vec<f64> = (0..windows.len()).map(|step| mean(on_all_ranks(step).map(|ns| ns as f64))).collect();
-    let warm_up = warm_up_count(&times_ns);
+    let unrecorded = parts.iter().map(|part| part.unrecorded).max().unwrap_or(0);
+    let warm_up = warm_up_count(&times_ns).max(unrecorded.min(times_ns.len().saturating_sub(1)));
     let median_ns = median(times_ns[warm_up..].iter().copied());
     let distance = |window: &&Window| window.duration_ns().abs_diff(median_ns as u64);
 
@@ -120,7 +163,7 @@ fn describe(name: &str, source: StepSource, leader: &PartIndex<'_>, parts: &[Par
         window: leader.on_run_clock(windows[group.start].hull(windows[group.end - 1])),
     });
     let began = leader.part.extent().map_or(0, |extent| extent.start);
-    Steps {
+    let steps = Steps {
         name: name.to_owned(),
         source,
         count: windows.len() as u32,
@@ -133,14 +176,16 @@ fn describe(name: &str, source: StepSource, leader: &PartIndex<'_>, parts: &[Par
         typical: leader.on_run_clock(windows[warm_up..].iter().min_by_key(distance).copied().unwrap_or_default()),
         times: times.collect(),
         occasional: Vec::new(),
-    }
+    };
+    (steps, times_ns)
 }
 
-/// The first step pays for loading kernels even where that does not show. Those after it go while clearly slow.
+/// The first step pays for loading kernels even where that does not show. Those after it go while they stand
+/// out, as they do until a GPU's clock has come up.
 fn warm_up_count(times_ns: &[f64]) -> usize {
     let [_first, rest @ ..] = times_ns else { return 0 };
     let usual = median(rest.iter().copied());
     let scatter = median(rest.iter().map(|ns| (ns - usual).abs()));
-    let slow = rest.iter().take_while(|&&ns| ns > 1.2 * usual && ns > usual + 5.0 * scatter).count();
+    let slow = rest.iter().take_while(|&&ns| ns > 1.03 * usual && ns > usual + 5.0 * scatter).count();
     (1 + slow.min(rest.len() / 3)).min(rest.len())
 }

@@ -1,6 +1,6 @@
 use warplens_profile::Window;
 
-use super::by_period;
+use super::sequence;
 use crate::index::{GpuOp, PartIndex};
 use crate::intervals::Seeker;
 use crate::numbers::median;
@@ -14,6 +14,8 @@ pub(crate) struct PartSteps {
     pub timed: Vec<Window>,
     /// How many steps at the end were dropped for lacking their GPU work.
     pub unfinished: usize,
+    /// How many steps at the start lack theirs.
+    pub unrecorded: usize,
 }
 
 /// The GPU work that one step launched.
@@ -24,15 +26,31 @@ struct Launched {
 }
 
 impl PartSteps {
-    /// The time between ranges belongs to the step before, unless there is hardly any.
+    /// The time between ranges belongs to the step before, unless there is hardly any. So does output between some of
+    /// them, if it comes more than once.
     pub(super) fn from_ranges(index: &PartIndex<'_>, ranges: Vec<Window>) -> PartSteps {
-        let leaves_gaps = usual_gap_ns(&ranges) <= 0.02 * median_ns(&ranges);
-        PartSteps::new(index, &index.ops, if leaves_gaps { ranges } else { start_to_start(ranges) })
+        let (usual_ns, with_gaps) = (median_ns(&ranges), start_to_start(ranges.clone()));
+        if usual_gap_ns(&ranges) > 0.02 * usual_ns {
+            // A range that begins after a step's launches leaves none for the last, and nothing is lost.
+            let steps = PartSteps::new(index, &index.ops, with_gaps);
+            return PartSteps { unfinished: if steps.unfinished > 1 { steps.unfinished } else { 0 }, ..steps };
+        }
+        let has_output = |&(range, longer): &(&Window, &Window)| {
+            Window::new(range.end, longer.end).duration_ns() as f64 > 0.1 * usual_ns
+        };
+        let recurs = ranges.iter().zip(&with_gaps).filter(has_output).count() > 1;
+        let steps =
+            ranges.iter().zip(&with_gaps).map(|pair| if recurs && has_output(&pair) { *pair.1 } else { *pair.0 });
+        PartSteps::new(index, &index.ops, steps.collect())
     }
 
     /// Other threads keep their own pace, so only the work of the one that was followed times the steps.
     pub(super) fn from_periods(index: &PartIndex<'_>, periods: Vec<Window>) -> PartSteps {
-        PartSteps::new(index, by_period::followed(index), start_to_start(periods))
+        PartSteps::from_launches(index, sequence::followed(index), periods)
+    }
+
+    pub(super) fn from_launches(index: &PartIndex<'_>, ops: &[GpuOp], periods: Vec<Window>) -> PartSteps {
+        PartSteps::new(index, ops, start_to_start(periods))
     }
 
     pub(super) fn drop_first(&mut self, count: usize) {
@@ -44,6 +62,7 @@ impl PartSteps {
         let launched = launched_in(index, ops, &host);
         let unfinished = unfinished_count(&launched);
         host.truncate(host.len() - unfinished);
+        let unrecorded = unfinished_count(&launched[..host.len()].iter().rev().copied().collect::<Vec<_>>());
 
         // Each step's end is delayed until the work launched so far has run, and the next step's start with it.
         let mut done_ns = i64::MIN;
@@ -53,8 +72,10 @@ impl PartSteps {
             Window::new(start, done_ns)
         };
         let delayed: Vec<Window> = host.iter().zip(&launched).map(delay).collect();
-        let timed = if median_ns(&delayed) > 1.1 * median_ns(&host) { delayed } else { host.clone() };
-        PartSteps { host, timed, unfinished }
+        let total_ns = |steps: &[Window]| steps.iter().skip(1).map(|step| step.duration_ns() as f64).sum::<f64>();
+        let runs_ahead = median_ns(&delayed) > 1.1 * median_ns(&host) || total_ns(&delayed) > 1.02 * total_ns(&host);
+        let timed = if runs_ahead { delayed } else { host.clone() };
+        PartSteps { host, timed, unfinished, unrecorded }
     }
 }
 

@@ -1,8 +1,8 @@
 //! What analysis finds in a run, as plain data. A `.wlp` file stores it beside the events.
 
+mod headline;
 mod row;
 mod run;
-mod stored;
 mod table;
 
 use serde::{Deserialize, Serialize};
@@ -11,10 +11,9 @@ pub use row::{EventRef, GpuWork, Histogram, PerStep, RankShare, Row, RowId, RowR
 pub use run::{
     Breakdown, Finding, FindingKind, IcicleNode, Occasional, Place, RankRow, Run, StepSource, StepTime, Steps,
 };
-pub use stored::{SUMMARY_VERSION, StoredSummary, UnreadableSummary};
 pub use table::{Table, Tables};
 
-/// Everything that is known about a run without reading its events.
+/// The tables and figures of a run.
 ///
 /// Times that name a moment are on the run's clock. Figures for a step are those of the average rank.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,7 +32,7 @@ pub struct Summary {
     pub steady: Option<Tables>,
     /// Most work first.
     pub ranks: Vec<RankRow>,
-    /// Most time at stake first.
+    /// Those of [`crate::Facts::observations`] that have a [`FindingKind`], as sentences.
     pub findings: Vec<Finding>,
     /// Parents come before their children, and siblings in the order that they first ran.
     pub icicle: Vec<IcicleNode>,

@@ -70,7 +70,7 @@ impl Steps {
     pub fn describe(&self) -> String {
         let what = match self.source {
             StepSource::Range => format!("The step is {}", self.name),
-            StepSource::Period => "The step is the period of the kernels and copies".to_owned(),
+            StepSource::Period => "The step is one round of the calls that repeat".to_owned(),
         };
         let left_out = match self.warm_up {
             0 => "none".to_owned(),
@@ -97,7 +97,7 @@ impl Steps {
 #[serde(rename_all = "lowercase")]
 pub enum StepSource {
     Range,
-    /// The sequence of kernels and copies repeats.
+    /// The sequence of launches, or of MPI calls, repeats.
     Period,
 }
 

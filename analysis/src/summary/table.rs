@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Row, RowRef};
+use crate::names;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -89,6 +90,17 @@ impl Tables {
     /// Largest total first.
     pub fn rows(&self, table: Table) -> &[Row] {
         self.0.get(&table).map_or(&[], Vec::as_slice)
+    }
+
+    /// A short name for each row of `table`. No two are equal, but for those of the tree, which their paths tell apart.
+    pub fn titles(&self, table: Table) -> Vec<String> {
+        let rows = self.rows(table);
+        let mut titles: Vec<String> = rows.iter().map(|row| row.title(table)).collect();
+        if table != Table::Tree {
+            let in_full = |row: &Row| format!("{} {}", row.name, row.location.as_deref().unwrap_or_default());
+            names::make_distinct(&mut titles, |at| in_full(&rows[at]));
+        }
+        titles
     }
 
     pub fn find(&self, wanted: RowRef) -> Option<&Row> {

@@ -17,9 +17,8 @@ use rayon::prelude::*;
 
 use per_step::StepCounts;
 use row_tally::RowKey;
-pub(crate) use samples::{MAX_STACK_DEPTH, function_row};
-use scope::Filter;
-pub(crate) use scope::Scope;
+pub(crate) use samples::{MAX_STACK_DEPTH, function_row, with_callers};
+pub(crate) use scope::{Filter, Scope};
 use tallies::{Split, Tallies};
 
 use crate::index::PartIndex;

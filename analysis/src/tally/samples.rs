@@ -26,7 +26,12 @@ pub(super) fn functions(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallie
             add(stacks_ns.entry((stack, step.is_some())).or_default(), span.duration_ns());
         }
     }
-    for ((stack, is_inside), ns) in stacks_ns {
+    let stacks_ns = [false, true].into_iter().flat_map(|side| {
+        let own = stacks_ns.iter().filter(|((_, is_inside), _)| *is_inside == side);
+        let completed = with_callers(dictionary, own.map(|(&(stack, _), &ns)| (stack, ns as f64)));
+        completed.into_iter().map(move |(stack, ns)| (stack, side, ns.round() as u64))
+    });
+    for (stack, is_inside, ns) in stacks_ns {
         // A function that recurses is on the stack several times, and counts once.
         let frames =
             std::iter::successors(Some(stack), |id| dictionary.frames[id.index()].caller).take(MAX_STACK_DEPTH);
@@ -37,6 +42,34 @@ pub(super) fn functions(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallie
         }
     }
     tallies
+}
+
+/// Shares out the time of samples without callers among the stacks that have the same running function.
+///
+/// To save time, nsys can keep the stack of only one sample in several. The result is ordered by stack.
+pub(crate) fn with_callers(
+    dictionary: &Dictionary,
+    stacks: impl Iterator<Item = (FrameId, f64)>,
+) -> Vec<(FrameId, f64)> {
+    let mut stacks: Vec<(FrameId, f64)> = stacks.collect();
+    stacks.sort_unstable_by_key(|&(stack, _)| stack);
+    let running = |stack: FrameId| {
+        let Frame { caller, function, module } = dictionary.frames[stack.index()];
+        ((function, module), usize::from(caller.is_some()))
+    };
+    // For each running function, its time without callers and with them.
+    let mut times: FxHashMap<_, [f64; 2]> = FxHashMap::default();
+    for &(stack, ns) in &stacks {
+        let (function, has_callers) = running(stack);
+        times.entry(function).or_default()[has_callers] += ns;
+    }
+    stacks.retain_mut(|(stack, ns)| {
+        let (function, has_callers) = running(*stack);
+        let [bare_ns, known_ns] = times[&function];
+        *ns *= if known_ns > 0.0 { 1.0 + bare_ns / known_ns } else { 1.0 };
+        has_callers == 1 || known_ns == 0.0
+    });
+    stacks
 }
 
 /// Callers beyond this are not followed. Profilers cut stacks far sooner.

@@ -22,12 +22,18 @@ impl<'a> Scope<'a> {
             Scope::Within(window) => Filter::Within(index.on_own_clock(window)),
         }
     }
+
+    /// Like [`Scope::filter`], but without a scope every event is inside.
+    pub fn filter_or_all(self, index: &PartIndex<'_>) -> Filter<'a> {
+        if matches!(self, Scope::None) { Filter::All } else { self.filter(index) }
+    }
 }
 
 /// A [`Scope`] for one part. A window is step 0.
 #[derive(Clone, Copy)]
 pub(crate) enum Filter<'a> {
     None,
+    All,
     Steps(&'a [Window], Seeker),
     Within(Window),
 }
@@ -38,6 +44,7 @@ impl Filter<'_> {
     pub fn step_of(&mut self, event: Window) -> Option<u32> {
         match self {
             Filter::None => None,
+            Filter::All => Some(0),
             Filter::Within(window) => (window.start..=window.end).contains(&event.start).then_some(0),
             Filter::Steps(steps, seeker) => {
                 let at = seeker.partition_point(steps, |step| step.end <= event.start);
@@ -51,6 +58,7 @@ impl Filter<'_> {
     #[inline]
     pub fn step_of_op(&mut self, op: GpuOp, index: &PartIndex<'_>) -> Option<u32> {
         match self {
+            Filter::Steps(..) if index.was_launched_earlier(op) => None,
             Filter::Steps(..) => self.step_of(op.launch(index.part)),
             _ => self.step_of(op.event.window(index.part)),
         }

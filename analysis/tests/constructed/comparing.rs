@@ -1,76 +1,94 @@
-use warplens_analysis::{Basis, Kind, RowVerdict, Rules, Summary, Verdict, compare};
+//! The verdict on runs with one loop, one rank and one card.
 
-use crate::program::{US, diff, diff_row, run, run_ranks, steps};
+use warplens_analysis::{Analysis, Basis, Gate, Judgement, RowKind, RowVerdict, Rules, Verdict, compare, judge};
+
+use crate::program::{US, analysed, diff, diff_row, highlights, stepped};
 
 /// Kernels of these microseconds, beside enough host time to keep the step's change within its noise.
-fn kernels(times_us: &[(&str, i64)]) -> Summary {
-    steps(8, |program, _| {
+pub fn kernels(times_us: &[(&str, i64)]) -> Analysis {
+    stepped(8, |program, _| {
         program.work(20_000 * US);
         times_us.iter().for_each(|&(name, us)| program.kernel(name, us * US));
     })
 }
 
+fn against(us: i64, baselines_us: &[i64]) -> Judgement {
+    let baselines: Vec<Analysis> = baselines_us.iter().map(|&us| kernels(&[("k", us)])).collect();
+    judge(&kernels(&[("k", us)]), &baselines, &Rules::default())
+}
+
 #[test]
 fn a_small_kernel_cannot_make_a_verdict() {
-    let comparison = diff(&kernels(&[("large", 1000), ("small", 15)]), &kernels(&[("large", 1000), ("small", 10)]));
-    let small = diff_row(&comparison, "small");
+    let result = diff(&kernels(&[("large", 1000), ("small", 15)]), &kernels(&[("large", 1000), ("small", 8)]));
+    let small = diff_row(&result, "small");
     assert_eq!(
-        (comparison.verdict, small.change.verdict, small.matters),
+        (result.verdict, small.change.verdict, small.matters),
         (Verdict::Unchanged, RowVerdict::Regressed, false)
     );
-    assert_eq!(comparison.worst_growth(), None);
+    assert_eq!(result.worst_growth, None);
+}
+
+#[test]
+fn a_row_fails_the_gate_only_with_its_share_of_the_step() {
+    let gate = |min_step_share| {
+        let mut rules = Rules::default();
+        rules.min_step_share = min_step_share;
+        let result = judge(&kernels(&[("k", 1200)]), &[kernels(&[("k", 1000)])], &rules);
+        (result.verdict, result.gate(0.05))
+    };
+    assert_eq!([gate(0.05), gate(0.06)], [(Verdict::Regressed, Gate::Fails), (Verdict::Regressed, Gate::Passes)]);
 }
 
 #[test]
 fn a_trade_is_an_improvement_that_names_its_losers() {
-    let comparison = diff(&kernels(&[("gains", 500), ("loses", 1100)]), &kernels(&[("gains", 1000), ("loses", 1000)]));
-    assert_eq!(comparison.verdict, Verdict::Improved);
-    assert!(comparison.reason.ends_with("Slower: loses (+10.0%)."), "{}", comparison.reason);
-    assert_eq!(comparison.highlights().iter().map(|row| row.name.as_str()).collect::<Vec<_>>(), ["gains", "loses"]);
+    let result = diff(&kernels(&[("gains", 500), ("loses", 1100)]), &kernels(&[("gains", 1000), ("loses", 1000)]));
+    assert_eq!((result.verdict, highlights(&result)), (Verdict::Improved, vec!["gains", "loses"]));
+    assert!(result.headline().contains("Slower: loses (+10.0%)."), "{}", result.headline());
 }
 
 #[test]
-fn an_even_trade_is_a_regression() {
-    let comparison = diff(&kernels(&[("gains", 900), ("loses", 1100)]), &kernels(&[("gains", 1000), ("loses", 1000)]));
-    assert_eq!(comparison.verdict, Verdict::Regressed);
-    assert!(comparison.reason.ends_with("Faster: gains (-10.0%)."), "{}", comparison.reason);
+fn noisy_baselines_widen_the_band_and_one_odd_one_does_not() {
+    let verdicts =
+        [[999, 1000, 1001], [960, 1000, 1040], [1500, 1000, 1003]].map(|before| against(1080, &before).verdict);
+    assert_eq!(verdicts, [Verdict::Regressed, Verdict::Unchanged, Verdict::Regressed]);
+    assert_eq!(against(1000, &[1500, 1000, 1003]).verdict, Verdict::Unchanged);
 }
 
 #[test]
-fn noisy_baselines_widen_the_band() {
-    let verdict = |baselines: [i64; 3]| {
-        compare(&kernels(&[("k", 1080)]), &baselines.map(|us| kernels(&[("k", us)])), &Rules::default()).verdict
-    };
-    assert_eq!([verdict([999, 1000, 1001]), verdict([960, 1000, 1040])], [Verdict::Regressed, Verdict::Unchanged]);
+fn a_large_change_that_only_wild_noise_excuses_has_no_verdict() {
+    let result = against(1900, &[700, 1000, 1500]);
+    assert_eq!(result.gate(0.05), Gate::CannotTell);
+    assert!(result.headline().starts_with("GPU work changed by +90.0%, but noise is"), "{}", result.headline());
+}
+
+#[test]
+fn a_gate_that_passes_says_what_it_cannot_see() {
+    let result = against(1000, &[1000]);
+    let expected = "The gate is 5%, but noise keeps it from seeing less than 35% in time per step.";
+    assert_eq!([0.05, 0.5].map(|limit| result.blind_spot(limit)), [Some(expected.to_owned()), None]);
 }
 
 #[test]
 fn an_added_kernel_counts_through_the_total() {
-    let comparison = diff(&kernels(&[("k", 1000), ("extra", 100)]), &kernels(&[("k", 1000)]));
-    assert_eq!(
-        (comparison.verdict, diff_row(&comparison, "extra").change.verdict),
-        (Verdict::Regressed, RowVerdict::Added)
-    );
-    assert!((comparison.worst_growth().unwrap() - 0.1).abs() < 1e-9);
+    let result = diff(&kernels(&[("k", 1000), ("extra", 100)]), &kernels(&[("k", 1000)]));
+    assert_eq!((result.verdict, highlights(&result)), (Verdict::Regressed, vec!["extra"]));
+    assert!((result.worst_growth.unwrap() - 0.1).abs() < 1e-6);
 }
 
 #[test]
 fn an_ignored_row_counts_for_nothing() {
     let mut rules = Rules::default();
     rules.ignore = vec!["debug_*".to_owned()];
-    let comparison = compare(
-        &kernels(&[("k", 1000), ("debug_check", 900)]),
-        &[kernels(&[("k", 1000), ("debug_check", 100)])],
-        &rules,
-    );
-    assert_eq!(comparison.verdict, Verdict::Unchanged);
-    assert!(comparison.rows.iter().all(|row| row.name != "debug_check"));
+    let with = |us| kernels(&[("k", 1000), ("debug_check", us)]);
+    let result = judge(&with(900), &[with(100)], &rules);
+    assert_eq!(result.verdict, Verdict::Unchanged);
+    assert!(result.rows.iter().all(|row| row.name != "debug_check"));
 }
 
 #[test]
 fn a_cost_of_every_other_step_does_not_depend_on_the_number_of_steps() {
     let with = |count, filter_us| {
-        steps(count, |program, step| {
+        stepped(count, |program, step| {
             program.work(20_000 * US);
             program.kernel("k", 1000 * US);
             (step % 2 == 0).then(|| program.kernel("filter", filter_us * US));
@@ -81,81 +99,83 @@ fn a_cost_of_every_other_step_does_not_depend_on_the_number_of_steps() {
 }
 
 #[test]
-fn host_time_is_blamed_on_the_innermost_range_that_does_not_just_wait() {
-    let with = |logging_us| {
-        steps(8, |program, _| {
-            program.range("output", |program| program.range("logging", |program| program.work(logging_us * US)));
-            program.kernel("k", 1000 * US);
-        })
+fn a_periodic_or_irregular_cost_counts_and_a_rare_outlier_does_not() {
+    let with = |is_slow: fn(usize) -> bool| {
+        stepped(41, |program, step| program.kernel("k", if is_slow(step) { 3000 } else { 1000 } * US))
     };
-    let comparison = diff(&with(600), &with(100));
-    assert_eq!(
-        comparison.highlights().iter().map(|row| (row.kind, row.name.as_str())).collect::<Vec<_>>(),
-        [(Kind::Range, "logging")]
-    );
-    assert_eq!(comparison.step_causes, ["GPU idle time grew from 105 µs to 605 µs in the mean step."]);
+    let before = with(|_| false);
+    let periodic = diff(&with(|step| step % 20 == 19), &before);
+    assert_eq!((periodic.verdict, periodic.median_step.unwrap().ratio()), (Verdict::Regressed, Some(0.0)));
+    assert!((periodic.whole.unwrap().added_ns() - 100_000.0).abs() < 1.0);
+    assert_eq!(diff(&with(|step| step * step % 17 < 5), &before).verdict, Verdict::Regressed);
+    assert_eq!(diff(&with(|step| step == 7 || step == 30), &before).verdict, Verdict::Unchanged);
 }
 
 #[test]
-fn sides_with_different_steps_are_compared_by_call() {
-    let without_ranges = |us| run(|program| (0..30).for_each(|_| program.kernel("k", us * US)));
-    let comparison = diff(&without_ranges(1100), &kernels(&[("k", 1000)]));
-    assert_eq!((comparison.basis, comparison.step, comparison.verdict), (Basis::Call, None, Verdict::Regressed));
-}
-
-#[test]
-fn other_gpus_give_no_verdict_and_are_left_out_of_the_baselines() {
-    let on = |model: &str, us| {
-        let mut summary = kernels(&[("solve_10_gpu", us)]);
-        summary.run.gpus = vec![model.to_owned()];
-        summary
+fn a_solver_whose_iterations_vary_by_chance_is_judged_by_one_call() {
+    let with = |seed, iterations: std::ops::Range<u32>, us| {
+        let mut luck = fastrand::Rng::with_seed(seed);
+        stepped(40, |program, _| (0..luck.u32(iterations.clone())).for_each(|_| program.kernel("spmv", us * US)))
     };
-    let across = diff(&on("H100", 1000), &on("MI250X", 2000));
-    assert_eq!(
-        (across.verdict, across.reason.as_str()),
-        (Verdict::Incomparable, "The GPUs differ: H100 against MI250X.")
-    );
-    assert_eq!(
-        across.highlights().iter().map(|row| (row.kind, row.change.ratio())).collect::<Vec<_>>(),
-        [(Kind::Routine, Some(-0.5))]
-    );
-
-    let mixed = compare(&on("H100", 1000), &[on("MI250X", 2000), on("H100", 1000)], &Rules::default());
-    assert_eq!((mixed.verdict, mixed.baselines, mixed.reference), (Verdict::Unchanged, 1, 1));
-}
-
-#[test]
-fn a_run_that_lost_its_kernels_cannot_pass() {
-    assert_eq!(diff(&kernels(&[]), &kernels(&[("k", 1000)])).verdict, Verdict::Incomparable);
-}
-
-#[test]
-fn a_new_cost_in_every_fourth_step_is_reported_apart() {
-    let with = |extra_us| {
-        steps(21, |program, step| program.kernel("k", (1000 + if step % 4 == 3 { extra_us } else { 0 }) * US))
+    let regressions = |iterations: std::ops::Range<u32>, us| {
+        let verdict = |seed| diff(&with(seed, iterations.clone(), us), &with(seed + 100, 10..30, 200)).verdict;
+        (0..50).filter(|&seed| verdict(seed) == Verdict::Regressed).count()
     };
-    let comparison = diff(&with(2000), &with(0));
-    assert_eq!(comparison.verdict, Verdict::Unchanged);
-    assert_eq!(comparison.step_causes[0], "Every 4 steps, k adds 2.00 ms.");
-    assert!(comparison.step_causes[2].ends_with("the mean step grew from 1.01 ms to 1.51 ms."));
-    assert_eq!(diff(&with(2000), &with(2000)).step_causes, [""; 0]);
+    assert!(regressions(10..30, 200) <= 1);
+    assert!(regressions(10..30, 220) >= 49);
+    assert_eq!(regressions(20..60, 200), 50);
 }
 
 #[test]
-fn baselines_that_disagree_are_pointed_out() {
-    let comparison =
-        compare(&kernels(&[("k", 1800)]), &[1000, 1003, 1500].map(|us| kernels(&[("k", us)])), &Rules::default());
-    assert!(comparison.notes[0].starts_with("The baselines disagree"), "{:?}", comparison.notes);
+fn a_slowdown_that_sets_in_late_is_not_its_own_noise() {
+    let with = |late_us| stepped(40, |program, step| program.kernel("k", if step < 30 { 1000 } else { late_us } * US));
+    assert_eq!(diff(&with(2000), &with(1000)).verdict, Verdict::Regressed);
 }
 
 #[test]
-fn a_rank_whose_kernels_are_missing_is_no_gain() {
-    let with_working = |ranks| {
-        run_ranks(4, |program| {
+fn two_baselines_at_a_new_level_outvote_older_ones() {
+    let verdicts = [1000, 1300].map(|us| against(us, &[1000, 1002, 1300, 1301, 1299]).verdict);
+    assert_eq!(verdicts, [Verdict::Unchanged, Verdict::Regressed]);
+}
+
+#[test]
+fn one_slow_rank_of_many_is_not_averaged_away() {
+    let with = |slow_us| {
+        analysed(32, |program| {
             program.steps(8, |program, _| {
-                if program.rank < ranks { program.kernel("k", 1000 * US) } else { program.work(1000 * US) }
+                program.work(20_000 * US);
+                program.kernel("k", if program.rank == 5 { slow_us } else { 1000 } * US);
             })
         })
     };
-    assert_eq!(diff(&with_working(3), &with_working(4)).reason, "GPU work is on 3 ranks against 4.");
+    let result = diff(&with(1300), &with(1000));
+    assert_eq!(result.gate(0.05), Gate::Fails);
+    assert!(result.headline().starts_with("k is 30.0% slower on rank 5"), "{}", result.headline());
+}
+
+#[test]
+fn summaries_alone_still_compare() {
+    let [run, before] = [1100, 1000].map(|us| kernels(&[("k", us)]).summary);
+    let result = compare(&run, &[before], &Rules::default());
+    assert_eq!(
+        (result.verdict, result.basis, result.top_row().unwrap().name.as_str()),
+        (Verdict::Regressed, Basis::Step, "k")
+    );
+    assert!((result.worst_growth().unwrap() - 0.1).abs() < 1e-6);
+
+    let shown = Judgement::decode(&result.encode()).unwrap();
+    assert_eq!(
+        (shown.headline(), shown.gate(0.05), shown.top_row().unwrap().kind),
+        (result.reason, Gate::Fails, RowKind::Kernel)
+    );
+}
+
+#[test]
+fn all_that_a_verdict_needs_is_stored() {
+    let stored =
+        |run: Analysis| Analysis::decode(&run.facts.to_figures(&run.summary).summary, &run.diagnostics).unwrap();
+    let [run, before] = [1100, 1000].map(|us| kernels(&[("k", us)]));
+    let result = diff(&run, &before);
+    assert_eq!(diff(&stored(run), &stored(before)), result);
+    assert_eq!(Judgement::decode(&result.encode()), Some(result));
 }

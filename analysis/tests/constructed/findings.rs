@@ -21,7 +21,7 @@ fn an_idle_gap_names_what_the_host_did() {
         program.kernel("k", 1000 * US);
     });
     let expected =
-        "The GPU is idle for 505 µs a step, of which the host spends 505 µs in its own code inside write_log.";
+        "The GPU is idle for 505 µs per step, of which the host spends 505 µs in its own code inside write_log.";
     assert_eq!(sentences(&summary), [expected]);
 }
 
@@ -29,7 +29,7 @@ fn an_idle_gap_names_what_the_host_did() {
 fn many_short_kernels_are_launch_bound() {
     let summary = steps(10, |program, _| (0..100).for_each(|_| program.kernel("k", US)));
     assert!(
-        matches!(sentences(&summary)[..], [text] if text.starts_with("Launches limit the GPU: it idles 401 µs a step in 100 gaps"))
+        matches!(sentences(&summary)[..], [text] if text.starts_with("Launches limit the GPU: it idles 401 µs per step in 100 gaps"))
     );
 }
 
@@ -52,7 +52,7 @@ fn local_memory_is_reported_only_with_time_at_stake() {
             program.launch("spills", ns, Launch { local_bytes: Some(184), ..shape(32) });
         })
     };
-    let expected = "Registers may be spilling in 1 kernel taking 500 µs a step: spills has 184 B of local memory a thread beside 32 registers.";
+    let expected = "Registers may be spilling in 1 kernel taking 500 µs per step: spills has 184 B of local memory a thread beside 32 registers.";
     assert_eq!(sentences(&spilling(500 * US)), [expected]);
     assert_eq!(spilling(US).findings, []);
 }
@@ -67,8 +67,7 @@ fn work_launched_by_another_thread_is_explained() {
             program.thread = 1;
         });
     });
-    let expected =
-        "backward seems to launch only 0 ns of GPU work, but another thread launches 2.00 ms a step while it is open.";
+    let expected = "backward seems to launch only 0 ns of GPU work, but another thread launches 2.00 ms per step while it is open.";
     assert_eq!(sentences(&summary), [expected]);
 }
 
@@ -83,8 +82,21 @@ fn the_late_rank_is_the_one_that_works_not_the_one_that_waits() {
         });
     });
     assert_eq!(summary.ranks.iter().filter(|rank| rank.late).map(|rank| rank.rank).collect::<Vec<_>>(), [2]);
-    let expected = "Rank 2 is late: it has 2.00 ms of GPU work a step against 1.00 ms on the others, with most of the difference in solve.";
+    let expected = "Rank 2 is late: it has 2.00 ms of GPU work per step against 1.00 ms on the others, with most of the difference in solve.";
     assert_eq!(sentences(&summary), [expected]);
     let all = summary.breakdown.unwrap();
     assert_eq!((all.compute_ns, all.communication_ns), (1_250_000.0, 760_000.0));
+}
+
+#[test]
+fn ranks_that_all_wait_in_mpi_are_not_healthy() {
+    let analysis = crate::program::analysed(2, |program| {
+        for _ in 0..10 {
+            program.work(280 * US);
+            program.mpi("MPI_Waitall", 720 * US);
+        }
+    });
+    let [found] = &analysis.facts.observations[..] else { panic!("{:?}", analysis.facts.observations) };
+    assert_eq!(found.kind(), "communication");
+    assert!(found.to_string().starts_with("72% of the time is in MPI"), "{found}");
 }

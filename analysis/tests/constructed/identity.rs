@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 use proptest::prelude::*;
-use warplens_analysis::{Comparison, Kind, RowVerdict, Rules, Summary, Verdict, compare};
+use warplens_analysis::{Analysis, Judgement, RowKind, RowVerdict, Rules, Verdict, judge};
 
-use crate::program::{US, diff, diff_row, shape, steps};
+use crate::program::{US, diff, diff_row, shape, stepped};
 
 /// Names a kernel by its routine, line, and place among the routine's kernels.
 type Compiler = fn(&str, u32, usize) -> String;
@@ -44,14 +44,14 @@ fn names(compiler: Compiler, source: &[Loop]) -> Vec<String> {
 }
 
 /// Each kernel is up to 0.5% off in each run.
-fn record(compiler: Compiler, source: &[Loop], seed: u64) -> Summary {
+fn record(compiler: Compiler, source: &[Loop], seed: u64) -> Analysis {
     let mut rng = Rng::with_seed(seed);
     let kernels: Vec<_> = names(compiler, source)
         .into_iter()
         .zip(source)
         .map(|(name, each)| (name, each.ns * (0.995 + 0.01 * rng.f64()), each.registers))
         .collect();
-    steps(6, |program, _| {
+    stepped(6, |program, _| {
         kernels.iter().for_each(|(name, ns, registers)| program.launch(name, *ns as i64, shape(*registers)))
     })
 }
@@ -60,7 +60,7 @@ fn shifted(source: &[Loop], lines: u32) -> Vec<Loop> {
     source.iter().map(|each| Loop { line: each.line + lines, ..each.clone() }).collect()
 }
 
-fn old_names(comparison: &Comparison, names: &[String]) -> Vec<Option<String>> {
+fn old_names(comparison: &Judgement, names: &[String]) -> Vec<Option<String>> {
     names.iter().map(|name| diff_row(comparison, name).baseline_name.clone()).collect()
 }
 
@@ -74,10 +74,8 @@ fn a_kernel_that_is_a_tenth_slower_is_found_through_moved_lines() {
             let mut after = shifted(&before, [119, 238, 20, rng.u32(1..40)][rng.usize(..4)]);
             let slow = (trial % 2 == 1).then(|| rng.usize(..after.len()));
             slow.into_iter().for_each(|at| (after[at].ns, after[at].registers) = (1.1 * after[at].ns, 32));
-            let (comparison, new) = (
-                compare(&record(compiler, &after, rng.u64(..)), &baselines, &Rules::default()),
-                names(compiler, &after),
-            );
+            let (comparison, new) =
+                (judge(&record(compiler, &after, rng.u64(..)), &baselines, &Rules::default()), names(compiler, &after));
 
             assert_eq!(
                 old_names(&comparison, &new),
@@ -86,10 +84,10 @@ fn a_kernel_that_is_a_tenth_slower_is_found_through_moved_lines() {
             let moved: Vec<_> = comparison
                 .rows
                 .iter()
-                .filter(|row| row.kind == Kind::Kernel && row.change.verdict != RowVerdict::Unchanged)
+                .filter(|row| row.kind == RowKind::Kernel && row.change.verdict != RowVerdict::Unchanged)
                 .collect();
             assert_eq!(moved.iter().map(|row| &row.name).collect::<Vec<_>>(), Vec::from_iter(slow.map(|at| &new[at])));
-            assert!(moved.iter().all(|row| row.causes[0] == "Registers fell from 94 to 32."));
+            assert!(moved.iter().all(|row| comparison.sentences(&row.causes)[0] == "Registers fell from 94 to 32."));
             assert_eq!(comparison.verdict, if slow.is_some() { Verdict::Regressed } else { Verdict::Unchanged });
         }
     }
@@ -127,16 +125,18 @@ fn a_match_among_twins_is_called_a_guess() {
         (0..count).map(|at| Loop { routine: "s_a", line: 10 + at, ns: 1e5, registers: 94 }).collect::<Vec<_>>()
     };
     let comparison = diff(&record(COMPILERS[4], &twins(3), 1), &record(COMPILERS[4], &twins(2), 2));
-    let paired = comparison.rows.iter().filter(|row| row.kind == Kind::Kernel && row.baseline_name.is_some());
+    let paired = comparison.rows.iter().filter(|row| row.kind == RowKind::Kernel && row.baseline_name.is_some());
     assert_eq!(
-        paired.map(|row| row.guessed && row.causes[0].ends_with("is a guess.")).collect::<Vec<_>>(),
+        paired
+            .map(|row| row.guessed && comparison.sentences(&row.causes)[0].ends_with("is a guess."))
+            .collect::<Vec<_>>(),
         [true, true]
     );
 }
 
 #[test]
 fn a_cpp_kernel_keeps_its_past_when_it_gains_a_parameter() {
-    let with = |name: &'static str| steps(6, move |program, _| program.kernel(name, 100 * US));
+    let with = |name: &'static str| stepped(6, move |program, _| program.kernel(name, 100 * US));
     let comparison = diff(&with("scale(float*, int)"), &with("scale(float*)"));
     assert_eq!(diff_row(&comparison, "scale(float*, int)").baseline_name.as_deref(), Some("scale(float*)"));
 }

@@ -1,25 +1,34 @@
 //! Plays a small GPU program into a profile.
 
-use warplens_analysis::{Comparison, DiffRow, Options, Row, Rules, Summary, Table, Tables, compare, summarize};
+use warplens_analysis::{Analysis, JudgedRow, Judgement, Options, Row, Rules, Summary, Table, Tables, analyse, judge};
 use warplens_profile::{CopyDirection, Detail, Launch, PartBuilder, Profile, ProfileBuilder};
 
 pub const US: i64 = 1_000;
 const LAUNCH_NS: i64 = 5 * US;
 
-/// One host thread and one stream.
+/// One host thread and the streams 0 and 1.
 pub struct Program<'a> {
     pub part: &'a mut PartBuilder,
     pub rank: u64,
     pub thread: u64,
+    pub stream: u64,
     pub now: i64,
-    gpu_free: i64,
+    gpu_free: [i64; 2],
     links: u64,
 }
 
 pub fn profile(ranks: u64, mut play: impl FnMut(&mut Program)) -> Profile {
     let mut builder = ProfileBuilder::default();
     for rank in 0..ranks {
-        play(&mut Program { part: builder.process(rank), rank, thread: 1, now: 0, gpu_free: 0, links: 0 });
+        play(&mut Program {
+            part: builder.process(rank),
+            rank,
+            thread: 1,
+            stream: 1,
+            now: 0,
+            gpu_free: [0; 2],
+            links: 0,
+        });
     }
     builder.finish()
 }
@@ -29,7 +38,16 @@ pub fn run(play: impl FnMut(&mut Program)) -> Summary {
 }
 
 pub fn run_ranks(ranks: u64, play: impl FnMut(&mut Program)) -> Summary {
-    summarize(&profile(ranks, play), &Options::default()).unwrap()
+    analysed(ranks, play).summary
+}
+
+pub fn analysed(ranks: u64, play: impl FnMut(&mut Program)) -> Analysis {
+    analyse(&profile(ranks, play), &Options::default()).unwrap()
+}
+
+/// Like [`steps`], for a comparison.
+pub fn stepped(count: usize, mut step: impl FnMut(&mut Program, usize)) -> Analysis {
+    analysed(1, |program| program.steps(count, &mut step))
 }
 
 /// `count` ranges called `STEP`, each of which waits for its GPU work.
@@ -37,8 +55,12 @@ pub fn steps(count: usize, mut step: impl FnMut(&mut Program, usize)) -> Summary
     run(|program| program.steps(count, &mut step))
 }
 
-pub fn diff(run: &Summary, baseline: &Summary) -> Comparison {
-    compare(run, std::slice::from_ref(baseline), &Rules::default())
+pub fn diff(run: &Analysis, baseline: &Analysis) -> Judgement {
+    judge(run, std::slice::from_ref(baseline), &Rules::default())
+}
+
+pub fn highlights(judgement: &Judgement) -> Vec<&str> {
+    judgement.highlights().iter().map(|row| row.name.as_str()).collect()
 }
 
 #[track_caller]
@@ -47,7 +69,7 @@ pub fn row<'a>(tables: &'a Tables, table: Table, name: &str) -> &'a Row {
 }
 
 #[track_caller]
-pub fn diff_row<'a>(comparison: &'a Comparison, name: &str) -> &'a DiffRow {
+pub fn diff_row<'a>(comparison: &'a Judgement, name: &str) -> &'a JudgedRow {
     comparison.rows.iter().filter(|row| row.name == name).min_by_key(|row| row.kind).unwrap()
 }
 
@@ -94,7 +116,7 @@ impl Program<'_> {
 
     pub fn synchronize(&mut self) {
         let start = self.now;
-        self.now = self.now.max(self.gpu_free);
+        self.now = self.now.max(self.gpu_free[0]).max(self.gpu_free[1]);
         self.host_event("cudaDeviceSynchronize", Detail::Api, start, None);
     }
 
@@ -103,12 +125,44 @@ impl Program<'_> {
         self.host_event(name, Detail::Mpi { bytes: Some(8) }, self.now - ns, None);
     }
 
+    /// A launch whose kernel the profiler did not record.
+    pub fn lost_kernel(&mut self) {
+        (self.now, self.links) = (self.now + LAUNCH_NS, self.links + 1);
+        self.host_event("cudaLaunchKernel", Detail::Api, self.now - LAUNCH_NS, Some(self.links));
+    }
+
+    pub fn call(&mut self, name: &str, ns: i64) {
+        self.now += ns;
+        self.host_event(name, Detail::Api, self.now - ns, None);
+    }
+
+    /// Samples of 1 ms each. `stack` has functions and their modules, the outermost first.
+    pub fn samples(&mut self, count: usize, stack: &[(&str, &str)]) {
+        let frames = stack
+            .iter()
+            .fold(None, |caller, &(function, module)| Some(self.part.frame(caller, function, Some(module))));
+        for _ in 0..count {
+            self.now += 1000 * US;
+            self.host_event(
+                stack[stack.len() - 1].0,
+                Detail::Sample { stack: frames.unwrap() },
+                self.now - 1000 * US,
+                None,
+            );
+        }
+    }
+
+    pub fn on_card(&mut self, identity: u64) {
+        let device = self.part.device(0);
+        self.part.process.devices[device.index()].identity = Some(identity);
+    }
+
     fn gpu_event(&mut self, name: &str, detail: Detail, ns: i64, call: &str, blocks: bool) {
-        let (called, start) = (self.now, self.gpu_free.max(self.now + LAUNCH_NS));
-        (self.gpu_free, self.links) = (start + ns, self.links + 1);
-        let (stream, label) = (self.part.stream(0, 1), self.part.label(name, detail));
+        let (called, start) = (self.now, self.gpu_free[self.stream as usize].max(self.now + LAUNCH_NS));
+        (self.gpu_free[self.stream as usize], self.links) = (start + ns, self.links + 1);
+        let (stream, label) = (self.part.stream(0, self.stream), self.part.label(name, detail));
         self.part.push(stream, label, start, start + ns, Some(self.links));
-        self.now = if blocks { self.gpu_free } else { called + LAUNCH_NS };
+        self.now = if blocks { start + ns } else { called + LAUNCH_NS };
         self.host_event(call, Detail::Api, called, Some(self.links));
     }
 

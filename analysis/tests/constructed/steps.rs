@@ -1,6 +1,6 @@
 use warplens_analysis::{Options, StepSource, Table, summarize};
 
-use crate::program::{US, profile, row, run, run_ranks, steps};
+use crate::program::{Program, US, profile, row, run, run_ranks, steps};
 
 #[test]
 fn slow_steps_at_the_start_are_warm_up_and_later_ones_are_not() {
@@ -146,4 +146,69 @@ fn the_user_can_name_the_step() {
     let refusal =
         r#"no range is called "Stage", so it cannot be the step; ranges that repeat include "STEP" and "stage""#;
     assert_eq!(named("Stage").unwrap_err().to_string(), refusal);
+}
+
+fn count(play: impl FnMut(&mut Program)) -> Option<u32> {
+    run(play).steps.map(|steps| steps.count)
+}
+
+#[test]
+fn a_set_up_loop_of_empty_kernels_is_not_the_main_loop() {
+    let found = count(|program| {
+        (0..1024).for_each(|_| program.kernel("fill", 2_800));
+        (0..100).for_each(|_| ["sweep", "reduce"].into_iter().for_each(|name| program.kernel(name, 6 * US)));
+    });
+    assert_eq!(found, Some(100));
+}
+
+#[test]
+fn a_check_in_every_hundredth_step_is_no_step() {
+    let found = count(|program| {
+        for step in 1..2000 {
+            program.kernel("sweep", 40 * US);
+            (step % 100 == 0).then(|| program.kernel("error", 90 * US));
+        }
+    });
+    assert_eq!(found, Some(1999));
+}
+
+#[test]
+fn a_step_is_found_though_its_solver_never_takes_as_long_twice() {
+    for seed in 0..20 {
+        let mut luck = fastrand::Rng::with_seed(seed);
+        let found = count(|program| {
+            for _ in 0..40 {
+                (0..2).for_each(|_| ["flux", "update"].into_iter().for_each(|name| program.kernel(name, 900 * US)));
+                (0..luck.u32(10..30))
+                    .for_each(|_| ["spmv", "dot"].into_iter().for_each(|name| program.kernel(name, 99 * US)));
+            }
+        });
+        assert_eq!(found, Some(40), "seed {seed}");
+    }
+}
+
+#[test]
+fn mpi_calls_alone_show_the_step() {
+    let found = count(|program| {
+        program.mpi("MPI_Init", 300_000 * US);
+        for step in 0..25 {
+            for _ in 0..3 {
+                program.work(500 * US);
+                program.mpi("MPI_Isend", US);
+                (0..step % 4).for_each(|_| program.mpi("MPI_Test", US));
+                program.mpi("MPI_Waitall", 20 * US);
+            }
+            program.mpi("MPI_Allreduce", 10 * US);
+        }
+    });
+    assert_eq!(found, Some(25));
+}
+
+#[test]
+fn a_small_loop_is_not_the_step_of_a_run_that_works_elsewhere() {
+    let found = count(|program| {
+        (0..10).for_each(|_| program.range("read block", |program| program.work(US)));
+        program.range("solve", |program| program.work(1000 * US));
+    });
+    assert_eq!(found, None);
 }

@@ -1,5 +1,7 @@
 use proptest::prelude::*;
-use warplens_analysis::{Options, Rules, StoredSummary, Summary, Table, Verdict, compare, summarize, tables_within};
+use warplens_analysis::{
+    Options, Rules, StoredSummary, Summary, Table, Verdict, analyse, judge, summarize, tables_within,
+};
 use warplens_profile::{Detail, Launch, ProfileBuilder, RangeStyle, Total, Window};
 
 use crate::program::{US, profile, row, run, steps};
@@ -126,14 +128,18 @@ proptest! {
             part.push(owner, label, start, start.saturating_add(duration), link);
             part.process.offset_ns = if pid == 1 { offset_ns } else { 0 };
         }
-        let summary = summarize(&builder.finish(), &Options::default()).unwrap();
+        let analysis = analyse(&builder.finish(), &Options::default()).unwrap();
+        let summary = &analysis.summary;
 
         if let Some(all) = summary.breakdown {
             let parts = all.compute_ns + all.copy_ns + all.communication_ns + all.idle_ns;
             prop_assert!((parts - all.total_ns).abs() <= 1e-9 * all.total_ns);
         }
         prop_assert!(summary.findings.iter().all(|finding| finding.total_ns > 0));
-        prop_assert_eq!(&StoredSummary::decode(&summary.to_figures().summary).unwrap().summary, &summary);
-        prop_assert_eq!(compare(&summary, std::slice::from_ref(&summary), &Rules::default()).verdict, Verdict::Unchanged);
+        prop_assert_eq!(&StoredSummary::decode(&summary.to_figures().summary).unwrap().summary, summary);
+        let has_work = [Table::Kernels, Table::Ranges].into_iter().any(|table| summary.has(table));
+        let verdict = judge(&analysis, std::slice::from_ref(&analysis), &Rules::default()).verdict;
+        let is_whole = analysis.diagnostics.iter().next().is_none();
+        prop_assert!(verdict == Verdict::Unchanged || (verdict == Verdict::Incomparable && !(has_work && is_whole)));
     }
 }

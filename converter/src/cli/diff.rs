@@ -26,7 +26,7 @@ pub struct Args {
     /// JSON has every row, full names, and times in nanoseconds
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
-    /// Fail if the run regressed, and the step or a GPU row that matters grew by more than this
+    /// Fail if the run regressed, and the step, the GPU's work or a row that made the verdict grew by more than this
     #[arg(long, value_name = "PERCENT", value_parser = diff::parse_percent)]
     fail_above: Option<f64>,
     /// List every row in the text format, not only those that made the verdict
@@ -49,11 +49,13 @@ impl Args {
         let load = |inputs: &[PathBuf]| Run::load(inputs, &settings).map(Run::without_events);
         let run = load(&self.inputs)?;
         let baselines = self.baselines.chunks(1).map(load).collect::<Result<Vec<Run>>>()?;
-        let comparison = run.compare(&baselines, &settings.rules);
+        let comparison = run.judge(&baselines, &settings.rules);
         match self.format {
-            Format::Text => output::print_styled(&diff::text(&comparison, self.all)),
-            Format::Markdown => output::print(&diff::markdown(&comparison, MAX_MARKDOWN_BYTES, &|_| None)),
-            Format::Json => output::print_json(&diff::json(&comparison)),
+            Format::Text => output::print_styled(&diff::text(&comparison, self.fail_above, self.all)),
+            Format::Markdown => {
+                output::print(&diff::markdown(&comparison, self.fail_above, MAX_MARKDOWN_BYTES, &|_| None))
+            }
+            Format::Json => output::print_json(&diff::json(&comparison, self.fail_above)),
         }?;
         Ok(diff::gate(&comparison, self.fail_above))
     }

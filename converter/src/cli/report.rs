@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use bytesize::ByteSize;
-use warplens_analysis::{Comparison, units};
+use warplens_analysis::{Judgement, units};
 
 use super::common::{INPUT_HELP, Reading};
 use crate::report::{DEFAULT_MAX_SIZE, Report};
@@ -65,7 +65,7 @@ pub struct Content {
     title: Option<String>,
     run: Run,
     /// With the baseline that its rows refer to.
-    comparison: Option<(Comparison, Run)>,
+    comparison: Option<(Judgement, Run)>,
 }
 
 impl ContentArgs {
@@ -75,7 +75,7 @@ impl ContentArgs {
         let load = |path| Run::load(std::slice::from_ref(path), &settings);
         let mut baselines = self.baselines.iter().map(load).collect::<Result<Vec<Run>>>()?;
         let comparison = (!baselines.is_empty()).then(|| {
-            let comparison = run.compare(&baselines, &settings.rules);
+            let comparison = run.judge(&baselines, &settings.rules);
             let reference = baselines.swap_remove(comparison.reference as usize);
             (comparison, reference)
         });

@@ -66,7 +66,7 @@ impl Args {
         self.explain_gaps(&run.summary);
 
         match (csv_table, self.format) {
-            (Some(table), _) => output::print(&self.view(&run.summary).sheet(table).to_csv()),
+            (Some(table), _) => output::print(&self.view(&run).sheet(table).to_csv()),
             (_, Format::Json) => output::print_json(&self.json(&run)),
             (_, Format::Markdown) => output::print(&self.document(&run).to_markdown(&run.diagnostics)),
             _ => output::print_styled(&self.document(&run).to_text()),
@@ -74,8 +74,8 @@ impl Args {
         Ok(ExitCode::SUCCESS)
     }
 
-    fn view<'a>(&self, summary: &'a Summary) -> tables::View<'a> {
-        tables::View { summary, steady: self.steady, top: self.top.unwrap_or(usize::MAX) }
+    fn view<'a>(&self, run: &'a Run) -> tables::View<'a> {
+        tables::View { run, steady: self.steady, top: self.top.unwrap_or(usize::MAX) }
     }
 
     fn explain_gaps(&self, summary: &Summary) {
@@ -90,14 +90,14 @@ impl Args {
     }
 
     fn document(&self, run: &Run) -> Document {
-        let Some(table) = self.table else { return overview::overview(&run.summary, self.top) };
+        let Some(table) = self.table else { return overview::overview(run, self.top) };
         let mut document = Document::default();
-        self.view(&run.summary).add_to(&mut document, table);
+        self.view(run).add_to(&mut document, table);
         document
     }
 
     fn json(&self, run: &Run) -> Value {
-        let view = self.view(&run.summary);
+        let view = self.view(run);
         match self.table {
             Some(table) => json!({ "rows": view.json_rows(table) }),
             None => {

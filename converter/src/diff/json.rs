@@ -1,27 +1,33 @@
 use serde_json::{Value, json};
-use warplens_analysis::{Change, Comparison, DiffRow};
+use warplens_analysis::{Change, JudgedRow, Judgement, Per};
 
 /// The fields here are a promise: add to them, and never rename one.
-pub fn json(comparison: &Comparison) -> Value {
-    let step = comparison.step.map(|step| figures(comparison.step_name.as_deref(), step, &comparison.step_causes));
+pub fn json(comparison: &Judgement, fail_above: Option<f64>) -> Value {
+    let (name, causes) = (comparison.step_name.as_deref(), comparison.sentences(&comparison.causes));
+    let notes = comparison.notes().into_iter().chain(super::blind_spot(comparison, fail_above));
     json!({
         "verdict": comparison.verdict,
-        "reason": comparison.reason,
-        "basis": comparison.basis,
+        "reason": comparison.headline(),
+        "basis": comparison.basis(),
         "baselines": comparison.baselines,
-        "notes": comparison.notes,
-        "step": step,
-        "rows": comparison.rows.iter().map(row).collect::<Value>(),
+        "notes": notes.collect::<Value>(),
+        "step": comparison.median_step.map(|step| figures(name, step, &causes)),
+        "rows": comparison.rows.iter().map(|each| row(comparison, each)).collect::<Value>(),
+        "whole": comparison.whole.map(|whole| figures(name.or(Some("whole run")), whole, &causes)),
     })
 }
 
-fn row(row: &DiffRow) -> Value {
-    let mut object = figures(Some(&row.name), row.change, &row.causes);
+fn row(comparison: &Judgement, row: &JudgedRow) -> Value {
+    let mut object = figures(Some(&row.name), row.change_by_basis(), &comparison.sentences(&row.causes));
     object["kind"] = json!(row.kind);
     object["baseline_name"] = json!(row.baseline_name);
     object["matters"] = json!(row.matters);
     object["guessed"] = json!(row.guessed);
     object["highlight"] = json!(row.highlight);
+    object["title"] = json!(row.title);
+    let total = (comparison.per == Per::Run).then_some(row.change);
+    object["total_ns"] = json!(total.and_then(|total| total.ns));
+    object["baseline_total_ns"] = json!(total.and_then(|total| total.baseline_ns));
     object
 }
 

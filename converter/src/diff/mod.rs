@@ -5,7 +5,7 @@ mod prose;
 
 use std::process::ExitCode;
 
-use warplens_analysis::{Comparison, Verdict};
+use warplens_analysis::{Gate, Judgement};
 
 pub use self::json::json;
 pub use self::prose::{markdown, text};
@@ -14,12 +14,17 @@ const GATE_FAILED: u8 = 1;
 const INCOMPARABLE: u8 = 3;
 
 /// 0, or with `fail_above` (in percent) 1 if the gate fails and 3 if the runs cannot be compared.
-pub fn gate(comparison: &Comparison, fail_above: Option<f64>) -> ExitCode {
-    match (fail_above, comparison.worst_growth()) {
-        (Some(_), _) if comparison.verdict == Verdict::Incomparable => ExitCode::from(INCOMPARABLE),
-        (Some(limit), Some(growth)) if growth * 100.0 > limit => ExitCode::from(GATE_FAILED),
-        _ => ExitCode::SUCCESS,
+pub fn gate(comparison: &Judgement, fail_above: Option<f64>) -> ExitCode {
+    match fail_above.map(|percent| comparison.gate(percent / 100.0)) {
+        Some(Gate::CannotTell) => ExitCode::from(INCOMPARABLE),
+        Some(Gate::Fails) => ExitCode::from(GATE_FAILED),
+        Some(Gate::Passes) | None => ExitCode::SUCCESS,
     }
+}
+
+/// Says what a gate that passes could not have seen.
+fn blind_spot(comparison: &Judgement, fail_above: Option<f64>) -> Option<String> {
+    comparison.blind_spot(fail_above? / 100.0)
 }
 
 /// Reads the value of `--fail-above`, with or without a percent sign.

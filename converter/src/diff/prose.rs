@@ -1,8 +1,8 @@
 //! A comparison for people: the verdict, the few rows that made it, and then the rest.
 
-use warplens_analysis::names::{clip, short_kernel};
+use warplens_analysis::names::clip;
 use warplens_analysis::units::{duration, duration_change, percent, percent_change, plural};
-use warplens_analysis::{Basis, Comparison, DiffRow, Kind, RowVerdict, Verdict};
+use warplens_analysis::{JudgedRow, Judgement, RowVerdict, Verdict};
 
 use crate::text::{Align, Cell, Table, markdown as md, terminal};
 
@@ -10,21 +10,24 @@ const MAX_HIGHLIGHTS: usize = 10;
 /// Of each folded table, before it is shortened to fit.
 const MAX_FOLDED_ROWS: usize = 64;
 const MAX_SENTENCE_CHARS: usize = 600;
+const MAX_HEADLINE_CHARS: usize = 2_000;
 
-type Link<'a> = &'a dyn Fn(&DiffRow) -> Option<String>;
+type Link<'a> = &'a dyn Fn(&JudgedRow) -> Option<String>;
 
 /// The rows of a comparison, in the order that a reader needs them.
 struct Groups<'a> {
-    comparison: &'a Comparison,
-    highlights: Vec<&'a DiffRow>,
-    also_moved: Vec<&'a DiffRow>,
-    within_noise: Vec<&'a DiffRow>,
-    renamed: Vec<&'a DiffRow>,
+    comparison: &'a Judgement,
+    /// Sentences under the headline.
+    causes: Vec<String>,
+    highlights: Vec<&'a JudgedRow>,
+    also_moved: Vec<&'a JudgedRow>,
+    within_noise: Vec<&'a JudgedRow>,
+    renamed: Vec<&'a JudgedRow>,
 }
 
 /// Markdown of at most `max_bytes`. `link` gives the URL of a row, if there is a page to link to.
-pub fn markdown(comparison: &Comparison, max_bytes: usize, link: Link<'_>) -> String {
-    let groups = Groups::new(comparison);
+pub fn markdown(comparison: &Judgement, fail_above: Option<f64>, max_bytes: usize, link: Link<'_>) -> String {
+    let groups = Groups::new(comparison, fail_above);
     let limits = std::iter::successors(Some(MAX_FOLDED_ROWS), |rows| rows.checked_sub(1).map(|rows| rows / 2));
     let limits = limits.map(|folded| (MAX_HIGHLIGHTS, folded)).chain([(3, 0), (0, 0)]);
     let mut texts = limits.map(|(highlights, folded)| groups.markdown(highlights, folded, link));
@@ -32,16 +35,19 @@ pub fn markdown(comparison: &Comparison, max_bytes: usize, link: Link<'_>) -> St
 }
 
 /// For a terminal or a CI log. With `all_rows`, it lists every row, not only those to read first.
-pub fn text(comparison: &Comparison, all_rows: bool) -> String {
-    let groups = Groups::new(comparison);
+pub fn text(comparison: &Judgement, fail_above: Option<f64>, all_rows: bool) -> String {
+    let groups = Groups::new(comparison, fail_above);
     let style = match comparison.verdict {
         Verdict::Regressed => terminal::BAD,
         Verdict::Improved => terminal::GOOD,
         _ => terminal::BOLD,
     };
-    let mut lines =
-        vec![format!("{}: {}", terminal::styled(comparison.verdict.name(), style), terminal::safe(&comparison.reason))];
-    lines.extend(comparison.step_causes.iter().map(|cause| terminal::safe(cause)));
+    let mut lines = vec![format!(
+        "{}: {}",
+        terminal::styled(comparison.verdict.name(), style),
+        terminal::safe(&comparison.headline())
+    )];
+    lines.extend(groups.causes.iter().map(|cause| terminal::safe(cause)));
     let mut blocks = vec![lines.join("\n") + "\n"];
 
     let mut rows = groups.highlights.clone();
@@ -61,31 +67,31 @@ pub fn text(comparison: &Comparison, all_rows: bool) -> String {
 }
 
 impl<'a> Groups<'a> {
-    fn new(comparison: &'a Comparison) -> Self {
+    fn new(comparison: &'a Judgement, fail_above: Option<f64>) -> Self {
         let mut highlights = comparison.highlights();
         let overflow = highlights.split_off(highlights.len().min(MAX_HIGHLIGHTS));
         let others = overflow.into_iter().chain(comparison.rows.iter().filter(|row| !row.highlight));
         let (within_noise, also_moved) = others.partition(|row| row.change.verdict == RowVerdict::Unchanged);
-        let is_renamed = |row: &&DiffRow| {
-            row.kind == Kind::Kernel && row.baseline_name.as_ref().is_some_and(|old| short_kernel(old) != row.title)
-        };
         // A highlighted row tells its old name among its causes.
-        let mut renamed: Vec<&DiffRow> =
-            comparison.rows.iter().filter(|row| !row.highlight).filter(is_renamed).collect();
+        let mut renamed: Vec<&JudgedRow> =
+            comparison.rows.iter().filter(|row| !row.highlight && row.is_renamed()).collect();
         renamed.sort_by(|a, b| b.change.ns.unwrap_or(0.0).total_cmp(&a.change.ns.unwrap_or(0.0)));
-        Groups { comparison, highlights, also_moved, within_noise, renamed }
+        let mut causes = comparison.sentences(&comparison.causes);
+        causes.extend(super::blind_spot(comparison, fail_above));
+        Groups { comparison, causes, highlights, also_moved, within_noise, renamed }
     }
 
     fn markdown(&self, max_highlights: usize, max_folded: usize, link: Link<'_>) -> String {
         let sentence = |text: &str| md::text(&clip(text, MAX_SENTENCE_CHARS)) + "\n";
-        let mut blocks = vec![heading(self.comparison.verdict), sentence(&self.comparison.reason)];
-        if !self.comparison.step_causes.is_empty() {
-            blocks.push(self.comparison.step_causes.iter().map(|cause| format!("- {}", sentence(cause))).collect());
+        let headline = md::text(&clip(&self.comparison.headline(), MAX_HEADLINE_CHARS)) + "\n";
+        let mut blocks = vec![heading(self.comparison.verdict), headline];
+        if !self.causes.is_empty() {
+            blocks.push(self.causes.iter().map(|cause| format!("- {}", sentence(cause))).collect());
         }
         let highlights = first(&self.highlights, max_highlights);
         blocks.extend((!highlights.is_empty()).then(|| self.table(highlights, link).to_markdown()));
 
-        let mut fold = |title: &str, rows: &[&DiffRow], table: &dyn Fn(&[&DiffRow]) -> Table| {
+        let mut fold = |title: &str, rows: &[&JudgedRow], table: &dyn Fn(&[&JudgedRow]) -> Table| {
             let shown = first(rows, max_folded);
             let count = if shown.len() < rows.len() {
                 format!("the largest {} of {}", shown.len(), rows.len())
@@ -106,9 +112,9 @@ impl<'a> Groups<'a> {
         blocks.join("\n")
     }
 
-    fn table(&self, rows: &[&DiffRow], link: Link<'_>) -> Table {
-        let unit = if self.comparison.basis == Basis::Step { "A step" } else { "A call" };
-        let figures = ["Baseline", unit, "Added", "Change", "Noise"].map(|title| (title, Align::Right));
+    fn table(&self, rows: &[&JudgedRow], link: Link<'_>) -> Table {
+        let figures =
+            ["Baseline", self.comparison.per.title(), "Added", "Change", "Noise"].map(|title| (title, Align::Right));
         let names = [("Name", Align::Left), ("Kind", Align::Left)];
         let mut table = Table::new(names.into_iter().chain(figures).chain([("Why", Align::Left)]));
         for row in rows {
@@ -126,20 +132,15 @@ impl<'a> Groups<'a> {
                 time(change.ns),
                 duration_change(change.added_ns()).into(),
                 growth,
-                percent(change.band).into(),
-                clip(&row.causes.join(" "), MAX_SENTENCE_CHARS).into(),
+                percent(change.noise()).into(),
+                clip(&self.comparison.sentences(&row.causes).join(" "), MAX_SENTENCE_CHARS).into(),
             ]);
         }
         table
     }
 
     fn footer(&self) -> Vec<String> {
-        let against = plural(self.comparison.baselines.into(), "baseline");
-        let method = match &self.comparison.step_name {
-            Some(step) => format!("Medians over each steady {}, against {against}.", clip(step, 80)),
-            None => format!("Medians over calls, against {against}."),
-        };
-        [method].into_iter().chain(self.comparison.notes.iter().cloned()).collect()
+        [self.comparison.method()].into_iter().chain(self.comparison.notes()).collect()
     }
 }
 
@@ -153,7 +154,7 @@ fn heading(verdict: Verdict) -> String {
     format!("### {title}\n")
 }
 
-fn renames(rows: &[&DiffRow], link: Link<'_>) -> Table {
+fn renames(rows: &[&JudgedRow], link: Link<'_>) -> Table {
     let mut table = Table::new([("Kernel", Align::Left), ("Was", Align::Left), ("Match", Align::Left)]);
     for row in rows {
         let (old, certainty) =

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use warplens_analysis::site::{Id, Series};
-use warplens_analysis::{Options, StoredSummary, summarize, units};
+use warplens_analysis::{Analysis, Options, analyse, units};
 use warplens_profile::wlp;
 
 use crate::site::{Labels, Publication, hash};
@@ -76,10 +76,11 @@ impl Reader<'_> {
         let bytes = self.file(path, MAX_WLP_BYTES)?;
         let file = wlp::File::open(&bytes)?;
         let profile = file.profile()?;
-        let own_step = || StoredSummary::decode(&file.head.headline).ok()?.summary.requested_step;
+        let own_step = || Analysis::decode(&file.head.headline, &file.head.diagnostics).ok()?.summary.requested_step;
         let analysis = Options { step: self.settings.analysis.step.clone().or_else(own_step), exact_names: false };
         let settings = Settings { analysis, ..self.settings.clone() };
-        let figures = summarize(&profile, &settings.analysis)?.to_figures();
+        let Analysis { summary, facts, .. } = analyse(&profile, &settings.analysis)?;
+        let figures = facts.to_figures(&summary);
         Ok((Run::from_wlp(wlp::write(&profile, &figures), &settings)?, settings))
     }
 

@@ -184,7 +184,7 @@ fn gate(outcomes: &[Outcome]) -> ExitCode {
         publication.skipped_gate(compared, *fail_above).iter().for_each(runner::warning);
         let status = compared.gate(*fail_above);
         if let (Some(comparison), true) = (&compared.comparison, status != ExitCode::SUCCESS) {
-            runner::error(&anyhow!("The case {} fails the gate. {}", publication.labels.case, comparison.reason));
+            runner::error(&anyhow!("The case {} fails the gate. {}", publication.labels.case, comparison.headline()));
             first_failure.get_or_insert(status);
         }
     }

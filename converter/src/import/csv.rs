@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, anyhow, bail};
 use memchr::{memchr, memchr_iter};
-use warplens_profile::Diagnostics;
+use warplens_profile::{Diagnostics, Loss};
 
 use super::lines::{Lines, first_lines};
 use super::{CUT_OFF, Input};
@@ -89,7 +89,9 @@ impl Header {
             }
             let number = lines.number;
             match row.complete(&mut lines, free_text).and_then(|()| visit(&row)) {
-                Err(_) if !lines.was_terminated && lines.number == number => diagnostics.count(CUT_OFF, 1),
+                Err(_) if !lines.was_terminated && lines.number == number => {
+                    diagnostics.count_loss(Loss::CutOff, CUT_OFF, 1)
+                }
                 outcome => outcome.with_context(|| format!("line {number}"))?,
             }
         }

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, IgnoredAny};
 use serde_json::de::{SliceRead, StrRead};
 use serde_json::value::RawValue;
-use warplens_profile::Diagnostics;
+use warplens_profile::{Diagnostics, Loss};
 
 use super::input::BYTE_ORDER_MARK;
 use super::limits::{MAX_JSON_DEPTH, MAX_RECORD_BYTES};
@@ -35,7 +35,7 @@ pub fn read(input: &Input, walk: impl FnOnce(&mut Json) -> Result<()>) -> Result
     json.at = if json.buffer.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
     let mut diagnostics = Diagnostics::default();
     match walk(&mut json) {
-        Err(error) if error.is::<CutOff>() => diagnostics.count(CUT_OFF, 1),
+        Err(error) if error.is::<CutOff>() => diagnostics.count_loss(Loss::CutOff, CUT_OFF, 1),
         Err(error) => return Err(error),
         Ok(()) => ensure!(json.peek().is_err(), "line {}: more follows the end of the JSON", json.line()),
     }

@@ -27,7 +27,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use rayon::prelude::*;
-use warplens_profile::Profile;
+use warplens_profile::{Loss, Profile};
 
 use self::format::{Context, Format, Reader};
 pub use self::input::Input;
@@ -141,7 +141,11 @@ fn read_source(source: &Source, context: &Context) -> Result<Profile> {
         Reader::Files(read) | Reader::Totals(read) => read(&source.inputs)?,
     };
     let cut_off = source.inputs.iter().filter(|input| input.ended_early()).count();
-    profile.diagnostics.count("gzipped files are cut off, so the end of the run may be missing", cut_off as u64);
+    profile.diagnostics.count_loss(
+        Loss::CutOff,
+        "gzipped files are cut off, so the end of the run may be missing",
+        cut_off as u64,
+    );
     if source.inputs.iter().any(Input::has_journal) {
         profile.diagnostics.note(
             "a database has a -wal or -journal file beside it, so its last events may be missing: \

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use bytesize::ByteSize;
 use warplens_analysis::page::{self, Location, Manifest, Piece, Pieces};
-use warplens_analysis::{Comparison, units};
+use warplens_analysis::{Judgement, units};
 
 pub use budget::typical_step;
 pub use pieces::{cut, deflated};
@@ -33,8 +33,8 @@ pub struct Report<'a> {
     pub run: &'a Run,
     pub title: Option<String>,
     pub subtitle: Option<String>,
-    pub comparison: Option<&'a Comparison>,
-    /// The baseline that [`Comparison::reference`] names.
+    pub comparison: Option<&'a Judgement>,
+    /// The baseline that [`Judgement::reference`] names.
     pub baseline: Option<&'a Run>,
 }
 

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 use flate2::{Compression, write::DeflateEncoder};
-use warplens_analysis::Comparison;
+use warplens_analysis::Judgement;
 use warplens_profile::wlp::{self, Catalog, Head};
 
 /// Cuts a `.wlp` file between sections: the head, the summary, then as many sections as fit in `piece_bytes`.
@@ -28,7 +28,7 @@ pub fn cut(wlp: &[u8], piece_bytes: usize) -> Result<Vec<&[u8]>> {
 }
 
 /// A comparison as the viewer reads it.
-pub fn deflated(comparison: &Comparison) -> Result<Vec<u8>> {
+pub fn deflated(comparison: &Judgement) -> Result<Vec<u8>> {
     let mut encoder = DeflateEncoder::new(Vec::new(), Compression::default());
     encoder.write_all(&comparison.encode())?;
     Ok(encoder.finish()?)

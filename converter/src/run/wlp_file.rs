@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
-use warplens_analysis::StoredSummary;
+use warplens_analysis::Analysis;
 use warplens_profile::Profile;
 use warplens_profile::wlp::{self, Directory, EncodedPart, Head};
 
@@ -76,8 +76,8 @@ impl WlpFile {
         wlp::File::open(&self.bytes).is_ok_and(|file| file.has_all_events())
     }
 
-    pub fn summary(&self) -> Result<StoredSummary> {
-        self.named(|| Ok(StoredSummary::decode(&wlp::File::open(&self.bytes)?.summary()?)?))
+    pub fn analysis(&self) -> Result<Analysis> {
+        self.named(|| Ok(Analysis::decode(&wlp::File::open(&self.bytes)?.summary()?, &self.head.diagnostics)?))
     }
 
     /// The whole file, with its checksums checked.

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use flate2::read::DeflateDecoder;
 use warplens_analysis::page::{Location, Piece, Pieces};
 use warplens_analysis::site::{Id, KEPT_PIECES};
-use warplens_analysis::{Comparison, StoredSummary};
+use warplens_analysis::{Analysis, Judgement};
 use warplens_profile::wlp::{self, Figures, Timeline};
 
 use super::{Site, hash};
@@ -59,7 +59,7 @@ impl Site<'_> {
         Ok((timeline, pieces))
     }
 
-    pub(super) fn write_comparison(&mut self, comparison: &Comparison) -> Result<Pieces> {
+    pub(super) fn write_comparison(&mut self, comparison: &Judgement) -> Result<Pieces> {
         Ok(vec![self.keep_piece(&report::deflated(comparison)?)?])
     }
 
@@ -67,9 +67,9 @@ impl Site<'_> {
     pub(super) fn read_profile(&self, pieces: &[Piece], settings: &Settings) -> Result<Run> {
         let start = self.join(&pieces[..KEPT_PIECES.min(pieces.len())])?;
         let file = wlp::File::open(&start)?;
-        let headline = StoredSummary::decode(&file.head.headline).ok();
+        let headline = Analysis::decode(&file.head.headline, &file.head.diagnostics).ok();
         let fits =
-            |stored: StoredSummary| stored.is_current() && stored.summary.requested_step == settings.analysis.step;
+            |stored: Analysis| stored.facts.is_current() && stored.summary.requested_step == settings.analysis.step;
         let has_timeline = || pieces.iter().all(|piece| path_of(piece).is_ok_and(|path| self.store.contains(path)));
         if !headline.is_some_and(fits) && has_timeline() {
             return Run::from_wlp(self.join(pieces)?, settings);
@@ -78,10 +78,10 @@ impl Site<'_> {
         Run::from_wlp(wlp::assemble(Timeline::None, &file.head.diagnostics, &figures), settings)
     }
 
-    pub(super) fn read_comparison(&self, pieces: &[Piece]) -> Result<Comparison> {
+    pub(super) fn read_comparison(&self, pieces: &[Piece]) -> Result<Judgement> {
         let mut encoded = Vec::new();
         DeflateDecoder::new(&self.join(pieces)?[..]).take(MAX_COMPARISON_BYTES).read_to_end(&mut encoded)?;
-        Comparison::decode(&encoded).context("its comparison is damaged")
+        Judgement::decode(&encoded).context("its comparison is damaged")
     }
 
     fn keep_piece(&mut self, bytes: &[u8]) -> Result<Piece> {

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use warplens_analysis::site::{Figure, Id, Series, short_commit};
-use warplens_analysis::{Basis, Change, Comparison, Kind, compare};
+use warplens_analysis::{Change, Judgement, Per};
 
 use super::hash;
 use crate::{Run, Settings, diff};
@@ -69,7 +69,7 @@ pub struct Publication {
 #[derive(Default)]
 pub struct Compared {
     /// `None` if there is no baseline yet.
-    pub comparison: Option<Comparison>,
+    pub comparison: Option<Judgement>,
     /// Of the baselines that came from the site, the latest first.
     pub baseline_commits: Vec<String>,
     /// What else the base branch has run this case on.
@@ -109,17 +109,16 @@ impl Publication {
 
     /// The time of a step, and its GPU time.
     pub fn figures(&self, compared: &Compared) -> [Option<Figure>; 2] {
-        let summary = &self.run.summary;
-        match compared.comparison.as_ref().filter(|comparison| comparison.basis == Basis::Step) {
+        match compared.comparison.as_ref().filter(|comparison| comparison.per == Per::Step) {
             Some(comparison) => figures(comparison),
-            None => figures(&compare(summary, std::slice::from_ref(summary), &self.settings.rules))
+            None => figures(&self.run.judge([&self.run], &self.settings.rules))
                 .map(|figure| figure.map(|figure| Figure { change: None, ..figure })),
         }
     }
 
-    pub(super) fn compare_with<'a>(&self, baselines: impl IntoIterator<Item = &'a Run>) -> Option<Comparison> {
+    pub(super) fn compare_with<'a>(&self, baselines: impl IntoIterator<Item = &'a Run>) -> Option<Judgement> {
         let mut baselines = baselines.into_iter().peekable();
-        baselines.peek().is_some().then(|| self.run.compare(baselines, &self.settings.rules))
+        baselines.peek().is_some().then(|| self.run.judge(baselines, &self.settings.rules))
     }
 
     /// The same for a repeat of this publication, and different for a re-run of the program.
@@ -137,9 +136,8 @@ impl Publication {
     }
 }
 
-fn figures(comparison: &Comparison) -> [Option<Figure>; 2] {
-    let gpu = comparison.rows.iter().find(|row| row.kind == Kind::Gpu && comparison.basis == Basis::Step);
+fn figures(comparison: &Judgement) -> [Option<Figure>; 2] {
     let figure =
         |change: Change| Some(Figure { ns: change.ns? as f32, change: change.ratio().map(|ratio| ratio as f32) });
-    [comparison.step, gpu.map(|row| row.change)].map(|change| figure(change?))
+    [comparison.whole, comparison.gpu()].map(|change| figure(change.filter(|_| comparison.per == Per::Step)?))
 }

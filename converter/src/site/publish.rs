@@ -3,12 +3,12 @@
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use warplens_analysis::Comparison;
 use warplens_analysis::page::{Pieces, Report};
 use warplens_analysis::site::{
     Entry, History, Id, Measure, Record, SITE_VERSION, Series, Track, history_page_path, history_path, measure,
     record_path,
 };
+use warplens_analysis::{Comparison, Judgement};
 
 use super::{Compared, Publication, Site, StoreError};
 use crate::{Run, Settings, output, report};
@@ -110,14 +110,14 @@ impl Site<'_> {
         mut history: History,
         entry: &Entry,
         measured: Vec<(Measure, Track)>,
-        comparison: Option<&Comparison>,
+        comparison: Option<&Judgement>,
     ) -> Result<()> {
         // A job that was killed before it listed this run got this far.
         if history.points.recent.iter().any(|point| point.run == entry.id) {
             return Ok(());
         }
         let (series, replaced_bytes) = (history.series.id(), serde_json::to_vec(&history)?.len() as u64);
-        if let Some((number, points)) = history.push(entry, measured, comparison) {
+        if let Some((number, points)) = history.push(entry, measured, comparison.map(Comparison::from).as_ref()) {
             self.keep_json(&history_page_path(series, number), &points)?;
         }
         self.index.kept_bytes = self.index.kept_bytes.saturating_sub(replaced_bytes);
@@ -184,7 +184,7 @@ impl Site<'_> {
             case: labels.case.clone(),
             hardware: Series::hardware_of(&run.summary.run),
             verdict: comparison.map(|comparison| comparison.verdict),
-            top_row: comparison.and_then(Comparison::top_row).map(|row| row.title.clone()),
+            top_row: comparison.and_then(Judgement::top_row).map(|row| row.title.clone()),
             step,
             gpu,
             timelines,

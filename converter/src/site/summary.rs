@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use warplens_analysis::page::{Tab, link};
 use warplens_analysis::site::{Id, Series, short_commit};
-use warplens_analysis::{DiffRow, RowRef, Table, units};
+use warplens_analysis::{JudgedRow, RowRef, Table, units};
 
 use super::{Compared, Publication};
 use crate::diff;
@@ -52,8 +52,8 @@ impl Publication {
         let footer = self.footer(compared, links, fail_above);
         let body = match &compared.comparison {
             Some(comparison) => {
-                let link = |row: &DiffRow| links.map(|links| links.to(Some(Tab::Compare), row.row));
-                diff::markdown(comparison, max_bytes.saturating_sub(footer.len() + 3), &link)
+                let link = |row: &JudgedRow| links.map(|links| links.to(Some(Tab::Compare), row.row));
+                diff::markdown(comparison, fail_above, max_bytes.saturating_sub(footer.len() + 3), &link)
             }
             None => self.without_baseline(&compared.other_hardware, links),
         };
@@ -103,10 +103,10 @@ impl Publication {
         };
         let time = if summary.steady.is_some() { "A step" } else { "Total" };
         let mut top = text::Table::new([(title, Align::Left), (time, Align::Right)]);
-        for row in tables.rows(table).iter().take(TOP_ROWS) {
+        for (row, title) in tables.rows(table).iter().zip(tables.titles(table)).take(TOP_ROWS) {
             let url = links.map(|links| links.to(Some(Tab::of(table)), Some(RowRef { table, id: row.id() })));
             let ns = row.per_step.map_or(row.total_ns as f64, |per_step| per_step.ns);
-            top.push([Cell::name(&row.title(table)).linked(url), units::duration(ns).into()]);
+            top.push([Cell::name(&title).linked(url), units::duration(ns).into()]);
         }
         format!("{headline}\n{}", top.to_markdown())
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use warplens_analysis::page::Location;
 use warplens_analysis::site::{History, Record, history_path, record_path};
-use warplens_analysis::{Options, summarize};
+use warplens_analysis::{Analysis, Options, analyse};
 use warplens_profile::{Detail, ProfileBuilder, wlp};
 
 use super::*;
@@ -95,7 +95,8 @@ fn publication(number: i64) -> Publication {
         process.push(thread, step, start, start + 990_000 + number, None);
     }
     let profile = builder.finish();
-    let figures = summarize(&profile, &Options::default()).unwrap().to_figures();
+    let Analysis { summary, facts, .. } = analyse(&profile, &Options::default()).unwrap();
+    let figures = facts.to_figures(&summary);
     let settings = Settings::default();
     let [branch, base_branch, case] = ["main", "main", "shock-tube nvhpc-25.3 openacc"].map(str::to_owned);
     Publication {

@@ -2,8 +2,9 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::common::Expect;
+use crate::common::{Expect, warplens};
 use crate::diff::diff;
+use crate::recorded;
 
 /// `euler/riemann10` against a baseline, in a folder that has `config` as its `warplens.toml`.
 fn with_config(config: &str) -> (Command, TempDir) {
@@ -51,4 +52,17 @@ fn a_mistake_is_named_with_its_line() {
             .is_refused()
             .starts_with("warplens: absent.toml: No such file")
     );
+}
+
+#[test]
+fn thresholds_stay_with_a_converted_run_until_others_are_set() {
+    let (_, folder) = with_config("device_floor_percent = 12");
+    let (stored, other) = (folder.path().join("run.wlp"), folder.path().join("other.toml"));
+    warplens("convert").arg(recorded("euler/riemann10")).arg("-o").arg(&stored).current_dir(folder.path()).succeeds();
+    std::fs::write(&other, "min_step_share_percent = 10").unwrap();
+
+    let mut command = warplens("diff");
+    command.arg(stored).arg("--baseline").arg(recorded("euler/base-1")).args(["--format", "json", "--fail-above", "5"]);
+    assert_eq!(command.json()["verdict"], "unchanged");
+    assert_eq!(command.arg("--config").arg(other).json()["verdict"], "regressed", "but the gate passes");
 }

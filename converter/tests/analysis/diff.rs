@@ -3,7 +3,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 use warplens::{Run, Settings};
-use warplens_analysis::{Rules, Summary, Verdict, compare};
+use warplens_analysis::{Analysis, Rules, Verdict, judge};
 use warplens_profile::wlp::{self, Timeline};
 
 use crate::common::{Expect, row, warplens};
@@ -27,8 +27,8 @@ fn judged(name: &str, verdict: &str) -> [(Value, Vec<Value>); 2] {
     results.map(|result| (result.clone(), result["rows"].as_array().unwrap().clone()))
 }
 
-fn summary(path: PathBuf) -> Summary {
-    Run::load(&[path], &Settings::default()).unwrap().summary
+fn analysis(path: PathBuf) -> Analysis {
+    Run::load(&[path], &Settings::default()).unwrap().analysis()
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn a_stray_copy_is_named_and_the_wait_that_it_moved_is_no_gain() {
     for (_, rows) in judged("euler/hostcopy", "regressed") {
         assert_eq!(
             row(&rows, "device to host")["causes"],
-            json!(["3 new copies a step, 16.8 MB each, in COMPUTE-RHS."])
+            json!(["3 new copies per step, 16.8 MB each, in COMPUTE-RHS."])
         );
         let packing = row(&rows, "RHS-COMM-PACKBUF");
         assert!(packing["causes"][0].as_str().unwrap().starts_with("Its wait for earlier kernels fell"));
@@ -93,7 +93,7 @@ fn a_slow_rank_is_blamed_and_the_other_only_waits() {
 #[test]
 fn another_rank_count_is_incomparable_but_has_rows() {
     for (result, rows) in judged("halo/one-rank", "incomparable") {
-        assert_eq!(result["reason"], "The rank counts differ: 1 rank against 2.");
+        assert!(result["reason"].as_str().unwrap().starts_with("The rank counts differ: 1 rank against 2. Compare"));
         assert!(row(&rows, "RHS-STENCIL")["baseline_ns"].is_number());
     }
 }
@@ -101,12 +101,12 @@ fn another_rank_count_is_incomparable_but_has_rows() {
 #[test]
 fn runs_of_the_same_code_raise_no_alarm() {
     for (folder, count) in [("euler", 5), ("halo", 6)] {
-        let runs: Vec<Summary> =
-            (1..=count).map(|number| summary(recorded(&format!("{folder}/base-{number}")))).collect();
+        let runs: Vec<Analysis> =
+            (1..=count).map(|number| analysis(recorded(&format!("{folder}/base-{number}")))).collect();
         for (at, run) in runs.iter().enumerate() {
             let others = [&runs[..at], &runs[at + 1..]].concat();
             for baselines in runs.chunks(1).chain([&others[..]]) {
-                assert_eq!(compare(run, baselines, &Rules::default()).verdict, Verdict::Unchanged, "{folder} {at}");
+                assert_eq!(judge(run, baselines, &Rules::default()).verdict, Verdict::Unchanged, "{folder} {at}");
             }
         }
     }
@@ -125,7 +125,8 @@ fn the_gate_has_its_exit_statuses() {
 
 #[test]
 fn a_baseline_needs_no_events() {
-    let (folder, figures) = (tempfile::tempdir().unwrap(), summary(recorded("euler/base-1")).to_figures());
+    let (folder, baseline) = (tempfile::tempdir().unwrap(), analysis(recorded("euler/base-1")));
+    let figures = baseline.facts.to_figures(&baseline.summary);
     let path = folder.path().join("base.wlp");
     std::fs::write(&path, wlp::assemble(Timeline::None, &Default::default(), &figures)).unwrap();
     assert_eq!(diff("euler/spill", 0).arg("--baseline").arg(path).succeeds(), diff("euler/spill", 1).succeeds());
@@ -171,13 +172,13 @@ fn markdown_fits_a_comment_whatever_the_trace() {
 }
 
 #[test]
-fn a_verdict_on_a_cut_off_trace_says_so() {
+fn a_cut_off_trace_gives_no_verdict() {
     let (whole, folder) =
         (crate::common::fixture("rocm/rocprofv3-csv-6/kernel_trace.csv"), tempfile::tempdir().unwrap());
     let (bytes, cut) = (std::fs::read(&whole).unwrap(), folder.path().join("kernel_trace.csv"));
     std::fs::write(&cut, &bytes[..bytes.len() - 60]).unwrap();
-    for (run, baseline, side) in [(&cut, &whole, "This run's"), (&whole, &cut, "A baseline's")] {
+    for (run, baseline, side) in [(&cut, &whole, "This run's"), (&whole, &cut, "The baseline's")] {
         let text = crate::common::warplens("diff").arg(run).arg("--baseline").arg(baseline).succeeds();
-        assert!(text.lines().next().unwrap().contains(&format!("{side} trace may be cut off")), "{text}");
+        assert!(text.lines().next().unwrap().starts_with(&format!("incomparable: {side} trace is cut off")), "{text}");
     }
 }

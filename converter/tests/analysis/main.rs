@@ -1,5 +1,6 @@
 //! What `stats` and `diff` conclude from recorded traces whose right answers are known.
 
+mod cases;
 #[path = "../common/mod.rs"]
 mod common;
 mod config;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use warplens::{Run, Settings};
 use warplens_analysis::{Options, Table, summarize};
-use warplens_profile::{Profile, stable_hash};
+use warplens_profile::{Profile, stable_hash, wlp};
 
 use crate::common::{Expect, fixture, warplens};
 
@@ -81,4 +81,25 @@ fn one_still_serves_as_a_baseline() {
         .args(["--format", "json"])
         .json();
     assert_eq!(result["verdict"], "regressed");
+}
+
+#[test]
+fn each_compares_with_and_without_its_events() {
+    let folder = tempfile::tempdir().unwrap();
+    for path in stored() {
+        let (bytes, bare) = (fs::read(&path).unwrap(), folder.path().join("bare.wlp"));
+        let file = wlp::File::open(&bytes).unwrap();
+        let figures = wlp::Figures { headline: file.head.headline.clone(), summary: file.summary().unwrap() };
+        fs::write(&bare, wlp::assemble(wlp::Timeline::None, &file.head.diagnostics, &figures)).unwrap();
+        let verdict = |run: &PathBuf, baseline: &PathBuf| {
+            warplens("diff").arg(run).arg("--baseline").arg(baseline).args(["--format", "json"]).json()["verdict"]
+                .clone()
+        };
+        for (run, baseline) in [(&path, &path), (&path, &bare), (&bare, &path), (&bare, &bare)] {
+            assert_eq!(verdict(run, baseline), "unchanged", "{}", path.display());
+        }
+        if path.ends_with("0.1.0-euler-mpi.wlp") {
+            assert_eq!(verdict(&fixture("nsys/euler-mpi/slow-rank2"), &bare), "regressed");
+        }
+    }
 }

@@ -5,7 +5,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::read::DeflateDecoder;
 use sha2::{Digest, Sha256};
 use warplens_analysis::page::{Location, Piece};
-use warplens_analysis::{Comparison, StoredSummary, Verdict};
+use warplens_analysis::{Judgement, StoredSummary, Verdict};
 use warplens_profile::wlp;
 
 use crate::common::{Expect, fixture, warplens};
@@ -84,7 +84,7 @@ fn a_baseline_adds_the_comparison_and_its_typical_step() {
 
     let mut encoded = Vec::new();
     DeflateDecoder::new(&joined(&html, &manifest.comparison.unwrap())[..]).read_to_end(&mut encoded).unwrap();
-    assert_eq!(Comparison::decode(&encoded).unwrap().verdict, Verdict::Regressed);
+    assert_eq!(Judgement::decode(&encoded).unwrap().verdict, Verdict::Regressed);
 
     let (kept, whole) = (joined(&html, &manifest.baseline.unwrap()), converted(BASE));
     let [kept, whole] = [&kept, &whole].map(|bytes| wlp::File::open(bytes).unwrap());

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use flate2::bufread::DeflateDecoder;
 use leptos::prelude::expect_context;
 use warplens_analysis::page::{self, Pieces};
-use warplens_analysis::{Comparison, Rules, Summary, compare};
+use warplens_analysis::{Judgement, Rules, Summary, judge};
 use warplens_profile::Window;
 use web_sys::File;
 
@@ -22,7 +22,7 @@ pub struct Report {
     pub title: String,
     pub subtitle: Option<String>,
     pub run: Run,
-    pub comparison: Option<Comparison>,
+    pub comparison: Option<Judgement>,
     /// The file of the comparison's reference baseline.
     pub baseline: Option<Source>,
     /// Sentences that every tab shows.
@@ -60,11 +60,8 @@ impl Report {
             _ => return Err("open one file, or two to compare: `warplens merge` joins the ranks of a run".to_owned()),
         };
         let (before, after) = (open_file(baseline).await?, open_file(file).await?);
-        let baselines = [before.summary().await.map_err(in_file(baseline))?];
-        let mut comparison = compare(&after.summary().await.map_err(in_file(file))?, &baselines, &Rules::default());
-        if !before.is_current {
-            comparison.notes.push("The baseline's tables were computed by another release of warplens.".to_owned());
-        }
+        let baselines = [before.analysis().await.map_err(in_file(baseline))?];
+        let comparison = judge(&after.analysis().await.map_err(in_file(file))?, &baselines, &Rules::default());
         Ok(Report {
             subtitle: Some(format!("against {}", baseline.name())),
             comparison: Some(comparison),
@@ -128,10 +125,10 @@ fn in_file(file: &File) -> impl Fn(LoadError) -> String {
     }
 }
 
-async fn read_comparison(pieces: Pieces) -> Result<Comparison, LoadError> {
+async fn read_comparison(pieces: Pieces) -> Result<Judgement, LoadError> {
     let source = Source::from_pieces(pieces);
     let deflated = source.read(0..source.size()).await?;
     let mut bytes = Vec::new();
     let inflated = DeflateDecoder::new(&deflated[..]).take(MAX_COMPARISON_BYTES).read_to_end(&mut bytes);
-    inflated.ok().and_then(|_| Comparison::decode(&bytes)).ok_or(LoadError::DamagedPage)
+    inflated.ok().and_then(|_| Judgement::decode(&bytes)).ok_or(LoadError::DamagedPage)
 }

@@ -23,23 +23,24 @@ const SECTIONS: [(Table, &str, usize); 11] = [
     (Table::Os, "OS calls", 3),
 ];
 
-pub fn overview(summary: &Summary, top: Option<usize>) -> Document {
+pub fn overview(run: &crate::Run, top: Option<usize>) -> Document {
+    let (summary, findings) = (&run.summary, &run.facts.observations);
     let mut document = Document::default();
     document.heading(title(&summary.run));
     document.sentences(description(summary));
 
-    if summary.breakdown.is_some() || !summary.findings.is_empty() {
+    if summary.breakdown.is_some() || !findings.is_empty() {
         document.heading("Findings");
-        match &summary.findings[..] {
+        match &findings[..] {
             [] => document.sentences(["Nothing stands out.".to_owned()]),
-            findings => document.list(findings.iter().map(|finding| finding.text.clone())),
+            findings => document.list(findings.iter().map(ToString::to_string)),
         }
     }
     for (table, heading, rows) in SECTIONS.into_iter().filter(|&(table, ..)| is_worth_showing(summary, table)) {
         // A table may have rows only outside the steps.
         let steady = table == Table::Ranks || !summary.main_tables().rows(table).is_empty();
         document.heading(if steady { heading.to_owned() } else { format!("{heading}, outside the steady steps") });
-        View { summary, steady, top: top.unwrap_or(rows) }.add_to(&mut document, table);
+        View { run, steady, top: top.unwrap_or(rows) }.add_to(&mut document, table);
     }
 
     let advice = advice(summary);

@@ -2,23 +2,29 @@
 
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
-use warplens_analysis::{Cell, Column, Row, Sheet, Summary, Table, Unit, units};
+use warplens_analysis::{Cell, Column, Row, Sheet, Table, Unit, units};
 
 use super::Document;
+use crate::Run;
 use crate::text::{self, Align};
 
 /// The part of a summary that the user asked for.
 pub struct View<'a> {
-    pub summary: &'a Summary,
+    pub run: &'a Run,
     pub steady: bool,
     pub top: usize,
 }
 
 impl View<'_> {
     pub fn sheet(&self, table: Table) -> Sheet {
-        let mut sheet = self.summary.sheet(table, self.steady);
+        let mut sheet = self.whole_sheet(table);
         sheet.rows.truncate(self.top);
         sheet
+    }
+
+    fn whole_sheet(&self, table: Table) -> Sheet {
+        let Run { summary, facts, .. } = self.run;
+        if table == Table::Findings { facts.findings_sheet(summary) } else { summary.sheet(table, self.steady) }
     }
 
     pub fn json_rows(&self, table: Table) -> Value {
@@ -29,11 +35,12 @@ impl View<'_> {
 
     /// Adds the columns that are meant for people, with short names.
     pub fn add_to(&self, document: &mut Document, table: Table) {
-        let sheet = self.summary.sheet(table, self.steady);
+        let sheet = self.whole_sheet(table);
         if sheet.rows.is_empty() {
             return document.sentences([format!("The {} table has no rows.", table.name())]);
         }
-        let rows = if self.steady { self.summary.main_tables() } else { &self.summary.whole }.rows(table);
+        let tables = if self.steady { self.run.summary.main_tables() } else { &self.run.summary.whole };
+        let (rows, titles) = (tables.rows(table), tables.titles(table));
         let count = self.top.min(sheet.rows.len());
         let order =
             if table == Table::Tree { tree_order(&rows[..count]) } else { (0..count).map(|row| (row, 0)).collect() };
@@ -43,7 +50,7 @@ impl View<'_> {
         let mut printed = text::Table::new(shown().map(|(_, column)| (column.title, align(column))));
         for (row, depth) in order {
             printed.push(shown().map(|(index, column)| match column.field {
-                "name" => text::Cell::name(&rows[row].title(table)).indented(depth),
+                "name" => text::Cell::name(&titles[row]).indented(depth),
                 _ => sheet.rows[row][index].display(column.unit).into(),
             }));
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use warplens_profile::ProfileBuilder;
+use warplens_profile::{Counter, ProfileBuilder};
 
 use super::export::{Export, GlobalId, fit};
 use super::gpus::Gpus;
@@ -24,7 +24,7 @@ fn read_memory_use(export: &Export, builder: &mut ProfileBuilder) -> Result<()> 
         let (name, device): (_, Option<u32>) = match row.int(3) {
             Some(0 | 1) => ("Pinned host memory", None),
             Some(4 | 6) => ("Managed memory", None),
-            _ => ("Device memory", fit(row.int(5))),
+            _ => (Counter::DEVICE_MEMORY, fit(row.int(5))),
         };
         let sign = if row.int(2) == Some(ALLOCATION) { 1.0 } else { -1.0 };
         let change = row.int(0).zip(row.float(1).map(|bytes| sign * bytes));

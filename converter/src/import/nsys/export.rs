@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
-use warplens_profile::{LabelId, PartBuilder, ProfileBuilder};
+use warplens_profile::{LabelId, Loss, PartBuilder, ProfileBuilder};
 
 use crate::import::sqlite::{Database, Row};
 
@@ -105,7 +105,7 @@ impl Export {
             piece.rows(|row| {
                 match row.int(0).zip(row.int(1)) {
                     Some(times) => visit(&mut builder, &mut cache, row, times),
-                    None => builder.diagnostics.count(TIMELESS, 1),
+                    None => builder.diagnostics.count_loss(Loss::Damaged, TIMELESS, 1),
                 }
                 Ok(())
             })?;

@@ -1,7 +1,7 @@
 //! MPI calls, from their own tables. Older exports hold them as NVTX ranges instead.
 
 use anyhow::Result;
-use warplens_profile::{Detail, ProfileBuilder};
+use warplens_profile::{Detail, Loss, ProfileBuilder};
 
 use super::export::{Export, GlobalId, TIMELESS};
 
@@ -26,7 +26,7 @@ pub fn read(export: &Export, builder: &mut ProfileBuilder) -> Result<()> {
                     let call = (GlobalId::new(row.int(2)), start, row.int(3));
                     shares.push(Share { call, end, bytes: sum([row.uint(4), row.uint(5)].into_iter()) });
                 }
-                None => builder.diagnostics.count(TIMELESS, 1),
+                None => builder.diagnostics.count_loss(Loss::Damaged, TIMELESS, 1),
             }
             Ok(())
         })?;

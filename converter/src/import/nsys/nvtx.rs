@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
-use warplens_profile::{Detail, ProfileBuilder, RangeStyle};
+use warplens_profile::{Detail, Loss, ProfileBuilder, RangeStyle};
 
 use super::export::{Export, GlobalId, Strings, TIMELESS};
 use crate::import::sqlite::Row;
@@ -87,7 +87,7 @@ fn add_event(builder: &mut ProfileBuilder, row: &Row, strings: &Strings, declara
     if style.is_none() && kind != Some(MARK) {
         return;
     }
-    let Some(start) = row.int(0) else { return builder.diagnostics.count(TIMELESS, 1) };
+    let Some(start) = row.int(0) else { return builder.diagnostics.count_loss(Loss::Damaged, TIMELESS, 1) };
     let end = style.map_or(Some(start), |_| row.int(1)).unwrap_or_else(|| {
         builder.diagnostics.count("ranges that were never closed end with the last annotation", 1);
         declarations.last_time.unwrap_or(start)

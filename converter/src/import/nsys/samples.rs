@@ -45,7 +45,7 @@ pub fn read(export: &Export, builder: &mut ProfileBuilder) -> Result<()> {
     let stacks: FxHashMap<i64, &[StackEntry]> =
         entries.chunk_by(|a, b| a.sample == b.sample).map(|stack| (stack[0].sample, stack)).collect();
 
-    let (interval, mut frames) = (interval_ns(&samples), FxHashMap::default());
+    let (interval, mut frames) = (interval_ns(&samples, read_period(export)?), FxHashMap::default());
     for Sample { thread: GlobalId { pid, tid }, time, id } in samples {
         let part = builder.process(pid);
         let outside_in = stacks.get(&id).into_iter().flat_map(|stack| stack.iter().rev());
@@ -80,14 +80,38 @@ fn frame(part: &mut PartBuilder, strings: &Strings, caller: Option<FrameId>, ent
     repeated.or_else(|| Some(part.frame(caller, &function, module)))
 }
 
-/// The median time between a thread's samples, to three figures.
+/// The period that was asked for: in nanoseconds or in cycles, whichever triggered the samples.
+fn read_period(export: &Export) -> Result<Option<i64>> {
+    let mut period = None;
+    export.database.select("META_DATA_CAPTURE", &["name", "value"]).rows(|row| {
+        if row.text(0).as_deref() == Some("LINUX_PERF_OPTIONS:SAMPLING_PERIOD") {
+            period = row.text(1).and_then(|text| text.parse().ok()).filter(|&period| period > 0);
+        }
+        Ok(())
+    })?;
+    Ok(period)
+}
+
+/// The running time that one sample stands for.
 ///
-/// The period that an export states is in nanoseconds or in cycles, whichever triggered the samples, or is zero.
-fn interval_ns(samples: &[Sample]) -> i64 {
+/// A thread that shares its core has longer gaps between samples, so only the short gaps show the interval. They are
+/// never shorter than a period in nanoseconds, which tells that from one in cycles.
+fn interval_ns(samples: &[Sample], period: Option<i64>) -> i64 {
     let neighbours = samples.windows(2).filter(|pair| pair[0].thread == pair[1].thread && pair[0].time < pair[1].time);
     let mut gaps: Vec<i64> = neighbours.map(|pair| pair[1].time.saturating_sub(pair[0].time)).collect();
     gaps.sort_unstable();
-    let median = gaps.get(gaps.len() / 2).copied().unwrap_or(DEFAULT_INTERVAL_NS);
-    let unit = 10_i64.pow(median.ilog10().saturating_sub(2));
-    median.saturating_add(unit / 2) / unit * unit
+    let Some(&short) = gaps.get(gaps.len() / 4) else { return period.unwrap_or(DEFAULT_INTERVAL_NS) };
+    period.filter(|&period| short >= period - period / 10).unwrap_or_else(|| {
+        let three_figures = 10_i64.pow(short.ilog10().saturating_sub(2));
+        short.saturating_add(three_figures / 2) / three_figures * three_figures
+    })
+}
+
+#[test]
+fn a_sample_is_worth_its_period_however_long_the_thread_waited() {
+    let every = |gap_ns: i64| (0..20).map(move |id| Sample { thread: GlobalId::new(None), time: id * gap_ns, id });
+    let interval = |gap_ns, period| interval_ns(&every(gap_ns).collect::<Vec<_>>(), period);
+    assert_eq!(interval(10_000_000, Some(2_000_000)), 2_000_000);
+    assert_eq!(interval(800_100, Some(2_000_000)), 800_000, "this period is in cycles");
+    assert_eq!(interval(1_000_300, None), 1_000_000);
 }

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use anyhow::{Context, Result};
 use memchr::memmem;
-use warplens_profile::{CopyDirection, Detail, Launch, Profile, ProfileBuilder, Rank, RankSource, Total};
+use warplens_profile::{CopyDirection, Detail, Launch, Loss, Profile, ProfileBuilder, Rank, RankSource, Total};
 
 use super::NO_TIMELINE;
 use crate::import::lines::Lines;
@@ -89,7 +89,7 @@ impl Log {
                     self.line(block, text.trim()).with_context(|| format!("line {}", lines.number))?;
                 }
             } else if text.contains(" kernel launched ") {
-                self.builder.diagnostics.count(UNPAIRED, 1);
+                self.builder.diagnostics.count_loss(Loss::Damaged, UNPAIRED, 1);
             }
         }
         blocks.values_mut().for_each(|block| self.close(block));
@@ -120,7 +120,7 @@ impl Log {
                 // A kernel's device time comes first, and its elapsed time adds the launch to that.
                 Some(entry) if entry.times.is_some() && text.starts_with("elapsed") => {}
                 Some(entry) if entry.times.is_none() => entry.times = times,
-                _ => self.builder.diagnostics.count(UNPAIRED, 1),
+                _ => self.builder.diagnostics.count_loss(Loss::Damaged, UNPAIRED, 1),
             }
         } else if let Some(Entry { detail: Detail::Kernel(launch), .. }) = &mut block.entry
             && text.starts_with("grid:")
@@ -134,7 +134,9 @@ impl Log {
         let Some(entry) = block.entry.take() else { return };
         let times =
             entry.times.unwrap_or_default().map(|time| time.and_then(|microseconds| microseconds.checked_mul(1_000)));
-        let [Some(total_ns), max_ns, min_ns] = times else { return self.builder.diagnostics.count(UNPAIRED, 1) };
+        let [Some(total_ns), max_ns, min_ns] = times else {
+            return self.builder.diagnostics.count_loss(Loss::Damaged, UNPAIRED, 1);
+        };
         let process = self.builder.process(block.pid);
         let label = process.label(&entry.name, entry.detail);
         process.push_total(Total { label, count: entry.count, total_ns, min_ns, max_ns, stddev_ns: None });

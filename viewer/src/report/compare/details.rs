@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::{Basis, DiffRow, Row, RowRef, Summary, Tables};
+use warplens_analysis::{JudgedRow, Per, Row, RowRef, Summary};
 
 use super::Baseline;
 use super::verdict::sentences;
@@ -13,18 +13,15 @@ use crate::report::links::row_in_timeline;
 use crate::report::tables::details::{part, variants, variants_title};
 use crate::ui::Loading;
 
-/// The tables that a comparison's rows refer to.
-pub fn compared_tables(summary: &Summary, basis: Basis) -> &Tables {
-    match basis {
-        Basis::Step => summary.main_tables(),
-        Basis::Call => &summary.whole,
-    }
+/// The row that a comparison refers to. By step, only one that runs outside the loop is in no steady table.
+pub fn compared_row(summary: &Summary, per: Per, wanted: RowRef) -> Option<&Row> {
+    let steady = summary.steady.as_ref().filter(|_| per == Per::Step);
+    steady.and_then(|tables| tables.find(wanted)).or_else(|| summary.whole.find(wanted))
 }
 
-pub fn view(row: DiffRow, basis: Basis, summary: Loading<Arc<Summary>>, baseline: Loading<Baseline>) -> AnyView {
-    let find = move |summary: Option<Arc<Summary>>, wanted: Option<RowRef>| {
-        compared_tables(&*summary?, basis).find(wanted?).cloned()
-    };
+pub fn view(row: JudgedRow, per: Per, summary: Loading<Arc<Summary>>, baseline: Loading<Baseline>) -> AnyView {
+    let find =
+        move |summary: Option<Arc<Summary>>, wanted: Option<RowRef>| compared_row(&*summary?, per, wanted?).cloned();
     let (wanted, baseline_wanted, color) = (row.row, row.baseline_row, color::of(&row.name));
     let after = Memo::new(move |_| find(summary.get().and_then(Result::ok), wanted));
     let before = Memo::new(move |_| find(baseline.get().and_then(Result::ok).map(|it| it.summary), baseline_wanted));
@@ -43,7 +40,7 @@ pub fn view(row: DiffRow, basis: Basis, summary: Loading<Arc<Summary>>, baseline
     let in_timeline = move || row_in_timeline(wanted?.table, after.read().as_ref()?);
 
     let old_name = row.baseline_name.filter(|name| *name != row.name).map(|name| format!("{name} → "));
-    let causes = (!row.causes.is_empty()).then(|| view! { <p>{sentences(&row.causes)}</p> });
+    let causes = (!row.causes.is_empty()).then(|| view! { <p>{sentences(&row.causes, per)}</p> });
     view! {
         <div class="details-head">
             <code class="full-name"><span class="muted">{old_name}</span> {row.name}</code>

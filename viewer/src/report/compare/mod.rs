@@ -35,7 +35,7 @@ pub fn view() -> AnyView {
     });
     view! {
         <div class="page">
-            {verdict(comparison, bullets(comparison.notes.clone()))}
+            {verdict(comparison, bullets([comparison.method()].into_iter().chain(comparison.notes()).collect::<Vec<_>>()))}
             {rows::view(comparison, baseline)}
             {tree::view(comparison)}
             {steps::view(baseline)}

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use warplens_analysis::{
-    Basis, Cell, Column, Comparison, DiffRow, Kind, RowId, RowRef, RowVerdict, Sheet, Table, Unit, Verdict,
+    Cell, Column, JudgedRow, Judgement, Per, RowId, RowKind, RowRef, RowVerdict, Sheet, Table, Unit, Verdict,
 };
 
 use super::verdict::sentences;
@@ -17,29 +17,30 @@ use crate::ui::grid::{self, Entry, Listing, Look};
 use crate::ui::{Choice, Loading, card, switch};
 
 /// Kinds overlap, as a routine holds kernels, so one list of them all would count time twice.
-const KINDS: [(Kind, &str, Table); 7] = [
-    (Kind::Kernel, "Kernels", Table::Kernels),
-    (Kind::Routine, "Routines", Table::Routines),
-    (Kind::Graph, "Graphs", Table::Graphs),
-    (Kind::Memory, "Memory", Table::Memory),
-    (Kind::Range, "Ranges", Table::Ranges),
-    (Kind::Mpi, "MPI", Table::Mpi),
-    (Kind::Api, "API", Table::Api),
+const KINDS: [(RowKind, &str, Table); 8] = [
+    (RowKind::Kernel, "Kernels", Table::Kernels),
+    (RowKind::Routine, "Routines", Table::Routines),
+    (RowKind::Graph, "Graphs", Table::Graphs),
+    (RowKind::Memory, "Memory", Table::Memory),
+    (RowKind::Range, "Ranges", Table::Ranges),
+    (RowKind::Function, "CPU routines", Table::Functions),
+    (RowKind::Mpi, "MPI", Table::Mpi),
+    (RowKind::Api, "API", Table::Api),
 ];
 
 /// Names a compared row in URLs. A removed row has a name of its own, since another may have taken over its old one.
-pub fn row_ref(row: &DiffRow) -> RowRef {
+pub fn row_ref(row: &JudgedRow) -> RowRef {
     let table = KINDS.iter().find(|(kind, ..)| *kind == row.kind).map_or(Table::Kernels, |&(.., table)| table);
     row.row.unwrap_or_else(|| RowRef { table, id: RowId::of(&format!("removed\0{}", row.name)) })
 }
 
-pub fn view(comparison: &Comparison, baseline: Loading<Baseline>) -> Option<AnyView> {
+pub fn view(comparison: &Judgement, baseline: Loading<Baseline>) -> Option<AnyView> {
     let report = OpenReport::get();
-    let has_rows = |kind: Kind| comparison.rows.iter().any(|row| row.kind == kind);
+    let has_rows = |kind: RowKind| comparison.rows.iter().any(|row| row.kind == kind);
     let present: Vec<_> = KINDS.into_iter().filter(|&(kind, ..)| has_rows(kind)).collect();
     let is_judged = comparison.verdict != Verdict::Incomparable;
     // Routines are what two compilers or two machines have in common.
-    let telling = if is_judged { comparison.highlights().first().map(|row| row.kind) } else { Some(Kind::Routine) };
+    let telling = if is_judged { comparison.highlights().first().map(|row| row.kind) } else { Some(RowKind::Routine) };
     let default = present.iter().find(|(kind, ..)| Some(*kind) == telling).or(present.first())?.0;
 
     let choices = present.iter().map(|&(kind, title, _)| Choice { title, value: kind.name() }).collect();
@@ -64,27 +65,28 @@ pub fn view(comparison: &Comparison, baseline: Loading<Baseline>) -> Option<AnyV
     let shown = RwSignal::new(None);
     let table = move || {
         let (comparison, kind, report) = (report.comparison.as_ref()?, kind.get(), report.clone());
-        let rows: Vec<DiffRow> = comparison.rows.iter().filter(|row| row.kind == kind).cloned().collect();
-        let (listing, basis) = (Arc::new(listing(&rows, is_judged)), comparison.basis);
+        let rows: Vec<JudgedRow> = comparison.rows.iter().filter(|row| row.kind == kind).cloned().collect();
+        let (listing, per) = (Arc::new(listing(&rows, is_judged, comparison.per)), comparison.per);
         shown.set(Some(listing.clone()));
-        let details =
-            Callback::new(move |row: usize| details::view(rows[row].clone(), basis, report.summary, baseline));
+        let details = Callback::new(move |row: usize| details::view(rows[row].clone(), per, report.summary, baseline));
         Some(untrack(|| grid::grid(listing, details)))
     };
-    let title = match (is_judged, comparison.basis) {
-        (true, Basis::Step) => "What each row added to the step",
-        (true, Basis::Call) => "What each row added to a call",
-        (false, Basis::Step) => "Side by side, a step",
-        (false, Basis::Call) => "Side by side, a call",
+    let title = match (is_judged, comparison.per) {
+        (true, Per::Step) => "What each row added to the step",
+        (true, Per::Call) => "What each row added to a call",
+        (true, _) => "What each row added to the run",
+        (false, Per::Step) => "Side by side, per step",
+        (false, Per::Call) => "Side by side, per call",
+        (false, _) => "Side by side, in total",
     };
     let kinds = switch("Kind of row", choices, Signal::derive(move || kind.get().name()), choose);
     Some(card(title, (), view! { <div class="toolbar">{kinds} {grid::tools(shown.into())}</div> {table} }))
 }
 
 /// The sheet has the fields of `diff --format json`. The rows come with the largest change first.
-fn listing(rows: &[DiffRow], is_judged: bool) -> Listing {
+fn listing(rows: &[JudgedRow], is_judged: bool, per: Per) -> Listing {
     let real = |number: Option<f64>| number.map_or(Cell::Unknown, Cell::Real);
-    let cells = |row: &DiffRow| {
+    let cells = |row: &JudgedRow| {
         let change = row.change;
         vec![
             Cell::Text(row.name.clone()),
@@ -94,7 +96,7 @@ fn listing(rows: &[DiffRow], is_judged: bool) -> Listing {
             real(change.ratio()),
             Cell::Real(change.band),
             Cell::Text(change.verdict.name().to_owned()),
-            Cell::Text(sentences(&row.causes)),
+            Cell::Text(sentences(&row.causes, per)),
             row.baseline_name.clone().map_or(Cell::Unknown, Cell::Text),
         ]
     };
@@ -120,7 +122,7 @@ fn listing(rows: &[DiffRow], is_judged: bool) -> Listing {
         ("baseline_name", "Was", Unit::Text, None),
     ];
     let columns = fields.map(|(field, title, unit, look)| Column { field, title, unit, shown: look.is_some() });
-    let entry = |row: &DiffRow| Entry::new(row_ref(row), row.title.clone(), color::of(&row.name));
+    let entry = |row: &JudgedRow| Entry::new(row_ref(row), row.title.clone(), color::of(&row.name));
     Listing {
         name: "comparison",
         sheet: Sheet { columns: columns.into(), rows: rows.iter().map(cells).collect() },

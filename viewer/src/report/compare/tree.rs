@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use leptos::prelude::*;
-use warplens_analysis::{Change, Comparison, RowRef, RowVerdict, TreeChange, units};
+use warplens_analysis::{Change, Judgement, RowRef, RowVerdict, TreeChange, units};
 
 use crate::charts::{IcicleNode, Measure, icicles};
 use crate::report::OpenReport;
@@ -16,7 +16,7 @@ const NOISE: &str = "var(--neutral)";
 /// A time that changed by this factor, either way, gets the stronger colour.
 const LARGE_FACTOR: f64 = 1.5;
 
-pub fn view(comparison: &Comparison) -> Option<AnyView> {
+pub fn view(comparison: &Judgement) -> Option<AnyView> {
     comparison.tree.first()?;
     let report = OpenReport::get();
     let nodes =

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use warplens_analysis::page::Tab;
-use warplens_analysis::{Basis, Change, Comparison, DiffRow, Kind, RowVerdict, Verdict, units};
+use warplens_analysis::{Cause, Change, JudgedRow, Judgement, Per, RowVerdict, Verdict, units};
 
 use super::rows::row_ref;
 use crate::color;
@@ -11,13 +11,13 @@ use crate::report::links::{Target, row_in_timeline};
 use crate::ui::{badge, percent, sentence, swatch};
 
 /// `rest` goes under the verdict, in the same card.
-pub fn verdict(comparison: &Comparison, rest: AnyView) -> AnyView {
-    let gpu = comparison.rows.iter().find(|row| row.kind == Kind::Gpu).map(|row| row.change);
-    let gpu_title = if comparison.basis == Basis::Step { "GPU time a step" } else { "GPU time a call" };
+pub fn verdict(comparison: &Judgement, rest: AnyView) -> AnyView {
+    let gpu_title = format!("GPU work{}", comparison.per.suffix());
     let is_judged = comparison.verdict != Verdict::Incomparable;
     // The mean call of one program says nothing about that of another.
-    let gpu = gpu.filter(|_| is_judged || comparison.basis == Basis::Step);
-    let figures = [("Step", comparison.step), (gpu_title, gpu)];
+    let gpu = comparison.gpu().filter(|_| is_judged || comparison.per != Per::Call);
+    let figures =
+        [(comparison.whole_title().to_owned(), comparison.whole.filter(|_| comparison.has_clock)), (gpu_title, gpu)];
     let figures = figures.into_iter().filter_map(|(title, change)| figure(title, change?, is_judged)).collect_view();
     let against = format!("against {}", units::plural(comparison.baselines.into(), "baseline"));
     view! {
@@ -28,8 +28,8 @@ pub fn verdict(comparison: &Comparison, rest: AnyView) -> AnyView {
                         <h2>{title(comparison.verdict)}</h2>
                         <span class="muted">{against}</span>
                     </div>
-                    <p class="reason">{sentence(&comparison.reason)}</p>
-                    <p class="muted">{sentences(&comparison.step_causes)}</p>
+                    <p class="reason">{sentence(&comparison.headline())}</p>
+                    <p class="muted">{sentences(&comparison.causes, comparison.per)}</p>
                 </div>
                 <dl class="figures">{figures}</dl>
             </div>
@@ -48,8 +48,8 @@ fn title(verdict: Verdict) -> &'static str {
     }
 }
 
-fn figure(title: &'static str, change: Change, is_judged: bool) -> Option<AnyView> {
-    let noise = is_judged.then(|| format!("noise {}", units::percent(change.band)));
+fn figure(title: String, change: Change, is_judged: bool) -> Option<AnyView> {
+    let noise = is_judged.then(|| format!("noise {}", units::percent(change.noise())));
     let view = view! {
         <div>
             <dt>{title}</dt>
@@ -63,8 +63,8 @@ fn figure(title: &'static str, change: Change, is_judged: bool) -> Option<AnyVie
     Some(view.into_any())
 }
 
-pub fn sentences(causes: &[String]) -> String {
-    causes.iter().map(|cause| sentence(cause)).collect::<Vec<_>>().join(" ")
+pub fn sentences(causes: &[Cause], per: Per) -> String {
+    causes.iter().map(|cause| sentence(&cause.sentence(per))).collect::<Vec<_>>().join(" ")
 }
 
 /// `8.10 ms → 9.10 ms`.
@@ -73,7 +73,7 @@ fn before_and_after(change: Change) -> String {
     format!("{before} → {after}")
 }
 
-pub fn highlights(comparison: &Comparison) -> AnyView {
+pub fn highlights(comparison: &Judgement) -> AnyView {
     let rows = comparison.highlights();
     let longest_ns = rows.iter().flat_map(|row| [row.change.ns, row.change.baseline_ns]).flatten().fold(0.0, f64::max);
     let items: Vec<AnyView> = rows.into_iter().map(|row| highlight(comparison, row, longest_ns)).collect();
@@ -89,12 +89,12 @@ pub fn highlights(comparison: &Comparison) -> AnyView {
     .into_any()
 }
 
-fn highlight(comparison: &Comparison, row: &DiffRow, longest_ns: f64) -> AnyView {
-    let (report, wanted, basis) = (OpenReport::get(), row.row, comparison.basis);
+fn highlight(comparison: &Judgement, row: &JudgedRow, longest_ns: f64) -> AnyView {
+    let (report, wanted, per) = (OpenReport::get(), row.row, comparison.per);
     // The headline has only the top rows, so a small row's link waits for the whole summary.
     let in_timeline = move || {
         let summary = report.summary.get().and_then(Result::ok).unwrap_or_else(|| report.run.headline.clone());
-        row_in_timeline(wanted?.table, super::details::compared_tables(&summary, basis).find(wanted?)?)
+        row_in_timeline(wanted?.table, super::details::compared_row(&summary, per, wanted?)?)
     };
     let change = row.change;
     let tone = match comparison.verdict {
@@ -104,7 +104,7 @@ fn highlight(comparison: &Comparison, row: &DiffRow, longest_ns: f64) -> AnyView
     };
     let bar = |ns: Option<f64>| view! { <span style:width=percent(ns.unwrap_or(0.0) / longest_ns)></span> };
     let is_new_or_gone = matches!(change.verdict, RowVerdict::Added | RowVerdict::Removed);
-    let unit = (basis == Basis::Call && change.ns.is_some()).then_some(" a call");
+    let unit = (per == Per::Call && change.ns.is_some()).then_some(per.suffix());
     view! {
         <li>
             <div class="stake">
@@ -118,7 +118,7 @@ fn highlight(comparison: &Comparison, row: &DiffRow, longest_ns: f64) -> AnyView
                     {is_new_or_gone.then(|| badge(change.verdict.name()))}
                     <span class="muted">{before_and_after(change)} {unit}</span>
                 </h3>
-                <p>{sentences(&row.causes)}</p>
+                <p>{sentences(&row.causes, per)}</p>
             </div>
             <div class=format!("pair {tone}") aria-hidden="true">{bar(change.baseline_ns)} {bar(change.ns)}</div>
             {in_timeline}

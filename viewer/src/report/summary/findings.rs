@@ -1,5 +1,5 @@
 use leptos::prelude::*;
-use warplens_analysis::{Finding, FindingKind, Summary, units};
+use warplens_analysis::{Observation, Summary, units};
 
 use crate::report::links::{Target, timeline_button};
 use crate::ui::{Icon, card, muted};
@@ -7,24 +7,25 @@ use crate::ui::{Icon, card, muted};
 /// The rest are folded, so that the charts stay near the top.
 const SHOWN_AT_FIRST: usize = 4;
 
-pub fn view(headline: &Summary) -> Option<AnyView> {
+pub fn view(headline: &Summary, findings: &[Observation]) -> Option<AnyView> {
     // Without timestamps nothing was looked for, which is not the same as healthy.
     headline.breakdown.filter(|breakdown| breakdown.total_ns > 0.0)?;
-    if headline.findings.is_empty() {
+    if findings.is_empty() {
         let text = "This run looks healthy: no finding has time at stake.";
         return Some(card("Findings", (), view! { <p class="healthy">{Icon::Check.view()} {text}</p> }));
     }
-    let list = |findings: &[Finding]| view! { <ul class="findings">{findings.iter().map(item).collect_view()}</ul> };
-    let shown = if headline.findings.len() > SHOWN_AT_FIRST + 1 { SHOWN_AT_FIRST } else { headline.findings.len() };
-    let (first, rest) = headline.findings.split_at(shown);
+    let list =
+        |findings: &[Observation]| view! { <ul class="findings">{findings.iter().map(item).collect_view()}</ul> };
+    let shown = if findings.len() > SHOWN_AT_FIRST + 1 { SHOWN_AT_FIRST } else { findings.len() };
+    let (first, rest) = findings.split_at(shown);
     let rest = (!rest.is_empty())
         .then(|| view! { <details><summary>{format!("{} more", rest.len())}</summary>{list(rest)}</details> });
     let order = if headline.steps.is_some() { "By time at stake in a step" } else { "By time at stake" };
     Some(card("Findings", muted(order), (list(first), rest)))
 }
 
-fn item(finding: &Finding) -> AnyView {
-    let title = title(finding.kind);
+fn item(finding: &Observation) -> AnyView {
+    let title = finding.title();
     view! {
         <li>
             <div class="stake">
@@ -33,23 +34,10 @@ fn item(finding: &Finding) -> AnyView {
             </div>
             <div class="story">
                 <h3>{finding.row.map_or(title.into_any(), |row| Target::Row(row).link("plain", title))}</h3>
-                <p>{finding.text.clone()}</p>
+                <p>{finding.to_string()}</p>
             </div>
             {finding.place.and_then(|place| timeline_button(place.window, place.into()))}
         </li>
     }
     .into_any()
-}
-
-fn title(kind: FindingKind) -> &'static str {
-    match kind {
-        FindingKind::GpuIdle => "Idle GPU",
-        FindingKind::WaitingRange => "Waiting, not working",
-        FindingKind::LateRank => "Load imbalance",
-        FindingKind::CopiesEveryStep => "Data movement",
-        FindingKind::PageableCopies => "Unpinned memory",
-        FindingKind::LaunchBound => "Launch overhead",
-        FindingKind::SpilledRegisters => "Register pressure",
-        FindingKind::OtherThread => "Work from another thread",
-    }
 }

@@ -30,7 +30,7 @@ pub fn view() -> AnyView {
     view! {
         <div class="page">
             {opening}
-            {findings::view(headline)}
+            {findings::view(headline, &report.run.observations)}
             <div class="columns">{steps::view(&report)} {tops::main_table(headline)}</div>
             {icicle(&report)}
             <div class="columns">{tops::ranks(headline)} {tops::other_tables(headline)}</div>

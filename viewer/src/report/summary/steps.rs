@@ -12,7 +12,7 @@ const TALLEST_OVER_MEDIAN: f64 = 4.0;
 
 pub fn view(report: &OpenReport) -> Option<AnyView> {
     let steps = report.headline().steps.as_ref().filter(|steps| !steps.times.is_empty())?;
-    let baseline_ns = report.comparison.as_ref().and_then(|comparison| comparison.step?.baseline_ns);
+    let baseline_ns = report.comparison.as_ref().and_then(|comparison| comparison.median_step?.baseline_ns);
     let heights = steps.times.iter().map(|time| time.ns).filter(|&ns| ns < steps.median_ns * TALLEST_OVER_MEDIAN);
     let top_ns = round_up(heights.chain(baseline_ns).fold(steps.median_ns, f64::max) * 1.02);
 

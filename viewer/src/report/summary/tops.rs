@@ -44,20 +44,17 @@ fn list(headline: &Summary, table: Table, title: &'static str) -> AnyView {
     let rows = headline.main_tables().rows(table);
     let time_ns = |row: &Row| row.per_step.map_or(row.total_ns as f64, |step| step.ns);
     let longest_ns = rows.iter().map(time_ns).fold(0.0, f64::max);
-    let item = |row: &Row| {
-        let (title, color) = (row.title(table), color::of(&row.name));
+    let item = |(row, title): (&Row, String)| {
+        let color = color::of(&row.name);
         let name = view! { {swatch(color)} <span class="clip" title=names::clip(&row.name, 400)>{title}</span> };
         let name = Target::Row(RowRef { table, id: row.id() }).link("plain", name);
         line(name, &[(time_ns(row) / longest_ns, color)], time_ns(row))
     };
+    let shown = rows.iter().zip(headline.main_tables().titles(table)).take(SHOWN).filter(|(row, _)| row.total_ns > 0);
     let scope = if headline.steady.is_some() { "Time a step" } else { "Total time" };
     let aside =
         view! { <span class="muted">{scope} " · " {Target::Table(table, String::new()).link("", "See all")}</span> };
-    card(
-        title,
-        aside,
-        view! { <ul class="tops">{rows.iter().take(SHOWN).filter(|row| row.total_ns > 0).map(item).collect_view()}</ul> },
-    )
+    card(title, aside, view! { <ul class="tops">{shown.map(item).collect_view()}</ul> })
 }
 
 pub fn ranks(headline: &Summary) -> Option<AnyView> {

@@ -12,10 +12,10 @@ const BAR_FIELDS: [&str; 2] = ["gpu_busy_ns", "inclusive_ns"];
 
 pub fn of(summary: &Summary, table: Table, steady: bool) -> Listing {
     let sheet = summary.sheet(table, steady);
-    let rows = if steady { summary.main_tables() } else { &summary.whole }.rows(table);
+    let tables = if steady { summary.main_tables() } else { &summary.whole };
     let entries = match table {
         Table::Ranks => summary.ranks.iter().map(rank_entry).collect(),
-        _ => row_entries(table, rows),
+        _ => row_entries(table, tables.rows(table), tables.titles(table)),
     };
     let shown = looks(&sheet, table);
     let default_sort = shown.get(1).map(|&(column, _)| Sort { column, ascending: false });
@@ -44,16 +44,16 @@ fn looks(sheet: &Sheet, table: Table) -> Vec<(usize, Look)> {
     shown.iter().map(|&column| (column, look(column))).collect()
 }
 
-fn row_entries(table: Table, rows: &[Row]) -> Vec<Entry> {
+fn row_entries(table: Table, rows: &[Row], titles: Vec<String>) -> Vec<Entry> {
     let nested = rows.iter().enumerate().filter(|(_, row)| !row.path.is_empty());
     let by_path: HashMap<&[String], usize> = nested.rev().map(|(index, row)| (&row.path[..], index)).collect();
-    let entry = |row: &Row| {
+    let entry = |(row, title): (&Row, String)| {
         let outer = row.path.split_last().map_or(&[][..], |(_, outer)| outer);
         let parent = by_path.get(outer).copied();
-        let entry = Entry::new(RowRef { table, id: row.id() }, row.title(table), color::of(&row.name));
+        let entry = Entry::new(RowRef { table, id: row.id() }, title, color::of(&row.name));
         Entry { parent, depth: parent.map_or(0, |_| outer.len()), ..entry }
     };
-    let mut entries: Vec<Entry> = rows.iter().map(entry).collect();
+    let mut entries: Vec<Entry> = rows.iter().zip(titles).map(entry).collect();
     for row in 0..entries.len() {
         if let Some(parent) = entries[row].parent {
             entries[parent].has_children = true;

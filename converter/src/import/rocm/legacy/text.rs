@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use warplens_profile::{Profile, RangeStyle};
+use warplens_profile::{Loss, Profile, RangeStyle};
 
 use super::{Origin, Records, Work};
 use crate::import::lines::{Lines, first_lines};
@@ -120,12 +120,14 @@ impl Import {
                 Some(Line::Work(work))
                     if !lines.was_terminated && self.records.work.last().is_none_or(|last| last.pid != work.pid) =>
                 {
-                    self.records.recorder.count(CUT_OFF)
+                    self.records.recorder.builder.diagnostics.count_loss(Loss::CutOff, CUT_OFF, 1)
                 }
                 Some(Line::Work(work)) => self.records.work.push(work),
                 Some(Line::Roctx { time, host, code, id, message }) => self.roctx(time, host, code, id, message)?,
                 None if !starts_like_a_record(&text) => {}
-                None if !lines.was_terminated => self.records.recorder.count(CUT_OFF),
+                None if !lines.was_terminated => {
+                    self.records.recorder.builder.diagnostics.count_loss(Loss::CutOff, CUT_OFF, 1)
+                }
                 // Threads and the program print to the same stream, so one broken line does not spoil the rest.
                 None => {
                     first_broken.get_or_insert(lines.number);

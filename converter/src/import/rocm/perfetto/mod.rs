@@ -5,7 +5,7 @@ mod proto;
 
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
-use warplens_profile::{Clock, Launch, Profile, RangeStyle};
+use warplens_profile::{Clock, Launch, Loss, Profile, RangeStyle};
 
 use self::packets::Sequence;
 use self::proto::{Packet, TrackDescriptor, TrackEvent};
@@ -37,7 +37,7 @@ fn recognise(head: &[u8]) -> bool {
 fn read(input: &Input) -> Result<Profile> {
     let mut import = Import::default();
     if !packets::read(input.reader()?, |packet| import.packet(packet))? {
-        import.recorder.count(CUT_OFF);
+        import.recorder.builder.diagnostics.count_loss(Loss::CutOff, CUT_OFF, 1);
     }
     import.finish()
 }

@@ -1,54 +1,14 @@
-//! How a summary stands in a `.wlp` file.
-
-use serde::{Deserialize, Serialize};
-use warplens_profile::wlp::Figures;
+//! The part of a summary that the first screen shows.
 
 use super::{Histogram, IcicleNode, Row, Summary, Table, Tables};
-
-/// Goes up when a figure changes its meaning or method. New fields need only a default.
-pub const SUMMARY_VERSION: u32 = 1;
 
 const HEADLINE_ROWS: usize = 12;
 const HEADLINE_RANKS: usize = 64;
 const HEADLINE_ICICLE_NODES: usize = 300;
 
-/// A summary as read from a file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct StoredSummary<S = Summary> {
-    pub version: u32,
-    pub summary: S,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the tables in the .wlp file cannot be read: upgrade warplens, or convert the trace again")]
-pub struct UnreadableSummary;
-
-impl StoredSummary {
-    /// Decodes either of the [`Figures`]: the headline is a summary too, cut down to what the first screen shows.
-    pub fn decode(bytes: &[u8]) -> Result<StoredSummary, UnreadableSummary> {
-        let stored: StoredSummary = rmp_serde::from_slice(bytes).map_err(|_| UnreadableSummary)?;
-        let mut nodes = stored.summary.icicle.iter().enumerate();
-        let is_tree = nodes.all(|(index, node)| node.parent.is_none_or(|parent| (parent as usize) < index));
-        is_tree.then_some(stored).ok_or(UnreadableSummary)
-    }
-
-    /// Whether this release would compute the same figures.
-    pub fn is_current(&self) -> bool {
-        self.version == SUMMARY_VERSION
-    }
-}
-
 impl Summary {
-    pub fn to_figures(&self) -> Figures {
-        let encode = |summary: &Summary| {
-            rmp_serde::to_vec_named(&StoredSummary { version: SUMMARY_VERSION, summary })
-                .expect("a summary is plain data")
-        };
-        Figures { headline: encode(&self.headline()), summary: encode(self) }
-    }
-
     /// The top of each list, so that its size is bounded.
-    fn headline(&self) -> Summary {
+    pub(crate) fn headline(&self) -> Summary {
         Summary {
             run: self.run.clone(),
             requested_step: self.requested_step.clone(),

@@ -1,0 +1,183 @@
+//! What a comparison finds, as plain data. `words` turns it into sentences.
+
+use std::cmp::Reverse;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cause, Caveat, Change, Obstacle, TreeChange, Verdict, Why};
+use crate::{Comparison, RowRef};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Judgement {
+    pub verdict: Verdict,
+    pub(crate) reason: Reason,
+    /// In a regressed run, the most that anything which made the verdict grew by. A gate holds this against its limit.
+    pub worst_growth: Option<f64>,
+    pub per: Per,
+    /// How many baselines were used.
+    pub baselines: u32,
+    /// Which of the given baselines the rows' `baseline_row` and `baseline_name` refer to.
+    pub reference: u32,
+    /// The time of a step, or of the run's work. Only a run with nothing to time lacks it.
+    pub whole: Option<Change>,
+    /// Without timestamps, the whole is just the GPU's work.
+    pub has_clock: bool,
+    /// The median step, which leaves out periodic costs and makes no verdict.
+    pub median_step: Option<Change>,
+    pub step_name: Option<String>,
+    /// What moved the whole, apart from the rows.
+    pub causes: Vec<Cause>,
+    /// Everything that was compared, the largest change in time first.
+    pub rows: Vec<JudgedRow>,
+    /// The run's range tree, parents before children.
+    pub tree: Vec<TreeChange>,
+    /// What the verdict leaves out, and the headline must say.
+    pub alerts: Vec<Caveat>,
+    /// The limits of this comparison.
+    pub caveats: Vec<Caveat>,
+}
+
+/// What made the verdict.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Reason {
+    Obstacle(Obstacle),
+    Whole,
+    /// Indexes [`Judgement::rows`].
+    Row(u32),
+    NoChange,
+    /// From a page or site that kept only the sentence.
+    Worded(String),
+}
+
+/// What the times of a comparison are for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Per {
+    Step,
+    /// The two sides have no main loop in common.
+    Run,
+    /// Only in what release 0.1.0 stored.
+    Call,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct JudgedRow {
+    pub kind: RowKind,
+    /// In full. A removed row has its name in the baseline.
+    pub name: String,
+    /// A short name to show.
+    pub title: String,
+    pub baseline_name: Option<String>,
+    pub change: Change,
+    /// Where times are for the whole run: its calls in the run and in the baselines.
+    pub(crate) calls: Option<[f64; 2]>,
+    /// It is large enough, and of a kind, to make a verdict.
+    pub matters: bool,
+    /// It was paired with its baseline on weak evidence.
+    pub guessed: bool,
+    /// It is one of [`Judgement::highlights`].
+    pub highlight: bool,
+    pub causes: Vec<Cause>,
+    /// The row in the run's tables and in the reference baseline's: by step, in the steady ones if they have it.
+    pub row: Option<RowRef>,
+    pub baseline_row: Option<RowRef>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum RowKind {
+    Kernel,
+    Routine,
+    Graph,
+    /// The time in which the GPU was busy.
+    Gpu,
+    Range,
+    Memory,
+    Mpi,
+    Api,
+    /// A routine of the user's, from CPU samples.
+    Function,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gate {
+    Passes,
+    Fails,
+    CannotTell,
+}
+
+impl Judgement {
+    /// `limit` is a fraction: 0.05 lets a run be 5% slower.
+    pub fn gate(&self, limit: f64) -> Gate {
+        match self.worst_growth {
+            _ if self.verdict == Verdict::Incomparable => Gate::CannotTell,
+            Some(growth) if growth > limit => Gate::Fails,
+            _ => Gate::Passes,
+        }
+    }
+
+    /// The time in which the GPU was busy.
+    pub fn gpu(&self) -> Option<Change> {
+        self.rows.iter().find(|row| row.kind == RowKind::Gpu).map(|row| row.change)
+    }
+
+    /// The few rows to read first, losses and gains alike, most important first. Other rows repeat or follow from them.
+    pub fn highlights(&self) -> Vec<&JudgedRow> {
+        let mut rows: Vec<&JudgedRow> = self.rows.iter().filter(|row| row.highlight).collect();
+        rows.sort_by_key(|row| {
+            reading_order(self.verdict, row.change, matches!(row.kind, RowKind::Mpi | RowKind::Api))
+        });
+        rows
+    }
+
+    /// The row that did most to make the run regress or improve.
+    pub fn top_row(&self) -> Option<&JudgedRow> {
+        self.highlights().first().copied().filter(|_| matches!(self.verdict, Verdict::Regressed | Verdict::Improved))
+    }
+
+    /// MessagePack, as pages and sites store it.
+    pub fn encode(&self) -> Vec<u8> {
+        rmp_serde::to_vec_named(self).expect("a judgement is plain data")
+    }
+
+    /// Also reads what [`Comparison::encode`] wrote.
+    pub fn decode(bytes: &[u8]) -> Option<Judgement> {
+        rmp_serde::from_slice(bytes).ok().or_else(|| Comparison::decode(bytes).map(Judgement::from))
+    }
+}
+
+/// Rows in the direction of the verdict come first, and calls that only wait last. Without a verdict, the largest do.
+pub(crate) fn reading_order(verdict: Verdict, change: Change, only_waits: bool) -> (Reverse<u64>, bool, bool) {
+    match verdict {
+        Verdict::Incomparable => (Reverse(change.larger_ns() as u64), false, false),
+        _ => (Reverse(0), (change.added_ns() > 0.0) == (verdict == Verdict::Improved), only_waits),
+    }
+}
+
+impl JudgedRow {
+    /// Whether it is a kernel that had another short name in the baseline.
+    pub fn is_renamed(&self) -> bool {
+        let was = |cause: &Cause| matches!(cause.0, Why::Was { .. });
+        self.baseline_name.as_ref().is_some_and(|old| *old != self.name) && self.causes.iter().any(was)
+    }
+}
+
+impl RowKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Kernel => "kernel",
+            Self::Routine => "routine",
+            Self::Graph => "graph",
+            Self::Gpu => "gpu",
+            Self::Range => "range",
+            Self::Memory => "memory",
+            Self::Mpi => "mpi",
+            Self::Api => "api",
+            Self::Function => "function",
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! What one thread does, as a list in which to look for repeats: its launches or, without a GPU, its MPI calls.
+
+use std::ops::Range;
+
+use warplens_profile::{Detail, Owner, TrackKind, Window, stable_hash};
+
+use crate::index::{GpuOp, PartIndex};
+use crate::names;
+
+/// An empty kernel takes about this long, so a set-up loop of thousands of them is still no work.
+const LAUNCH_OVERHEAD_NS: f64 = 3_000.0;
+/// Parts of the names of MPI calls that poll, and so come any number of times.
+const POLLING: [&str; 2] = ["Test", "probe"];
+
+/// Each item has a random number for its name, so equal sums mean the same items in any order.
+pub(super) struct Sequence {
+    /// When the host was at each item.
+    pub windows: Vec<Window>,
+    /// Running totals that begin with zero.
+    sums: Vec<u64>,
+    weights: Vec<f64>,
+}
+
+/// How much work a launch of this duration is.
+pub(super) fn work_in(duration_ns: u64) -> f64 {
+    (duration_ns as f64 - LAUNCH_OVERHEAD_NS).max(duration_ns as f64 / 10.0)
+}
+
+/// Threads interleave differently from step to step, so a period is sought in the one whose kernels do most.
+pub(super) fn followed<'a>(index: &'a PartIndex<'_>) -> &'a [GpuOp] {
+    let all: Vec<&[GpuOp]> = index.ops_by_launcher().map(|(_, ops)| ops).collect();
+    match all[..] {
+        [only] => only,
+        _ => all.into_iter().max_by_key(|ops| (kernel_work(index, ops) as u64, ops.len())).unwrap_or_default(),
+    }
+}
+
+pub(super) fn kernel_work(index: &PartIndex<'_>, ops: &[GpuOp]) -> f64 {
+    let kernels = ops.iter().filter(|&&op| is_kernel(index, op));
+    kernels.map(|op| work_in(op.event.window(index.part).duration_ns())).sum()
+}
+
+pub(super) fn is_kernel(index: &PartIndex<'_>, op: GpuOp) -> bool {
+    matches!(index.part.dictionary.detail(op.event.span(index.part).label), Detail::Kernel(_) | Detail::Graph)
+}
+
+impl Sequence {
+    /// Copies weigh nothing beside kernels, and are items only if `with_copies` or where there is no kernel.
+    pub fn of_launches(index: &PartIndex<'_>, ops: &[GpuOp], with_copies: bool) -> Sequence {
+        let (part, numbers, mut sequence) = (index.part, numbers(index), Sequence::empty());
+        let has_kernels = ops.iter().any(|&op| is_kernel(index, op));
+        let item = |&op: &GpuOp| {
+            // The same kernel on each of several GPUs is one step, not several.
+            let gpu = match op.event.owner(part) {
+                Owner::Stream(stream) => part.process.streams[stream.index()].device.0,
+                Owner::Thread(_) => 0,
+            };
+            let (span, is_work) = (op.event.span(part), !has_kernels || is_kernel(index, op));
+            let weight = if is_work { work_in(span.duration_ns()) } else { 0.0 };
+            (is_work || with_copies).then_some((numbers[span.label.index()].rotate_left(gpu), weight))
+        };
+        for launch in ops.chunk_by(|a, b| a.shares_launch(*b, part)) {
+            if let Some((number, weight)) =
+                launch.iter().filter_map(item).reduce(|a, b| (a.0.wrapping_add(b.0), a.1 + b.1))
+            {
+                sequence.push(launch[0].launch(part), number, weight);
+            }
+        }
+        sequence
+    }
+
+    /// A call weighs the time until the next one, which is where the work is.
+    pub fn of_mpi_calls(index: &PartIndex<'_>) -> Sequence {
+        let (dictionary, numbers, mut sequence) = (&index.part.dictionary, numbers(index), Sequence::empty());
+        let is_regular =
+            |name: &str| !names::starts_or_ends_mpi(name) && !POLLING.iter().any(|word| name.contains(word));
+        let regular: Vec<bool> =
+            dictionary.labels.iter().map(|label| is_regular(dictionary.string(label.name))).collect();
+        let Some(track) = index.part.tracks_of(TrackKind::Mpi).max_by_key(|track| track.spans.len()) else {
+            return sequence;
+        };
+        let mut calls = track.spans.iter().filter(|call| regular[call.label.index()]).peekable();
+        while let Some(call) = calls.next() {
+            let until = calls.peek().map_or(call.end, |next| next.start);
+            sequence.push(
+                call.window(),
+                numbers[call.label.index()],
+                Window::new(call.start, until).duration_ns() as f64,
+            );
+        }
+        sequence
+    }
+
+    fn empty() -> Sequence {
+        Sequence { windows: Vec::new(), sums: vec![0], weights: vec![0.0] }
+    }
+
+    fn push(&mut self, window: Window, number: u64, weight: f64) {
+        let last = self.len();
+        self.sums.push(self.sums[last].wrapping_add(number));
+        self.weights.push(self.weights[last] + weight);
+        self.windows.push(window);
+    }
+
+    pub fn len(&self) -> usize {
+        self.windows.len()
+    }
+
+    pub fn number(&self, at: usize) -> u64 {
+        self.sum(at..at + 1)
+    }
+
+    pub fn sum(&self, items: Range<usize>) -> u64 {
+        self.sums[items.end].wrapping_sub(self.sums[items.start])
+    }
+
+    pub fn weight(&self, items: Range<usize>) -> f64 {
+        self.weights[items.end] - self.weights[items.start]
+    }
+
+    /// The item at which this share of the work is done.
+    pub fn place_of(&self, share: f64) -> usize {
+        let done = share * self.weight(0..self.len());
+        self.weights.partition_point(|&weight| weight <= done).saturating_sub(1)
+    }
+}
+
+fn numbers(index: &PartIndex<'_>) -> Vec<u64> {
+    let dictionary = &index.part.dictionary;
+    // Hashing twice spreads names that differ only in their last character.
+    let number = |name: &str| stable_hash(&stable_hash(name).to_string());
+    dictionary.labels.iter().map(|label| number(dictionary.string(label.name))).collect()
+}

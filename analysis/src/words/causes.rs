@@ -1,0 +1,91 @@
+use super::after;
+use crate::compare::{Quantity, Why};
+use crate::units::{bytes, count, dimensions, duration, duration_change, percent_change, plural, rate, rate_of};
+use crate::{Cause, Per};
+
+impl Cause {
+    /// One sentence of plain text.
+    pub fn sentence(&self, per: Per) -> String {
+        let per = per.suffix();
+        match &self.0 {
+            Why::Moved { what, before, now } => {
+                let (name, show, unit) = what.words(per);
+                format!(
+                    "{name} {} from {} to {}{unit}.",
+                    if now > before { "grew" } else { "fell" },
+                    show(*before),
+                    show(*now)
+                )
+            }
+            Why::Grid(before, now) => {
+                format!("The grid went from {} to {} blocks.", dimensions(*before), dimensions(*now))
+            }
+            Why::Block(before, now) => {
+                format!("The block went from {} to {} threads.", dimensions(*before), dimensions(*now))
+            }
+            Why::NewCopies { more, are_fills, size, within } => {
+                let noun =
+                    [["copies", "copy"], ["fills", "fill"]][usize::from(*are_fills)][usize::from(rate(*more) == "1")];
+                let size = size.map_or(String::new(), |size| format!(", {} each", bytes(size as f64)));
+                format!("{} new {noun}{per}{size}{}.", rate(*more), after(", in ", within))
+            }
+            Why::New { calls, within } => {
+                format!("It is new, with {}{per}{}.", rate_of(*calls, "call"), after(", in ", within))
+            }
+            Why::Was { title, is_guess: false } => format!("It was {title}."),
+            Why::Was { title, is_guess: true } => format!("The match with {title} in the baseline is a guess."),
+            Why::Kernels { added, count } => {
+                format!("{} {}.", plural(*count, "kernel"), if *added { "added" } else { "removed" })
+            }
+            Why::LargestPart { title, added_ns } => {
+                format!("The largest part is {title}, {}.", duration_change(*added_ns))
+            }
+            Why::Replaces { growth } => {
+                format!(
+                    "Work moved between kernels; together with those that gave or took it, this is {}.",
+                    percent_change(*growth)
+                )
+            }
+            Why::Overlaps => "It overlaps other work differently, which explains the change.".to_owned(),
+            Why::OnRank { rank, ns, others_ns } => {
+                format!("It takes {} on rank {rank}, and {} on the others.", duration(*ns), duration(*others_ns))
+            }
+            Why::BusiestRank { rank } => {
+                format!("These are the figures of the rank that spends most, now rank {rank}.")
+            }
+            Why::OnlyWaits { rank, late } => format!("Rank {rank} only waits here, for late rank {late}."),
+            Why::LateRank(observation) => observation.to_string(),
+            Why::NoLongerLate { rank } => format!("Rank {rank} is no longer late."),
+            Why::Occasional { every_steps } => {
+                format!("It runs once in {} steps, and its time is spread over them.", rate(*every_steps))
+            }
+            Why::Periodic(cost) => cost.describe(),
+            Why::OutsideLoop => "It runs outside the main loop, and its time is spread over the steps.".to_owned(),
+            Why::CallsHeldEqual => "Its number of calls varies by chance, so the baseline is given as many.".to_owned(),
+            Why::Typical => "These are medians over the steps, because pauses blur the mean.".to_owned(),
+            Why::Rest { change } => format!("The rest of the time is {}.", percent_change(*change)),
+            Why::MostlyIn { function } => format!("The change is mostly in {function}."),
+            Why::Sampled { error_ns } => format!("From CPU samples, with a counting error of {}.", duration(*error_ns)),
+            Why::Worded(text) => text.clone(),
+        }
+    }
+}
+
+impl Quantity {
+    /// Its name, how to show it, and what follows the figure.
+    fn words(self, per: &'static str) -> (&'static str, fn(f64) -> String, &'static str) {
+        match self {
+            Quantity::Registers => ("Registers", |number| count(number as u64), ""),
+            Quantity::LocalMemory => ("Local memory", bytes, " per thread"),
+            Quantity::SharedMemory => ("Shared memory", bytes, " per block"),
+            Quantity::Calls => ("Calls", rate, per),
+            Quantity::Size => ("The size", bytes, " per call"),
+            Quantity::WaitForKernels => ("Its wait for earlier kernels", duration, per),
+            Quantity::InMpi => ("Its time in MPI", duration, per),
+            Quantity::LaunchedWork => ("The GPU work that it launches", duration, per),
+            Quantity::Idle => ("GPU idle time", duration, per),
+            Quantity::Copies => ("Time in copies", duration, per),
+            Quantity::Communication => ("Time in communication", duration, per),
+        }
+    }
+}
