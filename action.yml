@@ -16,6 +16,20 @@ inputs:
     description: >-
       Runs from this job to compare with instead of the site's, one a line and the most recent first. The files
       that a line's pattern matches are the ranks of one run.
+  repeats:
+    description: Further recordings of the same code, one a line. The run's figures are their medians.
+  metrics:
+    description: >-
+      Figures of your own, one a line, such as grind=1.52 ns. Add ,higher if higher is better, and ,gate to let it
+      make the verdict.
+  accept-label:
+    description: A label that accepts a pull request's slowdown, so that the gate passes before and after its merge.
+  accept-trailer:
+    description: >-
+      A commit trailer that does the same, such as Accept-Slowdown. Its value is the reason. It does not count in a
+      fork's commits.
+  source:
+    description: The checkout in which rows get their file and line. By default the workspace, if it is a git checkout.
   base-branch:
     description: The branch whose runs are the baselines. By default a pull request's base, else the default branch.
   fail-above:
@@ -101,6 +115,11 @@ runs:
         INPUT_TRACES: ${{ inputs.traces }}
         INPUT_CASE: ${{ inputs.case }}
         INPUT_BASELINES: ${{ inputs.baselines }}
+        INPUT_REPEATS: ${{ inputs.repeats }}
+        INPUT_METRICS: ${{ inputs.metrics }}
+        INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
+        INPUT_ACCEPT_TRAILER: ${{ inputs.accept-trailer }}
+        INPUT_SOURCE: ${{ inputs.source }}
         INPUT_BASE_BRANCH: ${{ inputs.base-branch }}
         INPUT_FAIL_ABOVE: ${{ inputs.fail-above }}
         INPUT_STEP: ${{ inputs.step }}
@@ -119,9 +138,11 @@ runs:
         INPUT_TOKEN: ${{ inputs.token }}
       run: exec "$WARPLENS" action
 
-    # These run after a failed gate or a refused push too.
+    # These run after a failed gate or a refused push too. An upload can be refused for the quota, or by
+    # GitHub Enterprise Server, which must not fail the job.
     - name: Upload the report
       if: ${{ !cancelled() && steps.warplens.outputs.report != '' }}
+      continue-on-error: true
       uses: actions/upload-artifact@v7
       with:
         path: ${{ steps.warplens.outputs.report }}
@@ -129,6 +150,7 @@ runs:
 
     - name: Hand over the profile of a fork
       if: ${{ !cancelled() && steps.warplens.outputs.fork-data != '' }}
+      continue-on-error: true
       uses: actions/upload-artifact@v7
       with:
         name: ${{ steps.warplens.outputs.fork-artifact }}

@@ -9,6 +9,10 @@ fail() {
 
 binary=$INPUT_BINARY
 if [ -z "$binary" ]; then
+    # Inside another composite action, github.action_repository names that one. The path always names this one.
+    if [[ $GITHUB_ACTION_PATH =~ /_actions/([^/]+/[^/]+)/ ]]; then
+        ACTION_REPOSITORY=${BASH_REMATCH[1]}
+    fi
     [ -n "$ACTION_REPOSITORY" ] || fail "An action that is used from a path has no release: give the input binary."
     [ "$(uname -s)" = Linux ] || fail "Releases are for Linux: give the input binary."
     # The version comes from the action's own files, so that it holds for a tag, a branch and a commit alike.

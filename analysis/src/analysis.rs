@@ -4,8 +4,10 @@ use serde::{Deserialize, Serialize};
 use warplens_profile::Diagnostics;
 use warplens_profile::wlp::Figures;
 
+use crate::compare::Repeats;
 use crate::measure::Measures;
-use crate::{Caveat, Observation, Role, Rules, Summary, compat};
+use crate::source::Sources;
+use crate::{Caveat, Metric, Observation, Role, Rules, Summary, compat};
 
 /// Goes up when a figure changes its meaning or method. New fields need only a default.
 pub const SUMMARY_VERSION: u32 = 2;
@@ -29,10 +31,15 @@ pub struct Facts {
     pub observations: Vec<Observation>,
     /// The thresholds that were set when the run was converted, if any.
     pub rules: Option<Rules>,
+    /// The user's own figures.
+    pub metrics: Vec<Metric>,
+    pub sources: Sources,
     /// `None` if only the summary is known.
     pub(crate) measures: Option<Measures>,
     #[serde(skip)]
     pub(crate) is_current: bool,
+    #[serde(skip)]
+    pub(crate) repeats: Repeats,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -73,7 +80,8 @@ impl Facts {
 
     /// What a `.wlp` file stores of the run that these facts and `summary` are of.
     pub fn to_figures(&self, summary: &Summary) -> Figures {
-        let for_headline = Facts { observations: self.observations.clone(), ..Facts::default() };
+        let (observations, metrics) = (self.observations.clone(), self.metrics.clone());
+        let for_headline = Facts { observations, metrics, is_current: self.is_current, ..Facts::default() };
         Figures { headline: encode(&summary.headline(), Some(&for_headline)), summary: encode(summary, Some(self)) }
     }
 
@@ -99,5 +107,7 @@ impl Stored<Summary, Facts> {
 }
 
 pub(crate) fn encode(summary: &Summary, facts: Option<&Facts>) -> Vec<u8> {
-    rmp_serde::to_vec_named(&Stored { version: SUMMARY_VERSION, summary, facts }).expect("a summary is plain data")
+    // Older tables that only got a metric or their sources must not pass for new ones.
+    let version = SUMMARY_VERSION - u32::from(facts.is_some_and(|facts| !facts.is_current));
+    rmp_serde::to_vec_named(&Stored { version, summary, facts }).expect("a summary is plain data")
 }

@@ -29,11 +29,13 @@ mod icicle;
 mod index;
 mod intervals;
 mod measure;
+mod metric;
 pub mod names;
 mod numbers;
 pub mod page;
 mod sheet;
 pub mod site;
+pub mod source;
 mod steps;
 mod summarize;
 mod summary;
@@ -43,11 +45,12 @@ mod words;
 
 pub use analysis::{Analysis, Facts, SUMMARY_VERSION, UnreadableSummary};
 pub use compare::{
-    Cause, Caveat, Change, Gate, JudgedRow, Judgement, Obstacle, Per, Role, RowKind, RowVerdict, Rules, Skipped,
-    TreeChange, Verdict, judge, match_kernels,
+    Acceptance, Cause, Caveat, Change, Gate, JudgedMetric, JudgedRow, Judgement, Obstacle, Per, Role, RowKind,
+    RowVerdict, Rules, Skipped, TreeChange, Verdict, judge, judge_on_branch, match_kernels,
 };
 pub use compat::{Basis, Comparison, DiffRow, Kind, StoredSummary, compare, summarize};
 pub use findings::Observation;
+pub use metric::Metric;
 pub use sheet::{Cell, Column, Sheet, Unit};
 pub use summarize::{Options, UnknownStep, analyse, tables_within};
 pub use summary::*;

@@ -85,7 +85,7 @@ pub fn analyse(profile: &Profile, options: &Options) -> Result<Analysis, Unknown
         steady,
         overview,
     };
-    let facts = Facts { observations, rules: None, measures: Some(measures), is_current: true };
+    let facts = Facts { observations, measures: Some(measures), is_current: true, ..Facts::default() };
     Ok(Analysis { summary, facts, diagnostics: profile.diagnostics.clone() })
 }
 

@@ -15,6 +15,16 @@ pub fn bytes(count: f64) -> String {
     scaled(count, &["B", "kB", "MB", "GB", "TB"])
 }
 
+/// A figure in a unit of the user's own, which may be empty: `1.52 ns`, `48,200`, `3.10e-7`.
+pub fn quantity(value: f64, unit: &str) -> String {
+    let number = match value.abs() {
+        size if size != 0.0 && !(1e-3..1e9).contains(&size) => format!("{value:.2e}"),
+        size if size >= 100.0 => count(value.round() as u64),
+        size => format!("{value:.*}", (2.0 - size.max(1e-3).log10().floor()) as usize),
+    };
+    format!("{number} {unit}").trim_end().to_owned()
+}
+
 /// `16,384`.
 pub fn count(number: u64) -> String {
     let digits = number.to_string();

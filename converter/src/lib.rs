@@ -1,5 +1,6 @@
 //! Reads GPU traces, and writes reports, comparisons and sites.
 
+mod candidate;
 pub mod cli;
 mod config;
 mod diff;
@@ -13,6 +14,7 @@ mod report;
 mod run;
 mod serve;
 mod site;
+mod source;
 mod text;
 
 pub use run::{Run, Settings};

@@ -9,13 +9,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use warplens_analysis::{Analysis, Comparison, Facts, Judgement, Options, Rules, StepSource, Summary, analyse, judge};
+use warplens_analysis::{Analysis, Comparison, Facts, Metric, Options, Rules, StepSource, Summary, analyse, judge};
 use warplens_profile::wlp::{self, EncodedPart, Timeline};
 use warplens_profile::{Diagnostics, Part, Profile};
 
 use self::join::join;
 use self::wlp_file::WlpFile;
 use crate::progress::Task;
+use crate::source::Checkout;
 use crate::{import, output, ranks};
 
 #[derive(Clone, Debug, Default)]
@@ -31,6 +32,8 @@ pub struct Run {
     pub diagnostics: Diagnostics,
     pub(crate) facts: Facts,
     events: Events,
+    /// Its facts have changed since they were read from a file.
+    is_amended: bool,
 }
 
 enum Events {
@@ -73,9 +76,9 @@ impl Run {
         } else {
             let nsys = settings.nsys.as_deref();
             let traces = if trace_paths.is_empty() { Vec::new() } else { import::read(&trace_paths, nsys)? };
-            let settings = with_stored(settings, files.first().and_then(|file| file.analysis().ok()).as_ref());
+            let stored = files.first().and_then(|file| file.analysis().ok());
             let (profile, encoded) = join(traces, &files, launcher_rank)?;
-            Run::analyse(profile, encoded, &settings, compress)?
+            Run::analyse(profile, encoded, &with_stored(settings, stored.as_ref()), compress)?.keeping(stored)
         };
         run.diagnostics.iter().for_each(output::warn_once);
         run.facts.lost_launches().into_iter().for_each(output::warn_once);
@@ -90,6 +93,9 @@ impl Run {
     /// The run as a `.wlp` file.
     pub fn wlp(&self) -> Result<Cow<'_, [u8]>> {
         let (profile, encoded) = match &self.events {
+            Events::Stored(file) if self.is_amended => {
+                return Ok(file.with_figures(&self.facts.to_figures(&self.summary))?.into());
+            }
             Events::Stored(file) => return file.bytes(),
             Events::Decoded(profile, encoded) => (profile, encoded),
         };
@@ -102,6 +108,29 @@ impl Run {
         };
         let parts: Vec<EncodedPart> = profile.parts.par_iter().zip(encoded).map(encode).collect();
         Ok(wlp::assemble(Timeline::Whole(&parts), &self.diagnostics, &self.facts.to_figures(&self.summary)).into())
+    }
+
+    /// They replace those of the same names.
+    pub(crate) fn add_metrics(&mut self, metrics: &[Metric]) {
+        self.facts.metrics.retain(|stored| metrics.iter().all(|new| new.name != stored.name));
+        self.facts.metrics.extend(Metric::merged(metrics));
+        self.is_amended |= !metrics.is_empty();
+    }
+
+    /// Finds its rows in `checkout`. If none is there, the places that it was stored with stay.
+    pub(crate) fn locate(&mut self, checkout: &Checkout) {
+        let sources = checkout.locate(&self.summary);
+        if !sources.rows.is_empty() {
+            (self.facts.sources, self.is_amended) = (sources, true);
+        }
+    }
+
+    /// Takes over what the user had added to a file whose events it was made from.
+    fn keeping(mut self, stored: Option<Analysis>) -> Run {
+        if let Some(Analysis { facts, .. }) = stored {
+            (self.facts.metrics, self.facts.sources) = (facts.metrics, facts.sources);
+        }
+        self
     }
 
     /// Frees the events, where only the tables are needed.
@@ -123,11 +152,7 @@ impl Run {
     ///
     /// If there is no baseline.
     pub fn compare<'a>(&self, baselines: impl IntoIterator<Item = &'a Run>, rules: &Rules) -> Comparison {
-        Comparison::from(&self.judge(baselines, rules))
-    }
-
-    pub(crate) fn judge<'a>(&self, baselines: impl IntoIterator<Item = &'a Run>, rules: &Rules) -> Judgement {
-        judge(&self.analysis(), &baselines.into_iter().map(Run::analysis).collect::<Vec<_>>(), rules)
+        Comparison::from(&judge(&self.analysis(), &baselines.into_iter().map(Run::analysis).collect::<Vec<_>>(), rules))
     }
 
     /// All that is known of it without its events.
@@ -136,7 +161,13 @@ impl Run {
     }
 
     fn new(analysis: Analysis, events: Events) -> Run {
-        Run { summary: analysis.summary, diagnostics: analysis.diagnostics, facts: analysis.facts, events }
+        Run {
+            summary: analysis.summary,
+            diagnostics: analysis.diagnostics,
+            facts: analysis.facts,
+            events,
+            is_amended: false,
+        }
     }
 
     fn from_file(file: WlpFile, settings: &Settings) -> Result<Run> {
@@ -144,8 +175,9 @@ impl Run {
         let shortcoming = stored.as_ref().ok().and_then(|stored| shortcoming(stored, &settings.analysis));
         if (stored.is_err() || shortcoming.is_some()) && file.has_all_events() {
             let (profile, encoded) = file.events()?;
-            let settings = with_stored(settings, stored.ok().as_ref());
-            return Run::analyse(profile, encoded.into_iter().map(Some).collect(), &settings, Compress::WhenAsked);
+            let settings = with_stored(settings, stored.as_ref().ok());
+            let encoded = encoded.into_iter().map(Some).collect();
+            return Ok(Run::analyse(profile, encoded, &settings, Compress::WhenAsked)?.keeping(stored.ok()));
         }
         let mut stored = stored?;
         if let Some(shortcoming) = shortcoming {

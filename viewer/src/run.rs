@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use warplens_analysis::{Analysis, Observation, Summary};
+use warplens_analysis::{Analysis, Metric, Observation, Summary};
 use warplens_profile::wlp::{Head, PREAMBLE_BYTES};
 
 use crate::source::{LoadError, Source};
@@ -15,6 +15,7 @@ pub struct Run {
     /// The summary with only the top of each table. Its `run`, `steps` and `overview` are whole.
     pub headline: Arc<Summary>,
     pub observations: Arc<[Observation]>,
+    pub metrics: Arc<[Metric]>,
     /// Whether this release would compute the same figures as the one that wrote the file.
     pub is_current: bool,
 }
@@ -24,8 +25,8 @@ impl Run {
         let preamble = source.read(0..source.size().min(PREAMBLE_BYTES as u64)).await?;
         let head = Head::decode(&source.read(0..Head::end(&preamble)?).await?)?;
         let Analysis { summary, facts, .. } = Analysis::decode(&head.headline, &head.diagnostics)?;
-        let (is_current, observations) = (facts.is_current(), facts.observations.into());
-        Ok(Run { source, head: Arc::new(head), headline: Arc::new(summary), observations, is_current })
+        let (is_current, observations, metrics) = (facts.is_current(), facts.observations.into(), facts.metrics.into());
+        Ok(Run { source, head: Arc::new(head), headline: Arc::new(summary), observations, metrics, is_current })
     }
 
     /// Reads every table.

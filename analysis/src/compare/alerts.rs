@@ -48,7 +48,9 @@ pub(super) fn for_headline(judge: &Judge<'_>, rows: &[Judged<'_>], verdict: Verd
     let memory = both(sides, &|side| side.measures().peak_device_bytes);
     let memory = memory.filter(|&(before, now)| now > MEMORY_FACTOR * before && now - before >= MIN_ADDED_BYTES);
     let gone = rows.iter().filter_map(Judged::line).find(|line| line.is_outside && line.row.is_none());
+    let skipped_repeats = Some(sides.run.subject.analysis.facts.repeats.skipped).filter(|&count| count > 0);
     let alerts = [
+        skipped_repeats.map(|count| Caveat::SkippedRepeats { count }),
         card,
         counts.map(|(before, now)| Caveat::StepCounts { now: now as u32, before: before.round() as u32 }),
         gone.map(|line| Caveat::PhaseGone { title: line.title.clone() }),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Observation, Occasional};
+use crate::{Observation, Occasional, Verdict};
 
 /// Something that changed along with a time.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -215,6 +215,28 @@ pub enum Caveat {
     },
     OlderTables,
     OutsideTotal,
+    SkippedRepeats {
+        count: u32,
+    },
+    /// It should gate, but only one side has it.
+    UnjudgedMetric {
+        name: String,
+    },
+    /// The base commit had this verdict, and is the only baseline.
+    BaseMoved(Verdict),
+    BaseRegressedToo,
+    SlowerThanOddBase,
+    /// The base commit has no run, so that of this one stands in.
+    OtherBase {
+        commit: String,
+    },
+    /// The base branch has no run, so those of this one stand in.
+    OtherBranch {
+        wanted: String,
+        taken: String,
+    },
+    /// The case has run on other hardware only.
+    NewHardware,
     /// From a page or site that kept only the sentence.
     Worded(String),
 }

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Caveat, Change, Obstacle, TreeChange, Verdict, Why};
-use crate::{Comparison, RowRef};
+use super::{Cause, Caveat, Change, JudgedMetric, Obstacle, Role, TreeChange, Verdict, Why};
+use crate::source::{Hunk, Repository, Source};
+use crate::{Comparison, RowId, RowRef, Table};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -36,6 +37,24 @@ pub struct Judgement {
     pub alerts: Vec<Caveat>,
     /// The limits of this comparison.
     pub caveats: Vec<Caveat>,
+    pub metrics: Vec<JudgedMetric>,
+    /// The run's figures are medians over it and this many further recordings.
+    pub repeats: u32,
+    /// Where the rows' sources can be read.
+    pub repository: Option<Repository>,
+    /// The change under review is known, so a row with a source and no hunk was not touched.
+    pub knows_changes: bool,
+    /// With it, any gate passes.
+    pub accepted: Option<Acceptance>,
+}
+
+/// Somebody's word that a slowdown is intended.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Acceptance {
+    pub reason: String,
+    pub by: Option<String>,
+    /// The pull request that it was given for.
+    pub pr: Option<u64>,
 }
 
 /// What made the verdict.
@@ -45,6 +64,8 @@ pub(crate) enum Reason {
     Whole,
     /// Indexes [`Judgement::rows`].
     Row(u32),
+    /// Indexes [`Judgement::metrics`].
+    Metric(u32),
     NoChange,
     /// From a page or site that kept only the sentence.
     Worded(String),
@@ -84,6 +105,11 @@ pub struct JudgedRow {
     /// The row in the run's tables and in the reference baseline's: by step, in the steady ones if they have it.
     pub row: Option<RowRef>,
     pub baseline_row: Option<RowRef>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    /// Where the change under review touches its routine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hunk: Option<Hunk>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -114,9 +140,27 @@ impl Judgement {
     /// `limit` is a fraction: 0.05 lets a run be 5% slower.
     pub fn gate(&self, limit: f64) -> Gate {
         match self.worst_growth {
+            _ if self.accepted.is_some() => Gate::Passes,
             _ if self.verdict == Verdict::Incomparable => Gate::CannotTell,
             Some(growth) if growth > limit => Gate::Fails,
             _ => Gate::Passes,
+        }
+    }
+
+    /// Whether there is anything to accept.
+    pub fn can_fail(&self) -> bool {
+        matches!(self.verdict, Verdict::Regressed | Verdict::Incomparable)
+    }
+
+    /// Whether the run lacks work that it should have, so that later runs must not be held against it.
+    pub fn run_is_broken(&self) -> bool {
+        use Obstacle::{CutOff, LostRecords, NoKernels, NothingToTime, WorkingRanks};
+        match self.reason {
+            Reason::Obstacle(NothingToTime(role) | CutOff(role) | NoKernels(role) | LostRecords { role, .. }) => {
+                role == Role::Run
+            }
+            Reason::Obstacle(WorkingRanks { now, before }) => now < before,
+            _ => false,
         }
     }
 
@@ -159,6 +203,12 @@ pub(crate) fn reading_order(verdict: Verdict, change: Change, only_waits: bool) 
 }
 
 impl JudgedRow {
+    /// Names it in URLs. A removed row has a key of its own, since another may have taken over its name.
+    pub fn key(&self) -> RowRef {
+        self.row
+            .unwrap_or_else(|| RowRef { table: self.kind.table(), id: RowId::of(&format!("removed\0{}", self.name)) })
+    }
+
     /// Whether it is a kernel that had another short name in the baseline.
     pub fn is_renamed(&self) -> bool {
         let was = |cause: &Cause| matches!(cause.0, Why::Was { .. });
@@ -167,6 +217,20 @@ impl JudgedRow {
 }
 
 impl RowKind {
+    /// The table that has rows of this kind.
+    pub fn table(self) -> Table {
+        match self {
+            Self::Kernel | Self::Gpu => Table::Kernels,
+            Self::Routine => Table::Routines,
+            Self::Graph => Table::Graphs,
+            Self::Range => Table::Ranges,
+            Self::Memory => Table::Memory,
+            Self::Mpi => Table::Mpi,
+            Self::Api => Table::Api,
+            Self::Function => Table::Functions,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Kernel => "kernel",

@@ -1,6 +1,7 @@
 //! Judges a run against its baselines, from the whole down. `docs/comparing.md` explains the method.
 
 mod alerts;
+mod branch;
 mod card;
 mod causes;
 mod change;
@@ -13,8 +14,10 @@ mod identity;
 mod judgement;
 mod lines;
 mod loops;
+mod metrics;
 mod noise;
 mod obstacles;
+mod repeats;
 mod rows;
 mod rules;
 mod sides;
@@ -23,12 +26,15 @@ mod trades;
 mod verdict;
 mod whole;
 
+pub use branch::judge_on_branch;
 pub use change::{Change, RowVerdict, TreeChange, Verdict};
 pub use explanations::{Cause, Caveat, Obstacle, Role, Skipped};
 pub(crate) use explanations::{Quantity, Why};
 pub use identity::match_kernels;
-pub use judgement::{Gate, JudgedRow, Judgement, Per, RowKind};
+pub use judgement::{Acceptance, Gate, JudgedRow, Judgement, Per, RowKind};
 pub(crate) use judgement::{Reason, reading_order};
+pub use metrics::JudgedMetric;
+pub(crate) use repeats::Repeats;
 pub use rules::Rules;
 
 use self::card::Card;
@@ -62,8 +68,13 @@ pub fn judge(run: &Analysis, baselines: &[Analysis], rules: &Rules) -> Judgement
     let decision = verdict::decide(choice.obstacle.take(), whole.as_ref(), &rows, &judge);
     let tree = judge.tree();
     highlights::mark(&mut rows, &tree, whole.as_ref(), &decision, &sides);
+    let metrics = metrics::all(&judge);
+    let decision = metrics::weigh(&metrics, decision);
     let is_judged = decision.verdict != Verdict::Incomparable;
-    let alerts = if is_judged { alerts::for_headline(&judge, &rows, decision.verdict) } else { Vec::new() };
+    let mut alerts = if is_judged { alerts::for_headline(&judge, &rows, decision.verdict) } else { Vec::new() };
+    alerts.extend(metrics::unjudged(&judge, &metrics));
+    let with_source =
+        |row: JudgedRow| JudgedRow { source: row.row.and_then(|row| run.facts.sources.of(row).cloned()), ..row };
     let caveats = alerts::caveats(&judge, whole.as_ref(), &rows);
     choice.caveats.extend(caveats.into_iter().filter(|caveat| !alerts.contains(caveat)));
     Judgement {
@@ -79,8 +90,13 @@ pub fn judge(run: &Analysis, baselines: &[Analysis], rules: &Rules) -> Judgement
         step_name: sides.steps().map(|(steps, _)| steps.name.clone()),
         causes: whole.filter(|_| is_judged).map_or(Vec::new(), |whole| causes::of_whole(&sides, whole.outcome.change)),
         alerts,
-        rows: rows.into_iter().map(|judged| judged.row).collect(),
+        rows: rows.into_iter().map(|judged| with_source(judged.row)).collect(),
+        metrics,
         tree,
         caveats: choice.caveats,
+        repeats: run.facts.repeats.used,
+        repository: run.facts.sources.repository.clone(),
+        knows_changes: false,
+        accepted: None,
     }
 }

@@ -9,8 +9,10 @@ use crate::measure::Course;
 use crate::numbers::{median, sample_deviation};
 
 /// A band is this many deviations between runs, or this many standard errors inside them.
-const DEVIATIONS: f64 = 3.3;
+const DEVIATIONS: f64 = 4.0;
 pub(super) const STANDARD_ERRORS: f64 = 3.0;
+/// A few baselines often agree by chance, so the band of one baseline weighs as much as this many more of them.
+const ASSUMED_WEIGHT: f64 = 2.0;
 /// A baseline is odd if it is this many times as far from their median as is usual among them.
 const ODD_FACTOR: f64 = 5.0;
 
@@ -19,7 +21,7 @@ const ODD_FACTOR: f64 = 5.0;
 pub(super) struct Tolerance {
     /// The narrowest band.
     pub floor: f64,
-    /// The band with one baseline. It counts as one observation of the noise, so further baselines outweigh it.
+    /// The band with one baseline. Further baselines outweigh it.
     pub unmeasured: f64,
 }
 
@@ -95,9 +97,11 @@ impl Tolerance {
         // Copies of one file measure no noise.
         logs.sort_by(f64::total_cmp);
         logs.dedup();
-        let (assumed, measured) = (self.unmeasured.ln_1p(), DEVIATIONS * sample_deviation(&logs));
         let count = logs.len().max(1) as f64;
-        ((assumed.powi(2) + (count - 1.0) * measured.powi(2)) / count).sqrt().exp_m1()
+        // The baselines' centre is itself uncertain.
+        let measured = DEVIATIONS * sample_deviation(&logs) * (1.0 + 1.0 / count).sqrt();
+        let squares = ASSUMED_WEIGHT * self.unmeasured.ln_1p().powi(2) + (count - 1.0) * measured.powi(2);
+        (squares / (ASSUMED_WEIGHT + count - 1.0)).sqrt().exp_m1()
     }
 }
 

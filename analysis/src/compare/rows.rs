@@ -54,6 +54,8 @@ impl<'a> Judged<'a> {
             causes: Vec::new(),
             row: None,
             baseline_row: None,
+            source: None,
+            hunk: None,
         };
         Judged { row, outcome, lines: Vec::new(), is_of_one_rank: false, only_waits: false, weight: None }
     }

@@ -216,6 +216,8 @@ impl From<Comparison> for Judgement {
                 guessed: row.guessed,
                 highlight: row.highlight,
                 causes: worded(row.causes),
+                source: None,
+                hunk: None,
                 row: row.row,
                 baseline_row: row.baseline_row,
             })
@@ -236,6 +238,11 @@ impl From<Comparison> for Judgement {
             tree: comparison.tree,
             alerts: Vec::new(),
             caveats: comparison.notes.into_iter().map(Caveat::Worded).collect(),
+            metrics: Vec::new(),
+            repeats: 0,
+            repository: None,
+            knows_changes: false,
+            accepted: None,
         }
     }
 }

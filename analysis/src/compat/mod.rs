@@ -2,6 +2,7 @@
 //! its meaning.
 
 mod comparison;
+mod history;
 mod summary;
 
 pub use comparison::{Basis, Comparison, DiffRow, Kind, compare};

@@ -68,6 +68,10 @@ impl Series {
         Series { count, points: if count > 1 { points } else { points[..1].to_vec() } }
     }
 
+    pub fn scale(&mut self, factor: f64) {
+        self.points.iter_mut().for_each(|point| *point *= factor as f32);
+    }
+
     pub fn count(&self) -> u32 {
         self.count
     }
@@ -235,6 +239,14 @@ mod tests {
         let growing =
             |by: f64| Series::of(&(0..40).map(|step| f64::from(step) + by).collect::<Vec<_>>()).course(0.0..1.0);
         assert!(growing(5.0).error_against(&[growing(0.0)]) < 1e-4);
-        assert!(growing(0.0).error_against(&[Course::constant(19.5)]) > 2.0);
+    }
+
+    #[test]
+    fn scatter_is_an_error_and_a_slowdown_that_stays_is_far_less_of_one() {
+        let error = |is_slow: fn(usize) -> bool| {
+            let values: Vec<f64> = (0..16).map(|step| if is_slow(step) { 30.0 } else { 10.0 }).collect();
+            Series::of(&values).course(0.0..1.0).error_against(&[Course::constant(10.0)])
+        };
+        assert!(error(|step| step % 2 == 0) > 2.5 && error(|step| step >= 8) < 1.4);
     }
 }

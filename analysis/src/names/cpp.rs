@@ -20,7 +20,7 @@ pub fn short_cpp(name: &str) -> String {
 }
 
 /// The qualified function, without return type, template arguments or parameters.
-pub(super) fn function(name: &str) -> String {
+pub(crate) fn function(name: &str) -> String {
     let tidied = tidy(name);
     let bare: String =
         split_outside_brackets(function_part(&tidied), "::").map(before_brackets).collect::<Vec<_>>().join("::");

@@ -8,7 +8,7 @@ const MIN_HASH_DIGITS: usize = 8;
 impl Origin {
     fn at_line(routine: String, line: u32, tie_break: u32, role: &'static str) -> Origin {
         let title = Some(format!("{}:{line}{role}", without_module(&routine)));
-        Origin { routine, position: Some((line, tie_break)), role, title }
+        Origin { routine, position: Some((line, tie_break)), line: Some(line), role, title }
     }
 }
 
@@ -80,7 +80,7 @@ fn gcc(name: &str) -> Option<Origin> {
     let (symbol, region) = split_number(name, "$_omp_fn$").or_else(|| split_number(name, "._omp_fn."))?;
     let routine = routine_of(symbol);
     let title = Some(format!("{} region {region}", without_module(&routine)));
-    Some(Origin { routine, position: Some((region, 0)), role: "", title })
+    Some(Origin { routine, position: Some((region, 0)), line: None, role: "", title })
 }
 
 /// `jit_kernel_5f0e3a91c2d7`: a generator that names its kernels by a hash, which any change replaces
@@ -90,6 +90,7 @@ fn hashed(name: &str) -> Option<Origin> {
     (is_hash && !routine.is_empty()).then(|| Origin {
         routine: routine.to_owned(),
         position: None,
+        line: None,
         role: "",
         title: None,
     })
@@ -98,7 +99,7 @@ fn hashed(name: &str) -> Option<Origin> {
 /// `update_grid_40`: older NVHPC names, and those of code generators that number their kernels
 fn numbered(name: &str) -> Option<Origin> {
     let (routine, number) = split_number(name, "_")?;
-    Some(Origin { routine: routine.to_owned(), position: Some((number, 0)), role: "", title: None })
+    Some(Origin { routine: routine.to_owned(), position: Some((number, 0)), line: None, role: "", title: None })
 }
 
 /// Splits `text` into what precedes `separator` and the number that ends it.

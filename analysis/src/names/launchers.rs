@@ -31,7 +31,13 @@ pub(super) fn user_code(kernel: &str) -> Option<Origin> {
     let short = clip(&function[function.len().saturating_sub(2)..].join("::"), TITLE_CHARS);
     let title = number.filter(|&number| number > 1).map_or(short.clone(), |number| format!("{short} #{number}"));
     let position = number.map(|number| (number, 0));
-    (!short.is_empty()).then(|| Origin { routine: function.join("::"), position, role: "", title: Some(title) })
+    (!short.is_empty()).then(|| Origin {
+        routine: function.join("::"),
+        position,
+        line: None,
+        role: "",
+        title: Some(title),
+    })
 }
 
 /// The function that holds the innermost lambda, since launchers wrap the user's in their own, and its number there.

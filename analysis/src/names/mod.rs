@@ -8,6 +8,7 @@ mod itanium;
 mod launchers;
 pub(crate) mod libraries;
 
+pub(crate) use cpp::function;
 pub use cpp::short_cpp;
 pub(crate) use distinct::make_distinct;
 pub use fortran::demangle_fortran;
@@ -19,6 +20,8 @@ pub(crate) struct Origin {
     pub routine: String,
     /// The number of its line, region or lambda, then a tie-break. It orders a routine's kernels as the source does.
     pub position: Option<(u32, u32)>,
+    /// Set if that number is a line.
+    pub line: Option<u32>,
     /// Tells a helper kernel, such as the second half of a reduction, from its loop.
     pub role: &'static str,
     /// `None` if the raw name is the best to show.
@@ -38,7 +41,7 @@ pub fn short_kernel(name: &str) -> String {
 /// The source routine that a kernel belongs to. For C++ it is the function, without template arguments, and for a
 /// launcher such as Kokkos's the user's function that it runs.
 pub fn routine(kernel: &str) -> String {
-    origin(kernel).map_or_else(|| cpp::function(kernel), |origin| origin.routine)
+    origin(kernel).map_or_else(|| function(kernel), |origin| origin.routine)
 }
 
 /// Whether a kernel is NCCL's or RCCL's. Those mostly wait for other ranks, so they are not compute.

@@ -114,6 +114,14 @@ pub fn short_commit(commit: &str) -> &str {
     if commit.len() > 12 && commit.bytes().all(|byte| byte.is_ascii_hexdigit()) { &commit[..7] } else { commit }
 }
 
+/// Whether two names are equal, or one is the start of the other's hash.
+pub fn is_same_commit(a: &str, b: &str) -> bool {
+    let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
+    let is_start = || long.get(..short.len()).is_some_and(|start| start.eq_ignore_ascii_case(short));
+    short == long
+        || (short.len() >= 7 && long.len() >= 40 && is_start() && long.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
 /// Sorts runs worst first.
 pub fn verdict_rank(verdict: Option<Verdict>) -> u8 {
     match verdict {

@@ -1,7 +1,6 @@
-//! A history as it is shown: a line for each track.
+//! One figure over commits.
 
-use super::history::in_commit_order;
-use super::{History, Id, Point, Track, TrackId, Trend};
+use super::{Id, Track, TrackId, Trend};
 use crate::Kind;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -28,26 +27,6 @@ pub struct Sample {
     pub former_title: Option<String>,
 }
 
-impl History {
-    /// The tracks that `points` have: the step and the GPU total, then GPU work that changed, then the rest by kind.
-    pub fn lines(&self, points: &[Point]) -> Vec<Line> {
-        let points = in_commit_order(points);
-        let line = |(&id, track): (&TrackId, &Track)| {
-            let sample = |point: &&Point| {
-                let (ns, former_title) = (f64::from(*point.ns.get(&id)?), point.former_titles.get(&id).cloned());
-                Some(Sample { run: point.run, commit: point.commit.clone(), time: point.time, ns, former_title })
-            };
-            let samples: Vec<Sample> = points.iter().filter_map(sample).collect();
-            let is_current = samples.last()?.run == points.last()?.run;
-            let trend = Trend::of(&samples.iter().map(|sample| sample.ns).collect::<Vec<_>>(), track.floor);
-            Some(Line { id, track: track.clone(), samples, trend, is_current })
-        };
-        let mut lines: Vec<Line> = self.tracks.iter().filter_map(line).collect();
-        lines.sort_by(|a, b| a.group().cmp(&b.group()).then(b.latest_ns().total_cmp(&a.latest_ns())));
-        lines
-    }
-}
-
 impl Line {
     /// Its name and its former names.
     pub fn titles(&self) -> impl Iterator<Item = &str> {
@@ -55,11 +34,11 @@ impl Line {
         std::iter::once(self.track.title.as_str()).chain(former)
     }
 
-    fn latest_ns(&self) -> f64 {
+    pub(crate) fn latest_ns(&self) -> f64 {
         self.samples.last().map_or(0.0, |sample| sample.ns)
     }
 
-    fn group(&self) -> (bool, u8, Option<Kind>) {
+    pub(crate) fn group(&self) -> (bool, u8, Option<Kind>) {
         let has_changed = self.trend.stretches.iter().any(|stretch| stretch.shift.or(stretch.drift).is_some());
         let group = match self.track.kind {
             None | Some(Kind::Gpu) => 0,

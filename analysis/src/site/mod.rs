@@ -2,21 +2,26 @@
 //!
 //! ```text
 //! index.html, viewer/      the viewer. Its files are named by content and never deleted.
-//! warplens.json            the Index, with the latest runs
+//! warplens.json            the Index, with the latest runs and the additions of Listing
 //! index/N.json             a page of older Entry
 //! history/ID/latest.json   the History of one Series, with its latest points
+//! history/ID/commits.json  its Lineage: the order of its commits, their renames, and what was accepted
 //! history/ID/N.json        a page of older Point
-//! runs/XX/ID.json          a run's Record
+//! runs/XX/ID.json          a run's Record, with the additions of Published
 //! data/XX/ID.bin           heads, summaries and comparisons, named by content
 //! timelines/XX/ID-FROM-TO.bin   the rest of each .wlp file
 //! ```
 //!
-//! Only `index.html`, `warplens.json` and `latest.json` ever change, and only timelines are ever deleted.
+//! Only `index.html`, `warplens.json`, `latest.json` and `commits.json` ever change, and only timelines are ever deleted.
 //! Paths are made of hashes and numbers alone, so no name from a user or a trace is part of one.
 
+mod curve;
+mod figures;
 mod history;
 mod index;
 mod line;
+mod lineage;
+mod listing;
 mod log;
 mod trend;
 
@@ -25,9 +30,13 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-pub use history::{History, Measure, Point, STEP_TRACK, Track, TrackId, measure};
-pub use index::{Entry, Figure, Index, Record, Series, short_commit, verdict_rank};
+pub use curve::Curve;
+pub use figures::{Figures, measure};
+pub use history::{History, Measure, Point, STEP_TRACK, Track, TrackId};
+pub use index::{Entry, Figure, Index, Record, Series, is_same_commit, short_commit, verdict_rank};
 pub use line::{Line, Sample};
+pub use lineage::{Commit, Lineage, Link, Subject};
+pub use listing::{Listing, Published, Unjudged};
 pub use log::Log;
 pub use trend::{Stretch, Trend};
 
@@ -96,6 +105,10 @@ pub fn index_page_path(page: u32) -> String {
 
 pub fn history_path(series: Id) -> String {
     format!("history/{series}/latest.json")
+}
+
+pub fn lineage_path(series: Id) -> String {
+    format!("history/{series}/commits.json")
 }
 
 pub fn history_page_path(series: Id, page: u32) -> String {

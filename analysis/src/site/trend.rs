@@ -40,7 +40,7 @@ impl Stretch {
 impl Trend {
     /// `ns` is oldest first. `floor` is the least band.
     pub fn of(ns: &[f64], floor: f64) -> Trend {
-        let logs: Vec<f64> = ns.iter().map(|ns| ns.max(1.0).ln()).collect();
+        let logs: Vec<f64> = ns.iter().map(|ns| ns.max(f64::MIN_POSITIVE).ln()).collect();
         let band = noise(&logs).max(floor.ln_1p());
         let mut stretches = Vec::new();
         let (mut start, mut last_level) = (0, None);
@@ -77,17 +77,33 @@ fn is_shift(before: &[f64], after: &[f64], band: f64) -> bool {
     change.abs() > band && first - last > 0.5 && after.iter().take(2).all(|&log| part_done(log) > 0.5)
 }
 
-/// The level at the start, and the change to the end if it exceeds `band`.
+/// The level at the start, and the change to the end if that is gradual and exceeds `band`.
 fn fit(logs: &[f64], band: f64) -> (f64, Option<f64>) {
-    let half = logs.len() / 2;
-    if logs.len() >= MIN_POINTS_FOR_DRIFT {
-        let slope = median(logs.iter().zip(&logs[half..]).map(|(early, late)| (late - early) / half as f64));
-        let drift = slope * (logs.len() - 1) as f64;
-        if drift.abs() > band {
-            return (median(logs.iter().enumerate().map(|(at, log)| log - slope * at as f64)), Some(drift));
+    let (half, span) = (logs.len() / 2, logs.len() as f64 - 1.0);
+    if logs.len() >= MIN_POINTS_FOR_DRIFT && is_gradual(logs) {
+        let slope_over = |distance: usize| {
+            median(logs.iter().zip(&logs[distance..]).map(|(early, late)| (late - early) / distance as f64))
+        };
+        // A slope that only the middle has would overstate what the ends show.
+        let slopes = [slope_over(half), slope_over(logs.len() - NEIGHBOURS.min(logs.len() / 3))];
+        let slope = if slopes[0].abs() < slopes[1].abs() { slopes[0] } else { slopes[1] };
+        if (slope * span).abs() > band {
+            return (median(logs.iter().enumerate().map(|(at, log)| log - slope * at as f64)), Some(slope * span));
         }
     }
     (median(logs.iter().copied()), None)
+}
+
+/// Whether a straight line explains more of the variance than any one jump does.
+fn is_gradual(logs: &[f64]) -> bool {
+    let count = logs.len() as f64;
+    let mean = logs.iter().sum::<f64>() / count;
+    let (mut sum_before, mut moment, mut by_jump) = (0.0, 0.0, 0.0);
+    for (at, log) in (0..).map(f64::from).zip(logs) {
+        by_jump = f64::max(by_jump, sum_before * sum_before * count / (at * (count - at)).max(1.0));
+        (sum_before, moment) = (sum_before + log - mean, moment + at * (log - mean));
+    }
+    moment * moment * 12.0 / (count * (count * count - 1.0)) > by_jump
 }
 
 /// `values` is not empty.
@@ -130,6 +146,14 @@ mod tests {
         });
         assert_eq!(starts(&trend), [0, 20, 22, 40, 59]);
         assert!((trend.stretches[3].shift.unwrap() - 0.08).abs() < 0.01);
+    }
+
+    #[test]
+    fn a_jump_below_the_band_is_no_drift() {
+        for jump in [10, 30, 45] {
+            let trend = trend(|at| if at < jump { 1.0 } else { 1.025 });
+            assert!(trend.stretches.iter().all(|stretch| stretch.drift.is_none() && stretch.shift < Some(0.036)));
+        }
     }
 
     #[test]

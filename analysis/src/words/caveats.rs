@@ -1,7 +1,7 @@
 use std::fmt;
 
 use crate::units::{bytes, count, duration, percent, percent_change, plural, rate_of};
-use crate::{Caveat, Obstacle, Role, Skipped};
+use crate::{Caveat, Obstacle, Role, Skipped, Verdict};
 
 const RECORD_AGAIN: &str = "Record it again, and let the program and the profiler finish.";
 
@@ -118,6 +118,25 @@ impl fmt::Display for Caveat {
             }
             Caveat::OlderTables => "A baseline has only the tables of an older release, so medians are compared, without scatter.".to_owned(),
             Caveat::OutsideTotal => "The total of GPU work leaves out copies to and from the host, and communication kernels.".to_owned(),
+            Caveat::SkippedRepeats { count } => {
+                format!("Skipped {} with another main loop, other hardware or lost records.", plural((*count).into(), "repeat"))
+            }
+            Caveat::UnjudgedMetric { name } => format!("The gate cannot see {name}: only one side has it, or the units differ."),
+            Caveat::BaseMoved(verdict) => format!(
+                "The base commit is {} than those before it, so it is the only baseline and default thresholds apply.",
+                if *verdict == Verdict::Improved { "faster" } else { "slower" }
+            ),
+            Caveat::BaseRegressedToo => "The base commit had regressed too, so part of this may come from there.".to_owned(),
+            Caveat::SlowerThanOddBase => {
+                "It is slower than its base commit, whose one run was unusually fast. Run the base again to tell.".to_owned()
+            }
+            Caveat::OtherBase { commit } => format!("The base commit has no run, so the baselines end at {commit}."),
+            Caveat::OtherBranch { wanted, taken } => {
+                format!("The base branch {wanted} has no run of this case, so the baselines are from {taken}.")
+            }
+            Caveat::NewHardware => {
+                "This case has only run on other hardware. If the change is intended, accept it or name a new case.".to_owned()
+            }
             Caveat::Worded(text) => text.clone(),
         })
     }

@@ -2,7 +2,7 @@ use super::list;
 use crate::compare::{Reason, Why};
 use crate::names::clip;
 use crate::units::{duration, percent, percent_change, plural};
-use crate::{Cause, Change, Gate, JudgedRow, Judgement, Per, RowKind, RowVerdict, Verdict};
+use crate::{Cause, Change, Gate, JudgedMetric, JudgedRow, Judgement, Per, RowKind, RowVerdict, Verdict};
 
 /// How many rows a headline names for each direction.
 const NAMED_ROWS: usize = 3;
@@ -15,8 +15,12 @@ impl Judgement {
             Reason::Worded(text) => vec![text.clone()],
             Reason::Whole => self.by_whole(),
             Reason::Row(row) => self.rows.get(*row as usize).map_or(Vec::new(), |row| self.by_row(row)),
+            Reason::Metric(_) => Vec::new(),
             Reason::NoChange => self.no_change(),
         };
+        let has_moved = |judged: &&JudgedMetric| matches!(judged.verdict, RowVerdict::Regressed | RowVerdict::Improved);
+        let moved = self.metrics.iter().filter(has_moved).filter(|_| self.verdict != Verdict::Incomparable);
+        sentences.extend(moved.map(JudgedMetric::sentence));
         sentences.extend(self.alerts.iter().map(ToString::to_string));
         sentences.join(" ")
     }
@@ -32,7 +36,10 @@ impl Judgement {
 
     /// What the figures are.
     pub fn method(&self) -> String {
-        let against = plural(self.baselines.into(), "baseline");
+        let mut against = plural(self.baselines.into(), "baseline");
+        if self.repeats > 0 {
+            against += &format!(". This side is the median of {} recordings", self.repeats.saturating_add(1));
+        }
         match (self.per, &self.step_name) {
             (Per::Step, Some(step)) => {
                 format!("Means over each steady {}, without rare outliers, against {against}.", clip(step, 80))
@@ -47,7 +54,7 @@ impl Judgement {
         let figures = self.totals().filter(|(_, change)| change.band > limit);
         let unseen: Vec<String> =
             figures.map(|(title, change)| format!("{} in {title}", percent(change.band))).collect();
-        (self.gate(limit) == Gate::Passes && !unseen.is_empty()).then(|| {
+        (self.gate(limit) == Gate::Passes && self.accepted.is_none() && !unseen.is_empty()).then(|| {
             format!("The gate is {}, but noise keeps it from seeing less than {}.", percent(limit), unseen.join(" or "))
         })
     }

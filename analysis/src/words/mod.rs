@@ -5,8 +5,11 @@ mod causes;
 mod caveats;
 mod findings;
 mod headline;
+mod metrics;
 
-use crate::Per;
+use std::fmt;
+
+use crate::{Acceptance, Per};
 
 /// `a`, `a and b`, `a, b and c`.
 pub(crate) fn list(mut items: Vec<String>) -> String {
@@ -36,5 +39,12 @@ impl Per {
             Per::Run => "Total time",
             Per::Call => "Time per call",
         }
+    }
+}
+
+impl fmt::Display for Acceptance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let pr = self.pr.map(|pr| pr.to_string());
+        write!(f, "Accepted{}{}: {}", after(" by ", &self.by), after(" in pull request ", &pr), self.reason)
     }
 }

@@ -3,6 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use super::candidate::{MetricArgs, SourceArgs};
 use super::common::{INPUT_HELP, Reading};
 use crate::run::Compress;
 use crate::{Run, output, ranks};
@@ -20,6 +21,10 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     #[command(flatten)]
+    metrics: MetricArgs,
+    #[command(flatten)]
+    source: SourceArgs,
+    #[command(flatten)]
     reading: Reading,
 }
 
@@ -28,7 +33,9 @@ impl Args {
         let rank = ranks::rank_for_any(&[&self.inputs[..], std::slice::from_ref(&self.output)].concat())?;
         let path = ranks::expand(&self.output)?;
         output::protect_inputs(&path, &self.inputs)?;
-        let run = Run::load_as(rank, &self.inputs, &self.reading.settings()?, Compress::Early)?;
+        let mut run = Run::load_as(rank, &self.inputs, &self.reading.settings()?, Compress::Early)?;
+        run.add_metrics(&self.metrics.metrics);
+        self.source.locate(&mut run)?;
         output::write(&path, &run.wlp()?)?;
         Ok(ExitCode::SUCCESS)
     }

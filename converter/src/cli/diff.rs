@@ -3,6 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use super::candidate::CandidateArgs;
 use super::common::{INPUT_HELP, Reading};
 use crate::{Run, diff, output};
 
@@ -33,6 +34,8 @@ pub struct Args {
     #[arg(long)]
     all: bool,
     #[command(flatten)]
+    candidate: CandidateArgs,
+    #[command(flatten)]
     reading: Reading,
 }
 
@@ -47,9 +50,9 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let settings = self.reading.settings()?;
         let load = |inputs: &[PathBuf]| Run::load(inputs, &settings).map(Run::without_events);
-        let run = load(&self.inputs)?;
+        let candidate = self.candidate.load(load(&self.inputs)?, &settings)?;
         let baselines = self.baselines.chunks(1).map(load).collect::<Result<Vec<Run>>>()?;
-        let comparison = run.judge(&baselines, &settings.rules);
+        let comparison = candidate.judge(&baselines, &settings.rules);
         match self.format {
             Format::Text => output::print_styled(&diff::text(&comparison, self.fail_above, self.all)),
             Format::Markdown => {

@@ -1,6 +1,7 @@
 //! The command line: a module for each command.
 
 mod action;
+mod candidate;
 mod common;
 mod completions;
 mod convert;

@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     site: PathBuf,
     /// The size to keep within; the site remembers it [default: 800MB]
-    #[arg(long, value_name = "SIZE")]
+    #[arg(long, value_name = "SIZE", value_parser = crate::site::parse_size)]
     max_size: Option<ByteSize>,
     /// Also expire timelines older than this, except the latest of each case on a base branch
     #[arg(long, value_name = "DAYS")]
@@ -37,7 +37,6 @@ impl Args {
         let mut site = Site::open(&mut folder)?;
         site.set_max_size(self.max_size);
         let pruned = site.prune(self.keep_days.map(|days| DAY * days))?;
-        folder.sweep()?;
 
         let timelines = units::plural(pruned.timelines, "timeline");
         let [freed, size] = [pruned.freed_bytes, pruned.site_bytes].map(|bytes| units::bytes(bytes as f64));

@@ -4,8 +4,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use bytesize::ByteSize;
 
+use super::candidate::CandidateArgs;
 use super::common::Reading;
 use crate::site::{Folder, Labels, Links, Publication, Site};
+use crate::source::Review;
 use crate::{Run, output};
 
 /// What a pull request comment holds, with room for some lines of the user's own.
@@ -28,6 +30,9 @@ pub struct Args {
     /// The commit that ran
     #[arg(long, value_name = "SHA")]
     commit: String,
+    /// The commit before it or, for a pull request, the one that it was merged with [default: from the checkout]
+    #[arg(long, value_name = "SHA")]
+    parent: Option<String>,
     /// Its branch
     #[arg(long, value_name = "NAME")]
     branch: String,
@@ -38,9 +43,9 @@ pub struct Args {
     #[arg(long, value_name = "NAME", default_value = Labels::DEFAULT_CASE)]
     case: String,
     /// Where the site is served [default: links are relative to its folder]
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", value_parser = crate::site::parse_url)]
     base_url: Option<String>,
-    /// The branch whose latest runs are the baselines
+    /// The branch whose runs are the baselines
     #[arg(long, value_name = "NAME", default_value = "main")]
     base_branch: String,
     /// An earlier run to compare with instead; repeat it for several, the most recent first
@@ -50,36 +55,43 @@ pub struct Args {
     #[arg(long, value_name = "PERCENT", value_parser = crate::diff::parse_percent)]
     fail_above: Option<f64>,
     /// Past this size, the oldest timelines expire; the site remembers it [default: 800MB]
-    #[arg(long, value_name = "SIZE")]
+    #[arg(long, value_name = "SIZE", value_parser = crate::site::parse_size)]
     max_size: Option<ByteSize>,
-    /// The repository's web page, for links to commits and pull requests; the site remembers it
-    #[arg(long, value_name = "URL")]
-    repository_url: Option<String>,
+    #[command(flatten)]
+    candidate: CandidateArgs,
     #[command(flatten)]
     reading: Reading,
 }
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        let Args { commit, branch, pr, case, base_branch, .. } = self;
-        let labels = Labels { commit, branch, pr, case, base_branch };
+        let Args { commit, parent, branch, pr, case, base_branch, .. } = self;
+        let mut labels = Labels { commit, parent, time: None, branch, pr, case, base_branch };
         labels.check()?;
         let settings = self.reading.settings()?;
-        let run = Run::load(&self.inputs, &settings)?;
+        let checkout = self.candidate.source.checkout(Some(&labels.commit))?;
+        checkout.iter().for_each(|checkout| labels.complete_from(checkout));
+        let mut candidate =
+            self.candidate.load_from(Run::load(&self.inputs, &settings)?, checkout.as_ref(), &settings)?;
+        if let Some((changes, pr)) =
+            candidate.changes.as_mut().zip(pr.filter(|_| checkout.is_some_and(|it| it.merge_head().is_none())))
+        {
+            // A pull request's page numbers lines as its own commit does, and not as its merge.
+            changes.review = Review::PullRequest(pr);
+        }
         let load = |path| Run::load(std::slice::from_ref(path), &settings);
         let baselines = self.baselines.iter().map(load).collect::<Result<_>>()?;
-        let publication = Publication { labels, run, baselines, settings };
+        let publication = Publication { labels, candidate, baselines, settings };
 
         let (id, compared) = {
             let mut folder = Folder::lock(&self.site)?;
             let mut site = Site::open(&mut folder)?;
             site.set_max_size(self.max_size);
-            site.set_repository_url(self.repository_url.as_deref());
+            site.set_repository_url(self.candidate.source.repository_url.as_deref());
             site.publish(&publication)?
         };
         let links = Links::new(self.base_url.as_deref(), id);
         output::print(&publication.markdown(&compared, Some(&links), self.fail_above, MAX_MARKDOWN_BYTES))?;
-        publication.skipped_gate(&compared, self.fail_above).iter().for_each(output::warn);
         Ok(compared.gate(self.fail_above))
     }
 }

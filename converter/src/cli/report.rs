@@ -5,6 +5,7 @@ use anyhow::Result;
 use bytesize::ByteSize;
 use warplens_analysis::{Judgement, units};
 
+use super::candidate::CandidateArgs;
 use super::common::{INPUT_HELP, Reading};
 use crate::report::{DEFAULT_MAX_SIZE, Report};
 use crate::{Run, output};
@@ -26,7 +27,7 @@ pub struct Args {
     #[arg(long)]
     open: bool,
     /// Past this size, the page keeps every table but only a stretch of the timeline [default: 25MB]
-    #[arg(long, value_name = "SIZE")]
+    #[arg(long, value_name = "SIZE", value_parser = crate::site::parse_size)]
     max_size: Option<ByteSize>,
     #[command(flatten)]
     content: ContentArgs,
@@ -34,7 +35,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        output::protect_inputs(&self.output, &[&self.inputs[..], &self.content.baselines].concat())?;
+        let inputs = [&self.inputs[..], &self.content.baselines, &self.content.candidate.repeats].concat();
+        output::protect_inputs(&self.output, &inputs)?;
         let page = self.content.load(&self.inputs)?.report().offline(self.max_size.unwrap_or(DEFAULT_MAX_SIZE))?;
         output::write(&self.output, page.html.as_bytes())?;
         if let Some(warning) = page.warning {
@@ -58,6 +60,8 @@ pub struct ContentArgs {
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,
     #[command(flatten)]
+    candidate: CandidateArgs,
+    #[command(flatten)]
     reading: Reading,
 }
 
@@ -71,15 +75,15 @@ pub struct Content {
 impl ContentArgs {
     pub fn load(self, inputs: &[PathBuf]) -> Result<Content> {
         let settings = self.reading.settings()?;
-        let run = Run::load(inputs, &settings)?;
+        let candidate = self.candidate.load(Run::load(inputs, &settings)?, &settings)?;
         let load = |path| Run::load(std::slice::from_ref(path), &settings);
         let mut baselines = self.baselines.iter().map(load).collect::<Result<Vec<Run>>>()?;
         let comparison = (!baselines.is_empty()).then(|| {
-            let comparison = run.judge(&baselines, &settings.rules);
+            let comparison = candidate.judge(&baselines, &settings.rules);
             let reference = baselines.swap_remove(comparison.reference as usize);
             (comparison, reference)
         });
-        Ok(Content { title: self.title, run, comparison })
+        Ok(Content { title: self.title, run: candidate.run, comparison })
     }
 }
 

@@ -11,6 +11,7 @@ use serde_json::{Map, Value, json};
 use warplens_analysis::{Summary, Table};
 
 use self::document::Document;
+use super::candidate::SourceArgs;
 use super::common::{INPUT_HELP, Reading};
 use crate::{Run, output};
 
@@ -40,6 +41,8 @@ pub struct Args {
     #[arg(long)]
     exact_names: bool,
     #[command(flatten)]
+    source: SourceArgs,
+    #[command(flatten)]
     reading: Reading,
 }
 
@@ -62,7 +65,10 @@ impl Args {
         let csv_table = (self.format == Format::Csv).then_some(csv_table).transpose()?;
         let mut settings = self.reading.settings()?;
         settings.analysis.exact_names = self.exact_names;
-        let run = Run::load(&self.inputs, &settings)?;
+        let mut run = Run::load(&self.inputs, &settings)?;
+        if self.source.is_named() || self.table.is_some() || self.format == Format::Json {
+            self.source.locate(&mut run)?;
+        }
         self.explain_gaps(&run.summary);
 
         match (csv_table, self.format) {

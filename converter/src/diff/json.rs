@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
-use warplens_analysis::{Change, JudgedRow, Judgement, Per};
+use warplens_analysis::source::Source;
+use warplens_analysis::{Change, JudgedMetric, JudgedRow, Judgement, Per};
 
 /// The fields here are a promise: add to them, and never rename one.
 pub fn json(comparison: &Judgement, fail_above: Option<f64>) -> Value {
@@ -14,6 +15,27 @@ pub fn json(comparison: &Judgement, fail_above: Option<f64>) -> Value {
         "step": comparison.median_step.map(|step| figures(name, step, &causes)),
         "rows": comparison.rows.iter().map(|each| row(comparison, each)).collect::<Value>(),
         "whole": comparison.whole.map(|whole| figures(name.or(Some("whole run")), whole, &causes)),
+        "metrics": comparison.metrics.iter().map(metric).collect::<Value>(),
+        "repeats": comparison.repeats,
+        "accepted": comparison.accepted.as_ref().map(|accepted| json!({ "reason": accepted.reason, "by": accepted.by })),
+    })
+}
+
+pub fn source_json(source: Option<&Source>) -> Value {
+    json!(source.map(|source| json!({ "file": source.file, "line": source.line })))
+}
+
+fn metric(judged: &JudgedMetric) -> Value {
+    json!({
+        "name": judged.metric.name,
+        "unit": judged.metric.unit,
+        "value": judged.metric.value,
+        "baseline_value": judged.baseline,
+        "change": judged.ratio(),
+        "band": judged.band,
+        "verdict": judged.verdict,
+        "higher_is_better": judged.metric.higher_is_better,
+        "gates": judged.metric.gates,
     })
 }
 
@@ -28,6 +50,8 @@ fn row(comparison: &Judgement, row: &JudgedRow) -> Value {
     let total = (comparison.per == Per::Run).then_some(row.change);
     object["total_ns"] = json!(total.and_then(|total| total.ns));
     object["baseline_total_ns"] = json!(total.and_then(|total| total.baseline_ns));
+    object["source"] = source_json(row.source.as_ref());
+    object["changed"] = json!(comparison.knows_changes.then_some(row.hunk.is_some()));
     object
 }
 

@@ -7,11 +7,11 @@ use std::process::ExitCode;
 
 use warplens_analysis::{Gate, Judgement};
 
-pub use self::json::json;
-pub use self::prose::{markdown, text};
+pub use self::json::{json, source_json};
+pub use self::prose::{markdown, source_cell, text};
 
 const GATE_FAILED: u8 = 1;
-const INCOMPARABLE: u8 = 3;
+pub const INCOMPARABLE: u8 = 3;
 
 /// 0, or with `fail_above` (in percent) 1 if the gate fails and 3 if the runs cannot be compared.
 pub fn gate(comparison: &Judgement, fail_above: Option<f64>) -> ExitCode {

@@ -1,6 +1,7 @@
 //! A comparison for people: the verdict, the few rows that made it, and then the rest.
 
 use warplens_analysis::names::clip;
+use warplens_analysis::source::{Hunk, Repository, Source};
 use warplens_analysis::units::{duration, duration_change, percent, percent_change, plural};
 use warplens_analysis::{JudgedRow, Judgement, RowVerdict, Verdict};
 
@@ -47,8 +48,10 @@ pub fn text(comparison: &Judgement, fail_above: Option<f64>, all_rows: bool) -> 
         terminal::styled(comparison.verdict.name(), style),
         terminal::safe(&comparison.headline())
     )];
+    lines.extend(comparison.accepted.iter().map(|accepted| terminal::safe(&accepted.to_string())));
     lines.extend(groups.causes.iter().map(|cause| terminal::safe(cause)));
     let mut blocks = vec![lines.join("\n") + "\n"];
+    blocks.extend(totals(comparison).map(|table| table.to_text()));
 
     let mut rows = groups.highlights.clone();
     if all_rows {
@@ -85,6 +88,10 @@ impl<'a> Groups<'a> {
         let sentence = |text: &str| md::text(&clip(text, MAX_SENTENCE_CHARS)) + "\n";
         let headline = md::text(&clip(&self.comparison.headline(), MAX_HEADLINE_CHARS)) + "\n";
         let mut blocks = vec![heading(self.comparison.verdict), headline];
+        blocks.extend(
+            self.comparison.accepted.iter().map(|accepted| format!("> ✅ {}", sentence(&accepted.to_string()))),
+        );
+        blocks.extend(totals(self.comparison).filter(|_| max_highlights > 0).map(|table| table.to_markdown()));
         if !self.causes.is_empty() {
             blocks.push(self.causes.iter().map(|cause| format!("- {}", sentence(cause))).collect());
         }
@@ -116,7 +123,10 @@ impl<'a> Groups<'a> {
         let figures =
             ["Baseline", self.comparison.per.title(), "Added", "Change", "Noise"].map(|title| (title, Align::Right));
         let names = [("Name", Align::Left), ("Kind", Align::Left)];
-        let mut table = Table::new(names.into_iter().chain(figures).chain([("Why", Align::Left)]));
+        let source = rows.iter().any(|row| row.source.is_some()).then_some(("Source", Align::Left));
+        let edit = rows.iter().any(|row| row.hunk.is_some()).then_some(("Code", Align::Left));
+        let mut table =
+            Table::new(names.into_iter().chain(figures).chain([("Why", Align::Left)]).chain(source).chain(edit));
         for row in rows {
             let (change, time) = (row.change, |ns: Option<f64>| Cell::from(ns.map(duration).unwrap_or_default()));
             let growth = Cell::from(change.ratio().map_or(change.verdict.name().to_owned(), percent_change));
@@ -125,7 +135,10 @@ impl<'a> Groups<'a> {
                 RowVerdict::Improved | RowVerdict::Removed => growth.styled(terminal::GOOD),
                 RowVerdict::Unchanged => growth,
             };
-            table.push([
+            let source = source.map(|_| source_cell(row.source.as_ref(), self.comparison.repository.as_ref()));
+            let changed = |hunk: &Hunk| Cell::from("changed").linked(hunk.url.clone());
+            let edit = edit.map(|_| row.hunk.as_ref().map(changed).unwrap_or_default());
+            let cells = [
                 Cell::name(&row.title).linked(link(row)),
                 row.kind.name().into(),
                 time(change.baseline_ns),
@@ -134,7 +147,8 @@ impl<'a> Groups<'a> {
                 growth,
                 percent(change.noise()).into(),
                 clip(&self.comparison.sentences(&row.causes).join(" "), MAX_SENTENCE_CHARS).into(),
-            ]);
+            ];
+            table.push(cells.into_iter().chain(source).chain(edit));
         }
         table
     }
@@ -142,6 +156,38 @@ impl<'a> Groups<'a> {
     fn footer(&self) -> Vec<String> {
         [self.comparison.method()].into_iter().chain(self.comparison.notes()).collect()
     }
+}
+
+pub fn source_cell(source: Option<&Source>, repository: Option<&Repository>) -> Cell {
+    let cell = |source: &Source| match source.url(repository) {
+        Some(url) => Cell::name(&source.label()).linked(Some(url)),
+        None => Cell::name(&format!("{}:{}", source.file, source.line)),
+    };
+    source.map(cell).unwrap_or_default()
+}
+
+/// The user's own figures above the whole and the GPU's work. `None` without any, since the headline has the rest.
+fn totals(comparison: &Judgement) -> Option<Table> {
+    let figures = ["Baseline", "This run", "Change", "Noise"].map(|title| (title, Align::Right));
+    let mut table = Table::new([("Figure", Align::Left)].into_iter().chain(figures).chain([("Verdict", Align::Left)]));
+    let is_judged = comparison.verdict != Verdict::Incomparable;
+    let mut push = |name: String, values: [Option<String>; 2], ratio: Option<f64>, noise: f64, verdict: RowVerdict| {
+        let judged = [percent(noise), verdict.name().to_owned()].map(|text| ratio.filter(|_| is_judged).map(|_| text));
+        let texts = values.into_iter().chain([ratio.map(percent_change)]).chain(judged).map(Option::unwrap_or_default);
+        table.push([name].into_iter().chain(texts).map(Cell::from));
+    };
+    for judged in comparison.metrics.iter().take(MAX_HIGHLIGHTS) {
+        let values = [judged.baseline_shown(), Some(judged.metric.shown())];
+        push(judged.metric.name.clone(), values, judged.ratio(), judged.band, judged.verdict);
+    }
+    let whole = (comparison.whole_title().to_owned(), comparison.whole.filter(|_| comparison.has_clock));
+    for (name, change) in [whole, (format!("GPU work{}", comparison.per.suffix()), comparison.gpu())] {
+        if let Some(change) = change {
+            let values = [change.baseline_ns, change.ns].map(|ns| ns.map(duration));
+            push(name, values, change.ratio(), change.noise(), change.verdict);
+        }
+    }
+    (!comparison.metrics.is_empty()).then_some(table)
 }
 
 fn heading(verdict: Verdict) -> String {

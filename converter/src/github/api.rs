@@ -8,6 +8,7 @@ use serde_json::Value;
 use ureq::Body;
 use ureq::config::RedirectAuthHeaders;
 use ureq::http::{Method, Request, Response};
+use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::output;
 
@@ -58,6 +59,8 @@ impl Api {
     pub fn new(root: &str, token: Option<&str>) -> Api {
         let config = ureq::Agent::config_builder()
             .http_status_as_error(false)
+            // A cluster or a GitHub Enterprise Server may have certificates of its own.
+            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
             .timeout_global(Some(TIMEOUT))
             .redirect_auth_headers(RedirectAuthHeaders::SameHost)
             .user_agent(concat!("warplens/", env!("CARGO_PKG_VERSION")));

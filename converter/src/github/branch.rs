@@ -60,6 +60,11 @@ impl<'a> Branch<'a> {
         bail!("other jobs pushed first {MAX_RACES} times")
     }
 
+    /// The commit that holds the site.
+    pub fn tip(&self) -> Option<&str> {
+        self.tip.as_deref()
+    }
+
     fn full_name(&self) -> String {
         format!("refs/heads/{}", self.inputs.branch)
     }
@@ -110,18 +115,23 @@ impl<'a> Branch<'a> {
         let lease = self.tip.as_ref().filter(|_| rewrite).map(|tip| format!("--force-with-lease={name}:{tip}"));
         let refspec = format!("{commit}:{name}");
         let push = ["push", "--quiet"].into_iter().chain(lease.as_deref()).chain(["origin", &refspec]);
-        self.git.run(&push.collect::<Vec<_>>(), b"").map(drop)
+        self.git.run(&push.collect::<Vec<_>>(), b"")?;
+        self.tip = Some(commit);
+        Ok(())
     }
 
     /// The tip's files, whoever put them there, with the changes.
     fn write_tree(&self) -> Result<String> {
-        self.git.run(&["read-tree", self.tip.as_deref().unwrap_or("--empty")], b"")?;
+        // Before git 2.39, `read-tree` downloads every file of the tree that it is given.
+        self.git.run(&["read-tree", "--empty"], b"")?;
+        let listing = self.tip.iter().map(|tip| self.git.run(&["ls-tree", "-r", "-z", tip], b""));
+        let listing = listing.collect::<Result<Vec<_>>>()?.concat();
         let line = |(path, object): (&String, &Option<String>)| match object {
             Some(object) => format!("100644 {object}\t{path}\0"),
             None => format!("0 {}\t{path}\0", "0".repeat(40)),
         };
         let lines: String = self.changes.iter().map(line).collect();
-        self.git.run(&["update-index", "-z", "--index-info"], lines.as_bytes())?;
+        self.git.run(&["update-index", "-z", "--index-info"], &[&listing, lines.as_bytes()].concat())?;
         self.git.text(&["write-tree", "--missing-ok"], b"")
     }
 

@@ -31,9 +31,17 @@ pub struct Case {
     pub order: (u64, u64),
     pub attempt: Option<String>,
     pub verdict: Option<Verdict>,
-    /// The time of a step and the change of its GPU time, as text.
+    /// It has no verdict, though it is not the case's first run.
+    pub has_failed: bool,
+    pub is_accepted: bool,
+    /// The cells of its line in the overview. `step` is the time of a step, or of a run without any.
+    pub base: String,
     pub step: String,
-    pub gpu: String,
+    pub change: String,
+    pub noise: String,
+    pub metrics: String,
+    pub top_row: String,
+    pub top_change: String,
     pub url: String,
     /// Empty once the comment has no room for it.
     #[serde(skip)]
@@ -41,6 +49,32 @@ pub struct Case {
 }
 
 impl Case {
+    /// Sorts the worst first.
+    fn rank(&self) -> u8 {
+        verdict_rank(match self.verdict {
+            // It is news, but no trouble.
+            _ if self.is_accepted => Some(Verdict::Improved),
+            _ if self.has_failed => Some(Verdict::Incomparable),
+            verdict => verdict,
+        })
+    }
+
+    fn status(&self) -> String {
+        let name = self.verdict.map_or(if self.has_failed { "no result" } else { "no baseline" }, Verdict::name);
+        if self.is_accepted { format!("{name} and accepted") } else { name.to_owned() }
+    }
+
+    /// A job without a trace does not know its hardware, so any later attempt of its case answers it.
+    fn is_answered_by(&self, other: &Case) -> bool {
+        let is_other_attempt =
+            self.attempt.is_none() || (self.order.0, &self.attempt) != (other.order.0, &other.attempt);
+        self.hardware.is_empty()
+            && self.has_failed
+            && self.case == other.case
+            && other.order > self.order
+            && is_other_attempt
+    }
+
     /// Whether two jobs of one workflow run gave different results under one name.
     pub fn clashes_with(&self, other: &Case) -> bool {
         let job = |case: &Case| (case.order.0, case.attempt.clone(), case.case.clone(), case.hardware.clone());
@@ -65,15 +99,21 @@ pub fn parse(body: &str) -> Vec<Case> {
 pub fn render(mut cases: Vec<Case>) -> String {
     cases.sort_by_key(|case| case.order);
     let commit = cases.last().map(|case| case.commit.clone()).unwrap_or_default();
+    let answered: Vec<Case> =
+        cases.iter().filter(|case| cases.iter().any(|other| case.is_answered_by(other))).cloned().collect();
+    cases.retain(|case| !answered.contains(case));
     let latest: BTreeMap<_, _> =
         cases.into_iter().map(|case| ((case.case.clone(), case.hardware.clone()), case)).collect();
     let (mut cases, earlier): (Vec<Case>, Vec<Case>) = latest.into_values().partition(|case| case.commit == commit);
-    let unanswered = earlier.into_iter().filter(|case| case.verdict == Some(Verdict::Regressed)).take(MAX_UNANSWERED);
+    let unanswered = earlier
+        .into_iter()
+        .filter(|case| case.verdict == Some(Verdict::Regressed) && !case.is_accepted)
+        .take(MAX_UNANSWERED);
     let head = format!("{MARKER}\n{}", unanswered.map(|case| section(&reminder(case))).collect::<String>());
-    cases.sort_by_key(|case| verdict_rank(case.verdict));
+    cases.sort_by_key(Case::rank);
     if cases.len() > 1 {
         // A line of the table says all there is to say about these.
-        let quiet = cases.iter_mut().filter(|case| matches!(case.verdict, None | Some(Verdict::Unchanged)));
+        let quiet = cases.iter_mut().filter(|case| case.rank() >= verdict_rank(Some(Verdict::Unchanged)));
         quiet.for_each(|case| case.markdown.clear());
     }
 
@@ -101,7 +141,8 @@ fn body(cases: &[Case], commit: &str, left_out: bool) -> String {
     for case in cases {
         let is_shown = cases.len() > 1 && !case.markdown.is_empty();
         if is_shown {
-            body += &format!("\n---\n\n**{}** on {}\n", markdown::code(&case.case), markdown::text(&case.hardware));
+            let on = if case.hardware.is_empty() { "" } else { " on " };
+            body += &format!("\n---\n\n**{}**{on}{}\n", markdown::code(&case.case), markdown::text(&case.hardware));
         }
         body += &section(case);
     }
@@ -122,23 +163,31 @@ fn reminder(case: Case) -> Case {
     }
 }
 
+type Column = (&'static str, Align, fn(&Case) -> Cell);
+
+/// A line for each case.
 fn overview(cases: &[Case], commit: &str) -> String {
-    let name = |verdict: Option<Verdict>| verdict.map_or("no baseline", Verdict::name);
-    let worst = cases[0].verdict;
-    let alike = cases.iter().filter(|case| case.verdict == worst).count();
+    let worst = cases[0].status();
+    let alike = cases.iter().filter(|case| case.status() == worst).count();
     let (all, commit) = (units::plural(cases.len() as u64, "case"), markdown::code(short_commit(commit)));
-    let mut table = Table::new([
-        ("Case", Align::Left),
-        ("Hardware", Align::Left),
-        ("Verdict", Align::Left),
-        ("Step", Align::Right),
-        ("GPU time", Align::Right),
-    ]);
-    for case in cases {
-        let texts = [&case.hardware, name(case.verdict), &case.step, &case.gpu].map(Cell::from);
-        table.push([Cell::name(&case.case).linked(Some(case.url.clone()))].into_iter().chain(texts));
+    let blame = |case: &Case| Cell::name(format!("{} {}", case.top_row, case.top_change).trim());
+    let mut columns: Vec<Column> = vec![
+        ("Case", Align::Left, |case| Cell::name(&case.case).linked(Some(case.url.clone()))),
+        ("Hardware", Align::Left, |case| Cell::from(&case.hardware)),
+        ("Verdict", Align::Left, |case| Cell::from(case.status())),
+        ("Base", Align::Right, |case| Cell::from(&case.base)),
+        ("PR", Align::Right, |case| Cell::from(&case.step)),
+        ("Change", Align::Right, |case| Cell::from(&case.change)),
+        ("Noise", Align::Right, |case| Cell::from(&case.noise)),
+        ("Mostly due to", Align::Left, blame),
+    ];
+    if cases.iter().any(|case| !case.metrics.is_empty()) {
+        columns.push(("Metrics", Align::Left, |case| Cell::from(&case.metrics)));
     }
-    format!("### warplens: {} in {alike} of {all} at {commit}\n\n{}", name(worst), table.to_markdown())
+    let mut table = Table::new(columns.iter().map(|&(title, align, _)| (title, align)));
+    cases.iter().for_each(|case| table.push(columns.iter().map(|(.., cell)| cell(case))));
+    let note = "<sub>Times are per step, or for the whole run where it has no steps.</sub>";
+    format!("### warplens: {worst} in {alike} of {all} at {commit}\n\n{}\n{note}\n", table.to_markdown())
 }
 
 #[cfg(test)]
@@ -167,6 +216,15 @@ mod tests {
         assert!(waiting.contains("at `old`, and has no later result yet."), "{waiting}");
         assert_eq!(render(parse(&waiting)), waiting);
         assert!(!then(&waiting, "b").contains("regressed"));
+    }
+
+    #[test]
+    fn no_result_replaces_a_pass_until_a_later_attempt_has_one() {
+        let passed = |commit, run_id| Case { hardware: "CPU".into(), ..case("a", commit, run_id, Verdict::Unchanged) };
+        let failed = Case { verdict: None, has_failed: true, ..case("a", "new", 2, Verdict::Unchanged) };
+        let body = render(vec![passed("old", 1), failed.clone()]);
+        assert_eq!(parse(&body), [failed]);
+        assert_eq!(parse(&render([parse(&body), vec![passed("new", 3)]].concat())), [passed("new", 3)]);
     }
 
     #[test]

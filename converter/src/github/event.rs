@@ -6,29 +6,40 @@ use anyhow::{Context, Result, anyhow, bail};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 
+use super::accept::Label;
 use super::api::{Api, patiently};
 use super::runner;
+
+const DEPENDABOT: &str = "dependabot[bot]";
 
 pub struct Event {
     /// `OWNER/REPOSITORY`.
     pub repository: String,
+    pub repository_url: String,
     pub is_private: bool,
     pub commit: String,
+    /// The branch's tip before a push, or a pull request's base.
+    pub parent: Option<String>,
+    /// Of a push, in seconds since the Unix epoch.
+    pub time: Option<u64>,
     /// A fork's is `OWNER:BRANCH`.
     pub branch: String,
     pub base_branch: String,
     pub pr: Option<u64>,
+    /// The pull request that a merge queue is trying.
+    pub queued_pr: Option<u64>,
     /// Larger for a later push, and the same for a re-run.
     pub run_id: u64,
     /// Which attempt of that run this is. `None` in the second stage for forks, which is a run of its own.
     pub attempt: Option<String>,
-    /// The job runs a fork's code, so its token can only read.
+    /// The job runs a fork's code or Dependabot's, so it has no secrets and its token can only read.
     pub is_read_only: bool,
 }
 
 /// What is needed of the payloads of all events.
 #[derive(Deserialize)]
 struct Payload {
+    before: Option<String>,
     repository: Option<Repository>,
     pull_request: Option<PullRequest>,
     issue: Option<Issue>,
@@ -40,6 +51,9 @@ struct Payload {
 struct Repository {
     private: bool,
     default_branch: String,
+    /// A number only in the event of a push.
+    #[serde(default)]
+    pushed_at: serde_json::Value,
 }
 
 #[derive(Deserialize)]
@@ -48,10 +62,19 @@ struct RepositoryName {
 }
 
 #[derive(Deserialize)]
-struct PullRequest {
-    number: u64,
+pub struct PullRequest {
+    pub number: u64,
+    #[serde(default)]
+    pub labels: Vec<Label>,
+    pub merged_at: Option<String>,
+    user: Option<User>,
     head: Side,
     base: Side,
+}
+
+#[derive(Deserialize)]
+struct User {
+    login: String,
 }
 
 #[derive(Deserialize)]
@@ -72,6 +95,7 @@ struct Issue {
 #[derive(Deserialize)]
 struct MergeGroup {
     base_ref: String,
+    base_sha: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -89,24 +113,33 @@ impl Event {
         let read = || Ok::<Payload, anyhow::Error>(serde_json::from_slice(&std::fs::read(&path)?)?);
         let payload = read().with_context(|| format!("cannot read the event in {path}"))?;
         let look_up = || patiently(|| api.get(&format!("repos/{repository}"))).context("cannot look up the repository");
-        let Repository { private, default_branch } = payload.repository.map_or_else(look_up, Ok)?;
+        let Repository { private, default_branch, pushed_at } = payload.repository.map_or_else(look_up, Ok)?;
         let git_ref = runner::variable("GITHUB_REF")?;
+        let (name, queue) = (runner::variable("GITHUB_EVENT_NAME")?, payload.merge_group);
+        let has_own_token = ["pull_request_target", "workflow_run"].contains(&name.as_str());
+        // A new branch comes from a hash of zeros.
+        let before = payload.before.filter(|hash| name == "push" && hash.bytes().any(|digit| digit != b'0'));
+        // The queue's branch ends like `pr-12-HASH`.
+        let queued_pr = || git_ref.rsplit_once("/pr-")?.1.split('-').next()?.parse().ok();
         let mut event = Event {
+            repository_url: format!("{}/{repository}", runner::variable("GITHUB_SERVER_URL")?),
             is_private: private,
+            parent: before.or_else(|| queue.as_ref()?.base_sha.clone()),
+            time: pushed_at.as_u64(),
+            queued_pr: queue.as_ref().and_then(|_| queued_pr()),
             commit: runner::variable("GITHUB_SHA")?,
             // A tag keeps `refs/tags/`, so that it never joins the history of a branch with its name.
             branch: branch_of(&git_ref),
-            base_branch: payload.merge_group.map_or(default_branch, |group| branch_of(&group.base_ref)),
+            base_branch: queue.map_or(default_branch, |group| branch_of(&group.base_ref)),
             pr: None,
             run_id: runner::variable("GITHUB_RUN_ID")?.parse().context("GITHUB_RUN_ID is not a number")?,
             attempt: runner::optional_variable("GITHUB_RUN_ATTEMPT"),
-            is_read_only: false,
+            is_read_only: !has_own_token && runner::optional_variable("GITHUB_ACTOR").as_deref() == Some(DEPENDABOT),
             repository,
         };
 
         if let Some(pull_request) = payload.pull_request {
-            let has_own_token = runner::variable("GITHUB_EVENT_NAME")? == "pull_request_target";
-            event.is_read_only = !has_own_token && !pull_request.head.is_in(&event.repository);
+            event.is_read_only |= !has_own_token && !pull_request.head.is_in(&event.repository);
             event.take_from(pull_request);
         } else if let Some(Issue { number, pull_request: Some(_) }) = payload.issue {
             let found = patiently(|| api.get(&format!("repos/{}/pulls/{number}", event.repository)));
@@ -117,13 +150,14 @@ impl Event {
         Ok(event)
     }
 
-    fn take_from(&mut self, PullRequest { number, head, base }: PullRequest) {
+    fn take_from(&mut self, PullRequest { number, head, base, .. }: PullRequest) {
         self.branch = if head.is_in(&self.repository) {
             head.branch
         } else {
             format!("{}:{}", head.repo.as_ref().map_or("fork", RepositoryName::owner), head.branch)
         };
         (self.pr, self.commit, self.base_branch) = (Some(number), head.sha, base.branch);
+        self.parent = Some(base.sha);
     }
 
     /// Takes the place of the workflow run that started this one.
@@ -149,6 +183,13 @@ impl Event {
         }
         (self.commit, self.run_id, self.attempt) = (run.head_sha, run.id, None);
         Ok(())
+    }
+}
+
+impl PullRequest {
+    /// Whether only those who can write to `repository` wrote its commits' messages. Dependabot quotes strangers.
+    pub fn is_by_a_writer(&self, repository: &str) -> bool {
+        self.head.is_in(repository) && self.user.as_ref().is_none_or(|user| user.login != DEPENDABOT)
     }
 }
 

@@ -15,7 +15,9 @@ const CREDENTIAL_HELPER: &str = r#"!f() { echo username=x-access-token; echo "pa
 
 const RETRY_SECONDS: [u64; 2] = [1, 4];
 
-const SETTINGS: [&str; 6] = [
+const SETTINGS: [&str; 7] = [
+    // Before 2.26 it is not the default, and only it lets a single file be fetched.
+    "protocol.version=2",
     // Drops the user's helpers, which would store the token.
     "credential.helper=",
     "core.hooksPath=/dev/null",
@@ -38,6 +40,9 @@ impl Git {
         let git = Git { folder: output::temp_dir()?, url: url.to_owned(), token: token.map(str::to_owned) };
         git.run(&["init", "--bare", "--quiet"], b"")?;
         git.run(&["remote", "add", "--", "origin", url], b"")?;
+        // Older gits do not make a partial clone of an existing repository by themselves.
+        git.run(&["config", "core.repositoryformatversion", "1"], b"")?;
+        git.run(&["config", "extensions.partialClone", "origin"], b"")?;
         Ok(git)
     }
 

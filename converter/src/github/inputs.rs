@@ -5,18 +5,20 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use bytesize::ByteSize;
-use warplens_analysis::Options;
+use warplens_analysis::{Metric, Options};
 
 use super::runner;
 use crate::Settings;
 use crate::config::Config;
-use crate::site::Labels;
+use crate::site::{Labels, parse_size, parse_url};
 
 /// It has no `Debug`, so that the tokens cannot reach a log.
 pub struct Inputs {
-    pub traces: Vec<PathBuf>,
-    /// Each is the inputs of one run.
-    pub baselines: Vec<Vec<PathBuf>>,
+    /// The inputs that a run produces are read later, so that a fault in them still reaches the comment.
+    pub has_traces: bool,
+    pub source: Option<PathBuf>,
+    pub accept_label: Option<String>,
+    pub accept_trailer: Option<String>,
     pub case: String,
     pub base_branch: Option<String>,
     pub fail_above: Option<f64>,
@@ -46,8 +48,10 @@ impl Inputs {
         let config = Config::load(text("config").as_deref().map(Path::new))?;
         let analysis = Options { step: text("step").or(config.step), exact_names: false };
         Ok(Inputs {
-            traces: paths("traces")?.concat(),
-            baselines: paths("baselines")?,
+            has_traces: text("traces").is_some(),
+            source: text("source").map(PathBuf::from),
+            accept_label: text("accept-label"),
+            accept_trailer: text("accept-trailer"),
             case: text("case").unwrap_or_else(|| Labels::DEFAULT_CASE.to_owned()),
             base_branch: text("base-branch"),
             fail_above: parsed("fail-above", crate::diff::parse_percent)?,
@@ -61,8 +65,8 @@ impl Inputs {
                 token: text("site-token"),
                 branch: text("site-branch").unwrap_or_else(|| "gh-pages".to_owned()),
                 folder: parsed("site-folder", folder)?.unwrap_or_else(|| "warplens/".to_owned()),
-                url: text("site-url"),
-                max_size: parsed("site-max-size", str::parse)?,
+                url: parsed("site-url", parse_url)?,
+                max_size: parsed("site-max-size", parse_size)?,
                 own_branch: parsed("own-branch", str::parse)?.unwrap_or(false),
             },
         })
@@ -78,8 +82,17 @@ fn parsed<T, E: Display>(name: &str, parse: impl Fn(&str) -> Result<T, E>) -> Re
     text(name).map(parse).transpose()
 }
 
+pub fn metrics() -> Result<Vec<Metric>> {
+    let parse = |line: &String| line.parse().map_err(|error| anyhow!("the input metrics cannot be '{line}': {error}"));
+    lines("metrics").iter().map(parse).collect()
+}
+
+fn lines(name: &str) -> Vec<String> {
+    text(name).unwrap_or_default().lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect()
+}
+
 /// What each line names: itself if it exists, else the files that match it as a pattern.
-fn paths(name: &str) -> Result<Vec<Vec<PathBuf>>> {
+pub fn paths(name: &str) -> Result<Vec<Vec<PathBuf>>> {
     let expand = |line: &str| {
         if Path::new(line).exists() {
             return Ok(vec![line.into()]);
@@ -90,7 +103,7 @@ fn paths(name: &str) -> Result<Vec<Vec<PathBuf>>> {
         ensure!(!matches.is_empty(), "no file matches '{line}' of the input {name}, which takes one path a line");
         Ok(matches)
     };
-    text(name).unwrap_or_default().lines().map(str::trim).filter(|line| !line.is_empty()).map(expand).collect()
+    lines(name).iter().map(String::as_str).map(expand).collect()
 }
 
 fn repository(name: &str) -> Result<String, &'static str> {

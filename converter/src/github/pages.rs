@@ -2,6 +2,7 @@
 
 use anyhow::{Result, anyhow};
 use serde::Deserialize;
+use serde_json::json;
 use ureq::http::Method;
 use warplens_analysis::site::{Id, short_commit};
 
@@ -28,6 +29,12 @@ struct PagesSettings {
 }
 
 #[derive(Deserialize)]
+struct Build {
+    status: String,
+    commit: Option<String>,
+}
+
+#[derive(Deserialize)]
 struct Source {
     branch: String,
     /// `/` or `/docs`.
@@ -46,13 +53,13 @@ impl<'a> Pages<'a> {
 
     /// Fills `runs` as soon as they are compared, so that a push that fails loses no verdict.
     ///
-    /// A job that can only read compares in the same way, and pushes nothing.
-    pub fn publish(&self, publications: &[Publication], runs: &mut Vec<(Id, Compared)>) -> Result<()> {
+    /// A job that can only read compares in the same way, and pushes nothing. Any other gives the new tip.
+    pub fn publish(&self, publications: &[Publication], runs: &mut Vec<(Id, Compared)>) -> Result<Option<String>> {
         let (repository, name) = (self.repository, &self.inputs.site.branch);
         let mut apply = |branch: &mut Branch<'_>| {
             let mut site = Site::open(branch)?;
             site.set_max_size(self.inputs.site.max_size);
-            site.set_repository_url(Some(&format!("{}/{}", self.server, self.event.repository)));
+            site.set_repository_url(Some(&self.event.repository_url));
             *runs = publications.iter().map(|publication| site.publish(publication)).collect::<Result<_>>()?;
             Ok(())
         };
@@ -60,18 +67,19 @@ impl<'a> Pages<'a> {
             .and_then(|mut branch| apply(&mut branch).map(|()| branch))
             .map_err(|error| anyhow!("cannot use the branch {name} of {repository}: {error:#}"))?;
         if self.event.is_read_only {
-            return Ok(());
+            return Ok(None);
         }
         branch.push(&format!("Add profiles of {}", short_commit(&self.event.commit)), apply).map_err(|error| {
             let token = if self.inputs.site.repository.is_some() { "site-token" } else { "The token" };
             anyhow!(
                 "cannot publish to the branch {name} of {repository}: {error:#}. {token} needs `contents: write` there"
             )
-        })
+        })?;
+        Ok(branch.tip().map(str::to_owned))
     }
 
-    /// Asks Pages to build the branch, and gives the site's address. What goes wrong is a warning: the runs are stored.
-    pub fn deploy(&self, api_url: &str) -> String {
+    /// Sees that Pages builds `tip`, and gives the site's address. What goes wrong is a warning: the runs are stored.
+    pub fn deploy(&self, api_url: &str, tip: &str) -> String {
         let (site, repository, api) = (&self.inputs.site, self.repository, Api::new(api_url, self.token));
         let path = format!("repos/{repository}/pages");
         let (mut root, mut folder) = (self.usual_url(), Some(site.folder.as_str()));
@@ -88,9 +96,15 @@ impl<'a> Pages<'a> {
             Err(_) => true,
         };
         if is_served {
-            // A push with the workflow's own token starts no build. One with another token does.
-            let requested = patiently(|| api.send(Method::POST, &format!("{path}/builds"), None));
-            if let (Err(failure), None) = (requested, &site.token) {
+            // Pages builds ten times an hour. A push with any token but the workflow's own starts one by itself.
+            let is_started = site.token.is_some() && site.token != self.inputs.token;
+            let is_coming = |build: Build| {
+                build.status == "queued" || (build.status != "errored" && build.commit.as_deref() == Some(tip))
+            };
+            if !is_started
+                && !api.get(&format!("{path}/builds/latest")).is_ok_and(is_coming)
+                && let Err(failure) = patiently(|| api.send(Method::POST, &format!("{path}/builds"), Some(&json!({}))))
+            {
                 let why = failure.needing("pages: write");
                 runner::warning(format!(
                     "Links may not work until the next build of Pages, which could not be requested: {why}."

@@ -28,16 +28,26 @@ pub fn add_to_summary(markdown: &str) -> Result<()> {
 
 /// Shown on the run's page, as well as in the log.
 pub fn warning(message: impl Display) {
-    annotate("warning", &message.to_string());
+    annotate("warning", "", &message.to_string());
 }
 
 pub fn error(error: &anyhow::Error) {
-    annotate("error", &format!("{error:#}"));
+    annotate("error", "", &format!("{error:#}"));
 }
 
-fn annotate(level: &str, message: &str) {
+/// Shown on those lines of the pull request's changes.
+pub fn annotate_lines(level: &str, file: &str, (first, last): (u32, u32), message: &str) {
+    let file = escaped(file).replace(':', "%3A").replace(',', "%2C");
+    annotate(level, &format!("file={file},line={first},endLine={last},"), message);
+}
+
+fn annotate(level: &str, place: &str, message: &str) {
     // With standard output closed there is nobody to tell.
-    let _ = output::print(&format!("::{level} title=warplens::{}\n", terminal::safe(message).replace('%', "%25")));
+    let _ = output::print(&format!("::{level} {place}title=warplens::{}\n", escaped(message)));
+}
+
+fn escaped(text: &str) -> String {
+    terminal::safe(text).replace('%', "%25")
 }
 
 fn append(file_variable: &str, text: &str) -> Result<()> {

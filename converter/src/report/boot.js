@@ -17,6 +17,10 @@
     return new Response(bytes);
   }
 
+  if (wasm.dataset.url && location.protocol === "file:") {
+    status.textContent = "A site cannot be opened from disk, because it needs a web server. Run: warplens serve FOLDER";
+    return;
+  }
   status.textContent = "Loading…";
   try {
     const inflated = (await download()).body?.pipeThrough(new DecompressionStream("gzip"));

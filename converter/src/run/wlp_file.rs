@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use walkdir::WalkDir;
 use warplens_analysis::Analysis;
 use warplens_profile::Profile;
-use warplens_profile::wlp::{self, Directory, EncodedPart, Head};
+use warplens_profile::wlp::{self, Directory, EncodedPart, Figures, Head, Timeline};
 
 use crate::import::{self, Input};
 
@@ -87,6 +87,17 @@ impl WlpFile {
             wlp::File::open(&bytes)?.verify()?;
             Ok(bytes)
         })
+    }
+
+    /// The whole file, with other tables.
+    pub fn with_figures(&self, figures: &Figures) -> Result<Vec<u8>> {
+        let parts = wlp::File::open(&self.bytes()?)?.encoded_parts()?;
+        let timeline = match (self.head.directory, self.head.excerpt) {
+            (None, _) => Timeline::None,
+            (_, Some(window)) => Timeline::Excerpt(&parts, window),
+            (_, None) => Timeline::Whole(&parts),
+        };
+        Ok(wlp::assemble(timeline, &self.head.diagnostics, figures))
     }
 
     /// Every event, and each of the profile's parts as it stands in the file.

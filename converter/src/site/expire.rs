@@ -26,7 +26,7 @@ struct Timeline {
     bytes: u64,
     /// The latest run that came with it: its place in the index, and its time. `None` if its job was killed.
     last_use: Option<(usize, u64)>,
-    /// It is of the latest run of a base branch, which new runs are shown beside.
+    /// It is of the latest commit of a base branch, which new runs are shown beside.
     is_current: bool,
 }
 
@@ -35,8 +35,10 @@ impl Site<'_> {
     pub fn prune(&mut self, max_age: Option<Duration>) -> Result<Pruned> {
         let now = SystemTime::UNIX_EPOCH.elapsed()?;
         let until = max_age.map(|age| now.saturating_sub(age).as_secs());
+        // Nothing can be written to a full disk until this has made room.
+        let pruned = self.expire(self.timelines()?, self.max_bytes(), until)?;
         self.write_index()?;
-        self.expire(self.timelines()?, self.max_bytes(), until)
+        Ok(pruned)
     }
 
     pub(super) fn keep_to_budget(&mut self) -> Result<()> {
@@ -96,16 +98,17 @@ impl Site<'_> {
 
     fn least_wanted_first(&self, mut timelines: BTreeMap<Id, Timeline>, max_bytes: u64) -> Result<Vec<Timeline>> {
         let pages = (0..self.index.runs.pages).map(|page| self.index_page(page)).collect::<Result<Vec<_>>>()?;
-        let mut latest: HashMap<Id, &Entry> = HashMap::new();
+        let mut of_series: HashMap<Id, Vec<&Entry>> = HashMap::new();
         for (place, entry) in pages.iter().flatten().chain(&self.index.runs.recent).enumerate() {
             for id in &entry.timelines {
                 timelines.entry(*id).and_modify(|timeline| timeline.last_use = Some((place, entry.time)));
             }
             if let Some(series) = entry.series().filter(|series| self.index.series.contains(series)) {
-                latest.insert(series.id(), entry);
+                of_series.entry(series.id()).or_default().push(entry);
             }
         }
-        for id in latest.values().filter_map(|entry| entry.timelines.first()) {
+        let latest = of_series.into_values().filter_map(|entries| self.index.by_commit(entries).pop()?.pop());
+        for id in latest.filter_map(|entry| entry.timelines.first()) {
             timelines.entry(*id).and_modify(|timeline| timeline.is_current = true);
         }
         let mut timelines: Vec<Timeline> = timelines.into_values().collect();

@@ -2,6 +2,9 @@
 //!
 //! A file is written only after all that it refers to, so the site works at every moment of a publication.
 
+mod archive;
+mod arguments;
+mod baselines;
 mod expire;
 mod profiles;
 mod publication;
@@ -11,14 +14,19 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use bytesize::ByteSize;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use warplens_analysis::page::Manifest;
-use warplens_analysis::site::{Entry, INDEX_PATH, Id, Index, SITE_VERSION, Versioned, index_page_path};
+use warplens_analysis::site::{Entry, INDEX_PATH, Id, Listing, SITE_VERSION, Versioned, index_page_path};
 
+pub use arguments::{parse_label, parse_size, parse_url};
 pub use publication::{Compared, Labels, Publication};
 pub use store::{Folder, Store};
 pub use summary::Links;
@@ -36,13 +44,15 @@ struct StoreError(anyhow::Error);
 
 pub struct Site<'a> {
     store: &'a mut dyn Store,
-    index: Index,
+    index: Listing,
+    /// The runs that have been read. `None` is a damaged one.
+    earlier: RefCell<HashMap<Id, Option<Rc<archive::Earlier>>>>,
 }
 
 impl<'a> Site<'a> {
     /// Reads the index. A store without one is a new site.
     pub fn open(store: &'a mut dyn Store) -> Result<Site<'a>> {
-        let mut site = Site { store, index: Index::default() };
+        let mut site = Site { store, index: Listing::default(), earlier: RefCell::default() };
         match site.read_versioned(INDEX_PATH)? {
             Some(index) => site.index = index,
             None => ensure!(

@@ -1,20 +1,25 @@
 //! A run that is to be published, and how it compares.
 
 use std::process::ExitCode;
+use std::rc::Rc;
 
-use anyhow::{Result, ensure};
-use warplens_analysis::site::{Figure, Id, Series, short_commit};
-use warplens_analysis::{Change, Judgement, Per};
+use anyhow::{Result, anyhow};
+use warplens_analysis::site::{Figure, Id, Series, Unjudged, short_commit};
+use warplens_analysis::{Acceptance, Change, Judgement, Per};
 
-use super::hash;
+use super::{hash, parse_label};
+use crate::candidate::Candidate;
+use crate::source::Checkout;
 use crate::{Run, Settings, diff};
-
-const MAX_LABEL_CHARS: usize = 300;
 
 /// What a run is of. Each is free text.
 #[derive(Clone, Debug)]
 pub struct Labels {
     pub commit: String,
+    /// The commit before it or, for a pull request, the one that it was merged with.
+    pub parent: Option<String>,
+    /// When the commit was made or pushed, in seconds since the Unix epoch.
+    pub time: Option<u64>,
     pub branch: String,
     pub pr: Option<u64>,
     pub case: String,
@@ -31,11 +36,17 @@ impl Labels {
             ("case", &self.case),
             ("base branch", &self.base_branch),
         ];
-        for (what, label) in named {
-            ensure!(!label.trim().is_empty(), "the {what} is empty");
-            ensure!(label.chars().count() <= MAX_LABEL_CHARS, "the {what} has more than {MAX_LABEL_CHARS} characters");
+        for (what, label) in named.into_iter().chain(self.parent.iter().map(|parent| ("parent", parent))) {
+            parse_label(label).map_err(|fault| anyhow!("the {what} {}", fault.trim_start_matches("it ")))?;
         }
         Ok(())
+    }
+
+    /// Takes from a checkout what was not given.
+    pub fn complete_from(&mut self, checkout: &Checkout) {
+        let head = if self.pr.is_some() { checkout.merge_head() } else { checkout.own_head() };
+        self.parent = self.parent.take().or_else(|| head?.parents.first().cloned());
+        self.time = self.time.or_else(|| head?.time);
     }
 
     /// `None` if the user named no case.
@@ -49,89 +60,104 @@ impl Labels {
         let run = self.pr.map_or_else(|| format!("{} {commit}", self.branch), |pr| format!("#{pr} {commit}"));
         match compared.baseline_commits.first() {
             None => run,
-            Some(latest) if self.pr.is_none() && self.branch == self.base_branch => {
+            Some(latest) if self.pr.is_none() && self.branch == compared.branch => {
                 format!("{run} against {}", short_commit(latest))
             }
-            Some(_) => format!("{run} against {}", self.base_branch),
+            Some(_) => format!("{run} against {}", compared.branch),
         }
     }
 }
 
 pub struct Publication {
     pub labels: Labels,
-    pub run: Run,
-    /// From the same job. Without any, the site's latest runs of the base branch serve.
+    pub candidate: Candidate,
+    /// From the same job. Without any, the site's runs of the base branch serve.
     pub baselines: Vec<Run>,
     pub settings: Settings,
 }
 
 /// How a run fared.
-#[derive(Default)]
 pub struct Compared {
-    /// `None` if there is no baseline yet.
-    pub comparison: Option<Judgement>,
-    /// Of the baselines that came from the site, the latest first.
+    pub result: Result<Judgement, Unjudged>,
+    /// Set if it lets the run pass.
+    pub accepted: Option<Acceptance>,
+    /// The branch of the baselines that came from the site, and their commits, the latest first.
+    pub branch: String,
     pub baseline_commits: Vec<String>,
-    /// What else the base branch has run this case on.
-    pub(super) other_hardware: Vec<String>,
     /// The reference baseline, if it came from the site.
-    pub(super) reference: Option<Run>,
+    pub(super) reference: Option<Rc<Run>>,
 }
 
 impl Compared {
-    /// The exit status. With no baseline yet, a gate passes.
+    pub fn comparison(&self) -> Option<&Judgement> {
+        self.result.as_ref().ok()
+    }
+
+    /// The exit status. Without a verdict, only a first run passes a gate.
     pub fn gate(&self, fail_above: Option<f64>) -> ExitCode {
-        self.comparison.as_ref().map_or(ExitCode::SUCCESS, |comparison| diff::gate(comparison, fail_above))
+        match &self.result {
+            Ok(comparison) => diff::gate(comparison, fail_above),
+            Err(Unjudged::FirstRun) => ExitCode::SUCCESS,
+            Err(_) if fail_above.is_none() || self.accepted.is_some() => ExitCode::SUCCESS,
+            Err(_) => ExitCode::from(diff::INCOMPARABLE),
+        }
     }
 }
 
 impl Publication {
-    /// Warns of a gate that passes only because the hardware changed, as when a build has lost its offloading.
-    pub fn skipped_gate(&self, compared: &Compared, fail_above: Option<f64>) -> Option<String> {
-        let is_skipped = fail_above.is_some() && compared.comparison.is_none() && !compared.other_hardware.is_empty();
-        is_skipped.then(|| {
-            let (own, others) = (Series::hardware_of(&self.run.summary.run), compared.other_hardware.join(", "));
-            format!(
-                "the gate was not applied: the case {} ran on {own}, and its baselines on {others}",
-                self.labels.case
-            )
-        })
+    pub fn run(&self) -> &Run {
+        &self.candidate.run
     }
 
-    /// Compares with the job's own baselines, if it has any.
-    pub fn compare_without_site(&self) -> Compared {
-        Compared { comparison: self.compare_with(&self.baselines), ..Compared::default() }
+    /// Compares with the job's own baselines or, if it has none, gives this reason.
+    pub fn compare_without_site(&self, reason: Unjudged) -> Compared {
+        let judge = || self.candidate.judge(&self.baselines, &self.settings.rules);
+        self.compared((!self.baselines.is_empty()).then(judge).ok_or(reason))
+    }
+
+    pub(super) fn compared(&self, result: Result<Judgement, Unjudged>) -> Compared {
+        let accepted = match &result {
+            Ok(comparison) => comparison.accepted.clone(),
+            Err(reason) => self.candidate.accepted.clone().filter(|_| *reason != Unjudged::FirstRun),
+        };
+        let branch = self.labels.base_branch.clone();
+        Compared { result, accepted, branch, baseline_commits: Vec::new(), reference: None }
     }
 
     pub fn reference<'a>(&'a self, compared: &'a Compared) -> Option<&'a Run> {
-        compared.reference.as_ref().or_else(|| self.baselines.get(compared.comparison.as_ref()?.reference as usize))
+        compared.reference.as_deref().or_else(|| self.baselines.get(compared.comparison()?.reference as usize))
     }
 
     /// The time of a step, and its GPU time.
     pub fn figures(&self, compared: &Compared) -> [Option<Figure>; 2] {
-        match compared.comparison.as_ref().filter(|comparison| comparison.per == Per::Step) {
+        match compared.comparison().filter(|comparison| comparison.per == Per::Step) {
             Some(comparison) => figures(comparison),
-            None => figures(&self.run.judge([&self.run], &self.settings.rules))
-                .map(|figure| figure.map(|figure| Figure { change: None, ..figure })),
+            None => {
+                figures(&self.against_itself()).map(|figure| figure.map(|figure| Figure { change: None, ..figure }))
+            }
         }
     }
 
-    pub(super) fn compare_with<'a>(&self, baselines: impl IntoIterator<Item = &'a Run>) -> Option<Judgement> {
-        let mut baselines = baselines.into_iter().peekable();
-        baselines.peek().is_some().then(|| self.run.judge(baselines, &self.settings.rules))
+    /// Has the figures of a run that has no baseline.
+    pub fn against_itself(&self) -> Judgement {
+        self.candidate.judge([self.run()], &self.settings.rules)
     }
 
     /// The same for a repeat of this publication, and different for a re-run of the program.
     pub(super) fn id(&self) -> Result<Id> {
-        let Labels { commit, branch, pr, case, base_branch } = &self.labels;
+        let Labels { commit, parent, branch, pr, case, base_branch, .. } = &self.labels;
+        let Candidate { repeats, accepted, changes, .. } = &self.candidate;
+        let rules = format!("{:?}", self.settings.rules);
         let labels =
-            serde_json::to_vec(&(commit, branch, pr, case, base_branch, format!("{:?}", self.settings.rules)))?;
-        let runs = std::iter::once(&self.run).chain(&self.baselines).map(Run::wlp).collect::<Result<Vec<_>>>()?;
-        Ok(hash(&runs.iter().map(|wlp| &**wlp).chain([&*labels]).collect::<Vec<_>>()))
+            serde_json::to_vec(&(commit, branch, pr, case, base_branch, rules, parent, accepted, changes.is_some()))?;
+        let repeats: Vec<Vec<u8>> = repeats.iter().map(|run| run.facts.to_figures(&run.summary).summary).collect();
+        let runs = std::iter::once(self.run()).chain(&self.baselines).map(Run::wlp).collect::<Result<Vec<_>>>()?;
+        let parts = runs.iter().map(|wlp| &**wlp).chain([&*labels]).chain(repeats.iter().map(Vec::as_slice));
+        Ok(hash(&parts.collect::<Vec<_>>()))
     }
 
-    pub(super) fn series_on(&self, branch: &str) -> Series {
-        let hardware = Series::hardware_of(&self.run.summary.run);
+    pub fn series_on(&self, branch: &str) -> Series {
+        let hardware = Series::hardware_of(&self.run().summary.run);
         Series { case: self.labels.case.clone(), hardware, branch: branch.to_owned() }
     }
 }

@@ -1,151 +1,133 @@
 //! Adds one run to a site.
 
+use std::rc::Rc;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
+use warplens_analysis::Judgement;
 use warplens_analysis::page::{Pieces, Report};
 use warplens_analysis::site::{
-    Entry, History, Id, Measure, Record, SITE_VERSION, Series, Track, history_page_path, history_path, measure,
-    record_path,
+    Entry, Figures, Id, Link, Measure, Published, Record, SITE_VERSION, Series, Unjudged, record_path,
 };
-use warplens_analysis::{Comparison, Judgement};
 
-use super::{Compared, Publication, Site, StoreError};
-use crate::{Run, Settings, output, report};
+use super::archive::{self, Earlier};
+use super::baselines::Baselines;
+use super::{Compared, Publication, Site};
+use crate::report;
 
-/// Enough to measure noise, and few enough to be of recent code.
-const BASELINES: usize = 5;
 const MAX_BASELINE_BYTES: usize = 16 << 20;
 
-/// A run that the site has already.
-struct Earlier {
-    record: Record,
-    run: Run,
-}
-
 impl Site<'_> {
-    /// Reads a fixed number of files, however many runs the site has. A repeat changes nothing.
+    /// Reads a bounded number of files, however many runs the site has. A repeat changes nothing.
     pub fn publish(&mut self, publication: &Publication) -> Result<(Id, Compared)> {
-        let (id, own) = (publication.id()?, publication.series_on(&publication.labels.base_branch));
-        let compared = match self.listed_record(id)? {
-            Some(record) => {
-                self.recall(record, &publication.settings).with_context(|| self.store.describe(&record_path(id)))?
+        let id = publication.id()?;
+        // Another case may have other settings.
+        self.earlier.take();
+        let compared = match self.listed(id)? {
+            Some(published) => {
+                self.recall(published, publication).with_context(|| self.store.describe(&record_path(id)))
             }
-            None => self.add(id, publication)?,
+            None => self.add(id, publication),
         };
-        let others = self.index.series.iter().filter(|series| series.case == own.case && series.branch == own.branch);
-        let other_hardware = others.filter(|&series| *series != own).map(|series| series.hardware.clone()).collect();
-        Ok((id, Compared { other_hardware, ..compared }))
+        Ok((id, compared?))
     }
 
     fn add(&mut self, id: Id, publication: &Publication) -> Result<Compared> {
-        let labels = &publication.labels;
-        let is_base = labels.pr.is_none() && labels.branch == labels.base_branch;
-        let base = self.history(publication.series_on(&labels.base_branch))?;
-        let wanted = if publication.baselines.is_empty() { BASELINES } else { 1 };
-        let earlier = self.earlier_runs(&base, id, is_base.then_some(&labels.commit), wanted, &publication.settings)?;
-        let (summary, rules) = (&publication.run.summary, &publication.settings.rules);
-        let measure_after = |earlier: &[Earlier]| {
-            measure(summary, earlier.first().map(|last| (&last.run.summary, &last.record.measures[..])), rules)
-        };
-        let mut measured = measure_after(&earlier);
-        // Another branch has a history of its own too, for the pull requests that are made against it.
-        let history = match labels.pr {
-            Some(_) => None,
-            None if is_base => Some(base),
-            None => {
-                let own = self.history(publication.series_on(&labels.branch))?;
-                let last = self.earlier_runs(&own, id, Some(&labels.commit), 1, &publication.settings)?;
-                if !last.is_empty() {
-                    measured = measure_after(&last);
-                }
-                Some(own)
-            }
-        };
+        let Publication { labels, candidate, settings, .. } = publication;
+        let baselines = self.baselines(id, publication)?;
+        let (compared, reference) = self.compare(publication, baselines.as_ref())?;
+        let figures = Figures::of(&candidate.analysis(), &settings.rules);
+        let measures: Vec<Measure> = figures.measured.iter().map(|(measure, _)| *measure).collect();
+        let base = baselines.as_ref().and_then(|baselines| baselines.runs.first());
+        let link = base.map(|base| Link::between(base.for_link(), (id, &publication.run().summary, &measures)));
+        let entry = self.write_record(id, publication, &compared, reference, (measures, link))?;
 
-        let (compared, baseline) = compare_on_site(publication, earlier);
-        let measures = measured.iter().map(|(measure, _)| *measure).collect();
-        let entry = self.write_record(id, publication, &compared, baseline, measures)?;
-        if let Some(history) = history {
-            if let (true, Err(place)) = (is_base, self.index.series.binary_search(&history.series)) {
-                self.index.series.insert(place, history.series.clone());
+        let is_broken = compared.accepted.is_none() && compared.comparison().is_some_and(Judgement::run_is_broken);
+        let used = baselines.map(|baselines| baselines.archive);
+        if let Some(pr) = labels.pr {
+            if let Some(mut archive) = used
+                && archive.remember(pr, id, compared.accepted.as_ref())
+            {
+                self.write_lineage(&archive)?;
             }
-            // Only on the base branch does a comparison say what this commit changed.
-            self.extend(history, &entry, measured, compared.comparison.as_ref().filter(|_| is_base))?;
+        } else if !is_broken {
+            let own = publication.series_on(&labels.branch);
+            let has_base =
+                used.as_ref().is_some_and(|used| used.history.series == publication.series_on(&labels.base_branch));
+            // Any branch has a history, for the pull requests against it. The index lists those that others rely on.
+            if labels.branch == labels.base_branch || !has_base {
+                self.list_series(&own);
+            }
+            let mut archive = used.filter(|used| used.history.series == own).map_or_else(|| self.archive(own), Ok)?;
+            let at = archive::place(&mut archive.lineage, labels, id);
+            let commit = &mut archive.lineage.commits[at];
+            commit.accepted = commit.accepted.take().or(compared.accepted.clone());
+            self.extend(archive, (at, &entry), figures, compared.comparison(), settings)?;
         }
+        self.index.accepted.extend(compared.accepted.as_ref().map(|_| id));
         self.list(entry)?;
         self.write_index()?;
         self.keep_to_budget()?;
         Ok(compared)
     }
 
+    /// Gives the pieces of the reference baseline too, if it is one of the site's.
+    fn compare(&self, publication: &Publication, baselines: Option<&Baselines>) -> Result<(Compared, Option<Pieces>)> {
+        let is_on_site = publication.baselines.is_empty();
+        let mut result = match is_on_site {
+            true => self.judge(publication, baselines)?,
+            false => Ok(publication.candidate.judge(&publication.baselines, &publication.settings.rules)),
+        };
+        let (Ok(judgement), Some(baselines)) = (&mut result, baselines) else {
+            return Ok((publication.compared(result), None));
+        };
+        let branch = baselines.archive.history.series.branch.clone();
+        let labels = &publication.labels;
+        if labels.pr.is_none() && labels.branch == branch && judgement.can_fail() && judgement.accepted.is_none() {
+            judgement.accepted = self.inherited_acceptance(publication, baselines, judgement)?;
+        }
+        if !is_on_site {
+            return Ok((publication.compared(result), None));
+        }
+        // With one baseline left, it is the base.
+        let count = if judgement.baselines == 1 && judgement.reference == 0 { 1 } else { baselines.runs.len() };
+        let baseline_commits = baselines.runs[..count].iter().map(|one| one.record.entry.commit.clone()).collect();
+        let Earlier { record, run } = &*baselines.runs[judgement.reference as usize];
+        let compared =
+            Compared { branch, baseline_commits, reference: Some(run.clone()), ..publication.compared(result) };
+        Ok((compared, Some(record.report.run.clone())))
+    }
+
+    fn list_series(&mut self, series: &Series) {
+        if let Err(place) = self.index.series.binary_search(series) {
+            self.index.series.insert(place, series.clone());
+        }
+    }
+
     /// The record of a publication that was finished.
-    fn listed_record(&self, id: Id) -> Result<Option<Record>> {
-        let Some(record) = self.read_versioned::<Record>(&record_path(id))? else { return Ok(None) };
+    fn listed(&self, id: Id) -> Result<Option<Published>> {
+        let Some(published) = self.read_versioned::<Published>(&record_path(id))? else { return Ok(None) };
         let has_it = |entries: &[Entry]| entries.iter().any(|entry| entry.id == id);
-        let is_listed = match self.index.runs.page_of(record.position) {
+        let is_listed = match self.index.runs.page_of(published.position) {
             Some(page) => has_it(&self.index_page(page)?),
             None => has_it(&self.index.runs.recent),
         };
-        Ok(is_listed.then_some(record))
+        Ok(is_listed.then_some(published))
     }
 
-    fn recall(&self, record: Record, settings: &Settings) -> Result<Compared> {
+    fn recall(&self, Published { record, unjudged, .. }: Published, publication: &Publication) -> Result<Compared> {
         let Report { comparison, baseline, .. } = record.report;
+        let comparison = comparison.map(|pieces| self.read_comparison(&pieces)).transpose()?;
         let baseline = baseline.filter(|_| !record.baseline_commits.is_empty());
         Ok(Compared {
-            comparison: comparison.map(|pieces| self.read_comparison(&pieces)).transpose()?,
-            reference: baseline.map(|pieces| self.read_profile(&pieces, settings)).transpose()?,
+            reference: baseline
+                .map(|pieces| self.read_profile(&pieces, &publication.settings))
+                .transpose()?
+                .map(Rc::new),
+            branch: record.base_branch,
             baseline_commits: record.baseline_commits,
-            ..Compared::default()
+            ..publication.compared(comparison.ok_or(unjudged.unwrap_or(Unjudged::FirstRun)))
         })
-    }
-
-    fn history(&self, series: Series) -> Result<History> {
-        Ok(self.read_versioned(&history_path(series.id()))?.unwrap_or_else(|| History::new(series)))
-    }
-
-    fn extend(
-        &mut self,
-        mut history: History,
-        entry: &Entry,
-        measured: Vec<(Measure, Track)>,
-        comparison: Option<&Judgement>,
-    ) -> Result<()> {
-        // A job that was killed before it listed this run got this far.
-        if history.points.recent.iter().any(|point| point.run == entry.id) {
-            return Ok(());
-        }
-        let (series, replaced_bytes) = (history.series.id(), serde_json::to_vec(&history)?.len() as u64);
-        if let Some((number, points)) = history.push(entry, measured, comparison.map(Comparison::from).as_ref()) {
-            self.keep_json(&history_page_path(series, number), &points)?;
-        }
-        self.index.kept_bytes = self.index.kept_bytes.saturating_sub(replaced_bytes);
-        self.keep_json(&history_path(series), &history)
-    }
-
-    /// A damaged run is left out with a warning, or no later run of its series could ever be published.
-    fn earlier_runs(
-        &self,
-        history: &History,
-        id: Id,
-        commit: Option<&str>,
-        limit: usize,
-        settings: &Settings,
-    ) -> Result<Vec<Earlier>> {
-        let read = |run: Id| -> Result<Earlier> {
-            let record: Record = self.read_versioned(&record_path(run))?.context("its record is missing")?;
-            Ok(Earlier { run: self.read_profile(&record.report.run, settings)?, record })
-        };
-        let mut runs = Vec::new();
-        for point in history.baselines(id, commit, limit) {
-            match read(point.run) {
-                Ok(run) => runs.push(run),
-                Err(error) if error.is::<StoreError>() => return Err(error),
-                Err(error) => output::warn(format!("the run of {} is no baseline: {error:#}", point.commit)),
-            }
-        }
-        Ok(runs)
     }
 
     /// Writes all that a link to the run needs. `baseline` is the reference, if the site has it already.
@@ -155,9 +137,9 @@ impl Site<'_> {
         publication: &Publication,
         compared: &Compared,
         mut baseline: Option<Pieces>,
-        measures: Vec<Measure>,
+        (measures, link): (Vec<Measure>, Option<Link>),
     ) -> Result<Entry> {
-        let Publication { labels, run, .. } = publication;
+        let (labels, run) = (&publication.labels, publication.run());
         let blank_page = self.install_viewer()?;
         let (timeline, pieces) = self.write_profile(&run.wlp()?)?;
         let mut timelines = vec![timeline];
@@ -166,7 +148,7 @@ impl Site<'_> {
             timelines.push(timeline);
             baseline = Some(pieces);
         }
-        let comparison = compared.comparison.as_ref();
+        let comparison = compared.comparison();
         let report = Report {
             title: labels.title(),
             subtitle: Some(labels.subtitle(compared)),
@@ -194,25 +176,13 @@ impl Site<'_> {
             entry,
             position: self.index.runs.count(),
             report,
-            base_branch: labels.base_branch.clone(),
+            base_branch: compared.branch.clone(),
             baseline_commits: compared.baseline_commits.clone(),
             measures,
             blank_page,
         };
-        self.keep_json(&record_path(id), &record)?;
-        Ok(record.entry)
+        let published = Published { record, link, unjudged: compared.result.as_ref().err().copied() };
+        self.keep_json(&record_path(id), &published)?;
+        Ok(published.record.entry)
     }
-}
-
-/// Gives the pieces of the reference baseline too, if it is one of the `earlier` runs.
-fn compare_on_site(publication: &Publication, mut earlier: Vec<Earlier>) -> (Compared, Option<Pieces>) {
-    let from_site =
-        publication.baselines.is_empty().then(|| publication.compare_with(earlier.iter().map(|one| &one.run)));
-    let Some(comparison) = from_site.flatten() else { return (publication.compare_without_site(), None) };
-    let baseline_commits = earlier.iter().map(|one| one.record.entry.commit.clone()).collect();
-    let Earlier { record, run } = earlier.swap_remove(comparison.reference as usize);
-    (
-        Compared { comparison: Some(comparison), baseline_commits, reference: Some(run), ..Compared::default() },
-        Some(record.report.run),
-    )
 }

@@ -39,14 +39,23 @@ impl Folder {
         };
         let lock = open().with_context(|| format!("cannot write to the folder {}", root.display()))?;
         lock.lock().with_context(|| format!("cannot lock {}: use a file system that has locks", root.display()))?;
-        Ok(Folder { root: root.to_owned(), _lock: lock })
+        let mut folder = Folder { root: root.to_owned(), _lock: lock };
+        folder.sweep()?;
+        Ok(folder)
     }
 
     /// Removes the half-written files of jobs that were killed.
-    pub fn sweep(&mut self) -> Result<()> {
-        let is_leftover =
-            |path: &&String| path.rsplit('/').next().is_some_and(|name| name.starts_with(output::TEMPORARY_PREFIX));
-        self.list("")?.iter().filter(is_leftover).try_for_each(|path| self.remove(path))
+    fn sweep(&mut self) -> Result<()> {
+        // Elsewhere, another program may be writing a report.
+        let own = ["viewer", "index", "history", "runs", "data", "timelines"].map(|folder| self.root.join(folder));
+        let files =
+            own.iter().flat_map(WalkDir::new).chain(WalkDir::new(&self.root).min_depth(1).max_depth(1)).flatten();
+        for file in files.filter(|file| file.file_name().to_string_lossy().starts_with(output::TEMPORARY_PREFIX)) {
+            if file.file_type().is_file() {
+                fs::remove_file(file.path()).with_context(|| format!("cannot delete {}", file.path().display()))?;
+            }
+        }
+        Ok(())
     }
 }
 

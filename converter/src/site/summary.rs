@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use warplens_analysis::page::{Tab, link};
-use warplens_analysis::site::{Id, Series, short_commit};
+use warplens_analysis::site::{Id, Series, Unjudged, short_commit};
 use warplens_analysis::{JudgedRow, RowRef, Table, units};
 
 use super::{Compared, Publication};
@@ -50,12 +50,12 @@ impl Publication {
         max_bytes: usize,
     ) -> String {
         let footer = self.footer(compared, links, fail_above);
-        let body = match &compared.comparison {
-            Some(comparison) => {
-                let link = |row: &JudgedRow| links.map(|links| links.to(Some(Tab::Compare), row.row));
+        let body = match &compared.result {
+            Ok(comparison) => {
+                let link = |row: &JudgedRow| links.map(|links| links.to(Some(Tab::Compare), Some(row.key())));
                 diff::markdown(comparison, fail_above, max_bytes.saturating_sub(footer.len() + 3), &link)
             }
-            None => self.without_baseline(&compared.other_hardware, links),
+            Err(reason) => self.without_verdict(*reason, compared, links),
         };
         format!("{}\n\n{footer}\n", body.trim_end())
     }
@@ -66,7 +66,7 @@ impl Publication {
             (0, 0) => String::new(),
             (0, own) => format!(" against {} from the same job", units::plural(own, "run")),
             (earlier, _) => {
-                format!(" against {} of {}", units::plural(earlier, "run"), markdown::code(&labels.base_branch))
+                format!(" against {} of {}", units::plural(earlier, "run"), markdown::code(&compared.branch))
             }
         };
         let pages = links.into_iter().flat_map(|links| {
@@ -75,33 +75,35 @@ impl Publication {
         });
         let about = [
             labels.title().map(|case| markdown::code(&case)),
-            Some(markdown::text(&Series::hardware_of(&self.run.summary.run))),
+            Some(markdown::text(&Series::hardware_of(&self.run().summary.run))),
             Some(format!("{}{against}", markdown::code(short_commit(&labels.commit)))),
-            fail_above.map(|limit| match compared.comparison {
-                None => format!("the gate of {limit}% was not applied"),
-                Some(_) if compared.gate(fail_above) == ExitCode::SUCCESS => format!("passes the gate of {limit}%"),
-                Some(_) => format!("**fails the gate of {limit}%**"),
+            fail_above.map(|limit| match compared.result {
+                Err(Unjudged::FirstRun) => format!("the gate of {limit}% was not applied"),
+                _ if compared.gate(fail_above) != ExitCode::SUCCESS => format!("**fails the gate of {limit}%**"),
+                _ if compared.accepted.is_some() => format!("accepted, so it passes the gate of {limit}%"),
+                _ => format!("passes the gate of {limit}%"),
             }),
         ];
         pages.chain(about.into_iter().flatten()).collect::<Vec<_>>().join(" · ")
     }
 
-    /// Says so, and shows where the time goes instead.
-    fn without_baseline(&self, other_hardware: &[String], links: Option<&Links>) -> String {
-        let summary = &self.run.summary;
-        let step = summary.steps.as_ref().map(|steps| format!(" A step takes {}.", units::duration(steps.median_ns)));
-        // A build that lost its offloading, or a job that landed on other nodes, looks like new hardware.
-        let others = other_hardware.iter().map(|hardware| markdown::text(hardware)).collect::<Vec<_>>().join(", ");
-        let others = if others.is_empty() { others } else { format!(" Its earlier runs were on {others}.") };
-        let headline =
-            format!("**No baseline yet** for this case on this hardware.{others}{}\n", step.unwrap_or_default());
+    /// Says why, and shows where the time goes instead.
+    fn without_verdict(&self, reason: Unjudged, compared: &Compared, links: Option<&Links>) -> String {
+        let (summary, own) = (&self.run().summary, self.against_itself());
+        let title = if reason == Unjudged::FirstRun { "No baseline yet" } else { "No result" };
+        let time = own.whole.and_then(|whole| whole.ns).filter(|_| own.has_clock);
+        let time = time.map(|ns| format!(" {}: {}.", own.whole_title(), units::duration(ns)));
+        let metrics = own.metrics.iter().map(|judged| format!(" {}: {}.", judged.metric.name, judged.metric.shown()));
+        let accepted = compared.accepted.iter().map(|accepted| format!(" {accepted}"));
+        let rest = markdown::text(&time.into_iter().chain(metrics).chain(accepted).collect::<String>());
+        let headline = format!("**{title}.** {reason} {rest}\n");
 
         let tables = summary.main_tables();
         let wanted = [(Table::Kernels, "Kernel"), (Table::Ranges, "Range")];
         let Some((table, title)) = wanted.into_iter().find(|&(table, _)| !tables.rows(table).is_empty()) else {
             return headline;
         };
-        let time = if summary.steady.is_some() { "A step" } else { "Total" };
+        let time = if summary.steady.is_some() { "Time per step" } else { "Total" };
         let mut top = text::Table::new([(title, Align::Left), (time, Align::Right)]);
         for (row, title) in tables.rows(table).iter().zip(tables.titles(table)).take(TOP_ROWS) {
             let url = links.map(|links| links.to(Some(Tab::of(table)), Some(RowRef { table, id: row.id() })));

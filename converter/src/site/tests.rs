@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use warplens_analysis::page::Location;
-use warplens_analysis::site::{History, Record, history_path, record_path};
+use warplens_analysis::site::{Commit, History, Index, Lineage, Record, history_path, lineage_path, record_path};
 use warplens_analysis::{Analysis, Options, analyse};
 use warplens_profile::{Detail, ProfileBuilder, wlp};
 
@@ -18,6 +18,8 @@ struct Memory {
     reads: RefCell<Vec<String>>,
     /// The job dies at the change after these.
     changes_left: Option<usize>,
+    /// Until a file is removed.
+    is_full: bool,
 }
 
 impl Memory {
@@ -70,6 +72,7 @@ impl Store for Memory {
     }
 
     fn write(&mut self, path: &str, bytes: &[u8]) -> Result<()> {
+        ensure!(!self.is_full, "no storage space");
         self.change()?;
         self.files.insert(path.to_owned(), bytes.to_vec());
         Ok(())
@@ -78,6 +81,7 @@ impl Store for Memory {
     fn remove(&mut self, path: &str) -> Result<()> {
         self.change()?;
         self.files.remove(path);
+        self.is_full = false;
         Ok(())
     }
 
@@ -100,8 +104,16 @@ fn publication(number: i64) -> Publication {
     let settings = Settings::default();
     let [branch, base_branch, case] = ["main", "main", "shock-tube nvhpc-25.3 openacc"].map(str::to_owned);
     Publication {
-        labels: Labels { commit: format!("{number:040x}"), branch, pr: None, case, base_branch },
-        run: Run::from_wlp(wlp::write(&profile, &figures), &settings).unwrap(),
+        labels: Labels {
+            commit: format!("{number:040x}"),
+            parent: None,
+            time: None,
+            branch,
+            pr: None,
+            case,
+            base_branch,
+        },
+        candidate: Run::from_wlp(wlp::write(&profile, &figures), &settings).unwrap().into(),
         baselines: Vec::new(),
         settings,
     }
@@ -118,13 +130,16 @@ fn site_of(runs: u64) -> Memory {
     let series = last.series().unwrap().id();
     let mut history: History = site.read_versioned(&history_path(series)).unwrap().unwrap();
     let point = history.points.recent[19].clone();
-    for _ in 20..runs {
+    let mut lineage: Lineage = site.read_versioned(&lineage_path(series)).unwrap().unwrap();
+    for number in 20..runs {
         site.list(last.clone()).unwrap();
+        lineage.commits.insert(0, Commit { name: format!("older {number}"), ..lineage.commits[0].clone() });
         if let Some((page, points)) = history.points.push(point.clone()) {
             site.keep_json(&warplens_analysis::site::history_page_path(series, page), &points).unwrap();
         }
     }
     site.keep_json(&history_path(series), &history).unwrap();
+    site.keep_json(&lineage_path(series), &lineage).unwrap();
     site.write_index().unwrap();
     memory
 }
@@ -162,8 +177,8 @@ fn a_site_of_2000_runs_costs_what_one_of_20_does() {
 
     let count = |reads: &[String], folder| reads.iter().filter(|path| path.starts_with(folder)).count();
     assert_eq!(large_reads.len(), small_reads.len());
-    // The head and the summary of five baselines, and none of their events.
-    assert_eq!([count(&large_reads, "data/"), count(&large_reads, "timelines/")], [10, 0]);
+    // The head and the summary of five baselines and of the run itself, and none of their events.
+    assert_eq!([count(&large_reads, "data/"), count(&large_reads, "timelines/")], [12, 0]);
     let pages: usize = large.list("index/").unwrap().iter().map(|path| large.files[path].len()).sum();
     let first = large.files[INDEX_PATH].len();
     println!("files read: {}; index: {first} bytes at first, {} in all", large_reads.len(), first + pages);
@@ -190,4 +205,10 @@ fn an_older_release_keeps_a_newer_viewer_and_refuses_a_newer_layout() {
     memory.write(INDEX_PATH, br#"{"version": 2, "runs": "elsewhere"}"#).unwrap();
     let refusal = memory.publish(&publication(2)).unwrap_err().to_string();
     assert_eq!(refusal, "warplens.json has version 2, and this release knows version 1: upgrade warplens");
+}
+
+#[test]
+fn pruning_frees_a_full_disk() {
+    let mut memory = Memory { is_full: true, ..site_of(20) };
+    assert_eq!(Site::open(&mut memory).unwrap().prune(Some(std::time::Duration::ZERO)).unwrap().timelines, 19);
 }

@@ -6,6 +6,8 @@ mod common;
 mod config;
 mod diff;
 mod explain;
+mod review;
+mod sources;
 
 use std::path::PathBuf;
 

@@ -2,6 +2,8 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod gate;
+mod history;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -12,7 +14,9 @@ use common::{Expect, fixture, warplens};
 use tempfile::TempDir;
 use warplens_analysis::Verdict;
 use warplens_analysis::page::Location;
-use warplens_analysis::site::{Entry, History, INDEX_PATH, Index, Record, history_path, record_path};
+use warplens_analysis::site::{
+    Curve, Entry, History, INDEX_PATH, Index, Record, history_path, lineage_path, record_path,
+};
 
 /// A site, alone in a temporary folder.
 struct Site(TempDir);
@@ -56,6 +60,13 @@ impl Site {
         self.json(&history_path(entry.series_on("main").id()))
     }
 
+    /// Of the first series.
+    fn curves(&self) -> Vec<Curve> {
+        let series = self.index().series[0].id();
+        let history: History = self.json(&history_path(series));
+        history.curves(&history.points.recent, &self.json(&lineage_path(series)))
+    }
+
     /// The paths of a run's pieces.
     fn pieces(&self, record: &Record) -> Vec<PathBuf> {
         let path = |location: &Location| match location {
@@ -92,11 +103,8 @@ fn a_run_is_compared_with_its_own_case_and_hardware_on_the_base_branch() {
     site.publish("halo/slow-rank0", "d", "topic").succeeds();
     assert!(gated("halo/slow-rank0", "e", "main").args(["--case", "other"]).succeeds().contains("No baseline yet"));
     let moved = gated("halo/one-rank", "f", "main").outcome();
-    assert_eq!(moved.status, Some(0));
-    assert!(moved.stdout.contains("Its earlier runs were on CPU · 2 ranks."));
-    assert!(
-        moved.stderr.contains("the gate was not applied: the case default ran on CPU, and its baselines on CPU · 2")
-    );
+    assert_eq!(moved.status, Some(3));
+    assert!(moved.stdout.contains("1 rank against 2") && moved.stdout.contains("has only run on other hardware"));
 
     let slow = gated("halo/slow-rank0", "g", "topic").args(["--pr", "2"]).outcome();
     let record = site.records().pop().unwrap();
@@ -158,9 +166,8 @@ fn a_job_killed_while_it_writes_holds_nobody_up() {
     job.kill().unwrap();
     job.wait().unwrap();
 
-    site.publish("halo/base-1", "a", "main").succeeds();
     fs::write(site.path().join("viewer/.warplens-half"), "written").unwrap();
-    site.prune().succeeds();
+    site.publish("halo/base-1", "a", "main").succeeds();
     assert_eq!(site.have_timelines(), [true]);
     assert!(files(&site.path()).keys().all(|path| !path.to_string_lossy().contains(".warplens-")));
 }
@@ -256,10 +263,21 @@ fn the_first_release_s_site_takes_new_runs() {
         outcome.stderr
     );
     let history = site.history(&record.entry);
-    let lines = history.lines(&history.points.recent);
-    let weno = lines.iter().find(|line| line.track.title == "s_weno:833").unwrap();
+    let curves = site.curves();
+    let weno = &curves.iter().find(|curve| curve.line.track.title == "s_weno:833").unwrap().line;
     assert_eq!((weno.samples.len(), weno.titles().last()), (3, Some("s_weno:821")));
     let now = files(&site.path());
     let changed: Vec<_> = promised.iter().filter(|&(path, bytes)| now[path] != *bytes).map(|(path, _)| path).collect();
     assert_eq!(changed, [Path::new(&history_path(history.series.id())), Path::new(INDEX_PATH)]);
+}
+
+#[test]
+fn a_size_without_a_unit_and_an_address_without_a_scheme_are_refused() {
+    let site = Site::new();
+    assert!(site.prune().args(["--max-size", "200"]).is_refused().contains("such as 200MB"));
+    for url in ["", "example.org/profiles"] {
+        assert!(
+            site.publish("halo/base-1", "a", "main").args(["--base-url", url]).is_refused().contains("whole address")
+        );
+    }
 }

@@ -3,6 +3,7 @@
 mod compare;
 mod links;
 mod open;
+mod sources;
 mod summary;
 mod tables;
 mod tabs;
@@ -12,7 +13,8 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use warplens_analysis::{page, units};
 
-use self::open::{OpenReport, Report};
+pub use self::open::OpenReport;
+use self::open::Report;
 use crate::app::files::Files;
 use crate::ui::{TopBar, load, problem_page, with_code};
 

@@ -4,8 +4,9 @@ use std::io::Read;
 use std::sync::Arc;
 
 use flate2::bufread::DeflateDecoder;
-use leptos::prelude::expect_context;
+use leptos::prelude::*;
 use warplens_analysis::page::{self, Pieces};
+use warplens_analysis::source::Sources;
 use warplens_analysis::{Judgement, Rules, Summary, judge};
 use warplens_profile::Window;
 use web_sys::File;
@@ -35,6 +36,8 @@ pub struct OpenReport {
     report: Arc<Report>,
     /// Every table. It is read once the first screen has been painted.
     pub summary: Loading<Arc<Summary>>,
+    /// They come with the tables.
+    pub sources: RwSignal<Sources>,
 }
 
 impl Report {
@@ -90,13 +93,15 @@ impl Report {
 
 impl OpenReport {
     pub fn new(report: Arc<Report>) -> OpenReport {
-        let run = report.run.clone();
+        let (run, sources) = (report.run.clone(), RwSignal::new(Sources::default()));
         let summary = load(async move {
             browser::painted().await;
             browser::mark("warplens:summary");
-            run.summary().await.map(Arc::new).map_err(|error| error.to_string())
+            let analysis = run.analysis().await.map_err(|error| error.to_string())?;
+            sources.try_set(analysis.facts.sources);
+            Ok(Arc::new(analysis.summary))
         });
-        OpenReport { report, summary }
+        OpenReport { report, summary, sources }
     }
 
     /// Call it while a view is being built.

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use leptos::prelude::*;
-use warplens_analysis::site::{Line, Record, Sample, Stretch, TrackId, short_commit};
+use warplens_analysis::site::{Curve, STEP_TRACK, Sample, Stretch, Subject, TrackId, short_commit};
 use warplens_analysis::{Basis, units};
 
+use super::guest::Guest;
 use super::{Page, parts};
 use crate::ui::{card, move_focus, muted, percent};
 
@@ -23,7 +24,7 @@ struct Scale {
 impl Scale {
     fn around(values: impl Iterator<Item = f64>, least_span: f64) -> Scale {
         let (low, high) = values.fold((f64::MAX, 0.0), |(low, high), ns| (ns.min(low), ns.max(high)));
-        let (middle, half) = (f64::midpoint(low, high), (high - low).max(high * least_span).max(1.0) * 0.6);
+        let (middle, half) = (f64::midpoint(low, high), (high - low).max(high * least_span.max(1e-6)) * 0.6);
         Scale { low: (middle - half).max(0.0), high: middle + half }
     }
 
@@ -55,27 +56,27 @@ pub fn sparkline(values: &[f64]) -> Option<AnyView> {
     })
 }
 
-pub fn change(change: f64) -> AnyView {
-    view! { <strong class=tone(change)>{units::percent_change(change)}</strong> }.into_any()
+pub fn change(curve: &Curve, change: f64) -> AnyView {
+    view! { <strong class=tone(curve, change)>{units::percent_change(change)}</strong> }.into_any()
 }
 
-fn tone(change: f64) -> &'static str {
-    if change > 0.0 { "slower" } else { "faster" }
+fn tone(curve: &Curve, change: f64) -> &'static str {
+    if curve.is_worse(change) { "slower" } else { "faster" }
 }
 
 /// `run` is marked. If it is not of this branch, it gets a column after the last.
-pub fn view(line: &Line, run: Option<&Record>) -> AnyView {
-    let (id, band, marked) = (line.id, 1.0 + line.trend.band, run.map(|run| run.entry.id));
-    let guest = run.filter(|run| line.samples.iter().all(|sample| sample.run != run.entry.id)).and_then(|run| {
-        let ns = run.measures.iter().find(|measure| measure.0 == id)?.1.into();
-        Some(Sample {
-            run: run.entry.id,
-            commit: run.entry.commit.clone(),
-            time: run.entry.time,
-            ns,
-            former_title: None,
-        })
+pub fn view(curve: &Curve, run: Option<&Guest>) -> AnyView {
+    let (line, band, own) = (&curve.line, 1.0 + curve.line.trend.band, run.and_then(|run| run.place(curve)));
+    let measure = run.filter(|_| own.is_none()).and_then(|run| Some((&run.run.entry, run.measure(curve)?)));
+    let guest = measure.map(|(entry, measure)| Sample {
+        run: entry.id,
+        commit: entry.commit.clone(),
+        time: entry.time,
+        ns: measure.1.into(),
+        former_title: None,
     });
+    let marked = own.or(guest.as_ref().map(|_| line.samples.len()));
+    let tracks: Vec<TrackId> = curve.tracks.iter().copied().chain(measure.map(|(_, measure)| measure.0)).collect();
     let samples: Vec<&Sample> = line.samples.iter().chain(&guest).collect();
     // A stretch's band stays at its first level, so that a drift is seen to leave it. The guest's is at the last.
     let mut levels: Vec<_> = line.trend.stretches.iter().map(|stretch| (stretch.points.clone(), stretch.ns)).collect();
@@ -92,22 +93,22 @@ pub fn view(line: &Line, run: Option<&Record>) -> AnyView {
     let drift = |stretch: &Stretch| {
         let Range { start, end } = stretch.points;
         let ends = scale.points([(start as f64 + 0.5, stretch.ns), (end as f64 - 0.5, stretch.end_ns())]);
-        Some(view! { <polyline class=format!("drift {}", tone(stretch.drift?)) points=ends /> })
+        Some(view! { <polyline class=format!("drift {}", tone(curve, stretch.drift?)) points=ends /> })
     };
     let pointed = RwSignal::new(None::<String>);
     let column = |(index, sample): (usize, &&Sample)| {
         let shift =
             line.trend.stretches.iter().find(|stretch| stretch.points.start == index).and_then(|stretch| stretch.shift);
-        let is_marked = marked == Some(sample.run);
-        let label = describe(sample, is_marked);
+        let is_marked = marked == Some(index);
+        let label = describe(curve, sample, is_marked);
         let point = StoredValue::new(label.clone());
         view! {
             <a
-                href=href(sample, id)
+                href=href(sample, tracks[index])
                 aria-label=label
                 aria-current=is_marked.then_some("true")
                 tabindex=if index + 1 == samples.len() { 0 } else { -1 }
-                class=shift.map(|shift| format!("shift {}", tone(shift)))
+                class=shift.map(|shift| format!("shift {}", tone(curve, shift)))
                 on:pointerenter=move |_| pointed.set(Some(point.get_value()))
                 on:focus=move |_| pointed.set(Some(point.get_value()))
             >
@@ -115,13 +116,13 @@ pub fn view(line: &Line, run: Option<&Record>) -> AnyView {
             </a>
         }
     };
-    let tick = |share: f64| view! { <span>{units::duration(scale.low + share * (scale.high - scale.low))}</span> };
+    let tick = |share: f64| view! { <span>{curve.shown(scale.low + share * (scale.high - scale.low))}</span> };
     let end = |sample: &&Sample| {
         let label =
             format!("{} · {}", short_commit(&sample.commit), parts::date(sample.time)[..10].replace('-', "\u{2011}"));
         view! { <span>{label}</span> }
     };
-    let overview = format!("{}. Choose a point to open its run.", units::plural(line.samples.len() as u64, "run"));
+    let overview = format!("{}. Choose a point to open its run.", units::plural(line.samples.len() as u64, "commit"));
     let body = view! {
         <div class="history-chart" class:dense={samples.len() > 80}>
             <div class="ticks" aria-hidden="true">{[1.0, 0.5, 0.0].map(tick)}</div>
@@ -134,7 +135,7 @@ pub fn view(line: &Line, run: Option<&Record>) -> AnyView {
                 <div
                     class="points"
                     role="group"
-                    aria-label="Runs"
+                    aria-label="Commits"
                     on:keydown=|event| _ = move_focus(&event)
                     on:pointerleave=move |_| pointed.set(None)
                 >
@@ -144,16 +145,31 @@ pub fn view(line: &Line, run: Option<&Record>) -> AnyView {
             <div class="ends" aria-hidden="true">{samples.first().map(end)}{samples[1..].last().map(end)}</div>
         </div>
         <div class="readout">{move || pointed.get().map_or_else(|| muted(overview.clone()), IntoAny::into_any)}</div>
-        {events(line)}
+        {events(curve)}
     };
     let keys = view! {
         <span class="history-keys muted">
-            {if line.track.basis == Basis::Step { "time a step" } else { "time a call" }}
+            {meaning(curve)}
             <span class="band-key">"noise " {units::percent(line.trend.band)}</span>
             {marked.map(|_| view! { <span class="run-key">"this run"</span> })}
         </span>
     };
-    card(line.track.title.clone(), keys, body)
+    card(title(curve), keys, body)
+}
+
+pub fn title(curve: &Curve) -> String {
+    if curve.line.id == STEP_TRACK { "Median step".to_owned() } else { curve.line.track.title.clone() }
+}
+
+fn meaning(curve: &Curve) -> &'static str {
+    match (&curve.subject, curve.line.track.basis) {
+        (Some(Subject::Metric { higher_is_better: true, .. }), _) => "higher is better",
+        (Some(Subject::Metric { .. }), _) => "lower is better",
+        (Some(Subject::Whole), Basis::Step) => "mean over the steady steps",
+        (_, Basis::Step) => "time per step",
+        (Some(_), _) => "time in the run",
+        (None, _) => "time per call",
+    }
 }
 
 fn href(sample: &Sample, track: TrackId) -> String {
@@ -162,31 +178,38 @@ fn href(sample: &Sample, track: TrackId) -> String {
     route.fragment()
 }
 
-fn describe(sample: &Sample, is_marked: bool) -> String {
+fn describe(curve: &Curve, sample: &Sample, is_marked: bool) -> String {
     let (commit, date) = (short_commit(&sample.commit), parts::date(sample.time));
-    format!("{commit}: {}, {date}{}", units::duration(sample.ns), if is_marked { " (this run)" } else { "" })
+    format!("{commit}: {}, {date}{}", curve.shown(sample.ns), if is_marked { " (this run)" } else { "" })
 }
 
-/// The shifts, drifts and renames in words, the latest first.
-fn events(line: &Line) -> AnyView {
+/// The shifts, drifts, accepted slowdowns and renames in words, the latest first.
+fn events(curve: &Curve) -> AnyView {
+    let line = &curve.line;
     let commit = |at: usize| {
         let sample = &line.samples[at];
-        view! { <a class="commit" href=href(sample, line.id)>{short_commit(&sample.commit).to_owned()}</a> }
+        view! { <a class="commit" href=href(sample, curve.tracks[at])>{short_commit(&sample.commit).to_owned()}</a> }
     };
     let mut events: Vec<(usize, AnyView)> = Vec::new();
     for Stretch { points, ns, shift, drift } in &line.trend.stretches {
         events.extend(shift.map(|shift| {
-            let levels = format!(", from {} to {}.", units::duration(ns / (1.0 + shift)), units::duration(*ns));
-            (points.start, view! { "Shifted by " {change(shift)} " at " {commit(points.start)} {levels} }.into_any())
+            let levels = format!(", from {} to {}.", curve.shown(ns / (1.0 + shift)), curve.shown(*ns));
+            (
+                points.start,
+                view! { "Shifted by " {change(curve, shift)} " at " {commit(points.start)} {levels} }.into_any(),
+            )
         }));
         events.extend(drift.map(|drift| {
-            let (over, last) = (format!(" over {} runs, from ", points.len()), points.end - 1);
+            let (over, last) = (format!(" over {} commits, from ", points.len()), points.end - 1);
             (
                 last,
-                view! { "Drifted by " {change(drift)} {over} {commit(points.start)} " to " {commit(last)} "." }
+                view! { "Drifted by " {change(curve, drift)} {over} {commit(points.start)} " to " {commit(last)} "." }
                     .into_any(),
             )
         }));
+    }
+    for (at, accepted) in curve.accepted.iter().rev() {
+        events.push((*at, view! { {commit(*at)} " · " {accepted.to_string()} }.into_any()));
     }
     for (at, sample) in line.samples.iter().enumerate().rev() {
         let renamed = |former: &String| {

@@ -6,24 +6,39 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use serde::de::DeserializeOwned;
 use warplens_analysis::site::{
-    Entry, History, INDEX_PATH, Id, Index, Log, Record, SITE_VERSION, Versioned, history_path, index_page_path,
-    record_path,
+    Entry, History, INDEX_PATH, Id, Index, Lineage, Listing, Log, Published, SITE_VERSION, Versioned, history_path,
+    index_page_path, lineage_path, record_path,
 };
 
 use crate::source::{LoadError, fetch};
 
-pub async fn index() -> Result<Arc<Index>, String> {
+pub enum Failure {
+    /// The server or the network failed, so another try may work.
+    Passing(String),
+    Lasting(String),
+}
+
+impl From<Failure> for String {
+    fn from((Failure::Passing(detail) | Failure::Lasting(detail)): Failure) -> String {
+        detail
+    }
+}
+
+pub async fn index() -> Result<Arc<Listing>, String> {
     let index = versioned(&uncached(INDEX_PATH)).await?;
     index.map(Arc::new).ok_or_else(|| format!("the site has no `{INDEX_PATH}`"))
 }
 
 /// `None` if the series has no runs.
-pub async fn history(series: Id) -> Result<Option<Arc<History>>, String> {
-    Ok(versioned(&uncached(&history_path(series))).await?.map(Arc::new))
+pub async fn history(series: Id) -> Result<Option<Arc<(History, Lineage)>>, String> {
+    let Some(history) = versioned(&uncached(&history_path(series))).await? else { return Ok(None) };
+    // Release 0.1.0 wrote none.
+    let lineage = versioned(&uncached(&lineage_path(series))).await?.unwrap_or_default();
+    Ok(Some(Arc::new((history, lineage))))
 }
 
 /// `None` if the site has no such run, or not yet.
-pub async fn record(run: Id) -> Result<Option<Arc<Record>>, String> {
+pub async fn record(run: Id) -> Result<Option<Arc<Published>>, Failure> {
     Ok(versioned(&uncached(&record_path(run))).await?.map(Arc::new))
 }
 
@@ -32,15 +47,16 @@ fn uncached(path: &str) -> String {
     format!("{path}?t={}", js_sys::Date::now() as u64)
 }
 
-async fn versioned<T: DeserializeOwned>(url: &str) -> Result<Option<T>, String> {
+async fn versioned<T: DeserializeOwned>(url: &str) -> Result<Option<T>, Failure> {
     let json = match fetch(url).await {
         Err(LoadError::Missing) => return Ok(None),
-        json => json.map_err(|error| error.to_string())?,
+        json => json.map_err(|error| Failure::Passing(error.to_string()))?,
     };
-    if parse::<Versioned>(&json)?.version > SITE_VERSION {
-        return Err("the site has been upgraded since the browser stored this page: reload it".to_owned());
+    if parse::<Versioned>(&json).map_err(Failure::Lasting)?.version > SITE_VERSION {
+        let advice = "the site has been upgraded since the browser stored this page: reload it";
+        return Err(Failure::Lasting(advice.to_owned()));
     }
-    parse(&json).map(Some)
+    parse(&json).map(Some).map_err(Failure::Lasting)
 }
 
 fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {

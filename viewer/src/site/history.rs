@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::site::{History, Id, Line, Point, Record, Series, TrackId, history_page_path};
+use warplens_analysis::site::{Curve, History, Id, Lineage, Point, Published, Series, TrackId, history_page_path};
 
 use super::fetch::{self, Paged};
+use super::guest::Guest;
 use super::{Page, chart, parts, tracks};
 use crate::router::Router;
 use crate::ui::{Problem, load, muted, when_loaded};
@@ -22,13 +23,13 @@ pub fn page(series: String) -> AnyView {
 }
 
 /// The history of a run's base branch, with the run in it.
-pub fn tab(record: Arc<Record>) -> AnyView {
+pub fn tab(record: Arc<Published>) -> AnyView {
     let (base, own) = (record.entry.series_on(&record.base_branch), record.entry.series());
     let other_branch = own.filter(|own| *own != base).map(|own| {
         let link = parts::link(Page::History(own.id().to_string()).href(), format!("History of {}", own.branch));
         view! { <p>{link}</p> }
     });
-    let content = move |history: Option<Arc<History>>| match history {
+    let content = move |history: Option<Arc<(History, Lineage)>>| match history {
         Some(history) => view(history, Some(record.clone())),
         None => {
             let detail = format!("the branch {} has no run of this case on this hardware", record.base_branch);
@@ -39,23 +40,25 @@ pub fn tab(record: Arc<Record>) -> AnyView {
         .into_any()
 }
 
-fn view(history: Arc<History>, run: Option<Arc<Record>>) -> AnyView {
-    let series = history.series.id();
+fn view(stored: Arc<(History, Lineage)>, run: Option<Arc<Published>>) -> AnyView {
+    let (history, series) = (&stored.0, stored.0.series.id());
     let paged = Paged::new(&history.points, move |page| history_page_path(series, page));
     if let Some(run) = run.as_ref().filter(|run| run.entry.series().as_ref() == Some(&history.series)) {
         let time = run.entry.time;
         paged.read_until(move |points: &[Point]| points.first().is_some_and(|oldest| oldest.time < time));
     }
-    let heading = heading(&history.series);
-    let lines = Memo::new(move |_| Arc::new(paged.items.with(|points| history.lines(points))));
+    let (heading, guest) = (heading(&history.series), run.map(Guest::new));
+    let curves = Memo::new(move |_| Arc::new(paged.items.with(|points| stored.0.curves(points, &stored.1))));
     let asked = Router::get().memo(|route| route.parsed::<TrackId>("track"));
     let chosen = Memo::new(move |_| {
-        let lines = lines.get();
-        lines.iter().find(|line| Some(line.id) == asked.get()).or(lines.first()).cloned()
+        let (curves, asked) = (curves.get(), asked.get());
+        // A link keeps working after the kernel's next rename.
+        let by_former = || curves.iter().find(|curve| asked.is_some_and(|asked| curve.tracks.contains(&asked)));
+        curves.iter().find(|curve| Some(curve.line.id) == asked).or_else(by_former).or(curves.first()).cloned()
     });
-    let chosen_id = Memo::new(move |_| chosen.with(|line| line.as_ref().map(|line| line.id)));
-    let tracks = tracks::view(lines, chosen_id, run.clone());
-    let chart = move || chosen.get().map(|line: Line| untrack(|| chart::view(&line, run.as_deref())));
+    let chosen_id = Memo::new(move |_| chosen.with(|curve| curve.as_ref().map(|curve| curve.line.id)));
+    let tracks = tracks::view(curves, chosen_id, guest.clone());
+    let chart = move || chosen.get().map(|curve: Curve| untrack(|| chart::view(&curve, guest.as_ref())));
     let show_more = move || {
         let known = paged.items.with_untracked(Vec::len);
         paged.read_until(move |points| points.len() > known);

@@ -5,9 +5,11 @@
 mod chart;
 mod commit;
 mod fetch;
+mod guest;
 mod history;
 mod offline;
 mod parts;
+mod place;
 mod run;
 mod runs;
 mod side_by_side;

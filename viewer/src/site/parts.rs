@@ -1,7 +1,8 @@
 //! Small views that several of the site's pages show.
 
 use leptos::prelude::*;
-use warplens_analysis::site::{Entry, Figure, Index, short_commit};
+use warplens_analysis::site::{Entry, Figure, Index, Listing, short_commit};
+use warplens_analysis::source::Repository;
 use warplens_analysis::{Verdict, units};
 
 use super::Page;
@@ -47,10 +48,16 @@ pub fn origin(entry: &Entry) -> AnyView {
     (pr, filtered("branch", entry.branch.clone(), entry.branch.clone())).into_any()
 }
 
-/// A link to `path` on the repository's web page, if the site knows it.
-pub fn in_repository(index: &Index, path: &str, text: &str) -> Option<AnyView> {
-    let url = index.repository_url.as_ref().filter(|url| url.starts_with("https://") || url.starts_with("http://"))?;
-    Some(link(format!("{url}/{path}"), text))
+/// A link to a page of the repository, if the site knows where that is.
+pub fn in_repository(index: &Index, path: impl Fn(&Repository) -> String, text: &str) -> Option<AnyView> {
+    let repository = Repository { url: index.repository_url.clone()?, commit: String::new() };
+    Some(link(repository.page(&path(&repository))?.trim_end_matches("-/").to_owned(), text))
+}
+
+/// Whether `entry` was run again. `runs` are of one commit, as they were published.
+pub fn is_superseded(entry: &Entry, runs: &[&Entry]) -> bool {
+    let key = |entry: &Entry| (entry.case.clone(), entry.hardware.clone(), entry.branch.clone(), entry.pr);
+    runs.iter().rfind(|other| key(other) == key(entry)).is_some_and(|last| last.id != entry.id)
 }
 
 /// `2026-03-14 09:26`, in UTC.
@@ -72,11 +79,17 @@ pub const RUN_COLUMNS: [(&str, &str); 5] =
     [("Case", ""), ("Hardware", "wide-only"), ("Verdict", ""), ("Step", "number"), ("GPU time", "number wide-only")];
 
 /// The cells under [`RUN_COLUMNS`].
-pub fn run_cells(entry: &Entry) -> AnyView {
+pub fn run_cells(index: &Listing, entry: &Entry, is_superseded: bool) -> AnyView {
+    let note = |is_so: bool, text: &'static str| is_so.then(|| view! { <span class="run-note muted">{text}</span> });
     view! {
-        <td class="case">{link(Page::Run(entry.id.to_string()).href(), entry.case.clone())}</td>
+        <td class="case">
+            {link(Page::Run(entry.id.to_string()).href(), entry.case.clone())} {note(is_superseded, "superseded")}
+        </td>
         <td class="wide-only muted small">{entry.hardware.clone()}</td>
-        <td class="unbroken">{verdict(entry.verdict)} <span class="top-row wide-only muted">{entry.top_row.clone()}</span></td>
+        <td class="unbroken">
+            {verdict(entry.verdict)} {note(index.accepted.contains(&entry.id), "accepted")}
+            <span class="top-row wide-only muted">{entry.top_row.clone()}</span>
+        </td>
         <td class="number">{figure(entry.step)}</td>
         <td class="number wide-only">{figure(entry.gpu)}</td>
     }
@@ -91,6 +104,15 @@ fn figure(figure: Option<Figure>) -> Option<AnyView> {
     let Figure { ns, change } = figure?;
     let change = change.map(|change| units::percent_change(change.into()));
     Some(view! { {units::duration(ns.into())} <span class="figure-change muted">{change}</span> }.into_any())
+}
+
+/// How many of `count` rows to show, and a button for the others.
+pub fn first_rows(count: usize, at_first: usize, shows_all: RwSignal<bool>) -> (usize, Option<AnyView>) {
+    let (limit, all) =
+        (if shows_all.get() { count } else { at_first }, format!("Show all {}", units::count(count as u64)));
+    let button =
+        || view! { <button class="button older" on:click=move |_| shows_all.set(true)>{all}</button> }.into_any();
+    (limit, (count > limit).then(button))
 }
 
 /// A button that reads further back, while `has_more`.

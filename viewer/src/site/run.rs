@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use warplens_analysis::page::Tab;
-use warplens_analysis::site::{Id, Record, TrackId};
+use warplens_analysis::site::{Id, Published, TrackId};
 
-use super::{Page, fetch, history, offline, parts};
+use super::fetch::{self, Failure};
+use super::{Page, history, offline, parts};
 use crate::browser;
 use crate::report::{Extras, ReportPage};
 use crate::router::Router;
@@ -20,9 +21,14 @@ pub fn page(id: String) -> AnyView {
     let Ok(id) = id.parse::<Id>() else { return problem("This link is damaged", "it names no run".to_owned()) };
     let is_awaited = RwSignal::new(false);
     let record = load(async move {
+        let mut failure = None;
         for _ in 0..RETRIES {
-            if let Some(record) = fetch::record(id).await? {
-                return Ok(record);
+            match fetch::record(id).await {
+                Ok(Some(record)) => return Ok(record),
+                Err(Failure::Lasting(detail)) => return Err(detail),
+                // Pages can answer with a fault while it deploys.
+                Err(Failure::Passing(detail)) => failure = Some(detail),
+                Ok(None) => failure = None,
             }
             let has_left = is_awaited.try_set(true).is_some();
             if has_left {
@@ -30,7 +36,7 @@ pub fn page(id: String) -> AnyView {
             }
             browser::sleep(RETRY_MILLISECONDS).await;
         }
-        Err("it is not on this site".to_owned())
+        Err(failure.unwrap_or_else(|| "it is not on this site".to_owned()))
     });
     let is_awaited = Memo::new(move |_| is_awaited.get());
     let view = move || match record.get() {
@@ -49,7 +55,7 @@ fn problem(title: &'static str, detail: String) -> AnyView {
     parts::frame("Run".to_owned(), parts::all_runs(), view! { <Problem title detail /> }.into_any())
 }
 
-fn report(record: Arc<Record>) -> AnyView {
+fn report(record: Arc<Published>) -> AnyView {
     // A history links to a track, because only the run knows what its row was called then.
     let router = Router::get();
     let route = router.current();

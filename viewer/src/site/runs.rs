@@ -1,16 +1,16 @@
 //! The site's first page: its runs by commit, and its histories.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::site::{Entry, Index, Series, verdict_rank};
+use warplens_analysis::site::{Entry, Listing, Series, verdict_rank};
 use warplens_analysis::units;
 
 use super::fetch::{self, Paged};
 use super::parts::{self, RUN_COLUMNS};
-use super::{Page, chart};
+use super::{Page, chart, place};
 use crate::browser;
 use crate::route::Route;
 use crate::router::Router;
@@ -39,18 +39,9 @@ impl Filter {
             && self.case.as_ref().is_none_or(|case| *case == entry.case)
     }
 
-    /// The runs of each commit, the latest commit first and its worst run first.
-    fn commits<'a>(&self, entries: &'a [Entry]) -> Vec<Vec<&'a Entry>> {
-        let (mut commits, mut places) = (Vec::<Vec<&Entry>>::new(), HashMap::new());
-        for entry in entries.iter().rev().filter(|entry| self.admits(entry)) {
-            let place = *places.entry((&entry.commit, &entry.branch, entry.pr)).or_insert_with(|| {
-                commits.push(Vec::new());
-                commits.len() - 1
-            });
-            commits[place].push(entry);
-        }
-        commits.iter_mut().for_each(|runs| runs.sort_by_key(|&entry| (verdict_rank(entry.verdict), &entry.case)));
-        commits
+    /// The runs of each commit, the latest commit first.
+    fn commits<'a>(&self, index: &Listing, entries: &'a [Entry]) -> Vec<Vec<&'a Entry>> {
+        index.by_commit(entries.iter().filter(|entry| self.admits(entry))).into_iter().rev().collect()
     }
 }
 
@@ -58,36 +49,39 @@ pub fn page() -> AnyView {
     let index = load(fetch::index());
     let repository = move || {
         let index = index.get()?.ok()?;
-        let name = index.repository_url.as_ref()?.splitn(4, '/').last()?.to_owned();
-        parts::in_repository(&index, "", &name)
+        let name = index.repository_url.as_ref()?.trim_end_matches("/-").splitn(4, '/').last()?.to_owned();
+        parts::in_repository(&index, |_| String::new(), &name)
     };
     parts::frame("Profiles".to_owned(), repository, when_loaded(index, "This site cannot be opened", content))
 }
 
-fn content(index: Arc<Index>) -> AnyView {
-    let (paged, filter) = (Paged::runs(&index), Router::get().memo(Filter::read));
-    let limit = RwSignal::new(COMMITS_AT_A_TIME);
-    let read_commits = move |count: usize| {
-        let filter = filter.get_untracked();
-        paged.read_until(move |entries| filter.commits(entries).len() >= count);
-    };
+fn content(index: Arc<Listing>) -> AnyView {
+    let (paged, router, index) = (Paged::runs(&index), Router::get(), StoredValue::new(index));
+    let filter = router.memo(Filter::read);
+    // It is in the address, so that Back finds the list as long as it was.
+    let limit = router.memo(|route| route.parsed("commits").unwrap_or(COMMITS_AT_A_TIME));
     Effect::new(move |_| {
-        filter.track();
-        limit.set(COMMITS_AT_A_TIME);
-        read_commits(1);
+        let (filter, wanted, index) = (filter.get(), limit.get().saturating_sub(COMMITS_AT_A_TIME), index.get_value());
+        paged.read_until(move |entries| filter.commits(&index, entries).len() > wanted);
     });
-    let known = Memo::new(move |_| paged.items.with(|entries| filter.get().commits(entries).len()));
+    let known =
+        Memo::new(move |_| paged.items.with(|entries| filter.get().commits(&index.read_value(), entries).len()));
     let show_more = move || {
         let shown = known.get_untracked().min(limit.get_untracked());
-        limit.set(shown + COMMITS_AT_A_TIME);
-        read_commits(shown + 1);
+        router.replace(|route| route.set("commits", Some(shown + COMMITS_AT_A_TIME)));
+        router.flush();
     };
+    place::keep(paged.is_loading);
     let list = move || match known.get() {
         0 => view! { <p class="muted">{if paged.is_loading.get() { "Looking…" } else { "No run matches." }}</p> }
             .into_any(),
         _ => paged.items.with(|entries| {
-            let commits = filter.get().commits(entries);
-            parts::table(&RUN_COLUMNS, commits.iter().take(limit.get()).map(|runs| commit_rows(runs)).collect_view())
+            let index = index.read_value();
+            let commits = filter.get().commits(&index, entries);
+            parts::table(
+                &RUN_COLUMNS,
+                commits.iter().take(limit.get()).map(|runs| commit_rows(&index, runs)).collect_view(),
+            )
         }),
     };
     let has_more = move || known.get() > limit.get() || paged.unread_pages.get() > 0;
@@ -96,11 +90,14 @@ fn content(index: Arc<Index>) -> AnyView {
         browser::mark("warplens:index");
     });
     let runs = card("Runs", filters(paged), (list, parts::older_button(paged, has_more, show_more)));
-    view! { <div class="site-index">{runs}{histories(&index)}</div> }.into_any()
+    view! { <div class="site-index">{runs}{histories(&index.read_value())}</div> }.into_any()
 }
 
-fn commit_rows(runs: &[&Entry]) -> AnyView {
-    let (first, time) = (runs[0], runs.iter().map(|entry| entry.time).max().unwrap_or_default());
+fn commit_rows(index: &Listing, runs: &[&Entry]) -> AnyView {
+    let (first, time) = (runs[0], runs[0].time);
+    let mut worst_first: Vec<_> = runs.iter().map(|&entry| (parts::is_superseded(entry, runs), entry)).collect();
+    worst_first.sort_by_key(|&(is_superseded, entry)| (is_superseded, verdict_rank(entry.verdict), &entry.case));
+    let row = |(is_superseded, entry)| view! { <tr>{parts::run_cells(index, entry, is_superseded)}</tr> };
     let all = (runs.len() > RUNS_A_COMMIT).then(|| {
         let link = parts::link(Page::Commit(first.commit.clone()).href(), format!("All {} runs", runs.len()));
         view! { <tr><td colspan="5">{link}</td></tr> }
@@ -116,7 +113,7 @@ fn commit_rows(runs: &[&Entry]) -> AnyView {
                     </div>
                 </th>
             </tr>
-            {runs.iter().take(RUNS_A_COMMIT).map(|entry| view! { <tr>{parts::run_cells(entry)}</tr> }).collect_view()}
+            {worst_first.into_iter().take(RUNS_A_COMMIT).map(row).collect_view()}
             {all}
         </tbody>
     }
@@ -142,8 +139,15 @@ fn filters(paged: Paged<Entry>) -> AnyView {
                 values.into_iter().map(option).collect_view(),
             )
         };
-        let choose = move |event| router.push(|route| route.set(key, Some(event_target_value(&event))));
-        view! { <select class="field" aria-label=label on:change=choose>{options}</select> }
+        let choose = move |event| {
+            router.push(|route| {
+                route.set(key, Some(event_target_value(&event)));
+                route.set("commits", None::<usize>);
+            });
+        };
+        // Older pages have other choices, but are too many to read before somebody wants one.
+        let read_all = move || paged.read_until(|_| false);
+        view! { <select class="field" aria-label=label on:change=choose on:focus=move |_| read_all() on:pointerenter=move |_| read_all()>{options}</select> }
     };
     fn distinct<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
         names.collect::<BTreeSet<_>>().into_iter().cloned().collect()
@@ -162,10 +166,15 @@ fn filters(paged: Paged<Entry>) -> AnyView {
     .into_any()
 }
 
-fn histories(index: &Index) -> Option<AnyView> {
+fn histories(index: &Listing) -> Option<AnyView> {
     let item = |series: &Series| {
         let runs = index.runs.recent.iter().filter(|entry| entry.series().as_ref() == Some(series));
-        let steps: Vec<f64> = runs.filter_map(|entry| Some(entry.step?.ns.into())).collect();
+        let middle = |runs: Vec<&Entry>| {
+            let mut steps: Vec<f32> = runs.iter().filter_map(|entry| Some(entry.step?.ns)).collect();
+            steps.sort_by(f32::total_cmp);
+            Some(f32::midpoint(*steps.get(steps.len() / 2)?, steps[(steps.len() - 1) / 2]).into())
+        };
+        let steps: Vec<f64> = index.by_commit(runs).into_iter().filter_map(middle).collect();
         view! {
             <li>
                 <div>
@@ -178,5 +187,5 @@ fn histories(index: &Index) -> Option<AnyView> {
         }
     };
     let items: Vec<_> = index.series.iter().map(item).collect();
-    (!items.is_empty()).then(|| card("History", muted("a step"), view! { <ul class="histories">{items}</ul> }))
+    (!items.is_empty()).then(|| card("History", muted("time per step"), view! { <ul class="histories">{items}</ul> }))
 }

@@ -67,7 +67,8 @@ fn tables(cases: Cases) -> AnyView {
             .then(|| switch("Time", choices, clock.into(), |route, of| route.set("of", Some(of))))
     };
     let controls = view! { <div class="site-filters">{clocks} {rows}</div> };
-    card("The mean step, side by side", controls, move || table(&cases, chosen.get(), clock.get() == GPU))
+    let shows_all = RwSignal::new(false);
+    card("The mean step, side by side", controls, move || table(&cases, chosen.get(), clock.get() == GPU, shows_all))
 }
 
 fn steady_rows(summary: &Summary, table: Table) -> &[Row] {
@@ -75,17 +76,16 @@ fn steady_rows(summary: &Summary, table: Table) -> &[Row] {
 }
 
 /// With `launched`, a range has the GPU time that it launched instead of its own duration.
-fn table(cases: &[(Entry, Summary)], table: Table, launched: bool) -> AnyView {
+fn table(cases: &[(Entry, Summary)], table: Table, launched: bool, shows_all: RwSignal<bool>) -> AnyView {
     // By name: its title and its cells.
     let mut lines: HashMap<String, (String, Vec<Cell>)> = HashMap::new();
     for (column, (_, summary)) in cases.iter().enumerate() {
-        for row in steady_rows(summary, table) {
+        for (row, title) in steady_rows(summary, table).iter().zip(summary.main_tables().titles(table)) {
             let total_ns =
                 if launched && table == Table::Ranges { row.gpu.map(|gpu| gpu.busy_ns) } else { Some(row.total_ns) };
             let Some(ns) = row.a_step(total_ns).filter(|&ns| ns > 0.0) else { continue };
             // Compilers join a Fortran module and its routine in different ways.
-            let key = row.title(table).replace("::", "_");
-            let (_, cells) = lines.entry(key).or_insert_with(|| (row.title(table), vec![None; cases.len()]));
+            let (_, cells) = lines.entry(title.replace("::", "_")).or_insert_with(|| (title, vec![None; cases.len()]));
             cells[column].get_or_insert((RowRef { table, id: row.id() }, ns));
         }
     }
@@ -107,5 +107,7 @@ fn table(cases: &[(Entry, Summary)], table: Table, launched: bool) -> AnyView {
     let titles: Vec<String> = cases.iter().map(|(entry, _)| title(entry)).collect();
     let columns: Vec<_> =
         [("Name", "")].into_iter().chain(titles.iter().map(|title| (title.as_str(), "number"))).collect();
-    parts::table(&columns, view! { <tbody>{lines.into_iter().take(ROWS).map(line).collect_view()}</tbody> })
+    let (limit, all) = parts::first_rows(lines.len(), ROWS, shows_all);
+    (parts::table(&columns, view! { <tbody>{lines.into_iter().take(limit).map(line).collect_view()}</tbody> }), all)
+        .into_any()
 }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::site::{Line, Record, STEP_TRACK, TrackId, short_commit};
-use warplens_analysis::{Kind, units};
+use warplens_analysis::Kind;
+use warplens_analysis::site::{Curve, STEP_TRACK, Subject, TrackId, short_commit};
 
+use super::guest::Guest;
 use super::{chart, parts};
 use crate::router::Router;
 use crate::ui::{card, muted};
@@ -15,23 +16,26 @@ const ROWS_AT_FIRST: usize = 30;
 const MIN_HOST_SHARE: f64 = 0.01;
 
 /// With a `run`, its figures stand beside the latest.
-pub fn view(lines: Memo<Arc<Vec<Line>>>, chosen: Memo<Option<TrackId>>, run: Option<Arc<Record>>) -> AnyView {
+pub fn view(curves: Memo<Arc<Vec<Curve>>>, chosen: Memo<Option<TrackId>>, run: Option<Guest>) -> AnyView {
     let mut columns = vec![("Name", ""), ("Kind", "wide-only"), ("Latest", "number")];
     columns.extend(run.as_ref().map(|_| ("This run", "number")));
     columns.extend([("Over commits", "wide-only"), ("Last change", "")]);
     let router = Router::get();
     let search = router.memo(|route| route.get("q").unwrap_or_default().to_owned());
     let shows_all = RwSignal::new(false);
-    let row = move |line: &Line, step_ns: f64| {
+    let guest = run.clone();
+    let row = move |curve: &Curve, step_ns: f64| {
+        let line = &curve.line;
         let in_run = run.as_ref().map(|run| {
-            let measure = run.measures.iter().find(|measure| measure.0 == line.id);
-            view! { <td class="number">{measure.map(|measure| units::duration(measure.1.into()))}</td> }
+            view! { <td class="number">{run.measure(curve).map(|measure| curve.shown(measure.1.into()))}</td> }
         });
+        let own_title =
+            run.as_ref().and_then(|run| run.title(curve)).map(|title| muted(format!(" {title} in this run")));
         let (id, values) = (line.id, line.samples.iter().map(|sample| sample.ns).collect::<Vec<_>>());
         let latest = values
             .last()
             .filter(|_| line.is_current)
-            .map_or_else(|| muted("removed"), |&ns| units::duration(ns).into_any());
+            .map_or_else(|| muted("removed"), |&ns| curve.shown(ns).into_any());
         let is_chosen = move || (chosen.get() == Some(id)).then_some("true");
         view! {
             <tr aria-current=is_chosen>
@@ -40,30 +44,32 @@ pub fn view(lines: Memo<Arc<Vec<Line>>>, chosen: Memo<Option<TrackId>>, run: Opt
                         href=move || router.href(|route| route.set("track", Some(id)))
                         on:click=|_| window().scroll_to_with_x_and_y(0.0, 0.0)
                     >
-                        {line.track.title.clone()}
+                        {chart::title(curve)}
                     </a>
+                    {own_title}
                 </td>
-                <td class="wide-only muted">{line.track.kind.map(|kind| kind.name())}</td>
+                <td class="wide-only muted">{kind(curve)}</td>
                 <td class="number">{latest}</td>
                 {in_run}
                 <td class="wide-only">{chart::sparkline(&values)}</td>
-                <td>{last_change(line, step_ns)}</td>
+                <td>{last_change(curve, step_ns)}</td>
             </tr>
         }
     };
     let table = move || {
-        let (lines, search) = (lines.get(), search.get().to_lowercase());
-        let found: Vec<&Line> =
-            lines.iter().filter(|line| line.titles().any(|title| title.to_lowercase().contains(&search))).collect();
+        let (curves, search) = (curves.get(), search.get().to_lowercase());
+        let is_found = |curve: &&Curve| {
+            let own = guest.as_ref().filter(|_| !search.is_empty()).and_then(|run| run.title(curve));
+            curve.line.titles().chain(own.as_deref()).any(|title| title.to_lowercase().contains(&search))
+        };
+        let found: Vec<&Curve> = curves.iter().filter(is_found).collect();
         if found.is_empty() {
             return view! { <p class="muted">"No name matches."</p> }.into_any();
         }
-        let limit = if shows_all.get() { usize::MAX } else { ROWS_AT_FIRST };
-        let all = format!("Show all {}", units::count(found.len() as u64));
-        let all = (found.len() > limit)
-            .then(|| view! { <button class="button older" on:click=move |_| shows_all.set(true)>{all}</button> });
-        let step = lines.iter().find(|line| line.id == STEP_TRACK).and_then(|line| line.samples.last());
-        let rows = found.into_iter().take(limit).map(|line| row(line, step.map_or(0.0, |step| step.ns))).collect_view();
+        let (limit, all) = parts::first_rows(found.len(), ROWS_AT_FIRST, shows_all);
+        let step = curves.iter().find(|curve| curve.line.id == STEP_TRACK).and_then(|curve| curve.line.samples.last());
+        let rows =
+            found.into_iter().take(limit).map(|curve| row(curve, step.map_or(0.0, |step| step.ns))).collect_view();
         (parts::table(&columns, view! { <tbody>{rows}</tbody> }), all).into_any()
     };
     let field = view! {
@@ -79,14 +85,24 @@ pub fn view(lines: Memo<Arc<Vec<Line>>>, chosen: Memo<Option<TrackId>>, run: Opt
     card("Kernels, routines and ranges", field, table)
 }
 
+fn kind(curve: &Curve) -> Option<&'static str> {
+    match curve.subject {
+        Some(Subject::Function) => Some("function"),
+        Some(Subject::Metric { .. }) => Some("metric"),
+        _ => curve.line.track.kind.map(Kind::name),
+    }
+}
+
 /// A drift that is under way, or else the latest shift.
-fn last_change(line: &Line, step_ns: f64) -> Option<AnyView> {
+fn last_change(curve: &Curve, step_ns: f64) -> Option<AnyView> {
+    let line = &curve.line;
     let stretch = line.trend.stretches.last()?;
     let (change, when) = match (stretch.drift, stretch.shift) {
-        (Some(drift), _) => (drift, format!(" drift over {} runs", stretch.points.len())),
+        (Some(drift), _) => (drift, format!(" drift over {} commits", stretch.points.len())),
         (None, shift) => (shift?, format!(" at {}", short_commit(&line.samples[stretch.points.start].commit))),
     };
     let moved_ns = (stretch.end_ns() * change / (1.0 + change)).abs();
     let is_on_host = matches!(line.track.kind, Some(Kind::Range | Kind::Mpi | Kind::Api));
-    (!is_on_host || moved_ns >= MIN_HOST_SHARE * step_ns).then(|| (chart::change(change), muted(when)).into_any())
+    (!is_on_host || moved_ns >= MIN_HOST_SHARE * step_ns)
+        .then(|| (chart::change(curve, change), muted(when)).into_any())
 }

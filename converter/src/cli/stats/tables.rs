@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
-use warplens_analysis::{Cell, Column, Row, Sheet, Table, Unit, units};
+use warplens_analysis::source::Source;
+use warplens_analysis::{Cell, Column, Row, RowRef, Sheet, Table, Tables, Unit, units};
 
 use super::Document;
-use crate::Run;
 use crate::text::{self, Align};
+use crate::{Run, diff};
 
 /// The part of a summary that the user asked for.
 pub struct View<'a> {
@@ -30,7 +31,22 @@ impl View<'_> {
     pub fn json_rows(&self, table: Table) -> Value {
         let Sheet { columns, rows } = self.sheet(table);
         let field = |(column, cell): (&Column, Cell)| (column.field, json_cell(cell));
-        rows.into_iter().map(|row| columns.iter().zip(row).map(field).collect::<Value>()).collect()
+        let mut rows: Vec<Value> = rows.into_iter().map(|row| columns.iter().zip(row).map(field).collect()).collect();
+        if matches!(table, Table::Kernels | Table::Routines | Table::Offload | Table::Functions) {
+            rows.iter_mut()
+                .zip(self.sources(table))
+                .for_each(|(row, source)| row["source"] = diff::source_json(source));
+        }
+        rows.into()
+    }
+
+    fn tables(&self) -> &Tables {
+        if self.steady { self.run.summary.main_tables() } else { &self.run.summary.whole }
+    }
+
+    fn sources(&self, table: Table) -> Vec<Option<&Source>> {
+        let rows = self.tables().rows(table).iter().take(self.top);
+        rows.map(|row| self.run.facts.sources.of(RowRef { table, id: row.id() })).collect()
     }
 
     /// Adds the columns that are meant for people, with short names.
@@ -39,20 +55,24 @@ impl View<'_> {
         if sheet.rows.is_empty() {
             return document.sentences([format!("The {} table has no rows.", table.name())]);
         }
-        let tables = if self.steady { self.run.summary.main_tables() } else { &self.run.summary.whole };
-        let (rows, titles) = (tables.rows(table), tables.titles(table));
+        let (rows, titles, sources) = (self.tables().rows(table), self.tables().titles(table), self.sources(table));
+        let source_column = sources.iter().any(Option::is_some).then_some(("Source", Align::Left));
         let count = self.top.min(sheet.rows.len());
         let order =
             if table == Table::Tree { tree_order(&rows[..count]) } else { (0..count).map(|row| (row, 0)).collect() };
 
         let shown = || sheet.columns.iter().enumerate().filter(|(_, column)| column.shown);
         let align = |column: &Column| if column.unit == Unit::Text { Align::Left } else { Align::Right };
-        let mut printed = text::Table::new(shown().map(|(_, column)| (column.title, align(column))));
+        let mut printed =
+            text::Table::new(shown().map(|(_, column)| (column.title, align(column))).chain(source_column));
         for (row, depth) in order {
-            printed.push(shown().map(|(index, column)| match column.field {
+            let source =
+                source_column.map(|_| diff::source_cell(sources[row], self.run.facts.sources.repository.as_ref()));
+            let cells = shown().map(|(index, column)| match column.field {
                 "name" => text::Cell::name(&titles[row]).indented(depth),
                 _ => sheet.rows[row][index].display(column.unit).into(),
-            }));
+            });
+            printed.push(cells.chain(source));
         }
         document.table(printed);
         if count < sheet.rows.len() {

@@ -19,6 +19,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use rayon::prelude::*;
+use warplens_analysis::source::Query;
 
 use choose::{Candidate, Wanted};
 use paths::Language;
@@ -26,20 +27,6 @@ use prefilter::Prefilter;
 
 /// Larger files are generated tables or amalgamated libraries.
 const MAX_FILE_BYTES: u64 = 4 << 20;
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Query {
-    /// As the profile spells it, without template arguments.
-    pub routine: String,
-    /// The line that the compiler put in a kernel's name, or that an OpenACC event carries.
-    pub line: Option<u32>,
-    /// The file that an OpenACC event names: a base name or a path on the build machine. Then `routine` may be empty.
-    pub file: Option<String>,
-    /// The demangled C++ name with its parameters, which tells overloads apart.
-    pub signature: Option<String>,
-    /// The routine is itself a GPU kernel (`__global__`, `attributes(global)`), so no host function of that name may match.
-    pub is_kernel: bool,
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Found {

@@ -10,6 +10,7 @@ use super::verdict::sentences;
 use crate::charts::{Series, histograms};
 use crate::color;
 use crate::report::links::row_in_timeline;
+use crate::report::sources;
 use crate::report::tables::details::{part, variants, variants_title};
 use crate::ui::Loading;
 
@@ -39,6 +40,7 @@ pub fn view(row: JudgedRow, per: Per, summary: Loading<Arc<Summary>>, baseline: 
     };
     let in_timeline = move || row_in_timeline(wanted?.table, after.read().as_ref()?);
 
+    let source = sources::of_change(&row);
     let old_name = row.baseline_name.filter(|name| *name != row.name).map(|name| format!("{name} → "));
     let causes = (!row.causes.is_empty()).then(|| view! { <p>{sentences(&row.causes, per)}</p> });
     view! {
@@ -47,6 +49,7 @@ pub fn view(row: JudgedRow, per: Per, summary: Loading<Arc<Summary>>, baseline: 
             {in_timeline}
         </div>
         {causes}
+        {source}
         <div class="details-parts">{parts}</div>
     }
     .into_any()

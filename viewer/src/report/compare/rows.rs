@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::{
-    Cell, Column, JudgedRow, Judgement, Per, RowId, RowKind, RowRef, RowVerdict, Sheet, Table, Unit, Verdict,
-};
+use warplens_analysis::{Cell, Column, JudgedRow, Judgement, Per, RowKind, RowVerdict, Sheet, Unit, Verdict};
 
 use super::verdict::sentences;
 use super::{Baseline, details};
@@ -17,22 +15,16 @@ use crate::ui::grid::{self, Entry, Listing, Look};
 use crate::ui::{Choice, Loading, card, switch};
 
 /// Kinds overlap, as a routine holds kernels, so one list of them all would count time twice.
-const KINDS: [(RowKind, &str, Table); 8] = [
-    (RowKind::Kernel, "Kernels", Table::Kernels),
-    (RowKind::Routine, "Routines", Table::Routines),
-    (RowKind::Graph, "Graphs", Table::Graphs),
-    (RowKind::Memory, "Memory", Table::Memory),
-    (RowKind::Range, "Ranges", Table::Ranges),
-    (RowKind::Function, "CPU routines", Table::Functions),
-    (RowKind::Mpi, "MPI", Table::Mpi),
-    (RowKind::Api, "API", Table::Api),
+const KINDS: [(RowKind, &str); 8] = [
+    (RowKind::Kernel, "Kernels"),
+    (RowKind::Routine, "Routines"),
+    (RowKind::Graph, "Graphs"),
+    (RowKind::Memory, "Memory"),
+    (RowKind::Range, "Ranges"),
+    (RowKind::Function, "CPU routines"),
+    (RowKind::Mpi, "MPI"),
+    (RowKind::Api, "API"),
 ];
-
-/// Names a compared row in URLs. A removed row has a name of its own, since another may have taken over its old one.
-pub fn row_ref(row: &JudgedRow) -> RowRef {
-    let table = KINDS.iter().find(|(kind, ..)| *kind == row.kind).map_or(Table::Kernels, |&(.., table)| table);
-    row.row.unwrap_or_else(|| RowRef { table, id: RowId::of(&format!("removed\0{}", row.name)) })
-}
 
 pub fn view(comparison: &Judgement, baseline: Loading<Baseline>) -> Option<AnyView> {
     let report = OpenReport::get();
@@ -43,10 +35,10 @@ pub fn view(comparison: &Judgement, baseline: Loading<Baseline>) -> Option<AnyVi
     let telling = if is_judged { comparison.highlights().first().map(|row| row.kind) } else { Some(RowKind::Routine) };
     let default = present.iter().find(|(kind, ..)| Some(*kind) == telling).or(present.first())?.0;
 
-    let choices = present.iter().map(|&(kind, title, _)| Choice { title, value: kind.name() }).collect();
+    let choices = present.iter().map(|&(kind, title)| Choice { title, value: kind.name() }).collect();
     let router = Router::get();
     let kind = router.memo(move |route| {
-        let by_row = present.iter().find(|(.., table)| route.row().is_some_and(|row| row.table == *table));
+        let by_row = present.iter().find(|(kind, _)| route.row().is_some_and(|row| row.table == kind.table()));
         by_row
             .or(present.iter().find(|(kind, ..)| route.get("of") == Some(kind.name())))
             .map_or(default, |found| found.0)
@@ -97,6 +89,7 @@ fn listing(rows: &[JudgedRow], is_judged: bool, per: Per) -> Listing {
             Cell::Real(change.band),
             Cell::Text(change.verdict.name().to_owned()),
             Cell::Text(sentences(&row.causes, per)),
+            if row.hunk.is_some() { Cell::Text("changed".to_owned()) } else { Cell::Unknown },
             row.baseline_name.clone().map_or(Cell::Unknown, Cell::Text),
         ]
     };
@@ -119,10 +112,11 @@ fn listing(rows: &[JudgedRow], is_judged: bool, per: Per) -> Listing {
         ("band", "Noise", Unit::Share, is_judged.then_some(Look::Number)),
         ("verdict", "Verdict", Unit::Text, is_judged.then_some(Look::Badge)),
         ("causes", "Why", Unit::Text, has_causes.then_some(Look::Text)),
+        ("changed", "Code", Unit::Text, rows.iter().any(|row| row.hunk.is_some()).then_some(Look::Badge)),
         ("baseline_name", "Was", Unit::Text, None),
     ];
     let columns = fields.map(|(field, title, unit, look)| Column { field, title, unit, shown: look.is_some() });
-    let entry = |row: &JudgedRow| Entry::new(row_ref(row), row.title.clone(), color::of(&row.name));
+    let entry = |row: &JudgedRow| Entry::new(row.key(), row.title.clone(), color::of(&row.name));
     Listing {
         name: "comparison",
         sheet: Sheet { columns: columns.into(), rows: rows.iter().map(cells).collect() },

@@ -2,12 +2,12 @@
 
 use leptos::prelude::*;
 use warplens_analysis::page::Tab;
-use warplens_analysis::{Cause, Change, JudgedRow, Judgement, Per, RowVerdict, Verdict, units};
+use warplens_analysis::{Cause, Change, JudgedMetric, JudgedRow, Judgement, Per, RowVerdict, Verdict, units};
 
-use super::rows::row_ref;
 use crate::color;
 use crate::report::OpenReport;
 use crate::report::links::{Target, row_in_timeline};
+use crate::report::sources;
 use crate::ui::{badge, percent, sentence, swatch};
 
 /// `rest` goes under the verdict, in the same card.
@@ -19,6 +19,9 @@ pub fn verdict(comparison: &Judgement, rest: AnyView) -> AnyView {
     let figures =
         [(comparison.whole_title().to_owned(), comparison.whole.filter(|_| comparison.has_clock)), (gpu_title, gpu)];
     let figures = figures.into_iter().filter_map(|(title, change)| figure(title, change?, is_judged)).collect_view();
+    let metrics = comparison.metrics.iter().map(|judged| metric(judged, is_judged)).collect_view();
+    let accepted =
+        comparison.accepted.as_ref().map(|accepted| view! { <p class="accepted">{accepted.to_string()}</p> });
     let against = format!("against {}", units::plural(comparison.baselines.into(), "baseline"));
     view! {
         <section class=format!("card lead verdict {}", comparison.verdict.name()) aria-label="Verdict">
@@ -29,9 +32,10 @@ pub fn verdict(comparison: &Judgement, rest: AnyView) -> AnyView {
                         <span class="muted">{against}</span>
                     </div>
                     <p class="reason">{sentence(&comparison.headline())}</p>
+                    {accepted}
                     <p class="muted">{sentences(&comparison.causes, comparison.per)}</p>
                 </div>
-                <dl class="figures">{figures}</dl>
+                <dl class="figures">{metrics} {figures}</dl>
             </div>
             {rest}
         </section>
@@ -61,6 +65,22 @@ fn figure(title: String, change: Change, is_judged: bool) -> Option<AnyView> {
         </div>
     };
     Some(view.into_any())
+}
+
+fn metric(judged: &JudgedMetric, is_judged: bool) -> AnyView {
+    let before = judged.baseline_shown().map(|before| format!("{before} → "));
+    let noise = judged.baseline.filter(|_| is_judged).map(|_| format!("noise {}", units::percent(judged.band)));
+    view! {
+        <div>
+            <dt>{judged.metric.name.clone()}</dt>
+            <dd>
+                <b class=is_judged.then(|| judged.verdict.name())>{judged.ratio().map(units::percent_change)}</b>
+                <span>{before} {judged.metric.shown()}</span>
+                <span>{noise}</span>
+            </dd>
+        </div>
+    }
+    .into_any()
 }
 
 pub fn sentences(causes: &[Cause], per: Per) -> String {
@@ -114,11 +134,12 @@ fn highlight(comparison: &Judgement, row: &JudgedRow, longest_ns: f64) -> AnyVie
             <div class="story">
                 <h3>
                     {swatch(color::of(&row.name))}
-                    {Target::Change(row_ref(row)).link("plain", row.title.clone())}
+                    {Target::Change(row.key()).link("plain", row.title.clone())}
                     {is_new_or_gone.then(|| badge(change.verdict.name()))}
                     <span class="muted">{before_and_after(change)} {unit}</span>
                 </h3>
                 <p>{sentences(&row.causes, per)}</p>
+                {sources::of_change(row)}
             </div>
             <div class=format!("pair {tone}") aria-hidden="true">{bar(change.baseline_ns)} {bar(change.ns)}</div>
             {in_timeline}

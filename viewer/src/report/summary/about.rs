@@ -21,9 +21,12 @@ const RECORDABLE: [(Table, &str); 8] = [
 
 pub fn view(report: &OpenReport) -> AnyView {
     let notes = notes(report);
+    let metrics: Vec<_> =
+        report.run.metrics.iter().map(|metric| format!("{}: {}", metric.name, metric.shown())).collect();
     let body = view! {
         {facts(run_facts(&report.headline().run))}
         <div class="details-parts">
+            {part("Metrics", (!metrics.is_empty()).then(|| bullets(metrics)))}
             {part("Notes", (!notes.is_empty()).then(|| bullets(notes)))}
             {part("Not in this trace", absent(report.headline()))}
         </div>

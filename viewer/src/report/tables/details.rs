@@ -1,12 +1,13 @@
 //! What a row opens to: its full name, its distribution, its launch shapes and its slowest instances.
 
 use leptos::prelude::*;
-use warplens_analysis::{EventRef, Place, RankRow, Row, Summary, Table, Variant, units};
+use warplens_analysis::{EventRef, Place, RankRow, Row, RowRef, Summary, Table, Variant, units};
 
 use crate::charts::{Series, histograms};
 use crate::color;
 use crate::report::OpenReport;
 use crate::report::links::{Target, row_in_timeline, timeline_button};
+use crate::report::sources;
 use crate::ui::facts;
 
 type VariantField = (&'static str, fn(&Variant) -> Option<String>);
@@ -36,6 +37,7 @@ pub fn view(table: Table, row: &Row) -> AnyView {
             {kernels.map(|target| target.link("button small", "Its kernels"))}
             {row_in_timeline(table, row)}
         </div>
+        {sources::of_row(RowRef { table, id: row.id() })}
         {facts(row_facts(table, row))}
         <div class="details-parts">
             {part("Distribution", distribution)}

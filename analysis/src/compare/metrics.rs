@@ -1,0 +1,79 @@
+//! The user's own figures against those of the baselines.
+
+use serde::{Deserialize, Serialize};
+
+use super::noise::{Before, Tolerance};
+use super::rows::Judge;
+use super::verdict::Decision;
+use super::{Caveat, Reason, RowVerdict, Verdict};
+use crate::Metric;
+use crate::measure::Course;
+
+/// Noise is judged on times, so a figure stands as one of about this many nanoseconds.
+const NOMINAL_NS: f64 = 1e9;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct JudgedMetric {
+    pub metric: Metric,
+    /// The median of the baselines. `None` if none has it.
+    pub baseline: Option<f64>,
+    pub band: f64,
+    /// `regressed` is for the worse, whichever way that is.
+    pub verdict: RowVerdict,
+    /// How much worse it is. A rate that halves is 1, like a time that doubles.
+    growth: f64,
+}
+
+impl JudgedMetric {
+    /// 0.1 is a value that is 10% higher.
+    pub fn ratio(&self) -> Option<f64> {
+        Some(self.metric.value / self.baseline? - 1.0)
+    }
+}
+
+pub(super) fn all(judge: &Judge<'_>) -> Vec<JudgedMetric> {
+    let tolerance = Tolerance { floor: judge.rules.device_floor, unmeasured: judge.rules.host_floor };
+    let of = |metric: &Metric| {
+        let as_time = |value: f64| if metric.higher_is_better { metric.value / value } else { value / metric.value };
+        let earlier = judge.sides.baselines.iter().flat_map(|side| &side.subject.analysis.facts.metrics);
+        let before = |old: &Metric| Before {
+            course: Course::constant(NOMINAL_NS * as_time(old.value)),
+            expected: judge.card.factor(),
+        };
+        let before: Vec<Before> = earlier.filter(|old| old.is_like(metric)).map(before).collect();
+        let outcome = tolerance.judge(Some(Course::constant(NOMINAL_NS)), &before);
+        let value = |ns: f64| metric.value * if metric.higher_is_better { NOMINAL_NS / ns } else { ns / NOMINAL_NS };
+        let (baseline, band) = (outcome.change.baseline_ns.map(value), outcome.change.band);
+        JudgedMetric { metric: metric.clone(), baseline, band, verdict: outcome.change.verdict, growth: outcome.growth }
+    };
+    judge.sides.run.subject.analysis.facts.metrics.iter().map(of).collect()
+}
+
+/// A metric that gates overrules any verdict but `incomparable` if it got worse, and `unchanged` if it got better.
+pub(super) fn weigh(metrics: &[JudgedMetric], mut decision: Decision) -> Decision {
+    for (at, judged) in (0..).zip(metrics).filter(|(_, judged)| judged.metric.gates) {
+        let (verdict, growth) = match (judged.verdict, decision.verdict) {
+            (RowVerdict::Regressed, Verdict::Regressed) => {
+                decision.worst_growth = Some(judged.growth.max(decision.worst_growth.unwrap_or(0.0)));
+                continue;
+            }
+            (RowVerdict::Regressed, Verdict::Unchanged | Verdict::Improved) => {
+                (Verdict::Regressed, Some(judged.growth))
+            }
+            (RowVerdict::Improved, Verdict::Unchanged) => (Verdict::Improved, None),
+            _ => continue,
+        };
+        decision = Decision { verdict, reason: Reason::Metric(at), worst_growth: growth };
+    }
+    decision
+}
+
+/// The metrics that should gate, but that only one side has.
+pub(super) fn unjudged(judge: &Judge<'_>, metrics: &[JudgedMetric]) -> Vec<Caveat> {
+    let is_gone = |old: &&Metric| metrics.iter().all(|judged| judged.metric.name != old.name);
+    let gone = judge.sides.baselines[0].subject.analysis.facts.metrics.iter().filter(is_gone);
+    let new = metrics.iter().filter(|judged| judged.baseline.is_none()).map(|judged| &judged.metric);
+    let caveat = |metric: &Metric| Caveat::UnjudgedMetric { name: metric.name.clone() };
+    gone.chain(new).filter(|metric| metric.gates).map(caveat).collect()
+}

@@ -1,0 +1,92 @@
+//! The flags that say more about a run than its trace does.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use warplens_analysis::{Acceptance, Metric};
+
+use crate::candidate::Candidate;
+use crate::site::{parse_label, parse_url};
+use crate::source::{Changes, Checkout};
+use crate::{Run, Settings};
+
+#[derive(clap::Args)]
+pub struct SourceArgs {
+    /// A checkout, in which rows get their file and line [default: the working folder, if it is in a git repository]
+    #[arg(long, value_name = "DIR")]
+    source: Option<PathBuf>,
+    /// The repository's web page, for links to it [default: git's origin, if that is on GitHub or GitLab]
+    #[arg(long, value_name = "URL", value_parser = parse_url)]
+    pub repository_url: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct MetricArgs {
+    /// A figure of your own, such as 'grind=1.52 ns'. Add ',higher' if higher is better, and ',gate' to let it make the verdict
+    #[arg(long = "metric", value_name = "NAME=VALUE")]
+    pub metrics: Vec<Metric>,
+}
+
+#[derive(clap::Args)]
+pub struct CandidateArgs {
+    /// Further recordings of the same code, each one input; the run's figures are their medians
+    #[arg(long = "repeat", value_name = "INPUT", num_args = 1..)]
+    pub repeats: Vec<PathBuf>,
+    /// The slowdown is intended: the gate passes, and the verdict is shown with this reason
+    #[arg(long, value_name = "REASON", value_parser = parse_label)]
+    accept: Option<String>,
+    /// Who accepts it
+    #[arg(long, value_name = "NAME", requires = "accept", value_parser = parse_label)]
+    accepted_by: Option<String>,
+    /// Mark the rows whose routine the checkout has changed since this commit
+    #[arg(long, value_name = "REV")]
+    changed_since: Option<String>,
+    #[command(flatten)]
+    pub source: SourceArgs,
+    #[command(flatten)]
+    metrics: MetricArgs,
+}
+
+impl SourceArgs {
+    /// `commit` is the one that ran, if the user named it.
+    pub fn checkout(&self, commit: Option<&str>) -> Result<Option<Checkout>> {
+        Checkout::open(self.source.as_deref(), self.repository_url.as_deref(), commit)
+    }
+
+    /// The working folder may be at another commit by now, so the places that a `.wlp` file has stay unless a checkout is named.
+    pub fn locate(&self, run: &mut Run) -> Result<()> {
+        if self.is_named() || run.facts.sources.rows.is_empty() {
+            self.checkout(None)?.iter().for_each(|checkout| run.locate(checkout));
+        }
+        Ok(())
+    }
+
+    pub fn is_named(&self) -> bool {
+        self.source.is_some()
+    }
+}
+
+impl CandidateArgs {
+    pub fn load(&self, mut run: Run, settings: &Settings) -> Result<Candidate> {
+        if self.changed_since.is_some() {
+            let checkout = self.source.checkout(None)?;
+            return self.load_from(run, checkout.as_ref(), settings);
+        }
+        self.source.locate(&mut run)?;
+        self.load_from(run, None, settings)
+    }
+
+    pub fn load_from(&self, mut run: Run, checkout: Option<&Checkout>, settings: &Settings) -> Result<Candidate> {
+        run.add_metrics(&self.metrics.metrics);
+        checkout.iter().for_each(|checkout| run.locate(checkout));
+        let changes = self.changed_since.as_ref().map(|revision| {
+            let checkout = checkout.context("--changed-since needs a git checkout: name one with --source")?;
+            Changes::since(checkout, revision, &run.facts.sources)
+        });
+        let changes = changes.transpose()?;
+        let load = |path| Run::load(std::slice::from_ref(path), settings).map(Run::without_events);
+        let repeats = self.repeats.iter().map(load).collect::<Result<_>>()?;
+        let accepted = self.accept.clone().map(|reason| Acceptance { reason, by: self.accepted_by.clone(), pr: None });
+        Ok(Candidate { run, repeats, accepted, changes })
+    }
+}

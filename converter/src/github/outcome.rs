@@ -1,0 +1,109 @@
+//! What became of one case, for the step summary, the comment and the gate.
+
+use std::time::SystemTime;
+
+use warplens_analysis::site::{Unjudged, short_commit};
+use warplens_analysis::units::{duration, percent, percent_change};
+use warplens_analysis::{Change, JudgedMetric, Judgement, Verdict};
+
+use super::comment::{self, Case};
+use super::event::Event;
+use crate::site::{Compared, Links, Publication};
+use crate::text::markdown;
+
+const MAX_METRICS: usize = 3;
+
+pub struct Outcome {
+    pub publication: Publication,
+    pub compared: Compared,
+    /// `None` if it is on no site.
+    pub links: Option<Links>,
+    /// The site could not be read or written.
+    pub site_failed: bool,
+    pub fail_above: Option<f64>,
+}
+
+impl Outcome {
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.compared.comparison().map(|comparison| comparison.verdict)
+    }
+
+    /// The report on the site or, without one, the workflow run that has it as an artifact.
+    pub fn url(&self, run_url: &str) -> String {
+        self.links.as_ref().map_or_else(|| run_url.to_owned(), Links::report)
+    }
+
+    pub fn markdown(&self, max_bytes: usize) -> String {
+        let is_unsaid = self.site_failed && self.verdict().is_some();
+        let warning =
+            if is_unsaid { "> [!WARNING]\n> This run is not on the site. The job's log says why.\n\n" } else { "" };
+        let room = max_bytes - warning.len();
+        warning.to_owned() + &self.publication.markdown(&self.compared, self.links.as_ref(), self.fail_above, room)
+    }
+
+    pub fn for_comment(&self, event: &Event, run_url: &str) -> Case {
+        let mut markdown = self.markdown(comment::MAX_CASE_BYTES).trim_end().to_owned();
+        if self.links.is_none() {
+            markdown += &format!(" · {}", markdown::link("Workflow run and artifacts", run_url));
+        }
+        let case = Case {
+            hardware: self.publication.series_on("").hardware,
+            verdict: self.verdict(),
+            has_failed: self.compared.result.as_ref().is_err_and(|&reason| reason != Unjudged::FirstRun),
+            is_accepted: self.compared.accepted.is_some(),
+            markdown,
+            ..blank(&self.publication.labels.case, event, self.url(run_url))
+        };
+        match self.compared.comparison() {
+            Some(comparison) => with_figures(case, comparison, true),
+            None => with_figures(case, &self.publication.against_itself(), false),
+        }
+    }
+}
+
+/// For a case whose trace is missing or unreadable. The cause can hold the runner's paths, so only the log has it.
+pub fn without_result(case: &str, event: &Event, run_url: &str) -> Case {
+    let (commit, log) = (markdown::code(short_commit(&event.commit)), markdown::link("The job's log", run_url));
+    let markdown = format!("**No result** for {commit}: its trace is missing or cannot be read. {log} says why.");
+    Case { has_failed: true, markdown, ..blank(case, event, run_url.to_owned()) }
+}
+
+fn blank(case: &str, event: &Event, url: String) -> Case {
+    let order = (event.run_id, SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64);
+    Case {
+        case: case.to_owned(),
+        commit: event.commit.clone(),
+        order,
+        attempt: event.attempt.clone(),
+        url,
+        ..Case::default()
+    }
+}
+
+fn with_figures(case: Case, comparison: &Judgement, has_baseline: bool) -> Case {
+    let against = comparison.whole.filter(|_| has_baseline);
+    let text =
+        |figure: fn(Change) -> Option<String>, change: Option<Change>| change.and_then(figure).unwrap_or_default();
+    let metric = |judged: &JudgedMetric| {
+        let before = judged.baseline_shown().filter(|_| has_baseline).map(|before| format!("{before} → "));
+        let change = judged.ratio().filter(|_| has_baseline).map(|ratio| format!(" ({})", percent_change(ratio)));
+        format!(
+            "{} {}{}{}",
+            judged.metric.name,
+            before.unwrap_or_default(),
+            judged.metric.shown(),
+            change.unwrap_or_default()
+        )
+    };
+    let top_row = comparison.top_row().filter(|_| has_baseline);
+    Case {
+        base: text(|whole| whole.baseline_ns.map(duration), against),
+        step: text(|whole| whole.ns.map(duration), comparison.whole),
+        change: text(|whole| whole.ratio().map(percent_change), against),
+        noise: text(|whole| Some(percent(whole.noise())), against),
+        metrics: comparison.metrics.iter().take(MAX_METRICS).map(metric).collect::<Vec<_>>().join("; "),
+        top_row: top_row.map(|row| row.title.clone()).unwrap_or_default(),
+        top_change: text(|row| row.ratio().map(percent_change), top_row.map(|row| row.change)),
+        ..case
+    }
+}

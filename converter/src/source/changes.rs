@@ -1,0 +1,156 @@
+//! The lines that a change touches, from unified diffs.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+use sha2::Digest;
+use warplens_analysis::Judgement;
+use warplens_analysis::source::{Hunk, Repository, Source, Sources};
+
+use super::Checkout;
+
+/// Where the change can be read.
+pub enum Review {
+    PullRequest(u64),
+    /// From this commit to the one that ran.
+    Since(String),
+}
+
+pub struct Changes {
+    pub review: Review,
+    files: BTreeMap<String, Vec<Edit>>,
+}
+
+/// Lines in a row that were added or replaced or, if there are none, the place where some were removed.
+#[derive(Debug, PartialEq)]
+struct Edit {
+    /// In the diff. For a removal, the line after it.
+    line: u32,
+    added: u32,
+    /// How much further down the checkout has it.
+    shift: i64,
+}
+
+impl Changes {
+    pub fn new(review: Review) -> Changes {
+        Changes { review, files: BTreeMap::new() }
+    }
+
+    /// What the files of `sources` have gained on disk since their history and that of `revision` parted.
+    pub fn since(checkout: &Checkout, revision: &str, sources: &Sources) -> Result<Changes> {
+        ensure!(
+            checkout.has_git(),
+            "--changed-since needs git, and {} is not in a repository",
+            checkout.root().display()
+        );
+        let commit = checkout.git(&["rev-parse", "--verify", "--quiet", &format!("{revision}^{{commit}}")]).ok();
+        let commit =
+            commit.with_context(|| format!("--changed-since: the checkout has no commit {revision}: fetch it"))?;
+        // A shallow clone may not reach the point where they parted.
+        let base = checkout.git(&["merge-base", commit.trim(), "HEAD"]).unwrap_or(commit).trim().to_owned();
+        let mut files = checkout.changed_files(&base)?;
+        files.retain(|file| sources.rows.iter().any(|(_, source)| source.file == *file));
+        let mut changes = Changes::new(Review::Since(base.clone()));
+        for file in files {
+            let plain = ["diff", "--no-color", "--no-ext-diff", "--no-textconv", "--unified=0", &base, "--", &file];
+            changes.add(&file, &checkout.git(&plain)?, None);
+        }
+        Ok(changes)
+    }
+
+    /// `text` is the file in the checkout, if that may differ from the patch's new side, as after a merge.
+    pub fn add(&mut self, file: &str, patch: &str, text: Option<&str>) {
+        let lines: Option<Vec<&str>> = text.map(|text| text.lines().collect());
+        let patch = format!("\n{patch}");
+        let hunks = patch.split("\n@@ ").skip(1).filter_map(|hunk| edits(hunk, lines.as_deref()));
+        self.files.insert(file.to_owned(), hunks.flatten().collect());
+    }
+
+    pub fn mark(&self, judgement: &mut Judgement) {
+        judgement.knows_changes = true;
+        for row in &mut judgement.rows {
+            row.hunk = row.source.as_ref().and_then(|source| self.hunk(source, judgement.repository.as_ref()));
+        }
+    }
+
+    /// The edit in the source's routine that is nearest to its line.
+    fn hunk(&self, source: &Source, repository: Option<&Repository>) -> Option<Hunk> {
+        let (start, end) = (i64::from(source.routine_lines.0), i64::from(source.routine_lines.1));
+        let within = |edit: &Edit| {
+            let first = i64::from(edit.line) + edit.shift;
+            let (from, to) = (first.max(start), (first + i64::from(edit.added.max(1)) - 1).min(end));
+            let distance = (from - i64::from(source.line)).max(i64::from(source.line) - to).max(0);
+            let is_inside = from <= to && (edit.added > 0 || first > start);
+            is_inside.then_some((distance, (from - edit.shift) as u32, (to - edit.shift) as u32))
+        };
+        let (_, first_line, last_line) = self.files.get(&source.file)?.iter().filter_map(within).min()?;
+        let url = repository.filter(|_| !source.is_uncommitted).and_then(|it| self.url(it, &source.file, first_line));
+        Some(Hunk { first_line, last_line, url })
+    }
+
+    fn url(&self, repository: &Repository, file: &str, line: u32) -> Option<String> {
+        let files = if repository.is_gitlab() { "diffs" } else { "files" };
+        let page = repository.page(&match &self.review {
+            Review::PullRequest(number) => format!("{}/{files}", repository.pull_request_path(*number)),
+            Review::Since(base) => format!("compare/{base}...{}", repository.commit),
+        })?;
+        let hex = |digest: &[u8]| digest.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
+        // GitLab's anchor for a line needs its place in the old file too, so there the link leads to the file.
+        Some(match repository.is_gitlab() {
+            true => format!("{page}#{}", hex(&sha1::Sha1::digest(file))),
+            false => format!("{page}#diff-{}R{line}", hex(&sha2::Sha256::digest(file))),
+        })
+    }
+}
+
+/// `hunk` begins like `-12,3 +14,5 @@`. `None` if its lines are not among those of the `checkout`.
+fn edits(hunk: &str, checkout: Option<&[&str]>) -> Option<Vec<Edit>> {
+    let (header, body) = hunk.split_once('\n')?;
+    let start: u32 = header.split(' ').nth(1)?.strip_prefix('+')?.split(',').next()?.parse().ok()?;
+    let new_side: Vec<&str> = body.lines().filter_map(|line| line.strip_prefix([' ', '+'])).collect();
+    // An empty side is numbered by the line before it.
+    let start = start.saturating_add(u32::from(new_side.is_empty()));
+    let shift = match checkout.filter(|_| !new_side.is_empty()) {
+        Some(lines) => {
+            let places = (1..).zip(lines.windows(new_side.len())).filter(|(_, window)| *window == new_side);
+            places.map(|(line, _): (i64, _)| line - i64::from(start)).min_by_key(|shift| shift.abs())?
+        }
+        None => 0,
+    };
+    let (mut edits, mut line, mut is_editing) = (Vec::<Edit>::new(), start, false);
+    for sign in body.lines().filter_map(|line| line.chars().next()).filter(|sign| " +-".contains(*sign)) {
+        if sign != ' ' && !is_editing {
+            edits.push(Edit { line, added: 0, shift });
+        }
+        if sign == '+' {
+            edits.last_mut()?.added += 1;
+        }
+        (line, is_editing) = (line.saturating_add(u32::from(sign != '-')), sign != ' ');
+    }
+    Some(edits)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn touched(patch: &str, text: Option<&str>, routine_lines: (u32, u32)) -> Option<(u32, u32)> {
+        let mut changes = Changes::new(Review::PullRequest(1));
+        changes.add("a.c", patch, text);
+        let source = Source { file: "a.c".into(), line: routine_lines.0, routine_lines, is_uncommitted: false };
+        changes.hunk(&source, None).map(|hunk| (hunk.first_line, hunk.last_line))
+    }
+
+    #[test]
+    fn context_and_a_removal_between_routines_touch_nothing() {
+        let patch = "@@ -3,3 +3,4 @@ f\n c\n-x\n+d\n+e\n f\n@@ -20,2 +20,0 @@\n-y\n-z\n";
+        let touched = [(1, 3), (2, 4), (5, 9), (6, 20), (21, 30), (19, 22)].map(|lines| touched(patch, None, lines));
+        assert_eq!(touched, [None, Some((4, 4)), Some((5, 5)), None, None, Some((21, 21))]);
+    }
+
+    #[test]
+    fn a_hunk_is_followed_to_where_a_merge_moved_it() {
+        let (patch, merged) = ("@@ -1,2 +1,3 @@\n a\n+b\n c", Some("1\n2\n3\na\nb\nc\n"));
+        assert_eq!([(1, 3), (4, 6)].map(|lines| touched(patch, merged, lines)), [None, Some((2, 2))]);
+    }
+}

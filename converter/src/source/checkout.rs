@@ -1,0 +1,150 @@
+//! The user's source code on disk, and what git knows of it.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use walkdir::WalkDir;
+use warplens_analysis::site::is_same_commit;
+use warplens_analysis::source::Repository;
+
+pub struct Checkout {
+    /// The top of the repository or, without git, the folder that was named.
+    root: PathBuf,
+    /// Only this folder is searched. Empty, or it ends with `/`.
+    prefix: String,
+    /// `None` without git.
+    head: Option<Head>,
+    /// In place of the one that git's `origin` tells.
+    repository_url: Option<String>,
+    /// The commit that ran, if the user named it.
+    commit: Option<String>,
+}
+
+/// The commit that is checked out.
+pub struct Head {
+    pub hash: String,
+    pub parents: Vec<String>,
+    /// In seconds since the Unix epoch.
+    pub time: Option<u64>,
+}
+
+impl Checkout {
+    /// `folder` or else, if git tracks it, the working folder. Any folder could be a whole home, and have namesakes.
+    pub fn open(folder: Option<&Path>, repository_url: Option<&str>, commit: Option<&str>) -> Result<Option<Checkout>> {
+        let root = folder.unwrap_or(Path::new(".")).to_owned();
+        ensure!(root.is_dir(), "{}: the checkout is not a folder", root.display());
+        let [repository_url, commit] = [repository_url, commit].map(|text| text.map(str::to_owned));
+        let mut checkout = Checkout { root, prefix: String::new(), head: None, repository_url, commit };
+        // A folder that was named, and that a repository around it only ignores, is a tree of its own.
+        let is_ignored = folder.is_some() && checkout.git(&["ls-files"]).is_ok_and(|files| files.is_empty());
+        let place = checkout.git(&["rev-parse", "HEAD", "--show-toplevel", "--show-prefix"]).unwrap_or_default();
+        if let (&[hash, top, prefix], false) = (&place.lines().collect::<Vec<_>>()[..], is_ignored) {
+            checkout.head = Some(Head::parse(hash, &checkout.git(&["cat-file", "commit", hash])?));
+            (checkout.root, checkout.prefix) = (top.into(), if folder.is_some() { prefix } else { "" }.to_owned());
+        }
+        Ok((folder.is_some() || checkout.head.is_some()).then_some(checkout))
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// What is checked out, if that is the commit that ran.
+    pub fn own_head(&self) -> Option<&Head> {
+        self.head.as_ref().filter(|head| self.commit.as_ref().is_some_and(|commit| is_same_commit(commit, &head.hash)))
+    }
+
+    /// What is checked out, if that merges the commit that ran into its base, as CI does for a pull request.
+    pub fn merge_head(&self) -> Option<&Head> {
+        let (head, commit) = self.head.as_ref().zip(self.commit.as_ref())?;
+        head.parents.get(1).filter(|merged| is_same_commit(merged, commit)).map(|_| head)
+    }
+
+    /// Where its lines can be read.
+    pub fn repository(&self) -> Option<Repository> {
+        let origin =
+            || self.head.as_ref().and_then(|_| web_address(self.git(&["remote", "get-url", "origin"]).ok()?.trim()));
+        let url = self.repository_url.as_ref().map(|url| url.trim_end_matches('/').to_owned()).or_else(origin)?;
+        let named = self.commit.clone().filter(|_| self.merge_head().is_none());
+        Some(Repository { url, commit: named.or_else(|| Some(self.head.as_ref()?.hash.clone()))? })
+    }
+
+    /// Without git, all that are not hidden.
+    pub(super) fn files(&self) -> Vec<String> {
+        if self.head.is_some() {
+            let tracked = self.git(&["ls-files", "-z"]).unwrap_or_default();
+            return tracked
+                .split_terminator('\0')
+                .filter(|path| path.starts_with(&self.prefix))
+                .map(str::to_owned)
+                .collect();
+        }
+        let is_shown =
+            |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+        let entries = WalkDir::new(&self.root).into_iter().filter_entry(is_shown).flatten();
+        let files = entries.filter(|entry| entry.file_type().is_file());
+        files.filter_map(|entry| Some(entry.path().strip_prefix(&self.root).ok()?.to_str()?.to_owned())).collect()
+    }
+
+    /// The files on disk that differ from those of `commit`.
+    pub(super) fn changed_files(&self, commit: &str) -> Result<Vec<String>> {
+        ensure!(self.has_git(), "it is not in a repository");
+        let names = self.git(&["diff", "--name-only", "-z", commit, "--"])?;
+        Ok(names.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    pub(super) fn git(&self, arguments: &[&str]) -> Result<String> {
+        let mut command = Command::new("git");
+        command
+            .args(arguments)
+            .current_dir(&self.root)
+            .env("GIT_LITERAL_PATHSPECS", "1")
+            .env("GIT_OPTIONAL_LOCKS", "0");
+        let output = command.stdin(Stdio::null()).output().context("cannot run git")?;
+        let said = String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success(), "git {} failed ({})", arguments[0], said.lines().next().unwrap_or_default());
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+
+    pub(super) fn has_git(&self) -> bool {
+        self.head.is_some()
+    }
+}
+
+impl Head {
+    /// The commit itself names its parents even in a shallow clone, where `HEAD^` does not resolve.
+    fn parse(hash: &str, commit: &str) -> Head {
+        let field =
+            |name| commit.lines().take_while(|line| !line.is_empty()).filter_map(move |line| line.strip_prefix(name));
+        let time = field("committer ").next().and_then(|line| line.rsplit(' ').nth(1)?.parse().ok());
+        Head { hash: hash.to_owned(), parents: field("parent ").map(str::to_owned).collect(), time }
+    }
+}
+
+/// The web page of a remote, without the user name and token that CI puts in its address.
+fn web_address(remote: &str) -> Option<String> {
+    let (scheme, rest) = remote.split_once("://").unwrap_or(("", remote));
+    let (authority, path) = rest.split_once(if scheme.is_empty() { ':' } else { '/' })?;
+    let host = authority.rsplit('@').next()?;
+    let (scheme, host) = match scheme {
+        "http" | "https" => (scheme, host),
+        "" | "ssh" | "git" => ("https", host.split(':').next()?),
+        _ => return None,
+    };
+    let path = path.split(['?', '#']).next()?.trim_matches('/').trim_end_matches(".git");
+    // Any other host may be a cluster's file server, whose name and paths are not for a report.
+    let is_forge =
+        !host.contains('/') && !path.contains('@') && ["github", "gitlab"].iter().any(|name| host.contains(name));
+    is_forge.then(|| format!("{scheme}://{host}/{path}"))
+}
+
+#[test]
+fn only_a_forge_has_a_web_address_and_it_holds_no_secret() {
+    for remote in ["https://ci:token@gitlab.com/a/b.git", "git@gitlab.com:a/b.git", "ssh://git@gitlab.com:2222/a/b/"] {
+        assert_eq!(web_address(remote).unwrap(), "https://gitlab.com/a/b");
+    }
+    for remote in ["/srv/github/b.git", "file:///github/b", "me@login3:code/b", "https://github:to/ken@host/a"] {
+        assert_eq!(web_address(remote), None);
+    }
+}

@@ -1,0 +1,121 @@
+//! The gate through the life of a repository.
+
+use std::process::Command;
+
+use warplens_analysis::Verdict;
+
+use crate::Site;
+use crate::common::{Expect, fixture};
+
+impl Site {
+    /// Commits `c1`, `c2` and so on of `main`, each with a trace of `euler`.
+    pub fn with_main(traces: &str) -> Site {
+        let site = Site::new();
+        for (number, trace) in (1..).zip(traces.split(' ')) {
+            site.commit(trace, number).outcome();
+        }
+        site
+    }
+
+    pub fn commit(&self, trace: &str, number: u32) -> Command {
+        let mut command = self.publish(&format!("euler/{trace}"), &format!("c{number}"), "main");
+        command.args(["--parent", &format!("c{}", number - 1), "--fail-above", "5"]);
+        command
+    }
+
+    fn pull_request(&self, trace: &str, base: u32) -> Command {
+        let mut command = self.publish(&format!("euler/{trace}"), trace, "topic");
+        command.args(["--pr", "7", "--parent", &format!("c{base}"), "--fail-above", "5"]);
+        command
+    }
+}
+
+#[test]
+fn one_odd_run_neither_blinds_the_gate_nor_becomes_it() {
+    let site = Site::with_main("base-1 base-2 base-3 base-4 base-5 hostcopy base-1");
+    assert_eq!(site.pull_request("hostcopy", 7).outcome().status, Some(1));
+    assert_eq!(site.pull_request("riemann10", 6).outcome().status, Some(1));
+    site.pull_request("base-2", 6).succeeds();
+}
+
+#[test]
+fn a_pull_request_is_held_against_its_own_base() {
+    let site = Site::with_main("base-1 base-2 base-3 spill");
+    assert!(site.pull_request("spill", 4).succeeds().contains("The base commit is slower than those before it"));
+    assert_eq!(site.pull_request("spill", 3).outcome().status, Some(1));
+    assert!(site.pull_request("base-4", 9).succeeds().contains("The base commit has no run"));
+
+    let mended = Site::with_main("spill spill spill base-1");
+    assert_eq!(mended.pull_request("spill", 4).outcome().status, Some(1), "it undoes what its base gained");
+}
+
+#[test]
+fn a_re_run_of_an_old_commit_does_not_become_the_tip() {
+    let site = Site::with_main("base-1 spill spill");
+    site.commit("base-2", 1).succeeds();
+    site.publish("euler/spill", "innocent", "topic").args(["--pr", "1", "--fail-above", "5"]).succeeds();
+    site.prune().args(["--keep-days", "0"]).succeeds();
+    assert_eq!(site.have_timelines(), [false, true, true, false, true], "those of spill are one file");
+}
+
+#[test]
+fn only_a_first_run_passes_unjudged() {
+    let site = Site::new();
+    let on_master = |trace, commit| site.publish(trace, commit, "master").args(["--fail-above", "5"]).outcome();
+    assert_eq!(on_master("euler/base-1", "a").status, Some(0));
+    let slow = on_master("euler/spill", "b");
+    assert!(slow.status == Some(1) && slow.stdout.contains("the baselines are from master"), "{}", slow.stdout);
+    // A build without GPU work never becomes a baseline.
+    assert_eq!(["c", "d"].map(|commit| on_master("fortran/advect-samples", commit).status), [Some(3); 2]);
+
+    let only_pull_requests = Site::new();
+    let gated =
+        |pr| only_pull_requests.publish("halo/base-1", pr, "topic").args(["--pr", pr, "--fail-above", "5"]).outcome();
+    assert_eq!(["1", "2"].map(|pr| gated(pr).status), [Some(0), Some(3)]);
+}
+
+#[test]
+fn an_accepted_slowdown_passes_on_main_and_becomes_the_baseline() {
+    let site = Site::with_main("base-1 base-2 base-3");
+    let accept = ["--accept", "exact fluxes", "--accepted-by", "a maintainer"];
+    let comment = site.pull_request("hostcopy", 3).args(accept).succeeds();
+    assert!(comment.contains("regressed") && comment.contains("Accepted by a maintainer: exact fluxes"), "{comment}");
+
+    assert_eq!(site.commit("riemann10", 4).outcome().status, Some(1), "another slowdown is not accepted with it");
+    assert!(site.commit("hostcopy", 5).succeeds().contains("in pull request 7: exact fluxes"));
+    assert_eq!(site.curves()[0].accepted[0].0, 4);
+    site.commit("base-4", 6).succeeds();
+    let record = site.records().pop().unwrap();
+    assert_eq!((record.entry.verdict, &record.baseline_commits[..]), (Some(Verdict::Improved), &["c5".to_owned()][..]));
+    site.commit("base-5", 7).succeeds();
+    assert_eq!(site.commit("hostcopy", 8).outcome().status, Some(1), "it was accepted once");
+}
+
+#[test]
+fn a_metric_leads_the_comment_and_gates_if_asked() {
+    let site = Site::new();
+    for (number, grind) in [(1, "grind=1.50 ns"), (2, "grind=1.51 ns")] {
+        site.commit(&format!("base-{number}"), number)
+            .args(["--metric", grind, "--metric", "rate=0.2,higher"])
+            .succeeds();
+    }
+    let with = |metric| site.pull_request("base-3", 2).args(["--metric", metric]).outcome();
+    let shown = with("grind=2 ns");
+    let first_row = shown.stdout.lines().filter(|line| line.starts_with('|')).nth(2).unwrap();
+    assert!(first_row.starts_with("| grind | 1.50 ns | 2.00 ns | +32.9% |"), "{first_row}");
+    let gated = ["grind=2 ns,gate", "rate=0.1,higher,gate", "rate=0.4,higher,gate"].map(|metric| with(metric).status);
+    assert_eq!((shown.status, gated), (Some(0), [Some(1), Some(1), Some(0)]));
+
+    let curves = site.curves();
+    let rate = curves.iter().find(|curve| curve.line.track.title == "rate").unwrap();
+    assert_eq!((rate.shown(rate.line.samples[1].ns), rate.is_worse(-0.1)), ("0.200".to_owned(), true));
+}
+
+#[test]
+fn repeats_outvote_one_slow_recording() {
+    let site = Site::with_main("base-1 base-2 base-3");
+    let repeats = ["base-4", "base-5"].map(|name| fixture(&format!("nsys/euler/{name}.sqlite.gz")));
+    assert!(
+        site.pull_request("hostcopy", 3).arg("--repeat").args(repeats).succeeds().contains("median of 3 recordings")
+    );
+}

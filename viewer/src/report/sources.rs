@@ -1,0 +1,28 @@
+//! The way from a row to its line in the repository, and to the change that touched it.
+
+use leptos::prelude::*;
+use warplens_analysis::source::{Hunk, Repository, Source, is_web_address};
+use warplens_analysis::{JudgedRow, RowRef};
+
+use super::OpenReport;
+
+pub fn of_row(row: RowRef) -> AnyView {
+    let sources = OpenReport::get().sources;
+    let view = move || sources.with(|sources| Some(line(sources.of(row)?, sources.repository.as_ref(), None)));
+    view.into_any()
+}
+
+pub fn of_change(row: &JudgedRow) -> Option<AnyView> {
+    let report = OpenReport::get();
+    Some(line(row.source.as_ref()?, report.comparison.as_ref()?.repository.as_ref(), row.hunk.as_ref()))
+}
+
+fn line(source: &Source, repository: Option<&Repository>, hunk: Option<&Hunk>) -> AnyView {
+    let link = |text: String, url: Option<String>| match url.filter(|url| is_web_address(url)) {
+        Some(url) => view! { <a href=url target="_blank" rel="noreferrer">{text}</a> }.into_any(),
+        None => view! { <span>{text}</span> }.into_any(),
+    };
+    let place = link(format!("{}:{}", source.file, source.line), source.url(repository));
+    let change = hunk.map(|hunk| link(format!("changed at line {}", hunk.first_line), hunk.url.clone()));
+    view! { <p class="source"><code>{place}</code> {change}</p> }.into_any()
+}
