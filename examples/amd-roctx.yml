@@ -18,11 +18,13 @@ jobs:
         with:
           persist-credentials: false
       - run: make simulation
+      # Inside a Slurm job, %rank% is the same for all that mpirun starts, so %pid% keeps their files apart.
       - name: Record a trace of each rank
         run: |
           mpirun -np 2 rocprofv3 --kernel-trace --marker-trace --memory-copy-trace --hip-runtime-trace \
-            -d traces -o rank%rank% -- ./simulation
+            -d traces -o rank%rank%_%pid% -- ./simulation
       - uses: OWNER/warplens@v0.1.0
+        if: ${{ !cancelled() }}
         with:
           traces: traces
           case: shock-tube cray

@@ -22,5 +22,6 @@ jobs:
       - run: make simulation
       - run: nsys profile --trace=nvtx,mpi --output=run mpirun -np 2 ./simulation
       - uses: OWNER/warplens@v0.1.0
+        if: ${{ !cancelled() }}
         with:
           traces: run.nsys-rep

@@ -1,4 +1,4 @@
-# The second stage for pull requests from forks. Put it on the default branch, beside any of the other examples.
+# The second stage for pull requests from forks and Dependabot. Put it on the default branch, beside any of the other examples.
 #
 # A fork's job can only read, so there the action uploads its profile. This job publishes it and writes the comment.
 # It must never check out or run the fork's code.
@@ -17,7 +17,10 @@ permissions:
 
 jobs:
   publish:
-    if: github.event.workflow_run.head_repository.full_name != github.repository
+    if: >-
+      github.event.workflow_run.event == 'pull_request' &&
+      (github.event.workflow_run.head_repository.full_name != github.repository ||
+      github.event.workflow_run.actor.login == 'dependabot[bot]')
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:

@@ -1,6 +1,7 @@
 # A .gitlab-ci.yml for GitLab Pages, with a shell runner that has warplens on its PATH.
 #
 # Each deploy replaces the whole of Pages, so the site lives in a folder that the runner keeps between jobs.
+# A self-managed GitLab takes no artifact or site over 100 MB unless its administrator raises that, hence --max-size.
 variables:
   SITE: /shared/warplens/$CI_PROJECT_PATH_SLUG
 
@@ -12,13 +13,17 @@ workflow:
 profile:
   stage: test
   tags: [gpu]
+  variables:
+    GIT_DEPTH: 0
   script:
+    - BASE=$CI_MERGE_REQUEST_DIFF_BASE_SHA
     - make simulation
     - nsys profile --trace=cuda,nvtx --output=run ./simulation
     - >-
-      warplens publish run.nsys-rep --site "$SITE" --base-url "$CI_PAGES_URL" --repository-url "$CI_PROJECT_URL"
+      warplens publish run.nsys-rep --site "$SITE" --base-url "$CI_PAGES_URL" --repository-url "$CI_PROJECT_URL/-"
       --commit "$CI_COMMIT_SHA" --branch "$CI_COMMIT_REF_NAME" --base-branch "$CI_DEFAULT_BRANCH"
-      ${CI_MERGE_REQUEST_IID:+--pr "$CI_MERGE_REQUEST_IID"} --fail-above 5 > profile.md
+      ${CI_MERGE_REQUEST_IID:+--pr "$CI_MERGE_REQUEST_IID"}
+      ${BASE:+--parent "$BASE" --changed-since "$BASE"} --max-size 90MB --fail-above 5 > profile.md
   artifacts:
     when: always
     expose_as: Profile

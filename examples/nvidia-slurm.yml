@@ -5,6 +5,7 @@ on:
   push:
     branches: [main]
   pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
 
 permissions:
   contents: write # the site's branch
@@ -32,7 +33,11 @@ jobs:
             nsys profile --trace=cuda,nvtx,mpi,openacc --export=sqlite --output='traces/rank%q{SLURM_PROCID}' \
             ./simulation "cases/$CASE.inp"
       - uses: OWNER/warplens@v0.1.0
+        # After a failed build or run too, so that the comment says that this commit has no result.
+        if: ${{ !cancelled() }}
         with:
           traces: traces/rank*.sqlite
           case: ${{ matrix.case }}
           fail-above: 5
+          accept-label: slowdown accepted
+          accept-trailer: Accept-Slowdown

@@ -15,12 +15,10 @@ jobs:
       - uses: actions/checkout@v7
         with:
           path: new
+          fetch-depth: 2
           persist-credentials: false
-      - uses: actions/checkout@v7
-        with:
-          ref: ${{ github.event.pull_request.base.sha }}
-          path: base
-          persist-credentials: false
+      # What is checked out is the pull request's merge. The event's base.sha can be older than its first parent.
+      - run: rm -rf base && git -C new worktree add --force --detach ../base HEAD^1
       - run: make -C base simulation && make -C new simulation
       - name: Record the base three times, to measure its noise
         run: |
@@ -29,11 +27,13 @@ jobs:
           done
           nsys profile --trace=cuda,nvtx --force-overwrite=true --output=new new/simulation
       - uses: OWNER/warplens@v0.1.0
+        if: ${{ !cancelled() }}
         with:
           traces: new.nsys-rep
           baselines: |
             base-3.nsys-rep
             base-2.nsys-rep
             base-1.nsys-rep
+          source: new
           publish: false
           fail-above: 5

@@ -58,6 +58,13 @@ use_test_tools() {
     export PATH=$PATH:$cache/tools/bin
 }
 
+# Sets WARPLENS_TEST_GITS to the folders of the oldest git that the Action supports, and of that of Ubuntu 22.04.
+use_old_gits() {
+    conda_forge git-2.20 git=2.20
+    conda_forge git-2.34 git=2.34
+    export WARPLENS_TEST_GITS=$cache/git-2.20/bin:$cache/git-2.34/bin
+}
+
 use_python_tools() {
     conda_forge python python=3.11 pip ruff=0.16 mypy=2.3 maturin=1.12
     export PATH=$cache/python/bin:$PATH

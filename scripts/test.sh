@@ -39,6 +39,7 @@ stage_trunk() {
 
 stage_browser() {
     use_browser
+    use_old_gits
     # These are the flags of the Rust tests, whose binary is then used as it is.
     cargo test --locked --workspace --no-run
     WARPLENS=$target_dir/debug/warplens npm test --prefix e2e

@@ -24,7 +24,7 @@ const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/cs
  * @typedef {{status: number, headers?: Record<string, string>, body?: Buffer | string}} Answer
  * @typedef {{id: number, pr: number, body: string, user: {login: string, type: string}}} Comment
  * @typedef {{ref: string, sha: string, repo: {full_name: string}}} Side
- * @typedef {{number: number, head: Side, base: Side}} PullRequest
+ * @typedef {{number: number, head: Side, base: Side, merge_commit_sha?: string}} PullRequest
  */
 
 /**
@@ -47,6 +47,10 @@ export class GitHub {
   comments = [];
   /** @type {PullRequest[]} */
   pullRequests = [];
+  /** @type {Record<string, unknown>} what GET gives at other paths of the repository, such as `pulls/7/files` */
+  resources = {};
+  /** @type {{status: string, commit: string}[]} of Pages */
+  builds = [];
   /** @type {string[]} as `GET /path` */
   requests = [];
   /** What git has downloaded. */
@@ -108,6 +112,7 @@ export class GitHub {
     mkdirSync(folder, { recursive: true });
     this.git(["archive", `--output=${archive}`, "gh-pages"], repository);
     execFileSync("tar", ["-xf", archive, "-C", folder]);
+    this.builds.push({ status: "built", commit: this.git(["rev-parse", "gh-pages"], repository) });
     return folder;
   }
 
@@ -149,7 +154,7 @@ export class GitHub {
 
     const [, repository, rest = ""] = url.pathname.match(/^\/api\/repos\/([^/]+\/[^/]+)\/(.*)$/) ?? [];
     const number = Number(rest.match(/\d+/));
-    const text = body.length > 0 ? JSON.parse(String(body)).body : "";
+    const text = body.length > 0 ? (JSON.parse(String(body)).body ?? "") : "";
     if (text.length > 65_536) return json(422, { message: "Validation Failed" });
     const comment = this.comments.find(({ id }) => id === number);
     switch (`${method} ${rest.replace(/\d+/, "N")}`) {
@@ -157,7 +162,10 @@ export class GitHub {
         const site = { html_url: `${this.url}/pages/${repository}/`, build_type: "legacy" };
         return this.hasPages ? json(200, { ...site, source: { branch: "gh-pages", path: "/" } }) : NOT_FOUND;
       }
+      case "GET pages/builds/latest":
+        return this.builds.length > 0 ? json(200, this.builds.at(-1)) : NOT_FOUND;
       case "POST pages/builds":
+        if (String(body) !== "{}") return json(400, { message: "Problems parsing JSON" });
         this.deploy(repository);
         return json(201, { status: "queued" });
       case "GET pulls": {
@@ -185,7 +193,7 @@ export class GitHub {
         this.comments = this.comments.filter((other) => other !== comment);
         return comment ? { status: 204 } : NOT_FOUND;
       default:
-        return NOT_FOUND;
+        return method === "GET" && rest in this.resources ? json(200, this.resources[rest]) : NOT_FOUND;
     }
   }
 
@@ -197,9 +205,9 @@ export class GitHub {
    * @returns {Promise<Answer>}
    */
   async #git({ method, headers }, url, body) {
+    const token = atob(headers.authorization?.replace("Basic ", "") ?? "").split(":")[1];
     if (url.href.includes("git-receive-pack")) {
       if (!headers.authorization) return { status: 401, headers: { "www-authenticate": 'Basic realm="GitHub"' } };
-      const token = atob(headers.authorization.replace("Basic ", "")).split(":")[1];
       if (!USERS[token]) return { status: 403, headers: { "content-type": "text/plain" }, body: "Permission denied." };
     }
     const env = {
@@ -223,6 +231,9 @@ export class GitHub {
       .map((line) => line.split(": "));
     const { Status = "200", ...rest } = Object.fromEntries(fields);
     this.gitBytes += output.length;
+    // Only a push with the workflow's own token starts no build.
+    const pushedTo = url.pathname.match(/^\/(.*)\.git\/git-receive-pack$/)?.[1];
+    if (pushedTo && token === TOKENS.personal && output.includes("ok refs/heads/gh-pages")) this.deploy(pushedTo);
     return { status: Number.parseInt(Status, 10), headers: rest, body: output.subarray(end + 4) };
   }
 }

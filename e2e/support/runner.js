@@ -11,9 +11,15 @@ import { ROOT, scratch, WARPLENS } from "./programs.js";
 
 /**
  * @typedef {Record<string, string>} Strings
- * @typedef {{id?: string, if?: string, run?: string, uses?: string, env?: Strings, with?: Strings}} Step
+ * @typedef {{id?: string, if?: string, run?: string, uses?: string, "continue-on-error"?: boolean, env?: Strings, with?: Strings}} Step
  * @typedef {{inputs: Record<string, {default?: string}>, outputs: Record<string, {value: string}>, runs: {steps: Step[]}}} Action
  * @typedef {{name: string, ref: string, sha: string, runId: number, payload: object}} Event
+ * @typedef {object} Options
+ * @property {Strings} [artifacts] paths by name, of the run that came before
+ * @property {(pid: number) => void} [onStart] each step is a process group of its own
+ * @property {Strings} [variables] in place of the runner's own
+ * @property {string} [workspace]
+ * @property {boolean} [refusesUploads]
  */
 
 /** @type {Action} */
@@ -68,8 +74,7 @@ export function workflowRun({ name, runId, pr: { head } }) {
  * @param {import("./github.js").GitHub} github
  * @param {Event} event
  * @param {Strings} inputs
- * @param {{artifacts?: Strings, onStart?: (pid: number) => void}} [options] artifacts are paths by name, of the run
- *   that came before; each step is a process group of its own
+ * @param {Options} [options]
  */
 export async function job(github, event, inputs, options = {}) {
   const temp = scratch("runner");
@@ -93,6 +98,7 @@ export async function job(github, event, inputs, options = {}) {
     GITHUB_RUN_ID: String(event.runId),
     GITHUB_RUN_ATTEMPT: "1",
     GITHUB_STEP_SUMMARY: summaryFile,
+    ...options.variables,
   };
 
   /** @type {Strings} */
@@ -107,13 +113,15 @@ export async function job(github, event, inputs, options = {}) {
 
   /** @type {Strings} */
   const artifacts = {};
+  const cwd = options.workspace ?? temp;
   let [status, log] = [0, ""];
   for (const step of ACTION.runs.steps) {
     const needed = step.if?.match(/(\S+) != ''/)?.[1];
     if ((status !== 0 && !step.if?.includes("!cancelled()")) || (needed && !context[needed])) continue;
     const { name, path, pattern } = expandAll(step.with);
     if (step.uses?.startsWith("actions/upload-artifact")) {
-      artifacts[name ?? basename(path)] = path;
+      if (!options.refusesUploads) artifacts[name ?? basename(path)] = path;
+      else if (!step["continue-on-error"]) status = 1;
     } else if (step.uses?.startsWith("actions/download-artifact")) {
       const wanted = Object.entries(options.artifacts ?? {}).filter(([name]) => name.startsWith(pattern.slice(0, -1)));
       for (const [, folder] of wanted) cpSync(folder, path, { recursive: true });
@@ -121,7 +129,7 @@ export async function job(github, event, inputs, options = {}) {
       const outputFile = join(temp, `${step.id}.output`);
       writeFileSync(outputFile, "");
       const env = { ...variables, ...expandAll(step.env), GITHUB_OUTPUT: outputFile };
-      const child = spawn("bash", ["-eo", "pipefail", "-c", step.run ?? ""], { env, cwd: temp, detached: true });
+      const child = spawn("bash", ["-eo", "pipefail", "-c", step.run ?? ""], { env, cwd, detached: true });
       options.onStart?.(Number(child.pid));
       for (const stream of [child.stdout, child.stderr]) {
         stream.on("data", (text) => {

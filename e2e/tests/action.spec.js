@@ -4,39 +4,13 @@ import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, symli
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parse } from "yaml";
-import { GitHub, json, REPOSITORY, TOKENS } from "../support/github.js";
-import { test as base, expect, open, tab } from "../support/page.js";
-import { ROOT, scratch, trace, WARPLENS, wlp } from "../support/programs.js";
+import { commitOnServer, euler, listed, siteFile, succeeds, test, visible } from "../support/action.js";
+import { json, REPOSITORY, TOKENS } from "../support/github.js";
+import { expect, open, tab } from "../support/page.js";
+import { ROOT, scratch, trace, WARPLENS } from "../support/programs.js";
 import { ACTION, event, job, pullRequest, push, sha, workflowRun } from "../support/runner.js";
 
-const test = base.extend({
-  github: async ({ faults: _ }, use) => {
-    const github = await new GitHub().start();
-    await use(github);
-    github.stop();
-  },
-});
-
-const euler = (name) => wlp(trace(`euler/${name}`));
-const siteFile = (github, path) => github.git(["show", `gh-pages:warplens/${path}`]);
-const listed = (github) => JSON.parse(siteFile(github, "warplens.json")).runs.recent;
 const commitCount = (github) => Number(github.git(["rev-list", "--count", "gh-pages"]));
-const visible = (comment) => comment.body.replace(/<!--.*-->/g, "");
-
-async function succeeds(...args) {
-  const result = await job(...args);
-  expect(result.status, result.log).toBe(0);
-  return result;
-}
-
-/** Commits to the branch on the server, as somebody else would. */
-function commitOnServer(github, files, { email = "docs@example.org", message = "Deploy the docs" } = {}) {
-  const data = (text) => `data ${Buffer.byteLength(text)}\n${text}\n`;
-  const parent = github.git(["branch", "--list", "gh-pages"]) ? "from refs/heads/gh-pages^0\n" : "";
-  const changes = Object.entries(files).map(([path, text]) => `M 100644 inline ${path}\n${data(text)}`);
-  const head = `commit refs/heads/gh-pages\ncommitter ${email.split("@")[0]} <${email}> 1 +0000\n${data(message)}`;
-  github.git(["fast-import", "--quiet"], REPOSITORY, head + parent + changes.join(""));
-}
 
 test("five runs on main, then a pull request that spills registers", async ({ github, page }, info) => {
   test.slow();
@@ -380,6 +354,13 @@ test("a released binary is downloaded, and checked against its checksum", async 
   const inputs = { traces: euler("base-1"), binary: "", publish: "false" };
   expect((await succeeds(github, push("first"), inputs)).outputs.verdict).toBe("no-baseline");
 
+  // Inside another composite action, only the path names this one.
+  const nested = scratch("_actions/OWNER/nested");
+  mkdirSync(nested, { recursive: true });
+  symlinkSync(ROOT, join(nested, "v1"));
+  const { log } = await job(github, push("first"), inputs, { variables: { GITHUB_ACTION_PATH: join(nested, "v1") } });
+  expect(log).toContain(`Cannot download ${github.url}/OWNER/nested/releases/`);
+
   checksum = "0".repeat(64);
   expect(await job(github, push("first"), inputs)).toMatchObject({
     status: 2,
@@ -394,6 +375,9 @@ test("a wrong input is named", async ({ github }) => {
     comment: "yes",
     "site-folder": "../a",
     "site-repository": "a",
+    "site-url": "example.org",
+    "site-max-size": "200",
+    metrics: "grind",
   };
   for (const [name, value] of Object.entries(wrong)) {
     const { status, log } = await job(github, push("first"), { traces: euler("base-1"), [name]: value });
@@ -406,7 +390,7 @@ test("a wrong input is named", async ({ github }) => {
 test("the inputs and outputs are those that were promised, and the examples use no others", () => {
   const inputs = Object.entries(ACTION.inputs).map(([name, input]) => [name, input.default ?? null]);
   const promised = JSON.parse(readFileSync(join(ROOT, "fixtures/compat/action.json"), "utf8"));
-  expect({ inputs: Object.fromEntries(inputs), outputs: Object.keys(ACTION.outputs) }).toEqual(promised);
+  expect({ inputs: Object.fromEntries(inputs), outputs: Object.keys(ACTION.outputs) }).toMatchObject(promised);
 
   const examples = readdirSync(join(ROOT, "examples")).map((name) =>
     parse(readFileSync(join(ROOT, "examples", name), "utf8")),

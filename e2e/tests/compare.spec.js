@@ -1,5 +1,5 @@
 import { expect, marked, open, tab, test } from "../support/page.js";
-import { report, trace, warplens } from "../support/programs.js";
+import { report, scratch, serve, trace, warplens } from "../support/programs.js";
 
 const against = (run, baseline) => [trace(run), "--baseline", trace(baseline)];
 const spill = against("euler/spill", "euler/base-1");
@@ -55,4 +55,21 @@ test("runs that cannot be compared are shown side by side, without verdicts", as
   await expect(page.getByRole("button", { name: "Routines", pressed: true })).toBeVisible();
   await expect(page.getByRole("region", { name: "Side by side" })).toContainText("s_weno");
   await expect(page.locator(".grid .badge")).toHaveCount(0);
+});
+
+test("a link to a removed row opens it", async ({ page }) => {
+  const site = scratch("site");
+  const publish = (name) => warplens("publish", trace(name), "--site", site, "--commit", name, "--branch", "main");
+  publish("euler/longer");
+  const [, keys] = publish("euler/cuda-only").match(/\[`SAVE-DATA`]\(index.html#v=1&(\S+)\)/);
+  const server = await serve(site);
+  await open(page, server.url, keys);
+  await expect(page.locator("tr:has([aria-expanded=true])")).toContainText(/SAVE-DATA.*removed/);
+  server.stop();
+});
+
+test("sampled routines are compared", async ({ page }) => {
+  await open(page, report(...against("fortran/advect-samples", "fortran/advect-samples")), "tab=compare");
+  await page.getByRole("button", { name: "CPU routines" }).click();
+  await expect(page.locator(".grid .row").first()).toContainText("unchanged");
 });

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { expect, expectAccessible, open, tab, test } from "../support/page.js";
-import { report, scratch, trace, wlp } from "../support/programs.js";
+import { report, scratch, trace, warplens, wlp } from "../support/programs.js";
 
 const euler = () => report(trace("euler/base-1"));
 const bytesOf = (name) => readFileSync(wlp(trace(name)));
@@ -53,6 +53,17 @@ test("two dropped files are compared, with the older as the baseline until they 
   await expect(page.getByRole("banner")).toContainText(/change\.wlp.*against main\.wlp/s);
   await page.getByRole("button", { name: "Swap" }).click();
   await expect(page.getByRole("heading", { name: "Improved" })).toBeVisible();
+});
+
+test("dropped files get the terminal's verdict, by the thresholds that they were made with", async ({ page }) => {
+  const config = scratch("warplens.toml");
+  writeFileSync(config, "device_floor_percent = 20");
+  const [baseline, run] = [wlp(trace("euler/base-1")), wlp(trace("euler/riemann10"), "--config", config)];
+  const { verdict, reason } = JSON.parse(warplens("diff", run, "--baseline", baseline, "--format", "json"));
+  await open(page, euler());
+  await drop(page, { "main.wlp": readFileSync(baseline), "change.wlp": readFileSync(run) });
+  expect(verdict).toBe("unchanged");
+  await expect(page.getByRole("region", { name: "Verdict" })).toContainText(reason);
 });
 
 test("a page without a run asks for a file, which can be chosen too", async ({ page }) => {

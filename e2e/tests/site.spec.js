@@ -59,7 +59,7 @@ async function host(original) {
 
 /** Forgets the console's errors about files that the test took away. */
 function forget404(faults) {
-  faults.splice(0, faults.length, ...faults.filter((fault) => !fault.includes("404")));
+  faults.splice(0, faults.length, ...faults.filter((fault) => !/404|503/.test(fault)));
 }
 
 const original = scratch("site");
@@ -82,7 +82,7 @@ test.afterAll(() => {
 });
 
 const card = (page, name) => page.getByRole("region", { name, exact: true });
-const points = (page) => page.getByRole("group", { name: "Runs" }).getByRole("link");
+const points = (page) => page.getByRole("group", { name: "Commits" }).getByRole("link");
 const opened = (page) => page.locator("tr:has([aria-expanded=true])");
 
 async function openHistory(page, name) {
@@ -135,16 +135,74 @@ test("older runs are read a page at a time", async ({ page }) => {
   await page.getByRole("button", { name: "Show older runs" }).click();
   await expect(commits).toHaveCount(COMMITS + 1);
   await expect(page.getByRole("button", { name: "Show older runs" })).toHaveCount(0);
+  await page.goto(`${url}?anew`);
+  await page.getByLabel("Pull request").focus();
+  await expect(page.getByLabel("Pull request").getByRole("option")).toContainText(["#12", "#1"]);
   for (const keys of ["pr=1", `commit=${oldest.commit}`]) {
     await page.goto(`${url}?anew=${keys}#v=1&${keys}`);
     await expect(page.getByRole("link", { name: "nvhpc" }).first()).toHaveAttribute("href", `#v=1&run=${oldest.id}`);
   }
 });
 
+test("Back finds the list where it was", async ({ page }) => {
+  await page.goto(site.url);
+  const old = page.locator(`a[href$="run=${runs[2]}"]`);
+  await old.click();
+  await marked(page, "warplens:summary");
+  await page.goBack();
+  await expect(old).toBeInViewport();
+});
+
+test("a late run and a re-run stay at their commits, and a commit keeps its pull request", async ({ page }) => {
+  const folder = scratch("late");
+  const commit = (number, input = number, ...flags) =>
+    publish(folder, constructed(input), `c${number}`, "--branch", "main", "--parent", sha(`c${number - 1}`), ...flags);
+  commit(1);
+  publish(folder, constructed(2), "c2", "--branch", "topic", "--pr", "5");
+  commit(3, 20, "--accept", "exact fluxes", "--accepted-by", "a maintainer");
+  commit(2);
+  commit(1, 4);
+  const { url } = await host(folder);
+
+  await page.goto(`${url}#v=1&branch=main`);
+  const commits = card(page, "Runs").locator("tbody");
+  await expect(commits).toContainText([short("c3"), short("c2"), short("c1")]);
+  await expect(commits).toContainText([/regressed\s*accepted/, /unchanged/, /superseded/]);
+  await card(page, "History").getByRole("link").click();
+  await expect(points(page)).toHaveCount(3);
+  await expect(page.getByRole("main")).toContainText(`${short("c3")} · Accepted by a maintainer: exact fluxes`);
+  for (const length of [8, 12]) {
+    await page.goto(`${url}#v=1&commit=${sha("c2").slice(0, length)}`);
+    await expect(card(page, "Cases").getByRole("rowheader")).toHaveText(["main", "#5topic"]);
+  }
+});
+
+test("side by side offers the rows that it leaves out", async ({ page }) => {
+  const folder = scratch("wide");
+  const traceEvents = Array.from({ length: 8 }, (_, step) => [
+    { ph: "X", name: "TIMESTEP", pid: 1, tid: 1, ts: 1000 * step, dur: 990 },
+    ...Array.from("abcdefghijklmnopqrstuvwxyzABCD", (name, at) => {
+      return { ph: "X", name, pid: 1, tid: 1, ts: 1000 * step + 30 * at + 1, dur: 25 };
+    }),
+  ]).flat();
+  const input = scratch("wide.json");
+  writeFileSync(input, JSON.stringify({ traceEvents }));
+  for (const name of ["one", "two"]) publish(folder, input, "wide", "--branch", "main", "--case", name);
+  await page.goto(`${(await host(folder)).url}#v=1&commit=${sha("wide")}`);
+  await page.getByRole("button", { name: "Show all 31" }).click();
+  await expect(card(page, "The mean step, side by side").locator("tbody tr")).toHaveCount(31);
+});
+
+test("a site that is opened from disk says what it needs", async ({ page, faults }) => {
+  await page.goto(pathToFileURL(join(original, "index.html")).href);
+  await expect(page.locator("body")).toContainText("warplens serve");
+  faults.length = 0;
+});
+
 test("a commit's cases stand side by side, down to their routines", async ({ page }) => {
   await open(page, site.url, `run=${runs.pr}`);
   await page.getByRole("link", { name: "All cases" }).click();
-  await expect(card(page, "Cases").locator("tbody tr")).toContainText([HOSTILE, "cray", "nvhpc"]);
+  await expect(card(page, "Cases").locator("tbody tr:has(td)")).toContainText([HOSTILE, "cray", "nvhpc"]);
   await expect(page.getByRole("link", { name: "View the pull request" })).toHaveAttribute(
     "href",
     "https://example.org/acme/solver/pull/12",
@@ -181,7 +239,7 @@ test.describe("history", () => {
     const { recent } = JSON.parse(readFileSync(join(original, "warplens.json"), "utf8")).runs;
     expect(recent.filter((run) => !run.pr && run.verdict === "regressed").map(({ id }) => id)).toEqual([runs[15]]);
     const chart = await openHistory(page, "s_weno:750");
-    await expect(chart).toContainText(/Drifted by \+1[45]\.\d% over 24 runs/);
+    await expect(chart).toContainText(/Drifted by \+1[45]\.\d% over 24 commits/);
     await expect(chart).not.toContainText("Shifted");
   });
 
@@ -193,6 +251,16 @@ test.describe("history", () => {
     await expect(page.getByRole("table").getByRole("link")).toHaveText(["s_riemann:150"]);
     await points(page).first().click();
     await expect(opened(page)).toContainText("s_riemann:100");
+  });
+
+  test("a pull request's own names for kernels are known", async ({ page }) => {
+    const folder = scratch("renamed");
+    publish(folder, constructed(9), "base", "--branch", "main");
+    const run = publish(folder, constructed(10), "renames", "--branch", "topic", "--pr", "1");
+    await open(page, (await host(folder)).url, `run=${run}&tab=history&q=riemann:200`);
+    await expect(page.getByRole("table").locator("tbody tr")).toHaveText([
+      /s_riemann:150 s_riemann:200 in this run.*kernel(19|20)\d µs(19|20)\d µs/,
+    ]);
   });
 
   test("a pull request stands after its base branch's runs", async ({ page, faults }) => {
@@ -217,9 +285,17 @@ test("a link works before the index knows it, and waits for a deploy", async ({ 
   await page.goto(`${url}#v=1&run=${run}&tab=history`);
   await expect(page.getByRole("alert")).toContainText("not here yet");
 
+  await page.route("**/runs/**", (route) => route.fulfill({ status: 503 }), { times: 1 });
+  await Promise.all([page.waitForResponse((answer) => answer.status() === 503), page.clock.fastForward(10_000)]);
+  await expect(page.getByRole("alert")).toContainText("not here yet");
+
   for (const part of ["data", "runs"]) cpSync(join(next, part), join(folder, part), { recursive: true });
-  await page.clock.fastForward(10_000);
-  await expect(points(page).last()).toHaveAccessibleName(new RegExp(`^${short("fresh")}.*this run`));
+  await expect(async () => {
+    await page.clock.fastForward(10_000);
+    await expect(points(page).last()).toHaveAccessibleName(new RegExp(`^${short("fresh")}.*this run`), {
+      timeout: 1000,
+    });
+  }).toPass();
   forget404(faults);
 });
 

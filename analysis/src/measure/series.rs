@@ -25,6 +25,9 @@ pub(crate) struct Series {
     /// How many values it was made from.
     count: u32,
     points: Vec<f32>,
+    /// The periodic costs that the points include: the place of each one's second peak, and what it adds to a point.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    periodic: Vec<(u32, f32)>,
 }
 
 /// A stretch of a [`Series`], cut so that it can be held against another point by point.
@@ -43,33 +46,37 @@ impl Series {
     pub fn of(values: &[f64]) -> Series {
         let points = values.len().min(POINTS);
         let point = |at: usize| mean_between(values, at as f64 / points as f64..(at + 1) as f64 / points as f64) as f32;
-        Series { count: values.len() as u32, points: (0..points).map(point).collect() }
+        Series { count: values.len() as u32, points: (0..points).map(point).collect(), periodic: Vec::new() }
     }
 
     /// Of a figure in each step from number `first` on, with rare outliers cut down and periodic costs spread evenly.
     ///
     /// So its mean keeps what recurs, and does not depend on where in a period the run ended.
     pub fn usual(mut values: Vec<f64>, first: u32) -> Series {
-        let mut periodic = 0.0;
+        let mut periodic = Vec::new();
         for _ in 0..MAX_PERIODS {
             let Some((every, phase)) = period(&values, first as usize) else { break };
-            periodic += take_out_peaks(&mut values, every, phase) / every as f64;
+            periodic.push(((phase + every) as u32, (take_out_peaks(&mut values, every, phase) / every as f64) as f32));
         }
         cut_outliers(&mut values);
-        values.iter_mut().for_each(|value| *value += periodic);
-        Series::of(&values)
+        let added: f64 = periodic.iter().map(|&(_, each)| f64::from(each)).sum();
+        values.iter_mut().for_each(|value| *value += added);
+        Series { periodic, ..Series::of(&values) }
     }
 
     /// The sum of some series, divided by `divisor`.
     pub fn sum<'a>(all: impl Iterator<Item = &'a Series> + Clone, divisor: f64) -> Series {
         let total: Course = all.clone().map(|series| series.course(0.0..1.0)).sum();
+        let periodic = all.clone().flat_map(|series| &series.periodic).map(|&(at, each)| (at, each / divisor as f32));
+        let periodic = periodic.into_grouping_map().sum().into_iter().sorted_by_key(|&(at, _)| at).collect();
         let count = all.map(|series| series.count).max().unwrap_or(0);
         let points = Series::of(&total.times(1.0 / divisor).points).points;
-        Series { count, points: if count > 1 { points } else { points[..1].to_vec() } }
+        Series { count, points: if count > 1 { points } else { points[..1].to_vec() }, periodic }
     }
 
     pub fn scale(&mut self, factor: f64) {
-        self.points.iter_mut().for_each(|point| *point *= factor as f32);
+        let periodic = self.periodic.iter_mut().map(|(_, each)| each);
+        self.points.iter_mut().chain(periodic).for_each(|value| *value *= factor as f32);
     }
 
     pub fn count(&self) -> u32 {
@@ -82,8 +89,11 @@ impl Series {
 
     /// `stretch` is in shares of the whole.
     pub fn course(&self, stretch: Range<f64>) -> Course {
-        let (values, length): (Vec<f64>, _) =
-            (self.points.iter().map(|&point| point.into()).collect(), stretch.end - stretch.start);
+        // A run that ends with the stretch has seen such a cost once at most, and taken it for an outlier.
+        let is_unseen = |&&(second, _): &&(u32, f32)| f64::from(second) + 0.5 > stretch.end * f64::from(self.count);
+        let unseen: f32 = self.periodic.iter().filter(is_unseen).map(|&(_, each)| each).sum();
+        let values: Vec<f64> = self.points.iter().map(|&point| (point - unseen).max(0.0).into()).collect();
+        let length = stretch.end - stretch.start;
         let edge = |at: usize| stretch.start + length * at as f64 / POINTS as f64;
         Course {
             points: std::array::from_fn(|at| mean_between(&values, edge(at)..edge(at + 1))),
@@ -218,6 +228,17 @@ mod tests {
             assert_eq!(usual(count, |step| if step % 25 == 24 { 110.0 } else { 10.0 }), 14.0, "{count}");
         }
         assert_eq!([40, 41].map(|count| usual(count, |step| (step % 2 * 10) as f64)), [5.0; 2]);
+    }
+
+    #[test]
+    fn a_cost_that_a_shorter_run_sees_once_counts_in_neither() {
+        let series =
+            |count: usize| Series::usual((0..count).map(|step| if step % 20 == 19 { 50.0 } else { 10.0 }).collect(), 0);
+        let (short, long) = (series(39), series(59));
+        assert_eq!(
+            [short.mean(), long.course(0.0..39.0 / 59.0).mean(), long.mean()].map(f64::round),
+            [10.0, 10.0, 12.0]
+        );
     }
 
     #[test]

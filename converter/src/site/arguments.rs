@@ -5,7 +5,7 @@ use warplens_analysis::source::is_web_address;
 
 const MAX_LABEL_CHARS: usize = 300;
 /// No site or report is this small, so the unit must have been forgotten.
-const MIN_BARE_BYTES: u64 = 100_000;
+const MIN_BARE_BYTES: u64 = 10_000;
 
 pub fn parse_label(text: &str) -> Result<String, String> {
     match text.chars().count() {

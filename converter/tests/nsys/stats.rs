@@ -90,7 +90,7 @@ fn json_fields() {
     let mut lines = vec![format!("overview: {}", keys(&overview))];
     lines.extend(["run", "step", "breakdown"].map(|part| format!("{part}: {}", keys(&overview[part]))));
 
-    // CSV has the same fields as JSON, and shows them even without rows.
+    // CSV has the same fields as JSON but for `source`, which is an object, and shows them even without rows.
     let folder = tempdir().unwrap();
     let stored = crate::convert(&trace("euler-mpi/one-file"), folder.path().join("a.wlp"));
     for table in Table::ALL.map(Table::name) {
@@ -98,7 +98,7 @@ fn json_fields() {
             let csv = warplens("stats").arg(&stored).args(["--format=csv", "--table", table]).args(flags).succeeds();
             let fields = csv.lines().next().unwrap().replace(',', " ");
             if let Some(row) = overview["tables"][table].get(0).filter(|_| flags.is_empty()) {
-                assert_eq!(keys(row), fields);
+                assert_eq!(keys(row).trim_end_matches(" source"), fields);
             }
             lines.push(format!("{}: {fields}", [&[table], flags].concat().join(" ")));
         }
