@@ -41,7 +41,7 @@ impl Metric {
 
     /// Whether the two values can be held against each other.
     pub(crate) fn is_like(&self, other: &Metric) -> bool {
-        self.name == other.name && self.unit == other.unit
+        (&self.name, &self.unit, self.higher_is_better) == (&other.name, &other.unit, other.higher_is_better)
     }
 }
 
@@ -61,6 +61,9 @@ impl FromStr for Metric {
             || unit.starts_with("D-")
         {
             return Err(format!("'{figure}' is not one number and a unit: write an exponent with E"));
+        }
+        if unit.split(' ').any(|word| ["higher", "lower", "gate"].contains(&word)) {
+            return Err("put a comma before higher, lower or gate".to_owned());
         }
         let mut metric = Metric { name, value, unit, higher_is_better: false, gates: false };
         for option in parts {
@@ -83,9 +86,18 @@ fn a_metric_is_a_name_a_number_a_unit_and_options() {
         read("cell rate = 2e3cells/s, higher,gate"),
         Ok(("cell rate".into(), 2e3, "cells/s".into(), true, true))
     );
-    for wrong in
-        ["grind", "=1", "grind=", "grind=fast", "grind=0", "grind=nan", "grind=1,5", "grind=1.5D-3", "grind=1 2"]
-    {
+    for wrong in [
+        "grind",
+        "=1",
+        "grind=",
+        "grind=fast",
+        "grind=0",
+        "grind=nan",
+        "grind=1,5",
+        "grind=1.5D-3",
+        "grind=1 2",
+        "grind=1 ns gate",
+    ] {
         assert!(read(wrong).is_err(), "{wrong}");
     }
 }

@@ -68,7 +68,7 @@ pub(super) fn caveats(judge: &Judge<'_>, whole: Option<&Whole>, rows: &[Judged<'
     let has_loop = sides.all().any(|side| side.summary().steps.is_some());
     let gpu = rows.iter().find(|judged| judged.row.kind == RowKind::Gpu).map(|judged| judged.outcome);
     let totals = whole.map(|whole| whole.outcome).into_iter().chain(gpu);
-    let odd = totals.map(|outcome| outcome.odd as u32).max().filter(|&count| count > 0);
+    let odd = totals.map(|outcome| outcome.odd.count_ones()).max().filter(|&count| count > 0);
     let usual_band = judge.on_host().unmeasured;
     let noisy =
         rows.iter().filter(|judged| judged.row.matters && judged.is_on_device() && judged.row.change.band > usual_band);

@@ -3,8 +3,8 @@
 //! A base that stands alone is either an odd run or the first at a new level, and [`judge`] takes it for odd. Here the
 //! run itself, and the kind of change, tell which it was.
 
-use super::{Caveat, Judgement, Quantity, RowKind, RowVerdict, Rules, Verdict, Why, judge};
-use crate::Analysis;
+use super::{Caveat, Change, JudgedRow, Judgement, Quantity, RowKind, RowVerdict, Rules, Skipped, Verdict, Why, judge};
+use crate::{Analysis, names};
 
 /// A run is at another's level if it is this many times nearer to it than to the older baselines.
 const NEARER: f64 = 3.0;
@@ -25,7 +25,14 @@ pub fn judge_on_branch(run: &Analysis, baselines: &[Analysis], rules: &Rules) ->
     let stays = with_all.verdict != Verdict::Unchanged && with_base.finds_same_level(&with_all, rules);
     let undoes_gain = (shift.verdict, with_base.verdict) == (Verdict::Improved, Verdict::Regressed)
         && with_all.verdict != Verdict::Regressed;
-    if stays || (undoes_gain && is_of_the_code(&shift)) {
+    // Of two runs that disagree neither is the odd one, and together they would only widen the band.
+    let has_no_majority = older.len() == 1;
+    if has_no_majority && shift.verdict == Verdict::Regressed && !with_base.finds_same_level(&shift, rules) {
+        let mut with_older = Judgement { reference: 1, ..judge(run, older, rules) };
+        with_older.caveats.insert(0, Caveat::SkippedBaselines { count: 1, why: Skipped::Odd });
+        return with_older;
+    }
+    if stays || has_no_majority || (undoes_gain && is_of_the_code(&shift)) {
         with_base.caveats.retain(|caveat| *caveat != Caveat::OneBaseline);
         with_base.caveats.insert(0, Caveat::BaseMoved(shift.verdict));
         return with_base;
@@ -45,6 +52,31 @@ impl Judgement {
             |judgement: &Judgement| judgement.whole.and_then(|whole| whole.ratio()).unwrap_or(0.0).ln_1p().abs();
         let is_near = distance(self) <= rules.host_floor.ln_1p().max(distance(other) / NEARER);
         self.verdict == Verdict::Unchanged && self.highlights().is_empty() && is_near
+    }
+
+    /// Whether all that made this run slower made `other`'s slower too, and by about as much.
+    pub fn repeats_slowdown_of(&self, other: &Judgement) -> bool {
+        let is_within = |own: Change, theirs: Change| {
+            own.added_ns() <= theirs.added_ns() + own.band.min(theirs.band) * own.baseline_ns.unwrap_or(own.added_ns())
+        };
+        // The merge may have moved a kernel's line.
+        let is_twin = |own: &JudgedRow, theirs: &JudgedRow| {
+            own.kind == theirs.kind && names::routine(&own.name) == names::routine(&theirs.name)
+        };
+        let (mut slower, accepted) = (self.highlights(), other.highlights());
+        slower.retain(|row| row.change.added_ns() > 0.0);
+        let has_twin = |own: &&JudgedRow| {
+            accepted.iter().any(|theirs| is_twin(own, theirs) && is_within(own.change, theirs.change))
+        };
+        let totals = [self.whole.zip(other.whole), self.gpu().zip(other.gpu())];
+        let has_worse_metric = self.metrics.iter().zip(&other.metrics).any(|(own, theirs)| {
+            own.metric.gates && own.verdict == RowVerdict::Regressed && theirs.verdict != RowVerdict::Regressed
+        });
+        (self.verdict, other.verdict) == (Verdict::Regressed, Verdict::Regressed)
+            && !slower.is_empty()
+            && slower.iter().all(has_twin)
+            && totals.into_iter().flatten().all(|(own, theirs)| is_within(own, theirs))
+            && !has_worse_metric
     }
 }
 

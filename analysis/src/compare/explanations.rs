@@ -138,6 +138,10 @@ pub enum Obstacle {
     },
     NoKernels(Role),
     Profilers,
+    /// It gated the baseline.
+    LostMetric {
+        name: String,
+    },
     /// The counts of the steps.
     UnrelatedLoops {
         now: u32,
@@ -218,7 +222,7 @@ pub enum Caveat {
     SkippedRepeats {
         count: u32,
     },
-    /// It should gate, but only one side has it.
+    /// It should gate, but no baseline has it.
     UnjudgedMetric {
         name: String,
     },

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::noise::{Before, Tolerance};
 use super::rows::Judge;
 use super::verdict::Decision;
-use super::{Caveat, Reason, RowVerdict, Verdict};
+use super::{Caveat, Obstacle, Reason, RowVerdict, Verdict};
 use crate::Metric;
 use crate::measure::Course;
 
@@ -69,11 +69,15 @@ pub(super) fn weigh(metrics: &[JudgedMetric], mut decision: Decision) -> Decisio
     decision
 }
 
-/// The metrics that should gate, but that only one side has.
-pub(super) fn unjudged(judge: &Judge<'_>, metrics: &[JudgedMetric]) -> Vec<Caveat> {
-    let is_gone = |old: &&Metric| metrics.iter().all(|judged| judged.metric.name != old.name);
-    let gone = judge.sides.baselines[0].subject.analysis.facts.metrics.iter().filter(is_gone);
-    let new = metrics.iter().filter(|judged| judged.baseline.is_none()).map(|judged| &judged.metric);
-    let caveat = |metric: &Metric| Caveat::UnjudgedMetric { name: metric.name.clone() };
-    gone.chain(new).filter(|metric| metric.gates).map(caveat).collect()
+/// A metric that gated the reference, and that this run lacks or gives in another way.
+pub(super) fn obstacle(judge: &Judge<'_>) -> Option<Obstacle> {
+    let [own, old] = [&judge.sides.run, &judge.sides.baselines[0]].map(|side| &side.subject.analysis.facts.metrics);
+    let lost = old.iter().find(|old| old.gates && !own.iter().any(|own| own.is_like(old)))?;
+    Some(Obstacle::LostMetric { name: lost.name.clone() })
+}
+
+/// The metrics that should gate, but that no baseline has yet.
+pub(super) fn unjudged(metrics: &[JudgedMetric]) -> impl Iterator<Item = Caveat> {
+    let new = metrics.iter().filter(|judged| judged.metric.gates && judged.baseline.is_none());
+    new.map(|judged| Caveat::UnjudgedMetric { name: judged.metric.name.clone() })
 }

@@ -65,14 +65,15 @@ pub fn judge(run: &Analysis, baselines: &[Analysis], rules: &Rules) -> Judgement
     trades::weigh(&mut rows, &judge);
     host_rows::weigh(&mut rows, &judge, whole.as_ref());
 
-    let decision = verdict::decide(choice.obstacle.take(), whole.as_ref(), &rows, &judge);
+    let decision =
+        verdict::decide(choice.obstacle.take().or_else(|| metrics::obstacle(&judge)), whole.as_ref(), &rows, &judge);
     let tree = judge.tree();
     highlights::mark(&mut rows, &tree, whole.as_ref(), &decision, &sides);
     let metrics = metrics::all(&judge);
     let decision = metrics::weigh(&metrics, decision);
     let is_judged = decision.verdict != Verdict::Incomparable;
     let mut alerts = if is_judged { alerts::for_headline(&judge, &rows, decision.verdict) } else { Vec::new() };
-    alerts.extend(metrics::unjudged(&judge, &metrics));
+    alerts.extend(metrics::unjudged(&metrics));
     let with_source =
         |row: JudgedRow| JudgedRow { source: row.row.and_then(|row| run.facts.sources.of(row).cloned()), ..row };
     let caveats = alerts::caveats(&judge, whole.as_ref(), &rows);

@@ -38,8 +38,8 @@ pub(super) struct Outcome {
     pub change: Change,
     /// Beyond what the circumstances explain. Zero for an added or removed row.
     pub growth: f64,
-    /// How many baselines were too far from the others to count.
-    pub odd: usize,
+    /// A bit for each of the first 64 baselines that was too far from the others to count.
+    pub odd: u64,
 }
 
 impl Tolerance {
@@ -48,9 +48,11 @@ impl Tolerance {
     }
 
     pub fn judge(self, now: Option<Course>, all: &[Before]) -> Outcome {
-        let before = self.without_odd(self.since_last_change(all));
+        let usual = self.without_odd(self.since_last_change(all));
+        let before: Vec<Before> = usual.iter().map(|&at| all[at]).collect();
+        let odd = (0..all.len().min(64)).filter(|at| !usual.contains(at)).map(|at| 1 << at).sum();
         let baseline_ns = (!before.is_empty()).then(|| median(before.iter().map(|one| one.course.mean())));
-        let (ns, odd) = (now.map(|now| now.mean()), all.len() - before.len());
+        let ns = now.map(|now| now.mean());
         let Some((now, raw_ns)) = now.zip(baseline_ns.map(|ns| ns.max(1.0))) else {
             let verdict = if ns.is_some() { RowVerdict::Added } else { RowVerdict::Removed };
             return Outcome { change: Change { ns, baseline_ns, band: self.floor, verdict }, growth: 0.0, odd };
@@ -84,12 +86,12 @@ impl Tolerance {
         &all[..(2..all.len()).find(is_change).unwrap_or(all.len())]
     }
 
-    /// So one odd run neither widens the band nor moves its centre.
-    fn without_odd(self, all: &[Before]) -> Vec<Before> {
+    /// The indexes of the usual ones, so that one odd run neither widens the band nor moves its centre.
+    fn without_odd(self, all: &[Before]) -> Vec<usize> {
         let centre = median(all.iter().map(Before::log));
         let distance = |one: &Before| (one.log() - centre).abs();
         let limit = (ODD_FACTOR * median(all.iter().map(distance))).max(self.unmeasured.max(self.floor).ln_1p());
-        all.iter().filter(|one| distance(one) <= limit).copied().collect()
+        all.iter().positions(|one| distance(one) <= limit).collect()
     }
 
     fn between_runs(self, before: &[Before]) -> f64 {

@@ -142,6 +142,9 @@ impl<'a> Sides<'a> {
         };
         let common =
             baselines.iter().map(steady).fold(steady(&(run, 1.0)), |a, b| a.start.max(b.start)..a.end.min(b.end));
+        // What follows a run's last step is not timed, so that step is unlike the same one of a longer run.
+        let has_longer = baselines.iter().chain(&[(run, 1.0)]).any(|side| steady(side).end > common.end + 1.0);
+        let common = common.start..common.end - f64::from(u8::from(has_longer && common.end - common.start > 4.0));
         let side = |entry: (&'a Subject<'a>, f64)| {
             let ((subject, scale), own) = (entry, steady(&entry));
             let share = |step: f64| (step - own.start) / (own.end - own.start);

@@ -33,6 +33,10 @@ pub(super) fn of(judge: &Judge<'_>, rows: &[Judged<'_>]) -> Option<Whole> {
     let longest_range = |side: &Side<'_>| Some(side.time(Table::Ranges, side.tables.rows(Table::Ranges).first()?));
     let walls = walls.or_else(|| sides.all().map(longest_range).collect())?;
     let (now, before) = walls.split_first()?;
+    // The GPU's work tells an odd run more surely than the clock does.
+    let odd = rows.iter().find(|judged| judged.row.kind == RowKind::Gpu).map_or(0, |gpu| gpu.outcome.odd);
+    let is_usual = |at: u32| odd.checked_shr(at).is_none_or(|bits| bits & 1 == 0);
+    let before: Vec<Course> = (0..).zip(before).filter(|&(at, _)| is_usual(at)).map(|(_, &course)| course).collect();
 
     let before_ns = median(before.iter().map(Course::mean));
     let stall_ns = if sides.per == Per::Run { STALL_NS } else { 0.0 };

@@ -36,6 +36,9 @@ impl fmt::Display for Obstacle {
             Obstacle::NoKernels(role) => {
                 format!("{} has no kernels, and the other side has. Check that it offloads, and that kernels are traced.", role.subject())
             }
+            Obstacle::LostMetric { name } => {
+                format!("The baseline gates on {name}, which this run lacks or gives in another unit or direction. Give it alike, or accept the change.")
+            }
             Obstacle::Profilers => "The profilers differ, and one side does not say which GPU it ran on. Record both with one.".to_owned(),
             Obstacle::UnrelatedLoops { now, before } => format!(
                 "The two sides repeat different work, {} times against {}, so it is unclear whether a step or the run's \
@@ -121,7 +124,7 @@ impl fmt::Display for Caveat {
             Caveat::SkippedRepeats { count } => {
                 format!("Skipped {} with another main loop, other hardware or lost records.", plural((*count).into(), "repeat"))
             }
-            Caveat::UnjudgedMetric { name } => format!("The gate cannot see {name}: only one side has it, or the units differ."),
+            Caveat::UnjudgedMetric { name } => format!("The gate cannot see {name} yet: no baseline has it."),
             Caveat::BaseMoved(verdict) => format!(
                 "The base commit is {} than those before it, so it is the only baseline and default thresholds apply.",
                 if *verdict == Verdict::Improved { "faster" } else { "slower" }

@@ -67,26 +67,24 @@ impl SourceArgs {
 }
 
 impl CandidateArgs {
-    pub fn load(&self, mut run: Run, settings: &Settings) -> Result<Candidate> {
+    pub fn load(&self, run: Run, settings: &Settings) -> Result<Candidate> {
         if self.changed_since.is_some() {
-            let checkout = self.source.checkout(None)?;
-            return self.load_from(run, checkout.as_ref(), settings);
+            return self.load_from(run, self.source.checkout(None)?.as_ref(), settings);
         }
-        self.source.locate(&mut run)?;
-        self.load_from(run, None, settings)
+        let mut candidate = self.load_from(run, None, settings)?;
+        self.source.locate(&mut candidate.run).map(|()| candidate)
     }
 
-    pub fn load_from(&self, mut run: Run, checkout: Option<&Checkout>, settings: &Settings) -> Result<Candidate> {
-        run.add_metrics(&self.metrics.metrics);
-        checkout.iter().for_each(|checkout| run.locate(checkout));
+    pub fn load_from(&self, run: Run, checkout: Option<&Checkout>, settings: &Settings) -> Result<Candidate> {
+        let repeats = self.repeats.iter().map(|path| Run::load(std::slice::from_ref(path), settings));
+        let mut candidate = Candidate::of_recordings(run, repeats.collect::<Result<_>>()?, &settings.rules);
+        candidate.add_metrics(&self.metrics.metrics);
+        checkout.iter().for_each(|checkout| candidate.run.locate(checkout));
         let changes = self.changed_since.as_ref().map(|revision| {
             let checkout = checkout.context("--changed-since needs a git checkout: name one with --source")?;
-            Changes::since(checkout, revision, &run.facts.sources)
+            Changes::since(checkout, revision, &candidate.run.facts.sources)
         });
-        let changes = changes.transpose()?;
-        let load = |path| Run::load(std::slice::from_ref(path), settings).map(Run::without_events);
-        let repeats = self.repeats.iter().map(load).collect::<Result<_>>()?;
         let accepted = self.accept.clone().map(|reason| Acceptance { reason, by: self.accepted_by.clone(), pr: None });
-        Ok(Candidate { run, repeats, accepted, changes })
+        Ok(Candidate { changes: changes.transpose()?, accepted, ..candidate })
     }
 }

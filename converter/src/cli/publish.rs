@@ -67,10 +67,10 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let Args { commit, parent, branch, pr, case, base_branch, .. } = self;
         let mut labels = Labels { commit, parent, time: None, branch, pr, case, base_branch };
-        labels.check()?;
         let settings = self.reading.settings()?;
         let checkout = self.candidate.source.checkout(Some(&labels.commit))?;
         checkout.iter().for_each(|checkout| labels.complete_from(checkout));
+        labels.check()?;
         let mut candidate =
             self.candidate.load_from(Run::load(&self.inputs, &settings)?, checkout.as_ref(), &settings)?;
         if let Some((changes, pr)) =

@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long)]
     open: bool,
     /// Past this size, the page keeps every table but only a stretch of the timeline [default: 25MB]
-    #[arg(long, value_name = "SIZE", value_parser = crate::site::parse_size)]
+    #[arg(long, value_name = "SIZE")]
     max_size: Option<ByteSize>,
     #[command(flatten)]
     content: ContentArgs,

@@ -134,10 +134,10 @@ fn load(
 fn read_own(labels: Labels, inputs: &Inputs, checkout: Option<&Checkout>) -> Result<Publication> {
     let settings = inputs.settings.clone();
     let load_each = |name| inputs::paths(name)?.iter().map(|ranks| Run::load(ranks, &settings)).collect::<Result<_>>();
-    let mut run = Run::load(&inputs::paths("traces")?.concat(), &settings)?;
-    run.add_metrics(&inputs::metrics()?);
-    checkout.iter().for_each(|checkout| run.locate(checkout));
-    let candidate = Candidate { repeats: load_each("repeats")?, ..run.into() };
+    let first = Run::load(&inputs::paths("traces")?.concat(), &settings)?;
+    let mut candidate = Candidate::of_recordings(first, load_each("repeats")?, &settings.rules);
+    candidate.add_metrics(&inputs::metrics()?);
+    checkout.iter().for_each(|checkout| candidate.run.locate(checkout));
     Ok(Publication { labels, candidate, baselines: load_each("baselines")?, settings })
 }
 

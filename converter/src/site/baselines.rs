@@ -22,6 +22,16 @@ pub(super) struct Baselines {
     commits: Vec<usize>,
 }
 
+impl Baselines {
+    /// Whether their latest run came after that of `others`, and is of a commit that those lack.
+    fn supersede(&self, others: &Baselines) -> bool {
+        self.runs.first().zip(others.runs.first()).is_some_and(|(own, other)| {
+            own.record.position > other.record.position
+                && others.archive.lineage.find(&own.record.entry.commit).is_none()
+        })
+    }
+}
+
 impl Site<'_> {
     /// `None` if no series has a commit before the run's own.
     pub(super) fn baselines(&self, id: Id, publication: &Publication) -> Result<Option<Baselines>> {
@@ -33,24 +43,37 @@ impl Site<'_> {
             (series.hardware != wanted.hardware, series.branch != wanted.branch, !is_own(series))
         });
 
-        for series in std::iter::once(wanted.clone()).chain(others) {
-            let (is_own, is_alike) = (is_own(&series), series.hardware == wanted.hardware);
-            let archive = self.archive(series)?;
-            let commits = leading_up(&archive.lineage, labels, id, is_own, is_alike);
-            let limit = if publication.baselines.is_empty() { BASELINES } else { 1 };
-            let mut chosen = archive.lineage.baselines(&commits, limit);
-            chosen.retain(|&(_, run)| run != id);
-            if !chosen.is_empty() {
-                let runs = chosen.iter().map(|(commit, run)| self.earlier(&commit.name, *run, &publication.settings));
-                let runs = runs.filter_map(Result::transpose).collect::<Result<_>>()?;
-                return Ok(Some(Baselines { archive, runs, commits }));
-            }
-            // Its own series has later commits only.
-            if is_alike && is_own && !archive.lineage.commits.is_empty() {
-                break;
+        let own = self.baselines_in(wanted.clone(), id, publication)?;
+        if let (Some(own), 0) = (&own, publication.run().summary.run.gpu_count) {
+            // One run without a GPU, long ago, must not excuse every later build that has lost its offloading.
+            let on_gpus =
+                others.iter().filter(|series| series.branch == wanted.branch && !series.hardware.starts_with("CPU"));
+            for series in on_gpus {
+                let newer = self.baselines_in(series.clone(), id, publication)?.filter(|other| other.supersede(own));
+                if newer.is_some() {
+                    return Ok(newer);
+                }
             }
         }
-        Ok(None)
+        // Its own series may have later commits only.
+        if own.is_some() || (is_own(&wanted) && self.index.series.contains(&wanted)) {
+            return Ok(own);
+        }
+        others.into_iter().find_map(|series| self.baselines_in(series, id, publication).transpose()).transpose()
+    }
+
+    fn baselines_in(&self, series: Series, id: Id, publication: &Publication) -> Result<Option<Baselines>> {
+        let labels = &publication.labels;
+        let is_own_branch = labels.pr.is_none() && series.branch == labels.branch;
+        let is_same_hardware = series.hardware == publication.series_on("").hardware;
+        let archive = self.archive(series)?;
+        let commits = leading_up(&archive.lineage, labels, id, is_own_branch, is_same_hardware);
+        let mut chosen =
+            archive.lineage.baselines(&commits, if publication.baselines.is_empty() { BASELINES } else { 1 });
+        chosen.retain(|&(_, run)| run != id);
+        let runs = chosen.iter().map(|(commit, run)| self.earlier(&commit.name, *run, &publication.settings));
+        let (runs, is_any) = (runs.filter_map(Result::transpose).collect::<Result<_>>()?, !chosen.is_empty());
+        Ok(is_any.then_some(Baselines { archive, runs, commits }))
     }
 
     pub(super) fn judge(
@@ -73,7 +96,7 @@ impl Site<'_> {
 
         let (series, base) = (&baselines.archive.history.series, &baselines.runs[0].record.entry.commit);
         if series.hardware != publication.series_on("").hardware {
-            judgement.alerts.push(Caveat::NewHardware);
+            judgement.alerts.extend((!judgement.run_is_broken()).then_some(Caveat::NewHardware));
         } else if series.branch != labels.base_branch {
             let (wanted, taken) = (labels.base_branch.clone(), series.branch.clone());
             judgement.caveats.insert(0, Caveat::OtherBranch { wanted, taken });
@@ -100,8 +123,14 @@ impl Site<'_> {
         for (run, accepted) in lineage.accepted_runs.iter().rev().filter(|(_, accepted)| !is_merged(accepted.pr)) {
             let Some(earlier) = self.earlier("an accepted pull request", *run, settings)? else { continue };
             let against = judge(&candidate.analysis(), &[earlier.run.analysis()], &settings.rules);
-            if against.finds_same_level(judgement, &settings.rules) {
-                return Ok(Some(accepted.clone()));
+            let its_own =
+                earlier.record.report.comparison.as_ref().and_then(|pieces| self.read_comparison(pieces).ok());
+            if against.finds_same_level(judgement, &settings.rules)
+                || its_own.is_some_and(|it| judgement.repeats_slowdown_of(&it))
+            {
+                let reason =
+                    format!("{} (this commit is taken for its merge, since it has the same slowdown)", accepted.reason);
+                return Ok(Some(Acceptance { reason, ..accepted.clone() }));
             }
         }
         Ok(None)

@@ -3,8 +3,8 @@
 use std::process::ExitCode;
 use std::rc::Rc;
 
-use anyhow::{Result, anyhow};
-use warplens_analysis::site::{Figure, Id, Series, Unjudged, short_commit};
+use anyhow::{Result, anyhow, ensure};
+use warplens_analysis::site::{Figure, Id, Series, Unjudged, is_same_commit, short_commit};
 use warplens_analysis::{Acceptance, Change, Judgement, Per};
 
 use super::{hash, parse_label};
@@ -39,14 +39,23 @@ impl Labels {
         for (what, label) in named.into_iter().chain(self.parent.iter().map(|parent| ("parent", parent))) {
             parse_label(label).map_err(|fault| anyhow!("the {what} {}", fault.trim_start_matches("it ")))?;
         }
+        let is_own_parent = self.parent.as_ref().is_some_and(|parent| is_same_commit(parent, &self.commit));
+        ensure!(self.pr.is_some() || !is_own_parent, "the commit is its own parent");
         Ok(())
     }
 
     /// Takes from a checkout what was not given.
     pub fn complete_from(&mut self, checkout: &Checkout) {
-        let head = if self.pr.is_some() { checkout.merge_head() } else { checkout.own_head() };
-        self.parent = self.parent.take().or_else(|| head?.parents.first().cloned());
-        self.time = self.time.or_else(|| head?.time);
+        let Some(head) = checkout.own_head().or(checkout.merge_head().filter(|_| self.pr.is_some())) else { return };
+        let bases = [format!("origin/{}", self.base_branch), self.base_branch.clone()];
+        self.parent = match self.parent.take() {
+            Some(given) => checkout.resolve(&given).or(Some(given)),
+            None if self.pr.is_some() && checkout.own_head().is_some() => {
+                bases.iter().find_map(|base| checkout.fork_point(base))
+            }
+            None => head.parents.first().cloned(),
+        };
+        self.time = self.time.or(head.time);
     }
 
     /// `None` if the user named no case.

@@ -43,11 +43,8 @@ impl Changes {
             "--changed-since needs git, and {} is not in a repository",
             checkout.root().display()
         );
-        let commit = checkout.git(&["rev-parse", "--verify", "--quiet", &format!("{revision}^{{commit}}")]).ok();
-        let commit =
-            commit.with_context(|| format!("--changed-since: the checkout has no commit {revision}: fetch it"))?;
-        // A shallow clone may not reach the point where they parted.
-        let base = checkout.git(&["merge-base", commit.trim(), "HEAD"]).unwrap_or(commit).trim().to_owned();
+        let base = checkout.fork_point(revision).or_else(|| checkout.resolve(revision));
+        let base = base.with_context(|| format!("--changed-since: the checkout has no commit {revision}: fetch it"))?;
         let mut files = checkout.changed_files(&base)?;
         files.retain(|file| sources.rows.iter().any(|(_, source)| source.file == *file));
         let mut changes = Changes::new(Review::Since(base.clone()));

@@ -61,6 +61,17 @@ impl Checkout {
         head.parents.get(1).filter(|merged| is_same_commit(merged, commit)).map(|_| head)
     }
 
+    /// The hash of a branch, a tag or the like.
+    pub fn resolve(&self, revision: &str) -> Option<String> {
+        let hash = self.git(&["rev-parse", "--verify", "--quiet", &format!("{revision}^{{commit}}")]);
+        Some(hash.ok()?.trim().to_owned())
+    }
+
+    /// Where the history of what is checked out parts from that of `revision`. A shallow clone may not reach it.
+    pub fn fork_point(&self, revision: &str) -> Option<String> {
+        Some(self.git(&["merge-base", &self.resolve(revision)?, "HEAD"]).ok()?.trim().to_owned())
+    }
+
     /// Where its lines can be read.
     pub fn repository(&self) -> Option<Repository> {
         let origin =
@@ -129,14 +140,18 @@ fn web_address(remote: &str) -> Option<String> {
     let host = authority.rsplit('@').next()?;
     let (scheme, host) = match scheme {
         "http" | "https" => (scheme, host),
-        "" | "ssh" | "git" => ("https", host.split(':').next()?),
+        "" | "ssh" | "git" => {
+            ("https", host.split(':').next()?.trim_start_matches("altssh.").trim_start_matches("ssh."))
+        }
         _ => return None,
     };
     let path = path.split(['?', '#']).next()?.trim_matches('/').trim_end_matches(".git");
     // Any other host may be a cluster's file server, whose name and paths are not for a report.
     let is_forge =
         !host.contains('/') && !path.contains('@') && ["github", "gitlab"].iter().any(|name| host.contains(name));
-    is_forge.then(|| format!("{scheme}://{host}/{path}"))
+    // SSH's own configuration can give a host any name, such as `github.com-work`.
+    let is_alias = host.rsplit_once('.').is_none_or(|(_, ending)| ending.contains(['-', '_']));
+    (is_forge && !is_alias).then(|| format!("{scheme}://{host}/{path}"))
 }
 
 #[test]
@@ -144,7 +159,13 @@ fn only_a_forge_has_a_web_address_and_it_holds_no_secret() {
     for remote in ["https://ci:token@gitlab.com/a/b.git", "git@gitlab.com:a/b.git", "ssh://git@gitlab.com:2222/a/b/"] {
         assert_eq!(web_address(remote).unwrap(), "https://gitlab.com/a/b");
     }
-    for remote in ["/srv/github/b.git", "file:///github/b", "me@login3:code/b", "https://github:to/ken@host/a"] {
+    for remote in [
+        "/srv/github/b.git",
+        "file:///github/b",
+        "me@login3:code/b",
+        "git@github.com-work:a/b",
+        "https://github:to/ken@host/a",
+    ] {
         assert_eq!(web_address(remote), None);
     }
 }

@@ -53,6 +53,6 @@ fn a_metric_is_stored_with_the_run() {
     let against = |run, baseline| warplens("diff").arg(run).arg("--baseline").arg(baseline).arg("--format=json").json();
     let result = against(&new, &old);
     assert_eq!([&result["verdict"], &result["metrics"][0]["change"]], [&json!("regressed"), &json!(-0.25)]);
-    assert!(against(&plain, &old)["reason"].as_str().unwrap().contains("The gate cannot see cells"));
+    assert!(against(&plain, &old)["reason"].as_str().unwrap().contains("The baseline gates on cells"));
     warplens("export").arg(&new).arg("-o").arg(folder.path().join("events.json")).succeeds();
 }

@@ -119,3 +119,27 @@ fn repeats_outvote_one_slow_recording() {
         site.pull_request("hostcopy", 3).arg("--repeat").args(repeats).succeeds().contains("median of 3 recordings")
     );
 }
+
+#[test]
+fn two_runs_that_disagree_do_not_blind_the_gate() {
+    for main in ["base-1 spill", "spill base-1"] {
+        assert_eq!(Site::with_main(main).pull_request("riemann10", 2).outcome().status, Some(1), "{main}");
+    }
+}
+
+#[test]
+fn an_old_run_without_a_gpu_excuses_no_later_one() {
+    let site = Site::with_main("../fortran/advect-samples base-1");
+    assert_eq!(site.pull_request("../fortran/advect-samples", 2).outcome().status, Some(3));
+    assert!(
+        site.publish("euler/base-1", "c3", "main").args(["--parent", "c3"]).is_refused().contains("its own parent")
+    );
+}
+
+#[test]
+fn a_slow_first_recording_does_not_become_the_baseline() {
+    let site = Site::with_main("base-1 base-2");
+    let repeats = ["base-3", "base-4"].map(|name| fixture(&format!("nsys/euler/{name}.sqlite.gz")));
+    site.commit("spill", 3).arg("--repeat").args(repeats).succeeds();
+    assert_eq!(site.pull_request("spill", 3).outcome().status, Some(1));
+}
