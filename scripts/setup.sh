@@ -30,10 +30,12 @@ conda_forge() {
 
 has_target() { [[ -d $(rustc --print target-libdir --target "$1") ]]; }
 
+declared_rust() { sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml; }
+
 rust_is_recent() {
-    local needed found
-    needed=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
-    found=$(rustc --version 2>/dev/null | cut -d ' ' -f 2) && printf '%s\n' "$needed" "$found" | sort --version-sort --check=quiet
+    local found
+    found=$(rustc --version 2>/dev/null | cut -d ' ' -f 2) &&
+        printf '%s\n' "$(declared_rust)" "$found" | sort --version-sort --check=quiet
 }
 
 # Uses the Rust on PATH if it can build the viewer, or rustup can make it so. Else it takes conda-forge's.
@@ -55,7 +57,7 @@ use_rust() {
 
 use_test_tools() {
     conda_forge tools trunk=0.21 actionlint=1.7 shellcheck=0.11 mpich firefox geckodriver
-    export PATH=$PATH:$cache/tools/bin
+    export PATH=$PATH:$cache/tools/bin WARPLENS_TEST_MPICH=$cache/tools/bin
 }
 
 # Sets WARPLENS_TEST_GITS to the folders of the oldest git that the Action supports, and of that of Ubuntu 22.04.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs every check and test, and installs what they need. To run only some stages, name them:
-#   scripts/test.sh [lint] [clippy] [rust] [trunk] [browser]
+#   scripts/test.sh [lint] [clippy] [oldest] [rust] [trunk] [browser]
 source "$(dirname "$0")/setup.sh"
 
 # Without git's help, so that it works in an unpacked archive too.
@@ -21,6 +21,17 @@ stage_lint() {
 stage_clippy() {
     cargo clippy --locked --workspace --all-targets -- -D warnings
     cargo clippy --locked --package warplens-viewer --target "$wasm" -- -D warnings
+}
+
+# The Rust that Cargo.toml declares must build every crate.
+stage_oldest() {
+    conda_forge rust-oldest "rust=$(declared_rust)"
+    local no_viewer=$target_dir/oldest/no-viewer
+    mkdir -p "$no_viewer"
+    touch -a "$no_viewer"/viewer.{wasm.gz,js,css}
+    # Nothing is run, so the C libraries need no optimising.
+    PATH=$cache/rust-oldest/bin:$PATH WARPLENS_VIEWER=$no_viewer CARGO_TARGET_DIR=$target_dir/oldest CFLAGS=-O0 \
+        cargo check --locked --workspace --exclude warplens-fuzz --config 'target."cfg(all())".linker="cc"'
 }
 
 # Tests that need nsys or MPI are marked `ignore`, so that a plain `cargo test` passes without them.
@@ -45,9 +56,9 @@ stage_browser() {
     WARPLENS=$target_dir/debug/warplens npm test --prefix e2e
 }
 
-(($#)) || set -- lint clippy rust trunk browser
+(($#)) || set -- lint clippy oldest rust trunk browser
 for stage; do
-    has "stage_$stage" || fail "There is no stage called $stage: choose from lint, clippy, rust, trunk and browser."
+    has "stage_$stage" || fail "There is no stage called $stage: choose from lint, clippy, oldest, rust, trunk and browser."
 done
 use_rust
 use_test_tools

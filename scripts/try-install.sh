@@ -34,13 +34,14 @@ try git "$work/git/bin/warplens"
 scripts/package.sh
 version=$(cargo pkgid warplens | sed 's/.*[@#]//')
 mkdir -p "$work/crates/.cargo"
-for crate in warplens-profile warplens-analysis warplens; do
+for crate in warplens-profile warplens-import warplens-analysis warplens; do
     tar --extract --file "$CARGO_TARGET_DIR/package/$crate-$version.crate" --directory "$work/crates"
 done
 # The packaged libraries stand in for their copies on crates.io. A package has no workspace to take a profile from.
 cat >"$work/crates/.cargo/config.toml" <<TOML
 [patch.crates-io]
 warplens-profile.path = "warplens-profile-$version"
+warplens-import.path = "warplens-import-$version"
 warplens-analysis.path = "warplens-analysis-$version"
 $(sed -n '/^\[profile.release\]/,/^$/p' Cargo.toml)
 TOML

@@ -2,22 +2,29 @@
 
 use std::collections::BTreeSet;
 
-use warplens_profile::{Alignment, Clock, Process, Profile, RankSource};
+use warplens_profile::{Alignment, Clock, Process, RankSource, Window};
 
-use crate::index::{MAX_DEPTH, PartIndex};
+use crate::Run;
+use crate::index::{MAX_DEPTH, Outline};
 use crate::units::{count, plural};
-use crate::{Run, activity};
 
-pub(crate) fn describe(profile: &Profile, indexes: &[PartIndex<'_>]) -> Run {
-    let ranks: Vec<&PartIndex<'_>> = indexes.iter().filter(|index| index.rank.is_some()).collect();
-    let processes: Vec<&Process> = ranks.iter().map(|index| &index.part.process).collect();
+/// From the first start to the last end, on the run's clock.
+pub(crate) fn extent(outlines: &[Outline]) -> Option<Window> {
+    outlines.iter().filter_map(|outline| Some(outline.on_run_clock(outline.extent?))).reduce(Window::hull)
+}
+
+/// `too_deep` counts the ranges that are in no tree.
+pub(crate) fn describe(outlines: &[Outline], too_deep: u64) -> Run {
+    let ranks: Vec<&Outline> = outlines.iter().filter(|outline| outline.rank.is_some()).collect();
+    let processes: Vec<&Process> = ranks.iter().map(|outline| &outline.process).collect();
     let texts = |field: fn(&Process) -> &Option<String>| {
         sorted_once(processes.iter().filter_map(|process| field(process).clone()))
     };
 
-    let used = ranks.iter().flat_map(|index| {
-        activity::gpus(index).into_iter().map(|(id, _)| (index.number, &index.part.process.devices[id.index()]))
-    });
+    let used = ranks
+        .iter()
+        .enumerate()
+        .flat_map(|(part, outline)| outline.gpus.iter().map(move |id| (part, &outline.process.devices[id.index()])));
     let used: Vec<_> = used.collect();
     // A GPU without hardware ids is taken to be its process's own.
     let gpus = sorted_once(used.iter().map(|&(part, device)| device.identity.ok_or((part, device.number))));
@@ -34,7 +41,6 @@ pub(crate) fn describe(profile: &Profile, indexes: &[PartIndex<'_>]) -> Run {
     if used.windows(2).any(|pair| pair[0].0 == pair[1].0) {
         notes.push("For a process with several GPUs, compute, copy and idle time are means over them.".to_owned());
     }
-    let too_deep: u64 = indexes.iter().map(|index| index.paths.too_deep_ranges).sum();
     if too_deep > 0 {
         notes.push(format!(
             "Ranges nested over {MAX_DEPTH} deep are in the ranges table but not in the tree ({}).",
@@ -46,12 +52,12 @@ pub(crate) fn describe(profile: &Profile, indexes: &[PartIndex<'_>]) -> Run {
         gpus: sorted_once(used.iter().filter_map(|(_, device)| device.model.clone())),
         gpu_count: gpus.len() as u32,
         node_count: sorted_once(processes.iter().filter_map(|process| process.node)).len() as u32,
-        rank_count: sorted_once(ranks.iter().map(|index| index.rank)).len() as u32,
+        rank_count: sorted_once(ranks.iter().map(|outline| outline.rank)).len() as u32,
         tools: texts(|process| &process.tool),
         drivers: texts(|process| &process.driver),
         started_ns: starts.min(),
-        events: profile.event_count(),
-        extent: profile.extent(),
+        events: outlines.iter().map(|outline| outline.events).sum(),
+        extent: extent(outlines),
         notes,
     }
 }

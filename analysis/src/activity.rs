@@ -1,10 +1,10 @@
 //! What each rank's GPU was doing: the breakdown of a step, the ranks' own work, and the overview.
 
 use itertools::Itertools;
-use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use warplens_profile::{Detail, DeviceId, Label, Owner, Span, Track, TrackKind, Window};
 
-use crate::index::PartIndex;
+use crate::index::{Outline, PartIndex};
 use crate::intervals::Meter;
 use crate::numbers::{mean, median_of_others, sum};
 use crate::{Breakdown, RankRow, names};
@@ -73,26 +73,32 @@ pub(crate) fn in_order<'a>(tracks: impl IntoIterator<Item = &'a Track>) -> impl 
     tracks.into_iter().map(events).kmerge_by(|a, b| a.1.start < b.1.start)
 }
 
-/// Each rank over its `windows`, most work first. `windows` has a list for each part.
-pub(crate) fn of_ranks(indexes: &[PartIndex<'_>], windows: &[Vec<Window>]) -> Vec<RankActivity> {
-    let has_gpu = indexes.iter().any(|index| !index.ops.is_empty());
-    let by_rank = indexes.iter().sorted_by_key(|index| index.rank);
-    let nodes: Vec<u32> = by_rank.filter_map(|index| index.rank.and(index.part.process.node)).unique().collect();
-    let measure = |(index, windows): (&PartIndex<'_>, &Vec<Window>)| {
-        let rank = index.rank.filter(|_| !windows.is_empty())?;
-        let breakdown = if has_gpu { on_gpus(index, windows) } else { on_host(index, windows) };
+/// The sum over a rank's `windows`. `None` if it has none. `has_gpu` is whether any rank used one.
+pub(crate) fn of_part(index: &PartIndex<'_>, windows: &[Window], has_gpu: bool) -> Option<Breakdown> {
+    index.rank.filter(|_| !windows.is_empty())?;
+    Some(if has_gpu { on_gpus(index, windows) } else { on_host(index, windows) })
+}
+
+/// Each rank over its `windows`, most work first. All lists have an entry for each part.
+pub(crate) fn of_ranks(outlines: &[Outline], windows: &[Vec<Window>], sums: &[Option<Breakdown>]) -> Vec<RankActivity> {
+    let has_gpu = outlines.iter().any(|outline| !outline.gpus.is_empty());
+    let by_rank = outlines.iter().sorted_by_key(|outline| outline.rank);
+    let nodes = by_rank.filter_map(|outline| outline.rank.and(outline.process.node)).unique();
+    let nodes: FxHashMap<u32, u32> = nodes.zip(0..).collect();
+    let measure = |(part, outline): (usize, &Outline)| {
+        let (rank, breakdown, windows) = (outline.rank?, sums[part]?, &windows[part]);
         let row = RankRow {
             rank,
-            node: nodes.iter().position(|&node| Some(node) == index.part.process.node).map(|node| node as u32),
+            node: outline.process.node.map(|node| nodes[&node]),
             steps: windows.len() as u32,
             elapsed_ns: breakdown.total_ns as u64,
             work_ns: (breakdown.compute_ns + breakdown.copy_ns) as u64,
             wait_ns: (breakdown.communication_ns + breakdown.hidden_communication_ns) as u64,
             late: false,
         };
-        Some(RankActivity { part: index.number, row, breakdown })
+        Some(RankActivity { part: part as u32, row, breakdown })
     };
-    let mut ranks: Vec<RankActivity> = indexes.par_iter().zip(windows).filter_map(measure).collect();
+    let mut ranks: Vec<RankActivity> = outlines.iter().enumerate().filter_map(measure).collect();
     ranks.sort_by(|a, b| b.row.work_a_step_ns().total_cmp(&a.row.work_a_step_ns()).then(a.row.rank.cmp(&b.row.rank)));
 
     let ascending: Vec<f64> = ranks.iter().rev().map(|rank| rank.row.work_a_step_ns()).collect();
@@ -177,23 +183,42 @@ fn on_tracks(index: &PartIndex<'_>, gpu_tracks: &[&Track], windows: &[Window]) -
 }
 
 /// See [`crate::Summary::overview`].
-pub(crate) fn overview(indexes: &[PartIndex<'_>], extent: Window) -> Vec<u8> {
-    let edge = |cell: usize| {
-        extent.start.saturating_add((extent.duration_ns() as f64 * cell as f64 / OVERVIEW_CELLS as f64) as i64)
-    };
-    let has = |index: &PartIndex<'_>, kind| index.part.tracks_of(kind).next().is_some();
-    let kinds =
-        [TrackKind::Gpu, TrackKind::Samples, TrackKind::Ranges, TrackKind::Api, TrackKind::Mpi, TrackKind::Offload];
-    let kind = kinds.into_iter().find(|&kind| indexes.iter().any(|index| has(index, kind))).unwrap_or(TrackKind::Os);
-    let busy_shares = |index: &PartIndex<'_>| {
+pub(crate) struct Overview {
+    extent: Window,
+    /// The events that count as busy.
+    kind: TrackKind,
+}
+
+impl Overview {
+    pub fn new(outlines: &[Outline], extent: Window) -> Overview {
+        let kinds =
+            [TrackKind::Gpu, TrackKind::Samples, TrackKind::Ranges, TrackKind::Api, TrackKind::Mpi, TrackKind::Offload];
+        let kind = kinds.into_iter().find(|kind| outlines.iter().any(|outline| outline.kinds.contains(kind)));
+        Overview { extent, kind: kind.unwrap_or(TrackKind::Os) }
+    }
+
+    /// `None` for a part without such events.
+    pub fn busy_shares(&self, index: &PartIndex<'_>) -> Option<Vec<f64>> {
+        index.part.tracks_of(self.kind).next()?;
+        let (start, ns) = (self.extent.start, self.extent.duration_ns() as f64);
+        let edge = |cell: usize| start.saturating_add((ns * cell as f64 / OVERVIEW_CELLS as f64) as i64);
         let cells: Vec<Window> =
             (0..OVERVIEW_CELLS).map(|cell| index.on_own_clock(Window::new(edge(cell), edge(cell + 1)))).collect();
         let mut meter = Meter::new(&cells);
-        for (_, span) in in_order(index.part.tracks_of(kind)) {
+        for (_, span) in in_order(index.part.tracks_of(self.kind)) {
             meter.add(span.window());
         }
-        meter.covered_ns.iter().zip(&cells).map(|(&ns, cell)| ns as f64 / cell.duration_ns().max(1) as f64).collect()
-    };
-    let parts: Vec<Vec<f64>> = indexes.par_iter().filter(|index| has(index, kind)).map(busy_shares).collect();
-    (0..OVERVIEW_CELLS).map(|cell| (mean(parts.iter().map(|shares| shares[cell])) * 255.0).ceil() as u8).collect()
+        Some(
+            meter
+                .covered_ns
+                .iter()
+                .zip(&cells)
+                .map(|(&ns, cell)| ns as f64 / cell.duration_ns().max(1) as f64)
+                .collect(),
+        )
+    }
+
+    pub fn finish(self, parts: &[Vec<f64>]) -> Vec<u8> {
+        (0..OVERVIEW_CELLS).map(|cell| (mean(parts.iter().map(|shares| shares[cell])) * 255.0).ceil() as u8).collect()
+    }
 }

@@ -15,8 +15,36 @@ const MAX_NODES: usize = 2000;
 /// Functions from the outermost caller inwards.
 type Stack = Vec<(String, RowId)>;
 
-/// `tables` are those of `scope` if there is one, and `divisor` turns their sums into the figures to show.
-pub(crate) fn build(indexes: &[PartIndex<'_>], scope: Scope<'_>, tables: &Tables, divisor: f64) -> Vec<IcicleNode> {
+/// The time of each stack of samples, by the path of the ranges around it.
+#[derive(Default)]
+pub(crate) struct Sampled(BTreeMap<Vec<String>, BTreeMap<Stack, f64>>);
+
+impl Sampled {
+    pub fn of(index: &PartIndex<'_>, scope: Scope<'_>) -> Sampled {
+        let (dictionary, mut sampled) = (&index.part.dictionary, Sampled::default());
+        for (path, stacks) in sampled_ns(index, scope) {
+            let below =
+                sampled.0.entry(path.map_or(Vec::new(), |path| index.paths.spell(path, index.names))).or_default();
+            for (stack, ns) in with_callers(dictionary, stacks.into_iter()) {
+                let rows = dictionary.stack(stack).take(MAX_STACK_DEPTH).map(|frame| function_row(dictionary, frame));
+                let mut stack: Stack = rows.map(|row| (row.title(Table::Functions), row.id())).collect();
+                stack.reverse();
+                *below.entry(stack).or_default() += ns;
+            }
+        }
+        sampled
+    }
+
+    pub fn absorb(&mut self, other: Sampled) {
+        for (path, stacks) in other.0 {
+            let below = self.0.entry(path).or_default();
+            stacks.into_iter().for_each(|(stack, ns)| *below.entry(stack).or_default() += ns);
+        }
+    }
+}
+
+/// `tables` are of the same scope as `sampled`, and `divisor` turns their sums into the figures to show.
+pub(crate) fn build(sampled: Sampled, tables: &Tables, divisor: f64) -> Vec<IcicleNode> {
     let mut rows: Vec<&Row> = tables.rows(Table::Tree).iter().collect();
     rows.sort_by_key(|row| (row.path.len(), row.first_ns));
     let (mut nodes, mut by_path) = (Vec::new(), FxHashMap::default());
@@ -33,18 +61,9 @@ pub(crate) fn build(indexes: &[PartIndex<'_>], scope: Scope<'_>, tables: &Tables
     }
 
     let mut below: BTreeMap<Option<u32>, BTreeMap<Stack, f64>> = BTreeMap::new();
-    for index in indexes {
-        let dictionary = &index.part.dictionary;
-        let completed = sampled_ns(index, scope).into_iter().flat_map(|(path, stacks)| {
-            with_callers(dictionary, stacks.into_iter()).into_iter().map(move |(stack, ns)| (path, stack, ns))
-        });
-        for (path, stack, ns) in completed {
-            let range = path.and_then(|path| nearest(&by_path, &index.paths.spell(path, index.names)));
-            let rows = dictionary.stack(stack).take(MAX_STACK_DEPTH).map(|frame| function_row(dictionary, frame));
-            let mut stack: Stack = rows.map(|row| (row.title(Table::Functions), row.id())).collect();
-            stack.reverse();
-            *below.entry(range).or_default().entry(stack).or_default() += ns / divisor;
-        }
+    for (path, stacks) in sampled.0 {
+        let below = below.entry(nearest(&by_path, &path)).or_default();
+        stacks.into_iter().for_each(|(stack, ns)| *below.entry(stack).or_default() += ns / divisor);
     }
     below.iter().for_each(|(&range, stacks)| add_stacks(&mut nodes, range, stacks));
     IcicleNode::largest(&nodes, MAX_NODES)

@@ -61,6 +61,11 @@ impl Coverage {
         Coverage { pieces }
     }
 
+    pub fn union(self, other: Coverage) -> Coverage {
+        let both = itertools::merge_join_by(self.pieces, other.pieces, |a, b| a.0.start <= b.0.start);
+        Coverage::new(both.map(|piece| piece.into_inner().0))
+    }
+
     pub fn within(&self, window: Window) -> u64 {
         self.until(window.end).saturating_sub(self.until(window.start))
     }

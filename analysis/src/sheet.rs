@@ -75,16 +75,9 @@ impl Cell {
 }
 
 impl Sheet {
-    /// Text that a spreadsheet would run as a formula gets a leading apostrophe.
     pub fn to_csv(&self) -> String {
-        let field = |cell: &Cell| match cell.exact() {
-            text if cell.number().is_none()
-                && text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r', '\n']) =>
-            {
-                format!("'{text}")
-            }
-            text => text,
-        };
+        let field =
+            |cell: &Cell| if cell.number().is_some() { cell.exact() } else { crate::names::for_csv(&cell.exact()) };
         let header: Vec<String> = self.columns.iter().map(|column| column.field.to_owned()).collect();
         let mut writer = csv::Writer::from_writer(Vec::new());
         for record in std::iter::once(header).chain(self.rows.iter().map(|row| row.iter().map(field).collect())) {

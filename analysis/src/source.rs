@@ -1,8 +1,11 @@
 //! Where a run's rows are in the source code, and the addresses of those places on GitHub and GitLab.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
 use crate::{Row, RowRef, Table, names};
+
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// The places of a run's kernels, routines, offload regions and sampled functions.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -116,11 +119,7 @@ impl Repository {
 
     /// The address of a page such as `commit/SHA`. `None` unless the repository's is a web address.
     pub fn page(&self, path: &str) -> Option<String> {
-        let escape = |byte: u8| match byte {
-            _ if byte.is_ascii_alphanumeric() || b"/-_.~".contains(&byte) => char::from(byte).to_string(),
-            _ => format!("%{byte:02X}"),
-        };
-        let (root, path) = (self.url.trim_end_matches("/-"), path.bytes().map(escape).collect::<String>());
+        let (root, path) = (self.url.trim_end_matches("/-"), utf8_percent_encode(path, IN_PATH));
         is_web_address(root).then(|| format!("{root}{}/{path}", if self.is_gitlab() { "/-" } else { "" }))
     }
 

@@ -1,10 +1,13 @@
 //! The order in which a run is analysed.
 
-use warplens_profile::{Profile, Window};
+use warplens_profile::wlp::EncodedPart;
+use warplens_profile::{Diagnostics, Profile, Window};
 
+use crate::activity::Overview;
 use crate::findings::{self, Evidence};
-use crate::index::{PartIndex, RangeNames};
-use crate::tally::{self, Counted, Scope};
+use crate::harvest::Harvest;
+use crate::index::{Parts, RangeNames, Store};
+use crate::tally::{Counted, Counting, Scope};
 use crate::{
     Analysis, Facts, Occasional, RowRef, Steps, Summary, Surge, Table, Tables, about, activity, compat, icicle,
     measure, names, steps, words,
@@ -40,30 +43,41 @@ fn suggest(repeating: &[String]) -> String {
 
 /// Computes every figure of a run. The result does not depend on the number of threads.
 pub fn analyse(profile: &Profile, options: &Options) -> Result<Analysis, UnknownStep> {
-    let folded = RangeNames::folded(profile);
-    let exact = options.exact_names.then(|| RangeNames::exact(profile));
-    let indexes = PartIndex::all(profile, exact.as_ref().unwrap_or(&folded));
-    let found = steps::find(&indexes, &folded, options.step.as_deref())?;
-    let scope = found.as_ref().map_or(Scope::None, |found| Scope::Steady(&found.steady));
-    let windows: Vec<Vec<Window>> = match &found {
-        Some(found) => found.steady.iter().map(|part| part.timed.clone()).collect(),
-        None => {
-            indexes.iter().map(|index| index.rank.and(activity::active_window(index)).into_iter().collect()).collect()
-        }
-    };
+    analyse_parts(Store::Decoded(&profile.parts), &profile.diagnostics, options)
+}
 
-    let run = about::describe(profile, &indexes);
-    let overview = || run.extent.map_or(Vec::new(), |extent| activity::overview(&indexes, extent));
-    let over_time = || rayon::join(|| activity::of_ranks(&indexes, &windows), overview);
-    let (Counted { whole, in_scope }, (ranks, overview)) = rayon::join(|| tally::count(&indexes, scope), over_time);
-    let steady = found.is_some().then_some(in_scope);
+/// Gives what [`analyse`] does, while only a few parts are decoded at a time. One that cannot be decoded is empty.
+pub fn analyse_encoded(
+    parts: &[EncodedPart],
+    diagnostics: &Diagnostics,
+    options: &Options,
+) -> Result<Analysis, UnknownStep> {
+    analyse_parts(Store::Encoded(parts), diagnostics, options)
+}
+
+/// It visits each part four times: for its names, its steps, its rows, and the course of the largest rows.
+fn analyse_parts(store: Store<'_>, diagnostics: &Diagnostics, options: &Options) -> Result<Analysis, UnknownStep> {
+    let (outlines, spelled) = store.survey();
+    let (folded, exact) = (RangeNames::folded(&spelled), options.exact_names.then(|| RangeNames::exact(&spelled)));
+    drop(spelled);
+    let parts = Parts::new(store, &outlines, exact.as_ref().unwrap_or(&folded));
+    let found = steps::find(&parts, &folded, options.step.as_deref())?;
+    let scope = found.as_ref().map_or(Scope::None, |found| Scope::Steady(&found.steady));
+
+    let overview = about::extent(&outlines).map(|extent| Overview::new(&outlines, extent));
+    let Harvest { rows, measures, idle, sampled, too_deep_ranges, windows, breakdowns, busy_shares } =
+        Harvest::of(&parts, scope, overview.as_ref());
+    let Counted { whole, in_scope } = rows.finish(parts.names, scope);
+    let (steady, ranks) = (found.is_some().then_some(in_scope), activity::of_ranks(&outlines, &windows, &breakdowns));
 
     let (tables, steps) = (steady.as_ref().unwrap_or(&whole), found.as_ref().map(|found| &found.steps));
-    let measures = measure::measure(&indexes, &whole, found.as_ref().zip(steady.as_ref()));
+    let measures = measure::measure(&parts, measures, &whole, found.as_ref().zip(steady.as_ref()));
     let divisor = windows.iter().map(Vec::len).sum::<usize>().max(1) as f64;
     let breakdown = activity::breakdown(&ranks);
     let evidence = breakdown.map(|breakdown| Evidence {
-        indexes: &indexes,
+        outlines: &outlines,
+        names: parts.names,
+        idle: &idle,
         windows: &windows,
         tables,
         steps,
@@ -77,24 +91,28 @@ pub fn analyse(profile: &Profile, options: &Options) -> Result<Analysis, Unknown
         requested_step: options.step.clone(),
         steps: steps.map(|steps| Steps { occasional: occasional_costs(tables, steps), ..steps.clone() }),
         findings: compat::findings_of(&observations),
-        icicle: icicle::build(&indexes, scope, tables, divisor),
+        icicle: icicle::build(sampled, tables, divisor),
         ranks: ranks.iter().map(|rank| rank.row.clone()).collect(),
-        run,
+        run: about::describe(&outlines, too_deep_ranges),
         breakdown,
         whole,
         steady,
-        overview,
+        overview: overview.map_or(Vec::new(), |overview| overview.finish(&busy_shares)),
     };
     let facts = Facts { observations, measures: Some(measures), is_current: true, ..Facts::default() };
-    Ok(Analysis { summary, facts, diagnostics: profile.diagnostics.clone() })
+    Ok(Analysis { summary, facts, diagnostics: diagnostics.clone() })
 }
 
 /// The tables of the events that start inside `window`, which is on the run's clock.
 ///
 /// `profile` needs only the chunks that touch the window.
 pub fn tables_within(profile: &Profile, window: Window) -> Tables {
-    let names = RangeNames::folded(profile);
-    tally::count(&PartIndex::all(profile, &names), Scope::Within(window)).in_scope
+    let (store, scope, mut rows) = (Store::Decoded(&profile.parts), Scope::Within(window), Counting::default());
+    let (outlines, spelled) = store.survey();
+    let names = RangeNames::folded(&spelled);
+    let parts = Parts::new(store, &outlines, &names);
+    parts.visit(parts.all(), |index| Counting::of(index, scope)).for_each(|more| rows.absorb(more));
+    rows.finish(&names, scope).in_scope
 }
 
 /// The costs that a median over steps hides: they come every few steps, and take 1% of the time.

@@ -6,7 +6,7 @@ mod config;
 mod diff;
 mod export;
 mod github;
-mod import;
+mod host;
 mod output;
 mod progress;
 mod ranks;
@@ -15,6 +15,7 @@ mod run;
 mod serve;
 mod site;
 mod source;
+mod temporary;
 mod text;
 
 pub use run::{Run, Settings};

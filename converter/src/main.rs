@@ -1,7 +1,10 @@
 fn main() -> std::process::ExitCode {
     // Past `ulimit -f`, a write then fails like any other, instead of killing us with temporary files about.
     // SAFETY: ignoring a signal installs no handler.
-    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    #[cfg(unix)]
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN)
+    };
     // Left alone, glibc keeps the old buffers of growing vectors up to 32 MB: a tenth of a large run's memory.
     // SAFETY: no other thread exists yet.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]

@@ -1,23 +1,26 @@
 //! One run of a program, from whatever inputs the user gave.
 
+mod events;
 mod join;
 mod wlp_file;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use warplens_analysis::{Analysis, Comparison, Facts, Metric, Options, Rules, StepSource, Summary, analyse, judge};
-use warplens_profile::wlp::{self, EncodedPart, Timeline};
-use warplens_profile::{Diagnostics, Part, Profile};
+use warplens_analysis::{Analysis, Comparison, Facts, Metric, Options, Rules, StepSource, Summary, judge};
+use warplens_profile::wlp::{self, Timeline};
+use warplens_profile::{Diagnostics, Profile};
 
+pub(crate) use self::events::Compress;
+use self::events::{Events, Held};
 use self::join::join;
 use self::wlp_file::WlpFile;
-use crate::progress::Task;
 use crate::source::Checkout;
-use crate::{import, output, ranks};
+use crate::{output, ranks};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -31,27 +34,16 @@ pub struct Run {
     pub summary: Summary,
     pub diagnostics: Diagnostics,
     pub(crate) facts: Facts,
-    events: Events,
+    events: Where,
     /// Its facts have changed since they were read from a file.
     is_amended: bool,
 }
 
-enum Events {
-    /// In the file that the summary came from.
-    Stored(WlpFile),
-    /// With each part's bytes, where it has been encoded.
-    Decoded(Profile, Vec<Option<EncodedPart>>),
+enum Where {
+    /// The one that the summary came from.
+    InFile(WlpFile),
+    InMemory(Events),
 }
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Compress {
-    WhenAsked,
-    /// During the analysis, parts of which keep only one core busy.
-    Early,
-}
-
-/// Doing both at once takes more memory, which is what a larger run is short of.
-const MAX_EVENTS_TO_COMPRESS_EARLY: u64 = 30_000_000;
 
 impl Run {
     /// Reads traces, folders and `.wlp` files as the ranks of one run, and tells the user its diagnostics.
@@ -74,11 +66,9 @@ impl Run {
         let run = if files.len() == 1 && trace_paths.is_empty() {
             Run::from_file(files.remove(0), settings)?
         } else {
-            let nsys = settings.nsys.as_deref();
-            let traces = if trace_paths.is_empty() { Vec::new() } else { import::read(&trace_paths, nsys)? };
             let stored = files.first().and_then(|file| file.analysis().ok());
-            let (profile, encoded) = join(traces, &files, launcher_rank)?;
-            Run::analyse(profile, encoded, &with_stored(settings, stored.as_ref()), compress)?.keeping(stored)
+            let (parts, diagnostics) = join(&trace_paths, &files, settings.nsys.as_deref(), launcher_rank)?;
+            Run::analyse(parts, diagnostics, &with_stored(settings, stored.as_ref()), compress)?.keeping(stored)
         };
         run.diagnostics.iter().for_each(output::warn_once);
         run.facts.lost_launches().into_iter().for_each(output::warn_once);
@@ -92,22 +82,22 @@ impl Run {
 
     /// The run as a `.wlp` file.
     pub fn wlp(&self) -> Result<Cow<'_, [u8]>> {
-        let (profile, encoded) = match &self.events {
-            Events::Stored(file) if self.is_amended => {
-                return Ok(file.with_figures(&self.facts.to_figures(&self.summary))?.into());
+        let figures = || self.facts.to_figures(&self.summary);
+        match &self.events {
+            Where::InFile(file) if self.is_amended => Ok(file.with_figures(&figures())?.into()),
+            Where::InFile(file) => file.bytes(),
+            Where::InMemory(events) => {
+                Ok(wlp::assemble(Timeline::Whole(&events.encoded()), &self.diagnostics, &figures()).into())
             }
-            Events::Stored(file) => return file.bytes(),
-            Events::Decoded(profile, encoded) => (profile, encoded),
-        };
-        let _task = Task::open_ended("compressing");
-        let encode = |(part, known): (&Part, &Option<EncodedPart>)| {
-            // A part's rank and offset lie outside its bytes.
-            let mut encoded = known.clone().unwrap_or_else(|| EncodedPart::new(part));
-            encoded.entry.process = part.process.clone();
-            encoded
-        };
-        let parts: Vec<EncodedPart> = profile.parts.par_iter().zip(encoded).map(encode).collect();
-        Ok(wlp::assemble(Timeline::Whole(&parts), &self.diagnostics, &self.facts.to_figures(&self.summary)).into())
+        }
+    }
+
+    /// Writes [`Run::wlp`] without making a copy of the events.
+    pub(crate) fn write_wlp(&self, output: &mut dyn Write) -> Result<()> {
+        let Where::InMemory(events) = &self.events else { return Ok(output.write_all(&self.wlp()?)?) };
+        let (parts, figures) = (events.encoded(), self.facts.to_figures(&self.summary));
+        let pieces = wlp::pieces(Timeline::Whole(&parts), &self.diagnostics, &figures);
+        Ok(pieces.iter().try_for_each(|piece| output.write_all(piece))?)
     }
 
     /// They replace those of the same names.
@@ -135,14 +125,14 @@ impl Run {
 
     /// Frees the events, where only the tables are needed.
     pub(crate) fn without_events(self) -> Run {
-        Run { events: Events::Decoded(Profile::default(), Vec::new()), ..self }
+        Run { events: Where::InMemory(Events::Encoded(Vec::new())), ..self }
     }
 
     /// Every event. It fails for a `.wlp` file that does not keep them all.
     pub fn profile(&self) -> Result<Cow<'_, Profile>> {
         match &self.events {
-            Events::Stored(file) => Ok(Cow::Owned(file.events()?.0)),
-            Events::Decoded(profile, _) => Ok(Cow::Borrowed(profile)),
+            Where::InFile(file) => Ok(Cow::Owned(file.profile()?)),
+            Where::InMemory(events) => events.profile(&self.diagnostics),
         }
     }
 
@@ -160,7 +150,7 @@ impl Run {
         Analysis::new(self.summary.clone(), self.facts.clone(), self.diagnostics.clone())
     }
 
-    fn new(analysis: Analysis, events: Events) -> Run {
+    fn new(analysis: Analysis, events: Where) -> Run {
         Run {
             summary: analysis.summary,
             diagnostics: analysis.diagnostics,
@@ -174,38 +164,21 @@ impl Run {
         let stored = file.analysis();
         let shortcoming = stored.as_ref().ok().and_then(|stored| shortcoming(stored, &settings.analysis));
         if (stored.is_err() || shortcoming.is_some()) && file.has_all_events() {
-            let (profile, encoded) = file.events()?;
-            let settings = with_stored(settings, stored.as_ref().ok());
-            let encoded = encoded.into_iter().map(Some).collect();
-            return Ok(Run::analyse(profile, encoded, &settings, Compress::WhenAsked)?.keeping(stored.ok()));
+            let (settings, parts) = (with_stored(settings, stored.as_ref().ok()), join::parts_of(&file)?);
+            return Ok(Run::analyse(parts, file.head.diagnostics, &settings, Compress::WhenAsked)?.keeping(stored.ok()));
         }
         let mut stored = stored?;
         if let Some(shortcoming) = shortcoming {
             let note = format!("the tables {shortcoming}, and the .wlp file lacks the events to make them again");
             stored.diagnostics.note(&note);
         }
-        Ok(Run::new(stored, Events::Stored(file)))
+        Ok(Run::new(stored, Where::InFile(file)))
     }
 
-    fn analyse(
-        profile: Profile,
-        mut encoded: Vec<Option<EncodedPart>>,
-        settings: &Settings,
-        compress: Compress,
-    ) -> Result<Run> {
-        let _task = Task::open_ended("analysing");
-        let compress = || {
-            if compress == Compress::Early && profile.event_count() <= MAX_EVENTS_TO_COMPRESS_EARLY {
-                encoded
-                    .par_iter_mut()
-                    .zip(&profile.parts)
-                    .for_each(|(known, part)| _ = known.get_or_insert_with(|| EncodedPart::new(part)));
-            }
-        };
-        let (analysis, ()) = rayon::join(|| analyse(&profile, &settings.analysis), compress);
-        let mut analysis = analysis?;
+    fn analyse(parts: Vec<Held>, diagnostics: Diagnostics, settings: &Settings, compress: Compress) -> Result<Run> {
+        let (events, mut analysis) = Events::analyse(parts, diagnostics, &settings.analysis, compress)?;
         analysis.facts.rules = Some(settings.rules.clone()).filter(|rules| *rules != Rules::default());
-        Ok(Run::new(analysis, Events::Decoded(profile, encoded)))
+        Ok(Run::new(analysis, Where::InMemory(events)))
     }
 }
 

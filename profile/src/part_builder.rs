@@ -176,6 +176,32 @@ impl PartBuilder {
         self.cut_names += other.cut_names;
     }
 
+    /// Adds the events of a finished part, later by `shift_ns`, and with links apart from those so far.
+    pub(crate) fn add_part(&mut self, part: &Part, shift_ns: i64, number: u64) {
+        let mut translation = Translation::new(&part.dictionary, &mut self.interner);
+        let labels: Vec<LabelId> =
+            (0..part.dictionary.labels.len() as u32).map(|id| translation.label(LabelId(id))).collect();
+        let (process, device) = (&part.process, |id: DeviceId| part.process.devices[id.index()].number);
+        for track in &part.tracks {
+            let owner = match track.owner {
+                Owner::Thread(id) => self.thread(process.threads[id.index()].tid),
+                Owner::Stream(id) => {
+                    self.stream(device(process.streams[id.index()].device), process.streams[id.index()].number)
+                }
+            };
+            for span in track.spans.iter() {
+                let link = (span.link != Link::NONE).then_some(number << 32 | u64::from(span.link.0));
+                let Window { start, end } = span.window().shifted(shift_ns);
+                self.push(owner, labels[span.label.index()], start, end, link);
+            }
+        }
+        for counter in &part.counters {
+            let times = counter.times.iter().map(|time| time.saturating_add(shift_ns));
+            self.counter(&counter.name, &counter.unit, counter.device.map(device))
+                .extend(times.zip(counter.values.iter().copied()));
+        }
+    }
+
     pub(crate) fn report_repairs(&self, diagnostics: &mut Diagnostics) {
         diagnostics.count_loss(
             Loss::Damaged,

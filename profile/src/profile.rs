@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Counter, Diagnostics, Dictionary, LabelId, Process, Track, TrackKind, Window};
+use crate::{Counter, Diagnostics, Dictionary, LabelId, PartBuilder, Process, Track, TrackKind, Window};
 
 /// One run of a program.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -58,6 +58,28 @@ impl Part {
     /// From the first start to the last end, on the process's own clock.
     pub fn extent(&self) -> Option<Window> {
         self.tracks.iter().filter_map(|track| track.spans.extent()).reduce(Window::hull)
+    }
+
+    /// One process from several recordings of it, each with what must be added to its times. The first names it.
+    pub fn joined(windows: &[(Part, i64)]) -> Part {
+        let mut builder = PartBuilder::default();
+        (0..).zip(windows).for_each(|(number, (part, shift_ns))| builder.add_part(part, *shift_ns, number));
+        let mut joined = builder.finish();
+        let (Process { mut threads, mut devices, mut streams, .. }, all) =
+            (joined.process, || windows.iter().map(|(part, _)| &part.process));
+        for thread in &mut threads {
+            thread.name =
+                all().flat_map(|it| &it.threads).find_map(|it| it.name.clone().filter(|_| it.tid == thread.tid));
+        }
+        for device in &mut devices {
+            *device = all().flat_map(|it| &it.devices).find(|it| it.number == device.number).unwrap_or(device).clone();
+        }
+        for stream in &mut streams {
+            stream.name =
+                all().flat_map(|it| &it.streams).find_map(|it| it.name.clone().filter(|_| it.number == stream.number));
+        }
+        joined.process = Process { threads, devices, streams, ..all().next().cloned().unwrap_or_default() };
+        joined
     }
 
     pub fn tracks_of(&self, kind: TrackKind) -> impl Iterator<Item = &Track> + Clone {

@@ -8,6 +8,7 @@ mod browser;
 mod charts;
 mod color;
 mod events;
+mod files;
 mod report;
 mod route;
 mod router;

@@ -1,11 +1,13 @@
 //! Verdicts, and one figure on both sides.
 
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use crate::RowRef;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Verdict {
     Regressed,
     Improved,
@@ -13,8 +15,9 @@ pub enum Verdict {
     Incomparable,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum RowVerdict {
     Regressed,
     Improved,
@@ -73,23 +76,12 @@ impl Change {
 
 impl Verdict {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Regressed => "regressed",
-            Self::Improved => "improved",
-            Self::Unchanged => "unchanged",
-            Self::Incomparable => "incomparable",
-        }
+        self.into()
     }
 }
 
 impl RowVerdict {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Regressed => "regressed",
-            Self::Improved => "improved",
-            Self::Unchanged => "unchanged",
-            Self::Added => "added",
-            Self::Removed => "removed",
-        }
+        self.into()
     }
 }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use super::{Cause, Caveat, Change, JudgedMetric, Obstacle, Role, TreeChange, Verdict, Why};
 use crate::source::{Hunk, Repository, Source};
@@ -112,9 +113,10 @@ pub struct JudgedRow {
     pub hunk: Option<Hunk>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+#[strum(serialize_all = "lowercase")]
 pub enum RowKind {
     Kernel,
     Routine,
@@ -232,16 +234,6 @@ impl RowKind {
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Kernel => "kernel",
-            Self::Routine => "routine",
-            Self::Graph => "graph",
-            Self::Gpu => "gpu",
-            Self::Range => "range",
-            Self::Memory => "memory",
-            Self::Mpi => "mpi",
-            Self::Api => "api",
-            Self::Function => "function",
-        }
+        self.into()
     }
 }

@@ -1,6 +1,7 @@
 //! A comparison in sentences: the form that release 0.1.0 gave to programs, and stored in pages and sites.
 
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use crate::compare::{Reason, Why, reading_order};
 use crate::numbers::{median, sample_deviation};
@@ -64,8 +65,9 @@ pub struct DiffRow {
     pub baseline_row: Option<RowRef>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Kind {
     Kernel,
     Routine,
@@ -122,16 +124,7 @@ impl Comparison {
 
 impl Kind {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Kernel => "kernel",
-            Self::Routine => "routine",
-            Self::Graph => "graph",
-            Self::Gpu => "gpu",
-            Self::Range => "range",
-            Self::Memory => "memory",
-            Self::Mpi => "mpi",
-            Self::Api => "api",
-        }
+        self.into()
     }
 }
 

@@ -2,7 +2,6 @@
 //! its meaning.
 
 mod comparison;
-mod history;
 mod summary;
 
 pub use comparison::{Basis, Comparison, DiffRow, Kind, compare};

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use rayon::prelude::*;
-use warplens_profile::{DeviceId, LabelId, Owner, Track, TrackKind, Window};
+use warplens_profile::{DeviceId, LabelId, Owner, TrackKind, Window};
 
 use super::{Evidence, HostTime, Observation, Observed};
-use crate::index::{NameId, PartIndex};
+use crate::index::{NameId, Outline, PartIndex, Parts};
 use crate::intervals::{Coverage, Frontier, Meter, Seeker};
 use crate::numbers::add;
 use crate::{Place, Table, activity, names};
@@ -33,25 +32,66 @@ enum Reason<Call> {
     Elsewhere { range: Option<NameId>, call: Option<Call> },
 }
 
+/// The gaps of some GPUs, by their reason.
+#[derive(Default)]
+pub(crate) struct IdleTime {
+    reasons: BTreeMap<Reason<String>, Gaps>,
+    has_shared_gpus: bool,
+}
+
+/// The parts that use each GPU which several use, by its identity.
+pub(crate) struct SharedGpus(BTreeMap<u64, Vec<usize>>);
+
+impl IdleTime {
+    /// On the GPUs that a part has to itself.
+    pub fn of(index: &PartIndex<'_>, windows: &[Window], shared: &SharedGpus) -> IdleTime {
+        gaps_of_part(index, windows, |gpu| gpu.is_none_or(|gpu| !shared.0.contains_key(&gpu)), &Coverage::default())
+    }
+
+    pub fn absorb(&mut self, other: IdleTime) {
+        other.reasons.into_iter().for_each(|(reason, gaps)| self.reasons.entry(reason).or_default().absorb(gaps));
+        self.has_shared_gpus |= other.has_shared_gpus;
+    }
+}
+
+impl SharedGpus {
+    pub fn of(outlines: &[Outline]) -> SharedGpus {
+        let uses = outlines.iter().enumerate().flat_map(|(part, outline)| {
+            outline.gpus.iter().filter_map(move |gpu| Some((outline.process.devices[gpu.index()].identity?, part)))
+        });
+        SharedGpus(uses.unique().into_group_map().into_iter().filter(|(_, users)| users.len() > 1).collect())
+    }
+
+    /// One GPU at a time, since each takes the work of all its users.
+    pub fn idle_time(&self, parts: &Parts<'_>, windows: &[Vec<Window>]) -> IdleTime {
+        let mut idle = IdleTime { has_shared_gpus: !self.0.is_empty(), ..IdleTime::default() };
+        for (&gpu, users) in &self.0 {
+            let work = |index: &PartIndex<'_>| {
+                let is_it =
+                    |(device, _): &(DeviceId, _)| index.part.process.devices[device.index()].identity == Some(gpu);
+                let tracks = activity::gpus(index).into_iter().filter(is_it).flat_map(|(_, tracks)| tracks);
+                Coverage::new(activity::in_order(tracks).map(|(_, span)| index.on_run_clock(span.window())))
+            };
+            let busy = parts.visit(users.iter().copied(), work).tree_reduce(Coverage::union).unwrap_or_default();
+            let gaps = |index: &PartIndex<'_>| {
+                gaps_of_part(index, &windows[index.number as usize], |own| own == Some(gpu), &busy)
+            };
+            parts.visit(users.iter().copied(), gaps).for_each(|more| idle.absorb(more));
+        }
+        idle
+    }
+}
+
 pub(super) fn findings(evidence: &Evidence<'_>) -> Vec<Observation> {
-    let shared = shared_gpus(evidence.indexes);
-    let parts: Vec<_> = evidence
-        .indexes
-        .par_iter()
-        .zip(evidence.windows)
-        .map(|(index, windows)| gaps_of_part(index, windows, &shared))
-        .collect();
-    let mut reasons: BTreeMap<Reason<&str>, Gaps> = BTreeMap::new();
-    parts.into_iter().flatten().for_each(|(reason, gaps)| reasons.entry(reason).or_default().absorb(gaps));
-    let mut reasons: Vec<(Reason<&str>, Gaps)> = reasons.into_iter().collect();
+    let mut reasons: Vec<(Reason<String>, Gaps)> = evidence.idle.reasons.clone().into_iter().collect();
     reasons.sort_by_key(|(_, gaps)| std::cmp::Reverse(gaps.total_ns));
     let (launching, elsewhere): (Vec<_>, Vec<_>) =
         reasons.into_iter().partition(|(reason, _)| matches!(reason, Reason::Launching { .. }));
-    let found = [launch_bound(evidence, &launching), idle(evidence, &elsewhere, !shared.is_empty())];
+    let found = [launch_bound(evidence, &launching), idle(evidence, &elsewhere, evidence.idle.has_shared_gpus)];
     found.into_iter().flatten().filter(|finding| finding.share >= MIN_IDLE_SHARE).collect()
 }
 
-fn launch_bound(evidence: &Evidence<'_>, reasons: &[(Reason<&str>, Gaps)]) -> Option<Observation> {
+fn launch_bound(evidence: &Evidence<'_>, reasons: &[(Reason<String>, Gaps)]) -> Option<Observation> {
     let (&(Reason::Launching { range }, top), all) = (reasons.first()?, together(reasons)) else { return None };
     let what = Observed::LaunchBound {
         ns: evidence.each(all.total_ns),
@@ -62,11 +102,12 @@ fn launch_bound(evidence: &Evidence<'_>, reasons: &[(Reason<&str>, Gaps)]) -> Op
     Some(evidence.observation(what, all.total_ns, top.longest.map(|(_, place)| place), None))
 }
 
-fn idle(evidence: &Evidence<'_>, reasons: &[(Reason<&str>, Gaps)], is_shared: bool) -> Option<Observation> {
+fn idle(evidence: &Evidence<'_>, reasons: &[(Reason<String>, Gaps)], is_shared: bool) -> Option<Observation> {
     let (top, all) = (reasons.first()?.1, together(reasons));
-    let explain = |(reason, gaps): &(Reason<&str>, Gaps)| {
+    let explain = |(reason, gaps): &(Reason<String>, Gaps)| {
         let Reason::Elsewhere { range, call } = reason else { return None };
-        let (call, range) = (call.map(|call| names::clip(call, 60)), range.map(|range| evidence.range_name(range)));
+        let (call, range) =
+            (call.as_ref().map(|call| names::clip(call, 60)), range.map(|range| evidence.range_name(range)));
         Some(HostTime { ns: evidence.each(gaps.total_ns), call, range })
     };
     let large = reasons
@@ -82,44 +123,26 @@ fn idle(evidence: &Evidence<'_>, reasons: &[(Reason<&str>, Gaps)], is_shared: bo
     Some(evidence.observation(what, all.total_ns, top.longest.map(|(_, place)| place), None))
 }
 
-fn together(reasons: &[(Reason<&str>, Gaps)]) -> Gaps {
+fn together(reasons: &[(Reason<String>, Gaps)]) -> Gaps {
     let mut all = Gaps::default();
     reasons.iter().for_each(|&(_, gaps)| all.absorb(gaps));
     all
 }
 
-/// When each GPU that several processes use was busy, by its identity and on the run's clock.
-fn shared_gpus(indexes: &[PartIndex<'_>]) -> BTreeMap<u64, Coverage> {
-    let uses = indexes.iter().flat_map(|index| {
-        let identify = move |(device, tracks): (DeviceId, _)| {
-            Some((index.part.process.devices[device.index()].identity?, (index, tracks)))
-        };
-        activity::gpus(index).into_iter().filter_map(identify)
-    });
-    let busy = |users: Vec<(&PartIndex<'_>, Vec<&Track>)>| {
-        let work = users
-            .into_iter()
-            .map(|(index, tracks)| activity::in_order(tracks).map(|(_, span)| index.on_run_clock(span.window())));
-        Coverage::new(work.kmerge_by(|a, b| a.start < b.start))
-    };
-    uses.into_group_map()
-        .into_iter()
-        .filter(|(_, users)| users.len() > 1)
-        .map(|(gpu, users)| (gpu, busy(users)))
-        .collect()
-}
-
 /// Time in MPI is communication, and another rank's turn on a shared GPU is work, so neither is a gap.
-fn gaps_of_part<'a>(
-    index: &PartIndex<'a>,
+///
+/// `is_wanted` picks GPUs by their identity. `of_all_ranks` is when they were busy, on the run's clock.
+fn gaps_of_part(
+    index: &PartIndex<'_>,
     windows: &[Window],
-    shared: &BTreeMap<u64, Coverage>,
-) -> Vec<(Reason<&'a str>, Gaps)> {
+    is_wanted: impl Fn(Option<u64>) -> bool,
+    of_all_ranks: &Coverage,
+) -> IdleTime {
     let (gpus, mut host) = (activity::gpus(index), Host::new(index));
     let mut reasons: BTreeMap<Reason<LabelId>, Gaps> = BTreeMap::new();
-    for (device, tracks) in &gpus {
-        let of_all_ranks = index.part.process.devices[device.index()].identity.and_then(|gpu| shared.get(&gpu));
-        let used_by_others = |gap| of_all_ranks.map_or(0, |busy| busy.within(index.on_run_clock(gap)));
+    for (_, tracks) in gpus.iter().filter(|(device, _)| is_wanted(index.part.process.devices[device.index()].identity))
+    {
+        let used_by_others = |gap| of_all_ranks.within(index.on_run_clock(gap));
         let (mut busy, mut idle, mut previous_ns) =
             (Frontier { reached: windows.first().map_or(0, |first| first.start) }, Meter::new(windows), u64::MAX);
         let work = activity::in_order(tracks.iter().copied().chain(index.part.tracks_of(TrackKind::Mpi)))
@@ -144,11 +167,12 @@ fn gaps_of_part<'a>(
     }
     let spell = |(reason, gaps)| match reason {
         Reason::Launching { range } => (Reason::Launching { range }, gaps),
-        Reason::Elsewhere { range, call } => {
-            (Reason::Elsewhere { range, call: Option::map(call, |call| index.part.dictionary.name(call)) }, gaps)
-        }
+        Reason::Elsewhere { range, call } => (
+            Reason::Elsewhere { range, call: Option::map(call, |call| index.part.dictionary.name(call).to_owned()) },
+            gaps,
+        ),
     };
-    reasons.into_iter().map(spell).collect()
+    IdleTime { reasons: reasons.into_iter().map(spell).collect(), has_shared_gpus: false }
 }
 
 /// Looks up what the main launching thread was doing.

@@ -6,11 +6,12 @@ mod observation;
 
 use warplens_profile::Window;
 
+pub(crate) use idle::{IdleTime, SharedGpus};
 pub use observation::Observation;
 pub(crate) use observation::{Copies, CopyTime, HostTime, Observed};
 
 use crate::activity::RankActivity;
-use crate::index::{NameId, PartIndex};
+use crate::index::{NameId, Outline, RangeNames};
 use crate::measure::Directions;
 use crate::numbers::median;
 use crate::{Breakdown, Place, Row, RowRef, Steps, Table, Tables, names};
@@ -23,7 +24,9 @@ const NAME_CHARS: usize = 80;
 
 /// What findings are made from: the steady steps or, without steps, the active part of the run.
 pub(crate) struct Evidence<'a> {
-    pub indexes: &'a [PartIndex<'a>],
+    pub outlines: &'a [Outline],
+    pub names: &'a RangeNames,
+    pub idle: &'a IdleTime,
     /// For each part.
     pub windows: &'a [Vec<Window>],
     pub tables: &'a Tables,
@@ -62,7 +65,7 @@ fn late_rank(evidence: &Evidence<'_>) -> Option<Observation> {
         mostly_in: evidence.row_of_most_excess(rank).map(|(table, row)| title(row, table)),
     };
     let windows = &evidence.windows[latest.part as usize];
-    let window = evidence.indexes[latest.part as usize].on_run_clock(windows[windows.len() / 2]);
+    let window = evidence.outlines[latest.part as usize].on_run_clock(windows[windows.len() / 2]);
     let place = Place { part: latest.part, rank: Some(rank), window, event: None };
     Some(evidence.observation(what, ((own_ns - usual_ns) * evidence.divisor) as u64, Some(place), None))
 }
@@ -109,7 +112,7 @@ impl Evidence<'_> {
     }
 
     fn range_name(&self, range: NameId) -> String {
-        names::clip(&self.indexes[0].names.get(range).name, NAME_CHARS)
+        names::clip(&self.names.get(range).name, NAME_CHARS)
     }
 
     /// The routine or, without a GPU, the range in which `rank` most exceeds the other ranks.

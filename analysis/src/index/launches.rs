@@ -1,4 +1,4 @@
-use warplens_profile::{Link, Owner, Part, Span, TrackKind, Window};
+use warplens_profile::{Link, Owner, Part, Span, Track, TrackKind, Window};
 
 use crate::intervals::Seeker;
 
@@ -23,6 +23,10 @@ impl EventId {
     #[inline]
     pub fn owner(self, part: &Part) -> Owner {
         part.tracks[self.track as usize].owner
+    }
+
+    pub fn track(self, part: &Part) -> &Track {
+        &part.tracks[self.track as usize]
     }
 
     #[inline]

@@ -2,13 +2,14 @@
 
 mod launches;
 mod nesting;
+mod parts;
 mod range_names;
 
-use rayon::prelude::*;
-use warplens_profile::{Owner, Part, Profile, Track, TrackKind, Window};
+use warplens_profile::{Owner, Part, Track, TrackKind, Window};
 
 pub(crate) use launches::GpuOp;
 pub(crate) use nesting::{MAX_DEPTH, Nest, PathId, Paths};
+pub(crate) use parts::{Outline, Parts, Store};
 pub(crate) use range_names::{NameId, RangeName, RangeNames};
 
 use crate::EventRef;
@@ -31,19 +32,20 @@ pub(crate) struct PartIndex<'a> {
 }
 
 impl<'a> PartIndex<'a> {
-    pub fn all(profile: &'a Profile, names: &'a RangeNames) -> Vec<PartIndex<'a>> {
-        let has_ranks = profile.parts.iter().any(|part| part.process.rank.is_some());
-        let index = |(number, part): (usize, &'a Part)| {
-            let mut paths = Paths::default();
-            let nest = |track| Nest::new(track, names, &names.of_labels[number], &mut paths);
-            let (ops, nests) =
-                rayon::join(|| launches::join(part), || part.tracks_of(TrackKind::Ranges).map(nest).collect());
-            let rank = if has_ranks { part.process.rank.map(|rank| rank.number) } else { Some(number as u32) };
-            let caused = ops.iter().filter(|op| op.cause != op.event);
-            let first_caused_ns = caused.map(|op| op.event.window(part).start).min().unwrap_or(i64::MIN);
-            PartIndex { number: number as u32, part, rank, names, ops, first_caused_ns, nests, paths }
-        };
-        profile.parts.par_iter().enumerate().map(index).collect()
+    fn new(number: usize, part: &'a Part, rank: Option<u32>, names: &'a RangeNames) -> PartIndex<'a> {
+        let mut paths = Paths::default();
+        let nest = |track| Nest::new(track, names, &names.of_labels[number], &mut paths);
+        let (ops, nests) =
+            rayon::join(|| launches::join(part), || part.tracks_of(TrackKind::Ranges).map(nest).collect());
+        let caused = ops.iter().filter(|op| op.cause != op.event);
+        let first_caused_ns = caused.map(|op| op.event.window(part).start).min().unwrap_or(i64::MIN);
+        PartIndex { number: number as u32, part, rank, names, ops, first_caused_ns, nests, paths }
+    }
+
+    /// The GPU work that one thread launched.
+    pub fn ops_of(&self, launcher: Owner) -> &[GpuOp] {
+        let rest = &self.ops[self.ops.partition_point(|op| op.cause.owner(self.part) < launcher)..];
+        &rest[..rest.partition_point(|op| op.cause.owner(self.part) == launcher)]
     }
 
     /// The GPU work of each launching thread. Work of unknown origin follows, stream by stream.

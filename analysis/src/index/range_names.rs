@@ -1,5 +1,5 @@
 use rustc_hash::FxHashMap;
-use warplens_profile::{Detail, Part, Profile, RangeStyle, TrackKind};
+use warplens_profile::{Detail, Part, RangeStyle, TrackKind};
 
 use crate::names::fold::{Evidence, Numbered, Trail, fold};
 
@@ -22,16 +22,38 @@ pub(crate) struct RangeNames {
     pub of_labels: Vec<Vec<Option<NameId>>>,
 }
 
+/// One part's ranges as the trace spells them.
+pub(crate) struct PartNames {
+    of_labels: Vec<Option<RangeName>>,
+    evidence: FxHashMap<String, Vec<Evidence>>,
+}
+
+impl PartNames {
+    pub fn of(part: &Part) -> PartNames {
+        let text = |id| part.dictionary.string(id).to_owned();
+        let of_labels = part.dictionary.labels.iter().map(|label| {
+            let Detail::Range { domain, style, .. } = label.detail else { return None };
+            Some(RangeName { name: text(label.name), domain: domain.map(text), style })
+        });
+        let mut evidence = FxHashMap::default();
+        follow_numbers(part, &mut evidence);
+        PartNames { of_labels: of_labels.collect(), evidence }
+    }
+}
+
 impl RangeNames {
-    pub fn exact(profile: &Profile) -> RangeNames {
-        Self::new(profile, str::to_owned)
+    pub fn exact(parts: &[PartNames]) -> RangeNames {
+        Self::new(parts, str::to_owned)
     }
 
     /// Names that differ only by a counter become one.
-    pub fn folded(profile: &Profile) -> RangeNames {
-        let mut evidence = FxHashMap::default();
-        profile.parts.iter().for_each(|part| follow_numbers(part, &mut evidence));
-        Self::new(profile, |name| match Numbered::parse(name).and_then(|numbered| evidence.get(&numbered.template)) {
+    pub fn folded(parts: &[PartNames]) -> RangeNames {
+        let mut evidence: FxHashMap<&str, Vec<Evidence>> = FxHashMap::default();
+        for (template, own) in parts.iter().flat_map(|part| &part.evidence) {
+            let places = evidence.entry(template).or_insert_with(|| vec![Evidence::default(); own.len()]);
+            places.iter_mut().zip(own).for_each(|(place, own)| place.absorb(own));
+        }
+        Self::new(parts, |name| match Numbered::parse(name).and_then(|numbered| evidence.get(&*numbered.template)) {
             Some(places) => fold(name, places),
             None => name.to_owned(),
         })
@@ -41,13 +63,12 @@ impl RangeNames {
         &self.names[id as usize]
     }
 
-    fn new(profile: &Profile, spell: impl Fn(&str) -> String) -> RangeNames {
+    fn new(parts: &[PartNames], spell: impl Fn(&str) -> String) -> RangeNames {
         let (mut all, mut ids) = (RangeNames::default(), FxHashMap::default());
-        for dictionary in profile.parts.iter().map(|part| &part.dictionary) {
-            let of_labels = dictionary.labels.iter().map(|label| {
-                let Detail::Range { domain, style, .. } = label.detail else { return None };
-                let domain = domain.map(|domain| dictionary.string(domain).to_owned());
-                let name = RangeName { name: spell(dictionary.string(label.name)), domain, style };
+        for part in parts {
+            let of_labels = part.of_labels.iter().map(|own| {
+                let RangeName { name, domain, style } = own.as_ref()?;
+                let name = RangeName { name: spell(name), domain: domain.clone(), style: *style };
                 Some(*ids.entry(name).or_insert_with_key(|name| {
                     all.names.push(name.clone());
                     all.names.len() as NameId - 1

@@ -26,7 +26,7 @@ impl Launches {
         self.lost as f64 / self.all.max(1) as f64
     }
 
-    pub(super) fn count(index: &PartIndex<'_>) -> Launches {
+    pub(crate) fn count(index: &PartIndex<'_>) -> Launches {
         let dictionary = &index.part.dictionary;
         let kind = |label: &Label| match dictionary.string(label.name) {
             name if name.contains("BeginCapture") => Call::BeginCapture,
@@ -40,7 +40,7 @@ impl Launches {
         let gpu_end = index.part.tracks_of(TrackKind::Gpu).filter_map(|track| track.spans.ends.last().copied()).max();
         let (gpu_end, mut launches) = (gpu_end.unwrap_or(i64::MIN), Launches::default());
         for track in index.part.tracks_of(TrackKind::Api) {
-            let ops = index.ops_by_launcher().find(|&(owner, _)| owner == track.owner).map_or(&[][..], |(_, ops)| ops);
+            let ops = index.ops_of(track.owner);
             let mut causes = ops.iter().map(|op| op.cause.window(index.part).start).peekable();
             let mut reached = i64::MIN;
             for call in track.spans.iter().filter(|call| kinds[call.label.index()] == Call::Launch) {

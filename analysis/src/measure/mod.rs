@@ -8,18 +8,19 @@ mod span;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use warplens_profile::{CopyDirection, Counter, Detail, Window, stable_hash};
+use warplens_profile::{CopyDirection, Counter, Detail, Dictionary, Window, stable_hash};
 
 pub(crate) use launches::Launches;
 pub(crate) use samples::SampledRoutine;
 pub(crate) use series::{Course, Series};
 
-use crate::index::PartIndex;
+use self::rows::Chosen;
+use self::samples::Routines;
+use crate::index::{Outline, PartIndex, Parts};
 use crate::steps::{self, Found};
 use crate::tally::Scope;
-use crate::{Row, RowId, RowRef, Table, Tables, activity, names};
+use crate::{Row, RowId, RowRef, Table, Tables, names};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -83,12 +84,10 @@ pub(crate) struct OnRank {
 pub(crate) struct Directions(pub BTreeMap<RowId, CopyDirection>);
 
 impl Directions {
-    pub fn of(indexes: &[PartIndex<'_>]) -> Directions {
-        let copies = indexes.iter().map(|index| &index.part.dictionary).flat_map(|dictionary| {
-            dictionary.labels.iter().filter_map(|label| match label.detail {
-                Detail::Copy { direction, .. } => Some((RowId::of(dictionary.string(label.name)), direction)),
-                _ => None,
-            })
+    pub fn of(dictionary: &Dictionary) -> Directions {
+        let copies = dictionary.labels.iter().filter_map(|label| match label.detail {
+            Detail::Copy { direction, .. } => Some((RowId::of(dictionary.string(label.name)), direction)),
+            _ => None,
         });
         Directions(copies.collect())
     }
@@ -112,36 +111,76 @@ impl Directions {
     }
 }
 
-/// `steady` are the tables of the steps that were `found`.
-pub(crate) fn measure(indexes: &[PartIndex<'_>], whole: &Tables, steady: Option<(&Found, &Tables)>) -> Measures {
-    let ranks: Vec<&PartIndex<'_>> = indexes.iter().filter(|index| index.rank.is_some()).collect();
-    let (directions, found) = (Directions::of(indexes), steady.map(|(found, _)| found));
-    let of_steps = || {
-        let (found, tables) = steady?;
-        let scope = Scope::Steady(&found.steady);
-        let wall = Some(Series::usual(found.steady_times_ns.clone(), found.steps.warm_up));
-        let rows = rows::by_step(&ranks, found, tables, &directions);
-        Some(Timing { wall, routines: samples::routines(&ranks, scope), ..rows })
-    };
-    let of_run = || {
-        let longest_ns = ranks.par_iter().filter_map(|index| span::work_ns(index)).max();
-        let (wall, routines) =
-            (longest_ns.map(|ns| Series::constant(ns as f64)), samples::routines(&ranks, Scope::None));
-        let launches = ranks.par_iter().map(|index| Launches::count(index)).sum();
-        (Timing { wall, routines, ..rows::by_call(&ranks, whole, &directions) }, launches)
-    };
-    let (steady, (whole, launches)) = rayon::join(of_steps, of_run);
+/// What can be measured of some parts before the tables are known.
+#[derive(Default)]
+pub(crate) struct Gathered {
+    directions: Directions,
+    launches: Launches,
+    longest_work_ns: Option<u64>,
+    peak_device_bytes: Option<f64>,
+    /// In the steady steps, and in the whole run.
+    routines: [Routines; 2],
+}
 
+impl Gathered {
+    pub fn of(index: &PartIndex<'_>, scope: Scope<'_>) -> Gathered {
+        let directions = Directions::of(&index.part.dictionary);
+        if index.rank.is_none() {
+            return Gathered { directions, ..Gathered::default() };
+        }
+        let in_use = index.part.counters.iter().filter(|counter| counter.name == Counter::DEVICE_MEMORY);
+        Gathered {
+            directions,
+            launches: Launches::count(index),
+            longest_work_ns: span::work_ns(index),
+            peak_device_bytes: in_use.flat_map(|counter| counter.values.iter().copied()).reduce(f64::max),
+            routines: [scope, Scope::None].map(|scope| Routines::of(index, scope)),
+        }
+    }
+
+    pub fn absorb(&mut self, other: Gathered) {
+        self.directions.0.extend(other.directions.0);
+        self.launches = [self.launches, other.launches].into_iter().sum();
+        self.longest_work_ns = self.longest_work_ns.max(other.longest_work_ns);
+        self.peak_device_bytes = self.peak_device_bytes.into_iter().chain(other.peak_device_bytes).reduce(f64::max);
+        self.routines.iter_mut().zip(other.routines).for_each(|(own, more)| own.absorb(more));
+    }
+}
+
+/// `steady` are the tables of the steps that were `found`.
+pub(crate) fn measure(
+    parts: &Parts<'_>,
+    gathered: Gathered,
+    whole: &Tables,
+    steady: Option<(&Found, &Tables)>,
+) -> Measures {
+    let Gathered { directions, launches, longest_work_ns, peak_device_bytes, routines: [in_steps, in_run] } = gathered;
+    let for_calls = Chosen::for_calls(whole, &directions);
+    let for_steps = steady.map(|(found, tables)| (found, Chosen::for_steps(tables, &directions)));
+    let follow = |index: &PartIndex<'_>| {
+        let by_step = || for_steps.as_ref().and_then(|(found, chosen)| chosen.by_step(index, found));
+        rayon::join(by_step, || for_calls.by_call(index))
+    };
+    let (by_step, by_call): (Vec<_>, Vec<_>) = parts.visit(parts.ranks(), follow).unzip();
+
+    let of_steps = |(found, chosen): (&Found, Chosen)| Timing {
+        wall: Some(Series::usual(found.steady_times_ns.clone(), found.steps.warm_up)),
+        routines: samples::routines(in_steps, found.steady.iter().map(|part| part.host.len()).sum()),
+        ..chosen.timing(&by_step.into_iter().flatten().collect::<Vec<_>>())
+    };
+    let wall = longest_work_ns.map(|ns| Series::constant(ns as f64));
     let mut measures = Measures {
-        steady,
-        whole,
+        steady: for_steps.map(of_steps),
+        whole: Timing { wall, routines: samples::routines(in_run, by_call.len()), ..for_calls.timing(&by_call) },
         launches,
         directions,
-        hardware: hardware(&ranks),
-        peak_device_bytes: peak_device_bytes(&ranks),
+        hardware: hardware(parts.outlines),
+        peak_device_bytes,
         ..Measures::default()
     };
-    found.into_iter().for_each(|found| measures.add_the_rest(&indexes[found.leader], found));
+    if let Some((found, _)) = steady {
+        parts.with(found.leader, |leader| measures.add_the_rest(leader, found));
+    }
     measures
 }
 
@@ -158,17 +197,10 @@ impl Measures {
     }
 }
 
-fn hardware(ranks: &[&PartIndex<'_>]) -> Option<u64> {
-    let gpus = ranks.iter().flat_map(|index| {
-        activity::gpus(index).into_iter().map(|(gpu, _)| index.part.process.devices[gpu.index()].identity)
-    });
-    let nodes = ranks.iter().map(|index| index.part.process.node.map(u64::from));
+fn hardware(outlines: &[Outline]) -> Option<u64> {
+    let ranks = || outlines.iter().filter(|outline| outline.rank.is_some());
+    let gpus = ranks().flat_map(|rank| rank.gpus.iter().map(|gpu| rank.process.devices[gpu.index()].identity));
+    let nodes = ranks().map(|rank| rank.process.node.map(u64::from));
     let known = |ids: Option<BTreeSet<u64>>| ids.filter(|ids| !ids.is_empty());
     known(gpus.collect()).or_else(|| known(nodes.collect())).map(|ids| stable_hash(&format!("{ids:?}")))
-}
-
-fn peak_device_bytes(ranks: &[&PartIndex<'_>]) -> Option<f64> {
-    let counters = ranks.iter().flat_map(|index| &index.part.counters);
-    let in_use = counters.filter(|counter| counter.name == Counter::DEVICE_MEMORY);
-    in_use.flat_map(|counter| counter.values.iter().copied()).reduce(f64::max)
 }

@@ -17,51 +17,8 @@ const TABLES: [Table; 5] = [Table::Kernels, Table::Graphs, Table::Memory, Table:
 const LARGE_SHARE: f64 = 0.01;
 const MAX_LARGE_ROWS: usize = 48;
 
-/// Each large row's time in each steady step.
-pub(super) fn by_step(ranks: &[&PartIndex<'_>], found: &Found, tables: &Tables, directions: &Directions) -> Timing {
-    let (chosen, first) = (Chosen::new(tables, directions, |_| true), found.steps.warm_up);
-    let of_rank = |index: &&PartIndex<'_>| {
-        let steps = Some(found.steady[index.number as usize].host.len()).filter(|&steps| steps > 0)?;
-        let mut sums = vec![vec![(0u32, 0f32); steps]; chosen.large.len() + 1];
-        let gpu = chosen.visit(index, Scope::Steady(&found.steady).filter(index), |slot, step, ns| {
-            let (calls, sum_ns) = &mut sums[slot][step as usize];
-            (*calls, *sum_ns) = (calls.saturating_add(1), *sum_ns + ns as f32);
-        });
-        Some(Rank { number: index.rank?, rows: sums.par_iter().map(|sums| over_steps(sums, first)).collect(), gpu })
-    };
-    chosen.timing(&ranks.par_iter().filter_map(of_rank).collect::<Vec<_>>())
-}
-
-/// Each large GPU row's total, as a series over its calls. None is an outlier, since one call can be all the work.
-pub(super) fn by_call(ranks: &[&PartIndex<'_>], tables: &Tables, directions: &Directions) -> Timing {
-    let chosen = Chosen::new(tables, directions, |table| !matches!(table, Table::Ranges | Table::Mpi));
-    let of_rank = |index: &&PartIndex<'_>| {
-        let mut durations = vec![Vec::<f32>::new(); chosen.large.len() + 1];
-        let gpu = chosen.visit(index, Filter::All, |slot, _, ns| durations[slot].push(ns as f32));
-        let total = |durations: Vec<f32>| {
-            let scaled: Vec<f64> = durations.iter().map(|&ns| f64::from(ns) * durations.len() as f64).collect();
-            Measured { ns: Series::of(&scaled), ..Measured::default() }
-        };
-        Rank { number: index.rank.unwrap_or(0), rows: durations.into_iter().map(total).collect(), gpu }
-    };
-    chosen.timing(&ranks.par_iter().map(of_rank).collect::<Vec<_>>())
-}
-
-/// `sums` are the calls and the time in each step.
-fn over_steps(sums: &[(u32, f32)], first: u32) -> Measured {
-    let by_call = (!sums.iter().map(|&(calls, _)| calls).all_equal()).then(|| {
-        let each = sums.iter().filter(|&&(calls, _)| calls > 0).map(|&(calls, ns)| f64::from(ns) / f64::from(calls));
-        (Series::usual(sums.iter().map(|&(calls, _)| calls.into()).collect(), first), Series::usual(each.collect(), 0))
-    });
-    Measured {
-        ns: Series::usual(sums.iter().map(|&(_, ns)| ns.into()).collect(), first),
-        by_call,
-        ..Measured::default()
-    }
-}
-
 /// The rows to follow. Each has a slot, and the slot after the last is for the small device rows together.
-struct Chosen {
+pub(super) struct Chosen {
     large: Vec<RowRef>,
     slots: FxHashMap<RowRef, Slot>,
     /// Of the slots, those whose time is the device's.
@@ -74,7 +31,7 @@ struct Slot {
     is_on_device: bool,
 }
 
-struct Rank {
+pub(super) struct Rank {
     number: u32,
     /// One for each slot.
     rows: Vec<Measured>,
@@ -90,6 +47,37 @@ struct GpuUse {
 }
 
 impl Chosen {
+    pub fn for_steps(steady: &Tables, directions: &Directions) -> Chosen {
+        Chosen::new(steady, directions, |_| true)
+    }
+
+    pub fn for_calls(whole: &Tables, directions: &Directions) -> Chosen {
+        Chosen::new(whole, directions, |table| !matches!(table, Table::Ranges | Table::Mpi))
+    }
+
+    /// Each large row's time in each steady step.
+    pub fn by_step(&self, index: &PartIndex<'_>, found: &Found) -> Option<Rank> {
+        let steps = Some(found.steady[index.number as usize].host.len()).filter(|&steps| steps > 0)?;
+        let mut sums = vec![vec![(0u32, 0f32); steps]; self.large.len() + 1];
+        let gpu = self.visit(index, Scope::Steady(&found.steady).filter(index), |slot, step, ns| {
+            let (calls, sum_ns) = &mut sums[slot][step as usize];
+            (*calls, *sum_ns) = (calls.saturating_add(1), *sum_ns + ns as f32);
+        });
+        let rows = sums.par_iter().map(|sums| over_steps(sums, found.steps.warm_up)).collect();
+        Some(Rank { number: index.rank?, rows, gpu })
+    }
+
+    /// Each large GPU row's total, as a series over its calls. None is an outlier, since one call can be all the work.
+    pub fn by_call(&self, index: &PartIndex<'_>) -> Rank {
+        let mut durations = vec![Vec::<f32>::new(); self.large.len() + 1];
+        let gpu = self.visit(index, Filter::All, |slot, _, ns| durations[slot].push(ns as f32));
+        let total = |durations: Vec<f32>| {
+            let scaled: Vec<f64> = durations.iter().map(|&ns| f64::from(ns) * durations.len() as f64).collect();
+            Measured { ns: Series::of(&scaled), ..Measured::default() }
+        };
+        Rank { number: index.rank.unwrap_or(0), rows: durations.into_iter().map(total).collect(), gpu }
+    }
+
     fn new(tables: &Tables, directions: &Directions, is_wanted: impl Fn(Table) -> bool) -> Chosen {
         let (mut large, mut small) = (Vec::new(), Vec::new());
         for table in TABLES.into_iter().filter(|&table| is_wanted(table)) {
@@ -159,7 +147,7 @@ impl Chosen {
         dictionary.labels.iter().zip(of_labels).map(of_label).collect()
     }
 
-    fn timing(&self, ranks: &[Rank]) -> Timing {
+    pub fn timing(&self, ranks: &[Rank]) -> Timing {
         let of_slot = |slot: usize| {
             let (each, count) = (ranks.iter().map(|rank| &rank.rows[slot]), ranks.len() as f64);
             let ns = Series::sum(each.clone().map(|row| &row.ns), count);
@@ -185,6 +173,19 @@ impl Chosen {
             rows: self.large.iter().copied().zip((0..).map(of_slot)).filter(|(_, row)| row.ns.count() > 0).collect(),
             ..Timing::default()
         }
+    }
+}
+
+/// `sums` are the calls and the time in each step.
+fn over_steps(sums: &[(u32, f32)], first: u32) -> Measured {
+    let by_call = (!sums.iter().map(|&(calls, _)| calls).all_equal()).then(|| {
+        let each = sums.iter().filter(|&&(calls, _)| calls > 0).map(|&(calls, ns)| f64::from(ns) / f64::from(calls));
+        (Series::usual(sums.iter().map(|&(calls, _)| calls.into()).collect(), first), Series::usual(each.collect(), 0))
+    });
+    Measured {
+        ns: Series::usual(sums.iter().map(|&(_, ns)| ns.into()).collect(), first),
+        by_call,
+        ..Measured::default()
     }
 }
 

@@ -44,10 +44,14 @@ struct Sums {
     waits: bool,
 }
 
-/// Over the steps of `scope` or, without any, the whole run. Most time first.
-pub(super) fn routines(ranks: &[&PartIndex<'_>], scope: Scope<'_>) -> Vec<SampledRoutine> {
-    let mut sums: BTreeMap<(String, Option<String>), Sums> = BTreeMap::new();
-    for index in ranks {
+/// The routines of some ranks, by name and module.
+#[derive(Default)]
+pub(super) struct Routines(BTreeMap<(String, Option<String>), Sums>);
+
+impl Routines {
+    /// Over the steps of `scope` or, without any, the whole run.
+    pub fn of(index: &PartIndex<'_>, scope: Scope<'_>) -> Routines {
+        let mut sums: BTreeMap<_, Sums> = BTreeMap::new();
         let (dictionary, stacks) = (&index.part.dictionary, stacks(index, scope));
         for (stack, ns) in with_callers(dictionary, stacks.iter().map(|(&stack, &(_, ns))| (stack, ns))) {
             let (owner, callee, waits) = charge(dictionary, stack);
@@ -62,12 +66,20 @@ pub(super) fn routines(ranks: &[&PartIndex<'_>], scope: Scope<'_>) -> Vec<Sample
                 *sum.callees.entry(libraries::without_version(&title).to_owned()).or_default() += ns;
             }
         }
+        Routines(sums)
     }
 
-    let divisor = match scope {
-        Scope::Steady(parts) => parts.iter().map(|part| part.host.len()).sum(),
-        _ => ranks.len(),
-    };
+    pub fn absorb(&mut self, other: Routines) {
+        for (key, more) in other.0 {
+            let sum = self.0.entry(key).or_default();
+            (sum.ns, sum.variance, sum.waits) = (sum.ns + more.ns, sum.variance + more.variance, more.waits);
+            more.callees.into_iter().for_each(|(callee, ns)| *sum.callees.entry(callee).or_default() += ns);
+        }
+    }
+}
+
+/// For one of `divisor` steps or ranks, most time first.
+pub(super) fn routines(Routines(sums): Routines, divisor: usize) -> Vec<SampledRoutine> {
     let share = 1.0 / divisor.max(1) as f64;
     let routine = |((name, module), sums): ((String, Option<String>), Sums)| {
         let mut callees: Vec<(String, f64)> = sums.callees.into_iter().map(|(name, ns)| (name, ns * share)).collect();

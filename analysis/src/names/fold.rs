@@ -51,6 +51,14 @@ pub(crate) struct Evidence {
 }
 
 impl Evidence {
+    pub fn absorb(&mut self, other: &Evidence) {
+        self.most_values_on_a_thread = self.most_values_on_a_thread.max(other.most_values_on_a_thread);
+        self.values += other.values;
+        self.revisited_values += other.revisited_values;
+        self.visits += other.visits;
+        self.habitual_visits += other.habitual_visits;
+    }
+
     pub fn add(&mut self, trail: &Trail) {
         self.most_values_on_a_thread = self.most_values_on_a_thread.max(trail.visits.len());
         self.values += trail.visits.len();

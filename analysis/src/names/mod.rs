@@ -60,6 +60,24 @@ pub(crate) fn is_runtime_copy(kernel: &str) -> bool {
     ["__amd_rocclr_copy", "__amd_rocclr_fill", "__pgi_uacc_cuda_fill"].iter().any(|prefix| kernel.starts_with(prefix))
 }
 
+/// Spells out the characters that would act instead of show: controls, line breaks and changes of direction.
+pub fn visible(text: &str) -> String {
+    let acts = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if acts(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    // GitHub's runner and Azure Pipelines obey these anywhere in a line of the log.
+    shown.replace("##[", "## [").replace("##vso[", "## vso[")
+}
+
+/// A name as a field of CSV. What a spreadsheet or a CI runner would take for a command gets a leading apostrophe.
+pub fn for_csv(text: &str) -> String {
+    let shown = visible(text);
+    let start = shown.trim_start();
+    if start.starts_with(['=', '+', '-', '@']) || start.starts_with("::") { format!("'{shown}") } else { shown }
+}
+
 /// At most `limit` characters, with an ellipsis if any were cut.
 pub fn clip(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {

@@ -7,12 +7,11 @@ mod part_steps;
 mod sequence;
 
 use itertools::Itertools;
-use rayon::prelude::*;
 use warplens_profile::Window;
 
 pub(crate) use part_steps::PartSteps;
 
-use crate::index::{GpuOp, NameId, PartIndex, RangeNames};
+use crate::index::{GpuOp, NameId, Outline, PartIndex, Parts, RangeNames};
 use crate::numbers::{mean, median};
 use crate::{StepSource, StepTime, Steps, UnknownStep, activity, names};
 
@@ -38,52 +37,43 @@ pub(crate) struct Found {
 }
 
 /// `names` are the folded ones, so that `step 17` repeats.
-pub(crate) fn find(
-    indexes: &[PartIndex<'_>],
-    names: &RangeNames,
-    requested: Option<&str>,
-) -> Result<Option<Found>, UnknownStep> {
-    let ranks = || indexes.iter().filter(|index| index.rank.is_some());
+pub(crate) fn find(run: &Parts<'_>, names: &RangeNames, requested: Option<&str>) -> Result<Option<Found>, UnknownStep> {
     let range = match requested {
-        Some(name) => Some(named(indexes, names, name)?),
-        None => ranks().take(MAX_LEADERS).find_map(|index| by_range::choose(index, names)),
+        Some(name) => Some(named(run, names, name)?),
+        None => run.ranks().take(MAX_LEADERS).find_map(|at| run.with(at, |index| by_range::choose(index, names))),
     };
-    let markers_of = |index: &PartIndex<'_>| match range {
-        _ if index.rank.is_none() => Vec::new(),
-        Some(range) => by_range::repeats(index, names, |name| name == range)
-            .into_iter()
-            .next()
-            .map_or(Vec::new(), |found| found.instances),
-        None => periods(index),
+    let own_steps = |index: &PartIndex<'_>| {
+        let markers = match range {
+            _ if index.rank.is_none() => None,
+            Some(range) => {
+                by_range::repeats(index, names, |name| name == range).into_iter().next().map(|found| found.instances)
+            }
+            None => Some(periods(index)).filter(|periods| !periods.is_empty()),
+        };
+        let steps = if range.is_some() { PartSteps::from_ranges } else { PartSteps::from_periods };
+        markers.map(|markers| (markers.clone(), steps(index, markers))).unwrap_or_default()
     };
-    let markers: Vec<Vec<Window>> = indexes.par_iter().map(markers_of).collect();
+    let (markers, mut parts): (Vec<Vec<Window>>, Vec<PartSteps>) = run.visit(run.all(), own_steps).unzip();
 
     let mut counts: Vec<usize> = markers.iter().map(Vec::len).filter(|&count| count > 0).collect();
     counts.sort_unstable();
     let Some(&count) = counts.get(counts.len() / 2) else { return Ok(None) };
     let leader = markers.iter().position(|markers| markers.len() == count).unwrap_or(0);
-    let steps_of = |index: &PartIndex<'_>| {
-        let own = &markers[index.number as usize];
-        let is_alike = |markers: &Vec<Window>| markers.len() * 2 > count && markers.len() < count * 2;
-        // A rank without the range may keep the same pace in its kernels. One that only writes files goes by the clock.
-        let by_period = || {
-            Some(periods(index))
-                .filter(|periods| range.is_some() && periods.len().abs_diff(count) <= 1 && is_alike(periods))
-        };
-        let by_clock =
-            || markers[leader].iter().map(|&marker| index.on_own_clock(indexes[leader].on_run_clock(marker))).collect();
-        match (index.rank, is_alike(own), range) {
-            (None, ..) => PartSteps::default(),
-            (_, true, Some(_)) => PartSteps::from_ranges(index, own.clone()),
-            (_, true, None) => PartSteps::from_periods(index, own.clone()),
-            _ => PartSteps::from_periods(index, by_period().unwrap_or_else(by_clock)),
-        }
+    let is_alike = |markers: &Vec<Window>| markers.len() * 2 > count && markers.len() < count * 2;
+    // A rank without the range may keep the same pace in its kernels. One that only writes files goes by the clock.
+    let borrowed_steps = |index: &PartIndex<'_>| {
+        let by_period =
+            range.map(|_| periods(index)).filter(|periods| periods.len().abs_diff(count) <= 1 && is_alike(periods));
+        let on_own_clock = |&marker| index.on_own_clock(run.outlines[leader].on_run_clock(marker));
+        let markers = by_period.unwrap_or_else(|| markers[leader].iter().map(on_own_clock).collect());
+        (index.number as usize, PartSteps::from_periods(index, markers))
     };
-    let mut parts: Vec<PartSteps> = indexes.par_iter().map(steps_of).collect();
+    run.visit(run.ranks().filter(|&at| !is_alike(&markers[at])), borrowed_steps)
+        .for_each(|(at, steps)| parts[at] = steps);
 
     let (name, source) =
         range.map_or(("step", StepSource::Period), |range| (&names.get(range).name, StepSource::Range));
-    let (steps, mut steady_times_ns) = describe(name, source, &indexes[leader], &parts);
+    let (steps, mut steady_times_ns) = describe(name, source, &run.outlines[leader], &parts[leader].timed, &parts);
     let host_stretch = parts[leader].host.iter().copied().reduce(Window::hull).unwrap_or_default();
     steady_times_ns.drain(..steps.warm_up as usize);
     parts.iter_mut().for_each(|part| part.drop_first(steps.warm_up as usize));
@@ -120,18 +110,19 @@ pub(crate) fn other_loops(leader: &PartIndex<'_>, found: &Found) -> Vec<(String,
 }
 
 /// The range that the user means, by the name in the tables or by that of any of its instances.
-fn named(indexes: &[PartIndex<'_>], names: &RangeNames, wanted: &str) -> Result<NameId, UnknownStep> {
-    let by_instance = indexes.iter().find_map(|index| {
+fn named(run: &Parts<'_>, names: &RangeNames, wanted: &str) -> Result<NameId, UnknownStep> {
+    let by_instance = |index: &PartIndex<'_>| {
         let (dictionary, of_labels) = (&index.part.dictionary, &names.of_labels[index.number as usize]);
         dictionary
             .labels
             .iter()
             .zip(of_labels)
             .find_map(|(label, &name)| name.filter(|_| dictionary.string(label.name) == wanted))
-    });
+    };
     let by_row = names.names.iter().position(|range| range.name == wanted).map(|at| at as NameId);
-    by_row.or(by_instance).ok_or_else(|| {
-        let longest = indexes.iter().map(|index| by_range::repeats(index, names, |_| true)).find(|all| !all.is_empty());
+    by_row.or_else(|| run.visit(run.all(), by_instance).flatten().next()).ok_or_else(|| {
+        let longest =
+            run.visit(run.all(), |index| by_range::repeats(index, names, |_| true)).find(|all| !all.is_empty());
         let repeating = longest.into_iter().flatten().filter(|range| range.instances.len() > 1).take(5);
         UnknownStep {
             name: wanted.to_owned(),
@@ -141,8 +132,13 @@ fn named(indexes: &[PartIndex<'_>], names: &RangeNames, wanted: &str) -> Result<
 }
 
 /// Gives the time of every step too.
-fn describe(name: &str, source: StepSource, leader: &PartIndex<'_>, parts: &[PartSteps]) -> (Steps, Vec<f64>) {
-    let windows = &parts[leader.number as usize].timed;
+fn describe(
+    name: &str,
+    source: StepSource,
+    leader: &Outline,
+    windows: &[Window],
+    parts: &[PartSteps],
+) -> (Steps, Vec<f64>) {
     let on_all_ranks =
         |step: usize| parts.iter().filter_map(move |part| part.timed.get(step)).map(|window| window.duration_ns());
     let times_ns: Vec<f64> = (0..windows.len()).map(|step| mean(on_all_ranks(step).map(|ns| ns as f64))).collect();
@@ -162,7 +158,7 @@ fn describe(name: &str, source: StepSource, leader: &PartIndex<'_>, parts: &[Par
         max_ns: group.clone().flat_map(on_all_ranks).max().unwrap_or(0),
         window: leader.on_run_clock(windows[group.start].hull(windows[group.end - 1])),
     });
-    let began = leader.part.extent().map_or(0, |extent| extent.start);
+    let began = leader.extent.map_or(0, |extent| extent.start);
     let steps = Steps {
         name: name.to_owned(),
         source,

@@ -12,6 +12,8 @@ pub(crate) struct PartSteps {
     pub host: Vec<Window>,
     /// How long each step took. These are the host's windows, unless the host runs far ahead of the GPU.
     pub timed: Vec<Window>,
+    /// The host's windows of the steps that were dropped as warm-up.
+    pub warm_up: Vec<Window>,
     /// How many steps at the end were dropped for lacking their GPU work.
     pub unfinished: usize,
     /// How many steps at the start lack theirs.
@@ -54,7 +56,7 @@ impl PartSteps {
     }
 
     pub(super) fn drop_first(&mut self, count: usize) {
-        self.host.drain(..count.min(self.host.len()));
+        self.warm_up = self.host.drain(..count.min(self.host.len())).collect();
         self.timed.drain(..count.min(self.timed.len()));
     }
 
@@ -75,7 +77,7 @@ impl PartSteps {
         let total_ns = |steps: &[Window]| steps.iter().skip(1).map(|step| step.duration_ns() as f64).sum::<f64>();
         let runs_ahead = median_ns(&delayed) > 1.1 * median_ns(&host) || total_ns(&delayed) > 1.02 * total_ns(&host);
         let timed = if runs_ahead { delayed } else { host.clone() };
-        PartSteps { host, timed, unfinished, unrecorded }
+        PartSteps { host, timed, warm_up: Vec::new(), unfinished, unrecorded }
     }
 }
 

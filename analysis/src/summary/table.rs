@@ -1,12 +1,14 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use super::{Row, RowRef};
 use crate::names;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Table {
     Kernels,
     Routines,
@@ -42,21 +44,7 @@ impl Table {
 
     /// Its name on the command line and in URLs.
     pub fn name(self) -> &'static str {
-        match self {
-            Table::Kernels => "kernels",
-            Table::Routines => "routines",
-            Table::Graphs => "graphs",
-            Table::Ranges => "ranges",
-            Table::Tree => "tree",
-            Table::Memory => "memory",
-            Table::Mpi => "mpi",
-            Table::Api => "api",
-            Table::Offload => "offload",
-            Table::Os => "os",
-            Table::Functions => "functions",
-            Table::Ranks => "ranks",
-            Table::Findings => "findings",
-        }
+        self.into()
     }
 
     pub fn from_name(name: &str) -> Option<Table> {

@@ -21,7 +21,7 @@ pub(super) fn gpu_work(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallies
             let within = nest.and_then(|nest| index.range_around(nest, op.cause.window(part), &mut seeker));
             let tally = tallies.row(span.label.index(), || key(&part.dictionary, span.label)).side(step.is_some());
             tally.add(index, Event { span, owner, kind: TrackKind::Gpu, step, reached_ns: op.launch(part).start });
-            tally.add_variant(index.number, span.label, within, 1, span.duration_ns());
+            tally.add_variant(span.label, within, 1, span.duration_ns());
             add_known(&mut tally.sums.bytes, part.dictionary.detail(span.label).bytes());
         }
     }
@@ -41,7 +41,7 @@ pub(super) fn calls(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallies {
                 add_known(&mut tally.sums.bytes, dictionary.detail(span.label).bytes());
                 if kind == TrackKind::Mpi {
                     let within = nest.and_then(|nest| index.range_around(nest, span.window(), &mut seeker));
-                    tally.add_variant(index.number, span.label, within, 1, span.duration_ns());
+                    tally.add_variant(span.label, within, 1, span.duration_ns());
                 }
             }
         }
@@ -58,7 +58,7 @@ pub(super) fn totals(index: &PartIndex<'_>) -> Tallies {
         let detail = dictionary.detail(total.label);
         add_known(&mut tally.sums.bytes, detail.bytes().map(|each| each.saturating_mul(total.count)));
         if matches!(detail, Detail::Kernel(_)) {
-            tally.add_variant(index.number, total.label, None, total.count, total.total_ns);
+            tally.add_variant(total.label, None, total.count, total.total_ns);
         }
     }
     tallies

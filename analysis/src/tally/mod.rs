@@ -2,6 +2,7 @@
 
 mod durations;
 mod flat;
+mod launched;
 mod per_step;
 mod ranges;
 mod row_tally;
@@ -21,7 +22,7 @@ pub(crate) use samples::{MAX_STACK_DEPTH, function_row, with_callers};
 pub(crate) use scope::{Filter, Scope};
 use tallies::{Split, Tallies};
 
-use crate::index::PartIndex;
+use crate::index::{PartIndex, RangeNames};
 use crate::{Histogram, Row, Table, Tables};
 
 type Rows = BTreeMap<(Table, RowKey), Split>;
@@ -29,9 +30,8 @@ type Rows = BTreeMap<(Table, RowKey), Split>;
 /// Some tables, and the pass over a part's events that counts them.
 type Pass = (&'static [Table], fn(&PartIndex<'_>, Filter<'_>) -> Tallies);
 
-const NESTED: Pass = (&[Table::Ranges], ranges::ranges_and_tree);
-/// `calls` holds most, so it goes first, while the nested pass beside it still holds little.
-const FLAT: [Pass; 3] = [
+const PASSES: [Pass; 4] = [
+    (&[Table::Ranges], ranges::ranges_and_tree),
     (&[Table::Api, Table::Mpi, Table::Os, Table::Offload], flat::calls),
     (&[Table::Kernels, Table::Graphs, Table::Memory], flat::gpu_work),
     (&[Table::Functions], samples::functions),
@@ -43,48 +43,56 @@ pub(crate) struct Counted {
     pub in_scope: Tables,
 }
 
-pub(crate) fn count(indexes: &[PartIndex<'_>], scope: Scope<'_>) -> Counted {
-    // A pass holds every duration until it ends, so only two run at once. The two sides take about as long.
-    let run = |pass| run_pass(pass, indexes, scope);
-    let (nested, flat) = rayon::join(|| run(NESTED), || FLAT.map(run));
-    let mut counted = Counted::default();
-    for (table, rows) in flat.into_iter().flatten().chain(nested) {
-        for (tables, row) in [&mut counted.whole, &mut counted.in_scope].into_iter().zip(rows) {
-            row.into_iter().for_each(|row| tables.0.entry(table).or_default().push(without_noise(table, row)));
+/// The rows of some parts, still open to those of others.
+#[derive(Default)]
+pub(crate) struct Counting(Rows);
+
+impl Counting {
+    pub fn of(index: &PartIndex<'_>, scope: Scope<'_>) -> Counting {
+        let passes: Vec<Rows> = PASSES.par_iter().map(|&pass| rows_of_part(pass, index, scope)).collect();
+        Counting(passes.into_iter().flatten().collect())
+    }
+
+    pub fn absorb(&mut self, other: Counting) {
+        other.0.into_iter().for_each(|(key, split)| insert(&mut self.0, key, split));
+    }
+
+    pub fn finish(self, names: &RangeNames, scope: Scope<'_>) -> Counted {
+        let steps = match scope {
+            Scope::Steady(parts) => Some(StepCounts {
+                ranks: parts.iter().filter(|part| !part.host.is_empty()).count(),
+                steps: parts.iter().map(|part| part.host.len() as u64).sum(),
+            }),
+            _ => None,
+        };
+        // Each row over all events, and over those in the scope if it has any there.
+        let finish = |((table, key), Split { mut inside, mut outside }): ((Table, RowKey), Split)| {
+            let in_scope = inside.as_mut().map(|inside| inside.row(key.clone(), names, steps));
+            // Nearly all events are inside, so this way round copies the fewest.
+            inside.iter_mut().for_each(|inside| inside.absorb(&outside));
+            (table, [Some(inside.as_mut().unwrap_or(&mut outside).row(key, names, None)), in_scope])
+        };
+        let mut counted = Counted::default();
+        for (table, rows) in self.0.into_par_iter().map(finish).collect::<Vec<_>>() {
+            for (tables, row) in [&mut counted.whole, &mut counted.in_scope].into_iter().zip(rows) {
+                row.into_iter().for_each(|row| tables.0.entry(table).or_default().push(without_noise(table, row)));
+            }
         }
+        for rows in counted.whole.0.values_mut().chain(counted.in_scope.0.values_mut()) {
+            rows.sort_by_key(|row| Reverse((row.total_ns, row.inclusive_ns)));
+        }
+        counted
     }
-    for rows in counted.whole.0.values_mut().chain(counted.in_scope.0.values_mut()) {
-        rows.sort_by_key(|row| Reverse((row.total_ns, row.inclusive_ns)));
-    }
-    counted
-}
-
-/// Each row over all events, and over those in the scope if it has any there.
-fn run_pass(pass: Pass, indexes: &[PartIndex<'_>], scope: Scope<'_>) -> Vec<(Table, [Option<Row>; 2])> {
-    let mut all = Rows::new();
-    let parts: Vec<Rows> = indexes.par_iter().map(|index| rows_of_part(pass, index, scope)).collect();
-    parts.into_iter().flatten().for_each(|(key, split)| insert(&mut all, key, split));
-
-    let steps = match scope {
-        Scope::Steady(parts) => Some(StepCounts {
-            ranks: parts.iter().filter(|part| !part.host.is_empty()).count(),
-            steps: parts.iter().map(|part| part.host.len() as u64).sum(),
-        }),
-        _ => None,
-    };
-    let finish = |((table, key), Split { mut inside, mut outside }): ((Table, RowKey), Split)| {
-        let in_scope = inside.as_mut().map(|inside| inside.row(key.clone(), indexes, steps));
-        // Nearly all events are inside, so this way round copies the fewest.
-        inside.iter_mut().for_each(|inside| inside.absorb(&outside));
-        (table, [Some(inside.as_mut().unwrap_or(&mut outside).row(key, indexes, None)), in_scope])
-    };
-    all.into_par_iter().map(finish).collect()
 }
 
 fn rows_of_part((tables, pass): Pass, index: &PartIndex<'_>, scope: Scope<'_>) -> Rows {
     let totals = flat::totals(index).into_rows().filter(|((table, _), _)| tables.contains(table));
     let mut rows = Rows::new();
-    for (key, split) in pass(index, scope.filter(index)).into_rows().chain(totals) {
+    let mut counted: Vec<_> = pass(index, scope.filter(index)).into_rows().chain(totals).collect();
+    counted.par_iter_mut().for_each(|(_, split)| {
+        split.inside.iter_mut().chain([&mut split.outside]).for_each(|tally| tally.close_part(&index.part.dictionary));
+    });
+    for (key, split) in counted {
         if let (Table::Kernels, RowKey { routine: Some(routine), .. }) = &key {
             rows.entry((Table::Routines, RowKey::named(routine))).or_default().absorb(&split);
         }

@@ -1,17 +1,14 @@
 //! The `ranges` and `tree` tables: each range with what happened inside it.
 
-use warplens_profile::{Owner, TrackKind, Window};
+use warplens_profile::{Owner, TrackKind};
 
+use super::launched::{AllLaunches, ThreadLaunches, calls_of_at_least};
 use super::row_tally::{Event, RowKey, Sums};
 use super::scope::Filter;
 use super::tallies::Tallies;
+use crate::Table;
 use crate::index::{GpuOp, PartIndex, RangeName};
-use crate::intervals::{Coverage, Frontier};
-use crate::numbers::{add, add_known, sum};
-use crate::{GpuWork, Table};
-
-/// A call that takes this long is taken to block. Launches take a few microseconds.
-const BLOCKING_CALL_NS: u64 = 20_000;
+use crate::numbers::add_known;
 
 pub(super) fn ranges_and_tree(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallies {
     let mut tallies = Tallies::default();
@@ -24,8 +21,7 @@ pub(super) fn ranges_and_tree(index: &PartIndex<'_>, mut filter: Filter<'_>) -> 
 
     for nest in &index.nests {
         let owner = nest.track.owner;
-        let ops = launchers.iter().find(|&&(launcher, _)| launcher == owner).map_or(&[][..], |&(_, ops)| ops);
-        let mut launches = ThreadLaunches::new(index, owner, ops, all_launches.as_ref());
+        let mut launches = ThreadLaunches::new(index, owner, all_launches.as_ref());
         let (in_mpi, mut open) = (calls_of_at_least(0, index, owner, TrackKind::Mpi), Vec::<Open>::new());
         for (at, span) in nest.track.spans.iter().enumerate() {
             let Some(name) = of_labels[span.label.index()] else { continue };
@@ -77,83 +73,5 @@ impl Open {
     fn close(self, tallies: &mut Tallies) {
         let split = tallies.row(self.row, || unreachable!("the row was made when the range began"));
         add_known(&mut split.side(self.is_inside).sums.self_ns, Some(self.self_ns));
-    }
-}
-
-fn calls_of_at_least(ns: u64, index: &PartIndex<'_>, owner: Owner, kind: TrackKind) -> Coverage {
-    let calls = index.track(owner, kind).into_iter().flat_map(|track| track.spans.iter());
-    Coverage::new(calls.filter(|call| call.duration_ns() >= ns).map(|call| call.window()))
-}
-
-/// Walks the GPU work of one thread beside its ranges, which must come in order of start.
-struct ThreadLaunches<'a> {
-    index: &'a PartIndex<'a>,
-    /// The work launched since the latest range began.
-    ahead: &'a [GpuOp],
-    /// When the work launched before that has run.
-    earlier_done_ns: i64,
-    blocked: Coverage,
-    all_threads: Option<&'a AllLaunches>,
-    running: Vec<Window>,
-}
-
-impl<'a> ThreadLaunches<'a> {
-    fn new(index: &'a PartIndex<'a>, owner: Owner, ops: &'a [GpuOp], all_threads: Option<&'a AllLaunches>) -> Self {
-        let blocked = calls_of_at_least(BLOCKING_CALL_NS, index, owner, TrackKind::Api);
-        Self { index, ahead: ops, earlier_done_ns: i64::MIN, blocked, all_threads, running: Vec::new() }
-    }
-
-    /// Takes time in proportion to the launches inside, so a whole thread takes launches times depth.
-    fn inside(&mut self, range: Window) -> GpuWork {
-        let part = self.index.part;
-        while let Some(op) = self.ahead.first().filter(|op| op.cause.window(part).start < range.start) {
-            self.earlier_done_ns = self.earlier_done_ns.max(op.event.window(part).end);
-            self.ahead = &self.ahead[1..];
-        }
-        let (mut work, mut previous, mut own_ns) = (GpuWork::default(), None, 0);
-        self.running.clear();
-        for &op in self.ahead {
-            let (cause, running) = (op.cause.window(part), op.event.window(part));
-            if cause.start > range.end {
-                break;
-            }
-            add(&mut own_ns, running.duration_ns());
-            if cause.end <= range.end {
-                work.ops += u64::from(previous.replace(op).is_none_or(|previous| !op.shares_launch(previous, part)));
-                self.running.push(running);
-            }
-        }
-        self.running.sort_unstable_by_key(|window| window.start);
-        let mut frontier = Frontier::default();
-        work.busy_ns = sum(self.running.iter().map(|&window| frontier.advance(window).duration_ns()));
-        work.span_ns = self.running.first().map_or(0, |first| Window::new(first.start, frontier.reached).duration_ns());
-        if self.earlier_done_ns > range.start && range.duration_ns() >= BLOCKING_CALL_NS {
-            work.wait_ns = self.blocked.within(Window::new(range.start, range.end.min(self.earlier_done_ns)));
-        }
-        work.other_threads_ns = self.all_threads.map_or(0, |all| all.launched_ns(range).saturating_sub(own_ns));
-        work
-    }
-}
-
-/// The launches of all threads by time, each with the GPU time launched up to and including it.
-struct AllLaunches(Vec<(i64, u64)>);
-
-impl AllLaunches {
-    fn new(index: &PartIndex<'_>, launchers: &[(Owner, &[GpuOp])]) -> AllLaunches {
-        let launch = |op: &GpuOp| (op.cause.window(index.part).start, op.event.window(index.part).duration_ns());
-        let mut launches: Vec<(i64, u64)> = launchers.iter().flat_map(|&(_, ops)| ops).map(launch).collect();
-        launches.sort();
-        let mut so_far = 0;
-        for (_, ns) in &mut launches {
-            add(&mut so_far, *ns);
-            *ns = so_far;
-        }
-        AllLaunches(launches)
-    }
-
-    fn launched_ns(&self, window: Window) -> u64 {
-        let before =
-            |time: i64| self.0[..self.0.partition_point(|&(start, _)| start < time)].last().map_or(0, |&(_, ns)| ns);
-        before(window.end + 1) - before(window.start)
     }
 }

@@ -2,11 +2,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use warplens_profile::{Detail, LabelId, Owner, RangeStyle, Span, TrackKind};
+use warplens_profile::{Detail, Dictionary, LabelId, Launch, Owner, RangeStyle, Span, TrackKind};
 
 use super::durations::Durations;
 use super::per_step::{StepCounts, StepSums};
-use crate::index::{NameId, PartIndex};
+use crate::index::{NameId, PartIndex, RangeNames};
 use crate::numbers::{add, add_known};
 use crate::{EventRef, GpuWork, Row, Variant};
 
@@ -39,9 +39,14 @@ pub(super) struct Tally {
     pub sums: Sums,
     first_ns: Option<i64>,
     slowest: Vec<EventRef>,
-    /// Count and time, by part, label and enclosing range.
-    variants: FxHashMap<(u32, LabelId, Option<NameId>), (u64, u64)>,
+    /// Count and time by label and enclosing range, while a part is being read.
+    by_label: FxHashMap<(LabelId, Option<NameId>), (u64, u64)>,
+    /// The same by what tells variants apart, for the parts that have been read.
+    variants: BTreeMap<(Likeness, Option<NameId>), (u64, u64)>,
 }
+
+/// A launch's shape, an event's bytes, and whether its host memory is pageable.
+type Likeness = (Option<Launch>, Option<u64>, Option<bool>);
 
 /// The figures that only some tables have.
 #[derive(Clone, Copy, Default)]
@@ -78,10 +83,19 @@ impl Tally {
     }
 
     #[inline]
-    pub fn add_variant(&mut self, part: u32, label: LabelId, within: Option<NameId>, count: u64, ns: u64) {
-        let sums = self.variants.entry((part, label, within)).or_default();
-        add(&mut sums.0, count);
-        add(&mut sums.1, ns);
+    pub fn add_variant(&mut self, label: LabelId, within: Option<NameId>, count: u64, ns: u64) {
+        add_both(self.by_label.entry((label, within)).or_default(), (count, ns));
+    }
+
+    /// Drops all that refers to the part that has been read.
+    pub fn close_part(&mut self, dictionary: &Dictionary) {
+        self.durations.compact();
+        for ((label, within), sums) in std::mem::take(&mut self.by_label) {
+            let detail = dictionary.detail(label);
+            let launch = if let Detail::Kernel(launch) = detail { Some(launch) } else { None };
+            let pageable = if let Detail::Copy { pageable, .. } = detail { pageable } else { None };
+            add_both(self.variants.entry(((launch, detail.bytes(), pageable), within)).or_default(), sums);
+        }
     }
 
     pub fn absorb(&mut self, other: &Tally) {
@@ -90,15 +104,13 @@ impl Tally {
         self.sums.absorb(&other.sums);
         other.first_ns.into_iter().for_each(|ns| self.note_first(ns));
         other.slowest.iter().for_each(|&event| self.note_slow(event));
-        for (&(part, label, within), &(count, ns)) in &other.variants {
-            self.add_variant(part, label, within, count, ns);
-        }
+        other.variants.iter().for_each(|(&key, &sums)| add_both(self.variants.entry(key).or_default(), sums));
     }
 
-    pub fn row(&mut self, key: RowKey, indexes: &[PartIndex<'_>], steps: Option<StepCounts>) -> Row {
+    pub fn row(&mut self, key: RowKey, names: &RangeNames, steps: Option<StepCounts>) -> Row {
         let RowKey { name, domain, style, path, routine, location, variable } = key;
         let Sums { bytes, self_ns, inclusive_ns, mpi_ns, gpu } = self.sums;
-        let mut variants = self.alike_variants(indexes);
+        let mut variants = self.alike_variants(names);
         let pageable =
             variants.iter().filter_map(|variant| variant.pageable.map(|is| if is { variant.total_ns } else { 0 }));
         let pageable_ns = pageable.reduce(u64::saturating_add);
@@ -114,14 +126,10 @@ impl Tally {
     }
 
     /// The variants of all parts together, most time first.
-    fn alike_variants(&self, indexes: &[PartIndex<'_>]) -> Vec<Variant> {
+    fn alike_variants(&self, names: &RangeNames) -> Vec<Variant> {
         let mut alike: BTreeMap<_, Variant> = BTreeMap::new();
-        for (&(part, label, within), &(count, ns)) in &self.variants {
-            let index = &indexes[part as usize];
-            let detail = index.part.dictionary.detail(label);
-            let launch = if let Detail::Kernel(launch) = detail { Some(launch) } else { None };
-            let pageable = if let Detail::Copy { pageable, .. } = detail { pageable } else { None };
-            let (bytes, within) = (detail.bytes(), within.map(|name| &index.names.get(name).name));
+        for (&((launch, bytes, pageable), within), &(count, ns)) in &self.variants {
+            let within = within.map(|name| &names.get(name).name);
             let variant = alike.entry((launch, bytes, pageable, within)).or_insert_with(|| Variant {
                 launch,
                 bytes,
@@ -148,6 +156,11 @@ impl Tally {
         self.slowest.insert(place, event);
         self.slowest.truncate(MAX_SLOWEST);
     }
+}
+
+fn add_both(sums: &mut (u64, u64), (count, ns): (u64, u64)) {
+    add(&mut sums.0, count);
+    add(&mut sums.1, ns);
 }
 
 impl Sums {

@@ -143,3 +143,32 @@ proptest! {
         prop_assert!(verdict == Verdict::Unchanged || (verdict == Verdict::Incomparable && !(has_work && is_whole)));
     }
 }
+
+#[test]
+fn ranges_that_stay_open_hold_all_the_work_launched_since() {
+    use warplens_profile::{Detail, Launch, ProfileBuilder};
+    let mut builder = ProfileBuilder::default();
+    let part = builder.process(1);
+    let (thread, call) = (part.thread(1), part.label("cudaLaunchKernel", Detail::Api));
+    let kernel = part.label("k", Detail::Kernel(Launch::default()));
+    // Every third kernel overlaps the next, on another stream.
+    let running = |at: i64| (at * 100 + 20, at * 100 + if at % 3 == 0 { 150 } else { 90 });
+    for at in 0..3_000 {
+        let stream = part.stream(0, at as u64 % 2);
+        part.push(thread, call, at * 100, at * 100 + 10, Some(at as u64));
+        part.push(stream, kernel, running(at).0, running(at).1, Some(at as u64));
+    }
+    let ranges = [("a", 0, 3_000), ("b", 7, 2_999), ("c", 1_000, 1_901)];
+    for (name, first, end) in ranges {
+        let label = part.label(name, Detail::RANGE);
+        part.push(thread, label, first * 100, end * 100 - 1, None);
+    }
+    let summary = warplens_analysis::summarize(&builder.finish(), &Default::default()).unwrap();
+
+    for (name, first, end) in ranges {
+        let gpu = summary.whole.rows(Table::Ranges).iter().find(|row| row.name == name).unwrap().gpu.unwrap();
+        let busy: std::collections::BTreeSet<i64> = (first..end).flat_map(|at| running(at).0..running(at).1).collect();
+        let span = busy.last().unwrap() + 1 - busy.first().unwrap();
+        assert_eq!([gpu.ops, gpu.busy_ns, gpu.span_ns], [end - first, busy.len() as i64, span].map(|n| n as u64));
+    }
+}

@@ -1,12 +1,12 @@
 //! The flags of every command that reads a run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use warplens_analysis::Options;
 
-use crate::Settings;
 use crate::config::Config;
+use crate::{Settings, ranks};
 
 pub const INPUT_HELP: &str = "Traces, folders or .wlp files: the ranks of one run";
 
@@ -29,4 +29,15 @@ impl Reading {
         let analysis = Options { step: self.step.clone().or(config.step), exact_names: false };
         Ok(Settings { analysis, rules: config.rules, nsys: self.nsys.clone() })
     }
+}
+
+/// Refuses an `output` that is one of the `inputs` under whatever name, or may be a trace in a folder among them.
+pub fn protect_inputs(output: &Path, inputs: &[PathBuf]) -> Result<()> {
+    let Ok(target) = output.canonicalize() else { return Ok(()) };
+    let may_be_trace = !target.extension().is_some_and(|extension| extension == "wlp" || extension == "html");
+    let mut inputs = inputs.iter().filter_map(|input| ranks::expand(input).ok()?.canonicalize().ok());
+    if inputs.any(|input| target == input || (may_be_trace && target.starts_with(input))) {
+        bail!("{} is an input, so it will not be overwritten: choose another name with -o", output.display());
+    }
+    Ok(())
 }

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::candidate::{MetricArgs, SourceArgs};
-use super::common::{INPUT_HELP, Reading};
+use super::common::{self, INPUT_HELP, Reading};
 use crate::run::Compress;
 use crate::{Run, output, ranks};
 
@@ -32,11 +32,11 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let rank = ranks::rank_for_any(&[&self.inputs[..], std::slice::from_ref(&self.output)].concat())?;
         let path = ranks::expand(&self.output)?;
-        output::protect_inputs(&path, &self.inputs)?;
+        common::protect_inputs(&path, &self.inputs)?;
         let mut run = Run::load_as(rank, &self.inputs, &self.reading.settings()?, Compress::Early)?;
         run.add_metrics(&self.metrics.metrics);
         self.source.locate(&mut run)?;
-        output::write(&path, &run.wlp()?)?;
+        output::write_with(&path, |file| run.write_wlp(file))?;
         Ok(ExitCode::SUCCESS)
     }
 }

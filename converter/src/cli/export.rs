@@ -1,21 +1,24 @@
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use warplens_analysis::Options;
 
-use super::common::{INPUT_HELP, Reading};
+use super::common::{self, INPUT_HELP, Reading};
 use crate::{Run, export, output, ranks};
 
-/// Write the events as Chrome JSON, which Perfetto opens
+/// Write the events as Chrome JSON, which Perfetto opens, or as CSV for a data frame
 #[derive(clap::Args)]
-#[command(after_help = "Example:
-  warplens export run.wlp -o trace.json.gz")]
+#[command(after_help = "Examples:
+  warplens export run.wlp -o trace.json.gz
+  warplens export run.wlp -o events.csv")]
 pub struct Args {
     #[arg(value_name = "INPUT", required = true, help = INPUT_HELP)]
     inputs: Vec<PathBuf>,
-    /// The file to write, gzipped if its name ends in .gz
+    /// The file to write: CSV if its name ends in .csv or .csv.gz, and gzipped if it ends in .gz
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     #[command(flatten)]
@@ -25,18 +28,23 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let path = ranks::expand(&self.output)?;
-        output::protect_inputs(&path, &self.inputs)?;
+        common::protect_inputs(&path, &self.inputs)?;
         let run = Run::load(&self.inputs, &self.reading.settings()?)?;
         let profile = run.profile()?;
         let input = self.inputs[0].display();
         ensure!(profile.event_count() > 0, "{input}: it holds totals but no timeline, so there is nothing to export");
 
+        let (name, step) = (path.to_string_lossy().to_lowercase(), run.summary.requested_step.clone());
+        let write = |file: &mut dyn Write| match name.trim_end_matches(".gz").ends_with(".csv") {
+            true => export::table::write(&profile, &Options { step, ..Options::default() }, file),
+            false => Ok(export::chrome::write(&profile, file)?),
+        };
         output::write_with(&path, |file| {
-            if path.extension().is_none_or(|extension| extension != "gz") {
-                return Ok(export::write(&profile, file)?);
+            if !name.ends_with(".gz") {
+                return write(file);
             }
             let mut gzipped = GzEncoder::new(file, Compression::new(2));
-            export::write(&profile, &mut gzipped)?;
+            write(&mut gzipped)?;
             Ok(gzipped.try_finish()?)
         })?;
         Ok(ExitCode::SUCCESS)

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 
-use super::common::Reading;
+use super::common::{self, Reading};
 use crate::{Run, output, run};
 
 /// Join .wlp files as the ranks of one run, without encoding their events again
@@ -29,8 +29,9 @@ impl Args {
             other.metadata().with_context(|| format!("cannot read {}", other.display()))?;
             bail!("{}: it is not a .wlp file or a folder of them: `warplens convert` takes traces", other.display());
         }
-        output::protect_inputs(&self.output, &parts)?;
-        output::write(&self.output, &Run::load(&parts, &self.reading.settings()?)?.wlp()?)?;
+        common::protect_inputs(&self.output, &parts)?;
+        let run = Run::load(&parts, &self.reading.settings()?)?;
+        output::write_with(&self.output, |file| run.write_wlp(file))?;
         Ok(ExitCode::SUCCESS)
     }
 }

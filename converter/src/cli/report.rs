@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use warplens_analysis::{Judgement, units};
 
 use super::candidate::CandidateArgs;
-use super::common::{INPUT_HELP, Reading};
+use super::common::{self, INPUT_HELP, Reading};
 use crate::report::{DEFAULT_MAX_SIZE, Report};
 use crate::{Run, output};
 
@@ -36,7 +36,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let inputs = [&self.inputs[..], &self.content.baselines, &self.content.candidate.repeats].concat();
-        output::protect_inputs(&self.output, &inputs)?;
+        common::protect_inputs(&self.output, &inputs)?;
         let page = self.content.load(&self.inputs)?.report().offline(self.max_size.unwrap_or(DEFAULT_MAX_SIZE))?;
         output::write(&self.output, page.html.as_bytes())?;
         if let Some(warning) = page.warning {

@@ -31,38 +31,49 @@ pub fn thread(process: &Process, track: &Track) -> Value {
 /// The JSON fields that all events of a label share, without braces.
 pub fn event(dictionary: &Dictionary, label: &Label) -> String {
     let text = |id: Option<_>| id.map(|id| dictionary.string(id));
-    let (category, args) = match label.detail {
+    let args = match label.detail {
         Detail::Range { domain, style, payload } => {
             let style = (style == RangeStyle::StartEnd).then_some("start/end");
-            ("range", json!({ "domain": text(domain), "style": style, "payload": text(payload) }))
+            json!({ "domain": text(domain), "style": style, "payload": text(payload) })
         }
-        Detail::Mark { domain } => ("mark", json!({ "domain": text(domain) })),
-        Detail::Api => ("api", json!({})),
-        Detail::Mpi { bytes } => ("mpi", json!({ "bytes": bytes })),
-        Detail::Os => ("os", json!({})),
-        Detail::Offload { file, line, function, variable, bytes } => (
-            "offload",
-            json!({ "file": text(file), "line": line, "function": text(function), "variable": text(variable), "bytes": bytes }),
-        ),
+        Detail::Mark { domain } => json!({ "domain": text(domain) }),
+        Detail::Mpi { bytes } => json!({ "bytes": bytes }),
+        Detail::Offload { file, line, function, variable, bytes } => {
+            json!({ "file": text(file), "line": line, "function": text(function), "variable": text(variable), "bytes": bytes })
+        }
         Detail::Sample { stack } => {
             let functions: Value = dictionary.stack(stack).map(|frame| dictionary.string(frame.function)).collect();
-            ("sample", json!({ "stack": functions }))
+            json!({ "stack": functions })
         }
-        Detail::Kernel(launch) => (
-            "kernel",
-            json!({
-                "grid": launch.grid,
-                "block": launch.block,
-                "registers per thread": launch.registers,
-                "shared memory": launch.shared_bytes,
-                "local memory per thread": launch.local_bytes,
-            }),
-        ),
-        Detail::Copy { bytes, pageable, .. } => ("gpu_memcpy", json!({ "bytes": bytes, "pageable": pageable })),
-        Detail::Fill { bytes } => ("gpu_memset", json!({ "bytes": bytes })),
-        Detail::Graph => ("graph", json!({})),
+        Detail::Kernel(launch) => json!({
+            "grid": launch.grid,
+            "block": launch.block,
+            "registers per thread": launch.registers,
+            "shared memory": launch.shared_bytes,
+            "local memory per thread": launch.local_bytes,
+        }),
+        Detail::Copy { bytes, pageable, .. } => json!({ "bytes": bytes, "pageable": pageable }),
+        Detail::Fill { bytes } => json!({ "bytes": bytes }),
+        Detail::Api | Detail::Os | Detail::Graph => json!({}),
     };
+    let category = category(label.detail);
     format!(r#""name":{},"cat":"{category}","args":{}"#, json!(dictionary.string(label.name)), known(args))
+}
+
+pub fn category(detail: Detail) -> &'static str {
+    match detail {
+        Detail::Range { .. } => "range",
+        Detail::Mark { .. } => "mark",
+        Detail::Api => "api",
+        Detail::Mpi { .. } => "mpi",
+        Detail::Os => "os",
+        Detail::Offload { .. } => "offload",
+        Detail::Sample { .. } => "sample",
+        Detail::Kernel(_) => "kernel",
+        Detail::Copy { .. } => "gpu_memcpy",
+        Detail::Fill { .. } => "gpu_memset",
+        Detail::Graph => "graph",
+    }
 }
 
 /// `object` without its unknown figures.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::output::{self, Temporary};
+use crate::temporary::Private;
 
 pub const COMMITTER_EMAIL: &str = "warplens@users.noreply.github.com";
 
@@ -29,7 +29,7 @@ const SETTINGS: [&str; 7] = [
 ];
 
 pub struct Git {
-    folder: Temporary,
+    folder: Private,
     url: String,
     token: Option<String>,
 }
@@ -37,7 +37,7 @@ pub struct Git {
 impl Git {
     /// An empty repository whose `origin` is `url`.
     pub fn new(url: &str, token: Option<&str>) -> Result<Git> {
-        let git = Git { folder: output::temp_dir()?, url: url.to_owned(), token: token.map(str::to_owned) };
+        let git = Git { folder: Private::new()?, url: url.to_owned(), token: token.map(str::to_owned) };
         git.run(&["init", "--bare", "--quiet"], b"")?;
         git.run(&["remote", "add", "--", "origin", url], b"")?;
         // Older gits do not make a partial clone of an existing repository by themselves.
@@ -72,7 +72,7 @@ impl Git {
         for role in ["AUTHOR", "COMMITTER"] {
             command.env(format!("GIT_{role}_NAME"), "warplens").env(format!("GIT_{role}_EMAIL"), COMMITTER_EMAIL);
         }
-        command.env("GIT_DIR", self.folder.path()).env("GIT_TERMINAL_PROMPT", "0");
+        command.env("GIT_DIR", self.folder.as_ref()).env("GIT_TERMINAL_PROMPT", "0");
         command.env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
 

@@ -2,43 +2,29 @@
 
 use std::collections::BTreeMap;
 
-use warplens_profile::{Alignment, Clock, Diagnostics, Part, Profile, TrackKind, Window};
+use warplens_profile::{Alignment, Clock, Diagnostics, Process, Window};
 
-use crate::import::Trace;
+use super::sketch::Collectives;
+use super::{Sketch, Trace};
 
-/// No rank leaves one of these before all have entered it, so they end at nearly the same moment.
-const SYNCHRONISING: [&str; 7] = [
-    "MPI_Allgather",
-    "MPI_Allgatherv",
-    "MPI_Allreduce",
-    "MPI_Alltoall",
-    "MPI_Barrier",
-    "MPI_Reduce_scatter",
-    "MPI_Reduce_scatter_block",
-];
-
-/// A process's calls of each synchronising collective, in order, on its trace's clock.
-type Collectives = BTreeMap<&'static str, Vec<Window>>;
-
-pub fn align(traces: &mut [Trace], diagnostics: &mut Diagnostics) {
-    let mut profiles: Vec<&mut Profile> = traces.iter_mut().map(|trace| &mut trace.profile).collect();
-    profiles.retain(|profile| !profile.parts.is_empty());
-    profiles.sort_by_key(|profile| super::position(&lead(profile).process));
-    let [reference, others @ ..] = &mut profiles[..] else { return };
+pub fn align<E>(traces: &mut [Trace<E>], diagnostics: &mut Diagnostics) {
+    let mut traces: Vec<&mut [Sketch<E>]> = traces.iter_mut().map(|trace| &mut trace.parts[..]).collect();
+    traces.retain(|parts| !parts.is_empty());
+    traces.sort_by_key(|parts| super::position(&lead(parts).process));
+    let [reference, others @ ..] = &mut traces[..] else { return };
     if others.is_empty() {
         return;
     }
-    let (first, run) = (lead(reference), reference.extent());
-    let first_calls = collectives(first);
+    let (first, run) = (lead(reference), extent_of(reference));
     // Where time counts from boot, the shift that was found for one trace holds for its whole machine.
     let mut machines: BTreeMap<u32, (i64, Alignment)> = BTreeMap::new();
 
-    for profile in others {
-        let (part, extent) = (lead(profile), profile.extent());
+    for parts in others {
+        let (part, extent) = (lead(parts), extent_of(parts));
         let Some((run, extent)) = run.zip(extent) else { continue };
         let machine = part.process.node.filter(|_| part.process.clock == Clock::Boot);
-        let by_clock = by_clocks(first, part, run.touches(extent));
-        let (shift, alignment) = match by_collectives(&first_calls, &collectives(part)) {
+        let by_clock = by_clocks(&first.process, &part.process, run.touches(extent));
+        let (shift, alignment) = match by_collectives(&first.collectives, &part.collectives) {
             _ if by_clock == Some((0, Alignment::SameClock)) => (0, Alignment::SameClock),
             Some(shift) => (shift, Alignment::Collectives),
             None => by_clock
@@ -51,7 +37,7 @@ pub fn align(traces: &mut [Trace], diagnostics: &mut Diagnostics) {
         if !run.touches(extent.shifted(shift)) {
             diagnostics.note("some traces were not recorded at the same time: are they all of one run?");
         }
-        for process in profile.parts.iter_mut().map(|part| &mut part.process) {
+        for process in parts.iter_mut().map(|part| &mut part.process) {
             process.offset_ns = process.offset_ns.saturating_add(shift);
             process.alignment = process.alignment.max(alignment);
         }
@@ -59,14 +45,17 @@ pub fn align(traces: &mut [Trace], diagnostics: &mut Diagnostics) {
 }
 
 /// The process that stands for its trace.
-fn lead(profile: &Profile) -> &Part {
-    let lowest = profile.parts.iter().min_by_key(|part| super::position(&part.process));
+fn lead<E>(parts: &[Sketch<E>]) -> &Sketch<E> {
+    let lowest = parts.iter().min_by_key(|part| super::position(&part.process));
     lowest.expect("traces without processes were left out")
 }
 
+fn extent_of<E>(parts: &[Sketch<E>]) -> Option<Window> {
+    parts.iter().filter_map(|part| part.extent).reduce(Window::hull)
+}
+
 /// The shift of `other`'s trace, as far as the clocks themselves tell. `at_once` is whether the raw times overlap.
-fn by_clocks(first: &Part, other: &Part, at_once: bool) -> Option<(i64, Alignment)> {
-    let (first, other) = (&first.process, &other.process);
+fn by_clocks(first: &Process, other: &Process, at_once: bool) -> Option<(i64, Alignment)> {
     match (first.clock, other.clock) {
         (Clock::Wall { epoch_ns: first_epoch }, Clock::Wall { epoch_ns: other_epoch }) => {
             let shift =
@@ -79,17 +68,6 @@ fn by_clocks(first: &Part, other: &Part, at_once: bool) -> Option<(i64, Alignmen
         }
         _ => None,
     }
-}
-
-fn collectives(part: &Part) -> Collectives {
-    let mut calls = Collectives::new();
-    for span in part.tracks_of(TrackKind::Mpi).flat_map(|track| track.spans.iter()) {
-        if let Ok(index) = SYNCHRONISING.binary_search(&part.dictionary.name(span.label)) {
-            calls.entry(SYNCHRONISING[index]).or_default().push(span.window().shifted(part.process.offset_ns));
-        }
-    }
-    calls.values_mut().for_each(|windows| windows.sort_by_key(|window| window.start));
-    calls
 }
 
 /// The median difference between the ends of matching calls. Calls match by position, where both made equally many.

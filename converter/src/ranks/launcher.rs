@@ -3,24 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use warplens_import::launcher_rank;
 
 const PLACEHOLDER: &str = "%r";
-
-/// Slurm's comes last, because a batch script passes its own on to whatever launcher it starts.
-const VARIABLES: [&str; 7] = [
-    "OMPI_COMM_WORLD_RANK",
-    "PMI_RANK",
-    "PMIX_RANK",
-    "MV2_COMM_WORLD_RANK",
-    "PALS_RANKID",
-    "FLUX_TASK_RANK",
-    "SLURM_PROCID",
-];
-
-/// The rank in an environment whose variables `lookup` gives.
-pub fn launcher_rank(lookup: impl Fn(&str) -> Option<String>) -> Option<u32> {
-    VARIABLES.iter().find_map(|name| lookup(name)?.parse().ok())
-}
 
 /// This process's rank, if `path` asks for it. Without `%r` the variables may be a batch script's, and say nothing.
 fn rank_for(path: &Path) -> Result<Option<u32>> {

@@ -3,45 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use warplens_profile::{Diagnostics, Part, Rank, RankSource, TrackKind};
+use warplens_import::Standing;
+use warplens_profile::{Diagnostics, Rank, RankSource};
 
-use super::paths;
-use crate::import::Trace;
-
-/// How surely a process is part of the program, and not a launcher, a shell or a data loader.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Evidence {
-    None,
-    Annotated,
-    UsesGpuOrMpi,
-    HasRank,
-}
-
-fn evidence(part: &Part) -> Evidence {
-    let has = |kinds: &[TrackKind]| part.tracks.iter().any(|track| kinds.contains(&track.kind));
-    if part.process.rank.is_some() {
-        Evidence::HasRank
-    } else if has(&[TrackKind::Gpu, TrackKind::Mpi]) || !part.totals.is_empty() {
-        Evidence::UsesGpuOrMpi
-    } else if has(&[TrackKind::Ranges, TrackKind::Api, TrackKind::Offload]) {
-        Evidence::Annotated
-    } else {
-        Evidence::None
-    }
-}
-
-/// The indices of the processes of one trace that are ranks. The others are helpers, such as `mpiexec`.
-pub fn workers(parts: &[Part]) -> Vec<usize> {
-    let best = parts.iter().map(evidence).max();
-    let samples = |part: &Part| part.tracks_of(TrackKind::Samples).map(|track| track.spans.len()).sum::<usize>();
-    // With only samples and OS calls to go by, the program is the one that ran most.
-    let busiest = parts.iter().max_by_key(|part| (samples(part), part.event_count())).map(|part| &part.process.program);
-    let is_worker = |part: &Part| match best {
-        Some(Evidence::None) => Some(&part.process.program) == busiest,
-        best => Some(evidence(part)) == best,
-    };
-    (0..parts.len()).filter(|&index| is_worker(&parts[index])).collect()
-}
+use super::{Trace, paths};
 
 /// A process that is a rank, with the rank that it has so far.
 struct Worker {
@@ -51,12 +16,13 @@ struct Worker {
 }
 
 /// Gives each worker a rank of its own: from the trace, else the launcher, else the path, else the order.
-pub fn assign(traces: &mut [Trace], launcher: Option<u32>, diagnostics: &mut Diagnostics) {
+pub fn assign<E>(traces: &mut [Trace<E>], launcher: Option<u32>, diagnostics: &mut Diagnostics) {
     let mut all = Vec::new();
-    for (trace, parts) in traces.iter().map(|trace| &trace.profile.parts).enumerate() {
+    for (trace, parts) in traces.iter().map(|trace| &trace.parts).enumerate() {
         // A .wlp file's place in an earlier order says nothing about this one.
         let rank = |part: usize| parts[part].process.rank.filter(|rank| rank.source != RankSource::Order);
-        all.extend(workers(parts).into_iter().map(|part| Worker { trace, part, rank: rank(part) }));
+        let standings: Vec<Standing> = parts.iter().map(|part| part.standing.clone()).collect();
+        all.extend(Standing::workers(&standings).into_iter().map(|part| Worker { trace, part, rank: rank(part) }));
     }
     if let [only] = &mut all[..] {
         only.rank = only.rank.or(launcher.map(|number| Rank { number, source: RankSource::Launcher }));
@@ -73,9 +39,7 @@ pub fn assign(traces: &mut [Trace], launcher: Option<u32>, diagnostics: &mut Dia
     }
 
     // Profilers that write a file for each process write one for a helper too.
-    let is_sure = |worker: &Worker| {
-        worker.rank.is_some() || evidence(&traces[worker.trace].profile.parts[worker.part]) >= Evidence::UsesGpuOrMpi
-    };
+    let is_sure = |worker: &Worker| worker.rank.is_some() || traces[worker.trace].parts[worker.part].standing.is_sure();
     if all.iter().any(is_sure) {
         all.retain(is_sure);
     }
@@ -84,7 +48,7 @@ pub fn assign(traces: &mut [Trace], launcher: Option<u32>, diagnostics: &mut Dia
     let mut free =
         (0..).filter(|number| !taken.contains(number)).map(|number| Rank { number, source: RankSource::Order });
     for worker in all {
-        traces[worker.trace].profile.parts[worker.part].process.rank = worker.rank.or_else(|| free.next());
+        traces[worker.trace].parts[worker.part].process.rank = worker.rank.or_else(|| free.next());
     }
 }
 

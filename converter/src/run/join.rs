@@ -1,60 +1,104 @@
-//! Joins traces and `.wlp` files into one profile.
+//! Joins traces and `.wlp` files into one run.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rayon::prelude::*;
-use warplens_profile::wlp::EncodedPart;
-use warplens_profile::{Diagnostics, Part, Profile, RankSource};
+use warplens_profile::{Diagnostics, Part, RankSource};
 
 use super::WlpFile;
-use crate::import::Trace;
+use super::events::{Budget, Held};
 use crate::progress::Task;
-use crate::{output, ranks};
+use crate::ranks::{self, Sketch, Trace};
+use crate::{host, output};
 
-/// One profile in the order of ranks, and the bytes of the parts that came from `files`.
+/// So many `.wlp` files are decoded at once.
+const FILES_AT_ONCE: usize = 4;
+
+/// The processes in the order of their ranks.
 pub fn join(
-    mut traces: Vec<Trace>,
+    trace_paths: &[PathBuf],
     files: &[WlpFile],
+    nsys: Option<&Path>,
     launcher_rank: Option<u32>,
-) -> Result<(Profile, Vec<Option<EncodedPart>>)> {
-    let mut encoded = vec![None; traces.iter().map(|trace| trace.profile.parts.len()).sum()];
-    let mut known = Claims::new();
-    let task = Task::counted("reading .wlp files", files.len() as u64);
-    let events: Vec<_> = files.par_iter().map(|file| file.events().inspect(|_| task.advance(1))).collect();
-    drop(task);
-    for (file, events) in files.iter().zip(events) {
-        let (mut profile, parts) = events?;
-        let both = std::mem::take(&mut profile.parts).into_iter().zip(parts);
-        for (part, bytes) in both.filter(|(part, bytes)| is_new(&mut known, part, bytes, file.path())) {
-            profile.parts.push(part);
-            encoded.push(Some(bytes));
+) -> Result<(Vec<Held>, Diagnostics)> {
+    let budget = Budget::default();
+    let keep = |parts: Vec<Part>| {
+        let stay = budget.admits(parts.iter().map(Part::event_count).sum());
+        parts.into_par_iter().map(|part| Sketch::of(part, |part| Held::new(part, None, stay))).collect()
+    };
+    let mut traces = match trace_paths {
+        [] => Vec::new(),
+        paths => warplens_import::read(paths, &host::with_nsys(nsys), &keep)?,
+    };
+    let (task, mut known) = (Task::counted("reading .wlp files", files.len() as u64), Claims::new());
+    for batch in files.chunks(FILES_AT_ONCE) {
+        for trace in batch.par_iter().map(|file| read(file, &budget)).collect::<Vec<_>>() {
+            let mut trace = trace?;
+            trace.parts.retain(|part| is_new(&mut known, part, &trace.path));
+            traces.push(trace);
+            task.advance(1);
         }
-        traces.push(Trace { path: file.path().to_owned(), profile });
     }
+    drop(task);
 
     let mut diagnostics = Diagnostics::default();
-    traces.iter().for_each(|trace| diagnostics.absorb(&trace.profile.diagnostics));
+    traces.iter().for_each(|trace| diagnostics.absorb(&trace.diagnostics));
+    join_windows(&mut traces, &mut diagnostics)?;
     ranks::relate(&mut traces, launcher_rank, &mut diagnostics);
-    let mut parts: Vec<_> = traces.into_iter().flat_map(|trace| trace.profile.parts).zip(encoded).collect();
-    parts.sort_by_key(|(part, _)| ranks::position(&part.process));
-    let (parts, encoded) = parts.into_iter().unzip();
-    Ok((Profile { parts, diagnostics }, encoded))
+    let mut parts: Vec<_> = traces.into_iter().flat_map(|trace| trace.parts).collect();
+    parts.sort_by_key(|part| ranks::position(&part.process));
+    Ok((parts.into_iter().map(|part| part.events.of(part.process)).collect(), diagnostics))
+}
+
+/// The processes of one file, as they are.
+pub fn parts_of(file: &WlpFile) -> Result<Vec<Held>> {
+    Ok(read(file, &Budget::default())?.parts.into_iter().map(|part| part.events).collect())
+}
+
+/// A file may hold a whole run, so its parts are decoded one by one.
+fn read(file: &WlpFile, budget: &Budget) -> Result<Trace<Held>> {
+    let sketch = |encoded: warplens_profile::wlp::EncodedPart| {
+        let part = file.named(|| Ok(encoded.decode()?))?;
+        let stays = budget.admits(part.event_count());
+        Ok(Sketch::of(part, |part| Held::new(part, Some(encoded), stays)))
+    };
+    let parts = file.encoded_parts()?.into_iter().map(sketch).collect::<Result<_>>()?;
+    Ok(Trace { path: file.path().to_owned(), parts, diagnostics: file.head.diagnostics.clone() })
 }
 
 /// The ranks that parts with equal process ids and events have claimed. `None` is a part that does not know its rank.
-type Claims = BTreeMap<(u64, u32), Vec<Option<u32>>>;
+type Claims = BTreeMap<(u64, Option<u32>), Vec<Option<u32>>>;
 
 /// A folder may hold both the parts of a run and the file that they were merged into.
-fn is_new(known: &mut Claims, part: &Part, encoded: &EncodedPart, path: &Path) -> bool {
-    let rank = part.process.rank.filter(|rank| rank.source != RankSource::Order).map(|rank| rank.number);
+fn is_new(known: &mut Claims, Sketch { process, events, .. }: &Sketch<Held>, path: &Path) -> bool {
+    let rank = process.rank.filter(|rank| rank.source != RankSource::Order).map(|rank| rank.number);
     // The catalog holds the checksums of all the part's events.
-    let twins = known.entry((part.process.pid, encoded.entry.catalog.checksum)).or_default();
+    let twins = known.entry((process.pid, events.encoded().map(|part| part.entry.catalog.checksum))).or_default();
     let is_new = twins.iter().all(|twin| twin.zip(rank).is_some_and(|(a, b)| a != b));
     twins.push(rank);
     if !is_new {
-        output::warn(format!("passed over {} in {}: it was read already", part.process.title(), path.display()));
+        output::warn(format!("passed over {} in {}: it was read already", process.title(), path.display()));
     }
     is_new
+}
+
+/// Makes one part of a process that was recorded in several windows of time.
+fn join_windows(traces: &mut [Trace<Held>], diagnostics: &mut Diagnostics) -> Result<()> {
+    let mut joined_places = Vec::new();
+    for windows in ranks::windows(traces) {
+        let take = |&((trace, part), shift_ns): &((usize, usize), i64)| {
+            Ok((std::mem::take(&mut traces[trace].parts[part].events).into_part()?, shift_ns))
+        };
+        let joined = Part::joined(&windows.iter().map(take).collect::<Result<Vec<_>>>()?);
+        let (trace, part) = windows[0].0;
+        traces[trace].parts[part] = Sketch::of(joined, |part| Held::new(part, None, true));
+        joined_places.extend(windows[1..].iter().map(|&(place, _)| place));
+        diagnostics
+            .note("several files are windows of one process, and were joined: the time between them was not recorded");
+    }
+    joined_places.sort_unstable();
+    joined_places.into_iter().rev().for_each(|(trace, part)| drop(traces[trace].parts.remove(part)));
+    Ok(())
 }

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 use warplens_analysis::Analysis;
+use warplens_import::Input;
 use warplens_profile::Profile;
 use warplens_profile::wlp::{self, Directory, EncodedPart, Figures, Head, Timeline};
 
-use crate::import::{self, Input};
+use crate::host;
 
 pub struct WlpFile {
     /// `None` for a file that was never on this disk.
@@ -23,8 +24,9 @@ pub struct WlpFile {
 
 /// The `.wlp` files that `input` stands for: itself, or those in a folder that holds no trace.
 pub fn find(input: &Path) -> Vec<PathBuf> {
+    let host = host::with_nsys(None);
     // The importer reports whatever cannot be read.
-    let is_wlp = |path: &PathBuf| Input::open(path).is_ok_and(|file| file.head().starts_with(&wlp::MAGIC[..4]));
+    let is_wlp = |path: &PathBuf| Input::open(path, &host).is_ok_and(|file| file.head().starts_with(&wlp::MAGIC[..4]));
     let is_candidate = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
         entry.depth() == 0 || name.ends_with(".wlp") || name.ends_with(".wlp.gz")
@@ -32,7 +34,7 @@ pub fn find(input: &Path) -> Vec<PathBuf> {
     let entries = WalkDir::new(input).sort_by_file_name().into_iter().flatten().filter(is_candidate);
     let files: Vec<PathBuf> = entries.map(walkdir::DirEntry::into_path).filter(is_wlp).collect();
     // Beside traces, a .wlp is most likely the output of an earlier conversion.
-    if !files.is_empty() && input.is_dir() && import::holds_traces(input) { Vec::new() } else { files }
+    if !files.is_empty() && input.is_dir() && warplens_import::holds_traces(input, &host) { Vec::new() } else { files }
 }
 
 impl WlpFile {
@@ -45,7 +47,7 @@ impl WlpFile {
     }
 
     fn read_start(path: &Path) -> Result<WlpFile> {
-        let input = Input::open(path)?;
+        let input = Input::open(path, &host::with_nsys(None))?;
         let (mut reader, mut bytes) = (input.reader()?, Vec::new());
         let mut read_up_to = |bytes: &mut Vec<u8>, end: u64| {
             reader.by_ref().take(end.saturating_sub(bytes.len() as u64)).read_to_end(bytes)
@@ -100,12 +102,16 @@ impl WlpFile {
         Ok(wlp::assemble(timeline, &self.head.diagnostics, figures))
     }
 
-    /// Every event, and each of the profile's parts as it stands in the file.
-    pub fn events(&self) -> Result<(Profile, Vec<EncodedPart>)> {
+    pub fn profile(&self) -> Result<Profile> {
+        self.named(|| Ok(wlp::File::open(&self.unchecked_bytes()?)?.profile()?))
+    }
+
+    /// Fails unless the file has all events.
+    pub fn encoded_parts(&self) -> Result<Vec<EncodedPart>> {
         self.named(|| {
             let bytes = self.unchecked_bytes()?;
             let file = wlp::File::open(&bytes)?;
-            Ok((file.profile()?, file.encoded_parts()?))
+            Ok(file.whole_directory().and_then(|_| file.encoded_parts())?)
         })
     }
 
@@ -114,7 +120,7 @@ impl WlpFile {
     }
 
     /// Puts the file's name before any error.
-    fn named<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn named<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
         match &self.path {
             Some(path) => read().with_context(|| path.display().to_string()),
             None => read(),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
-use crate::output;
+use crate::{output, temporary};
 
 /// Paths are relative to the site, with `/`. Nobody else changes the files while a store is in use.
 pub trait Store {
@@ -50,7 +50,7 @@ impl Folder {
         let own = ["viewer", "index", "history", "runs", "data", "timelines"].map(|folder| self.root.join(folder));
         let files =
             own.iter().flat_map(WalkDir::new).chain(WalkDir::new(&self.root).min_depth(1).max_depth(1)).flatten();
-        for file in files.filter(|file| file.file_name().to_string_lossy().starts_with(output::TEMPORARY_PREFIX)) {
+        for file in files.filter(|file| file.file_name().to_string_lossy().starts_with(temporary::PREFIX)) {
             if file.file_type().is_file() {
                 fs::remove_file(file.path()).with_context(|| format!("cannot delete {}", file.path().display()))?;
             }

@@ -3,6 +3,8 @@
 //! GitHub finds mentions, issue numbers, formulas and emoji after it has removed backslash escapes, but never
 //! inside code. So whatever could be markup is set as code.
 
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
 use super::visible;
 
 /// A name, as code.
@@ -49,11 +51,9 @@ fn words(sentence: &str) -> Vec<String> {
 
 /// A link whose `label` is Markdown already.
 pub fn link(label: &str, url: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b'!'..=b'~' if !b"()<>|\\`\"$".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    format!("[{label}]({})", url.bytes().map(escape).collect::<String>())
+    const IN_LINK: &AsciiSet =
+        &CONTROLS.add(b' ').add(b'(').add(b')').add(b'<').add(b'>').add(b'|').add(b'\\').add(b'`').add(b'"').add(b'$');
+    format!("[{label}]({})", utf8_percent_encode(url, IN_LINK))
 }
 
 fn could_be_markup(word: &str) -> bool {

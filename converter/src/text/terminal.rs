@@ -1,4 +1,4 @@
-//! Text for a terminal or a CI log. Print it with [`crate::output::print_styled`].
+//! Text for a terminal or a CI log. Print it with `output::print_styled`.
 
 use anstyle::{AnsiColor, Style};
 

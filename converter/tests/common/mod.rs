@@ -71,3 +71,8 @@ impl Expect for Command {
         Outcome { status: status.code(), stdout: text(stdout), stderr: text(stderr) }
     }
 }
+
+/// The folder of the MPICH that `scripts/test.sh` installs. Another MPI may be first on `PATH`.
+pub fn mpich() -> PathBuf {
+    std::env::var_os("WARPLENS_TEST_MPICH").expect("scripts/test.sh sets WARPLENS_TEST_MPICH").into()
+}

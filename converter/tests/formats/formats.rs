@@ -69,11 +69,29 @@ fn gzipping_and_renaming_change_nothing() {
 
 #[test]
 fn nothing_private_is_kept() {
-    for case in CASES {
-        let everything = format!("{:?}", Folder::of(case).profile());
-        for private in ["canary", "gpu-node-1", "/tmp/demo", "secret"] {
-            assert!(!everything.contains(private), "{case} keeps {private}");
+    const SECRET: &str = "/tmp/demo/gpu-node-1 TOKEN=canary-secret";
+    // Beside what some fixtures hold already, each file gets a secret where its format has room for one.
+    let with_secret = |name: &str, bytes: Vec<u8>| match name.rsplit('.').next().unwrap() {
+        "csv" => [format!("{SECRET}\n").into_bytes(), bytes].concat(),
+        "txt" | "log" => [bytes, format!("{SECRET}\n").into_bytes()].concat(),
+        "db" | "rpd" => {
+            let folder = Folder::new().with("db", bytes);
+            let sql = format!("CREATE TABLE environment AS SELECT '{SECRET}' AS value");
+            rusqlite::Connection::open(folder.path().join("db")).unwrap().execute_batch(&sql).unwrap();
+            std::fs::read(folder.path().join("db")).unwrap()
         }
+        _ => bytes,
+    };
+    let words = ["canary", "gpu-node-1", "/tmp/demo", "secret"];
+    for case in CASES {
+        let files: Vec<_> = files(case).into_iter().map(|(name, bytes)| (with_secret(&name, bytes), name)).collect();
+        let has_secret = |bytes: &[u8]| words.iter().any(|word| String::from_utf8_lossy(bytes).contains(word));
+        assert!(files.iter().any(|(bytes, _)| has_secret(bytes)), "{case} holds nothing private");
+
+        let add = |folder: Folder, (bytes, name): &(Vec<u8>, String)| folder.with(&format!("canary/{name}"), bytes);
+        let profile = files.iter().fold(Folder::new(), add).profile();
+        assert_eq!(kernels(&profile), kernels(&Folder::of(case).profile()), "{case}");
+        assert!(!has_secret(format!("{profile:?}").as_bytes()), "{case}");
     }
 }
 

@@ -6,6 +6,7 @@ mod dump;
 mod harness;
 mod limits;
 
+mod cases;
 mod faults;
 mod folders;
 mod formats;

@@ -1,6 +1,6 @@
-//! Chrome JSON.
+//! Chrome JSON and CSV.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::BufReader;
 
@@ -8,7 +8,7 @@ use flate2::read::GzDecoder;
 use serde_json::Value;
 use tempfile::tempdir;
 
-use crate::common::{Expect, warplens};
+use crate::common::{Expect, rows, warplens};
 use crate::{profile, trace};
 
 #[test]
@@ -33,4 +33,22 @@ fn every_event_is_exported_so_that_perfetto_keeps_it() {
         assert!(open.iter().all(|&end| start + duration <= end), "{event} does not nest");
         open.push(start + duration);
     }
+}
+
+#[test]
+fn csv_has_a_row_an_event_with_its_rank_step_and_range() {
+    let folder = tempdir().unwrap();
+    let (input, path) = (trace("euler-mpi/one-file"), folder.path().join("events.csv"));
+    warplens("export").arg(&input).arg("-o").arg(&path).succeeds();
+    let events: Vec<BTreeMap<String, String>> =
+        csv::Reader::from_path(path).unwrap().deserialize().map(Result::unwrap).collect();
+
+    assert_eq!(events.len() as u64, profile(std::slice::from_ref(&input)).event_count());
+    let kernels = || events.iter().filter(|event| event["kind"] == "kernel");
+    let total_ns: u64 = kernels().map(|event| event["duration_ns"].parse::<u64>().unwrap()).sum();
+    assert_eq!(total_ns, rows("kernels", [input]).iter().map(|row| row["total_ns"].as_u64().unwrap()).sum::<u64>());
+    let weno = || kernels().filter(|event| event["name"].contains("s_weno"));
+    let distinct = |column: &str| weno().map(|event| event[column].as_str()).collect::<BTreeSet<_>>();
+    assert_eq!((distinct("rank").len(), distinct("step").len()), (4, 20));
+    assert_eq!(distinct("range"), ["RHS-WENO"].into());
 }

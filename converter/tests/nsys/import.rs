@@ -207,3 +207,49 @@ fn a_report_goes_through_nsys_and_leaves_nothing_behind() {
     assert_eq!(printed["rows"], json!(rows("kernels", [trace("euler/base-1")])));
     assert_eq!(crate::file_names(folder.path()), ["-renamed report"]);
 }
+
+#[test]
+fn an_export_beside_a_report_is_read_only_if_it_is_newer() {
+    let folder = tempdir().unwrap();
+    let report = folder.path().join("run.nsys-rep");
+    std::fs::copy(fixture("nsys/euler/base-1.nsys-rep"), &report).unwrap();
+    let export = std::fs::File::open(edited("euler/base-1", folder.path().join("run.sqlite"), "")).unwrap();
+    let (recorded, minute) = (report.metadata().unwrap().modified().unwrap(), std::time::Duration::from_secs(60));
+    let stats = || warplens("stats").arg(&report).args(["--nsys", "no-such-nsys"]).outcome();
+
+    export.set_modified(recorded + minute).unwrap();
+    assert!(stats().stdout.contains("s_weno"));
+    export.set_modified(recorded - minute).unwrap();
+    assert!(stats().stderr.contains("cannot run no-such-nsys"));
+}
+
+#[test]
+fn unknown_tables_of_events_and_dropped_events_are_told() {
+    let folder = tempdir().unwrap();
+    let sql = "CREATE TABLE CUDA_HOST_CALLBACK AS SELECT start, end FROM CUPTI_ACTIVITY_KIND_KERNEL LIMIT 7;
+        DROP TABLE IF EXISTS DIAGNOSTIC_EVENT;
+        CREATE TABLE DIAGNOSTIC_EVENT AS SELECT 2 AS severity, 'Not all CUDA events might have been collected.' AS text";
+    let profile = profile(&[edited("euler/cuda-only", folder.path().join("a.sqlite"), sql)]);
+    assert!(
+        profile.diagnostics.iter().any(|note| note.message.contains("CUDA_HOST_CALLBACK") && note.count == Some(7))
+    );
+    assert!(says(&profile, "dropped events"));
+}
+
+#[test]
+#[ignore = "needs nsys"]
+fn tables_equal_those_of_nsys_stats() {
+    let (nsys, folder) = (std::env::var_os("WARPLENS_TEST_NSYS").unwrap(), tempdir().unwrap());
+    let path = edited("euler-mpi/one-file", folder.path().join("a.sqlite"), "");
+    for (table, report) in [("kernels", "cuda_gpu_kern_sum"), ("api", "cuda_api_sum"), ("ranges", "nvtx_sum")] {
+        let mut stats = std::process::Command::new(&nsys);
+        let printed = stats.args(["stats", "--quiet", "--format", "csv", "--report", report]).arg(&path).succeeds();
+        // Total, count, median, minimum and maximum.
+        let figures = |row: csv::StringRecord| [1, 2, 4, 5, 6].map(|at| row[at].parse::<f64>().unwrap() as u64);
+        let mut reader = csv::Reader::from_reader(printed.trim_start().as_bytes());
+        let theirs: BTreeSet<_> = reader.records().map(|row| figures(row.unwrap())).collect();
+        let fields = ["total_ns", "count", "median_ns", "min_ns", "max_ns"];
+        let figures = |row: &serde_json::Value| fields.map(|field| row[field].as_f64().unwrap() as u64);
+        assert_eq!(rows(table, [&path]).iter().map(figures).collect::<BTreeSet<_>>(), theirs, "{table}");
+    }
+}

@@ -102,7 +102,7 @@ fn a_read_only_folder_can_be_read_but_not_written() {
 
 #[test]
 fn an_interruption_leaves_no_temporary_files() {
-    for signal in ["INT", "TERM"] {
+    for (signal, status) in [("INT", Some(130)), ("TERM", Some(130)), ("KILL", None)] {
         let (tools, scratch) = (tempdir().unwrap(), tempdir().unwrap());
         // A stand-in for nsys that begins its export, says so through a pipe, and goes on until warplens is gone.
         let (nsys, pipe) = (tools.path().join("nsys"), tools.path().join("pipe"));
@@ -124,9 +124,20 @@ fn an_interruption_leaves_no_temporary_files() {
         assert_eq!(file_names(scratch.path()).len(), 1);
         Command::new("sh").args(["-c", &format!("kill -s {signal} {}", child.id())]).succeeds();
 
+        // Whatever cleans up after a killed program holds this pipe until it is done.
         let mut said = String::new();
         child.stderr.take().unwrap().read_to_string(&mut said).unwrap();
-        assert_eq!((child.wait().unwrap().code(), said.as_str()), (Some(130), ""));
+        assert_eq!((child.wait().unwrap().code(), said.as_str()), (status, ""));
         assert_eq!(file_names(scratch.path()), [""; 0]);
+    }
+}
+
+#[test]
+fn a_run_that_is_analysed_part_by_part_gets_the_same_figures() {
+    use warplens_analysis::{Options, analyse, analyse_encoded};
+    for input in [fixture("nsys/euler-mpi/slow-rank2"), trace("halo/slow-rank0"), trace("fortran/advect-samples")] {
+        let (whole, options) = (profile(&[input]), Options::default());
+        let encoded = warplens_profile::wlp::EncodedPart::all(&whole);
+        assert!(analyse_encoded(&encoded, &whole.diagnostics, &options).unwrap() == analyse(&whole, &options).unwrap());
     }
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 use tempfile::tempdir;
 use warplens_profile::{Alignment, Part, Profile, RankSource, TrackKind, Window};
 
-use crate::common::{Expect, fixture, warplens};
+use crate::common::{Expect, fixture, mpich, warplens};
 use crate::{convert, edited, profile, says, trace};
 
 const WITHOUT_RANK: &str = "
@@ -132,7 +132,7 @@ fn merged_parts_equal_the_traces_converted_together() {
 fn each_rank_converts_its_own_trace_under_mpiexec() {
     let (folder, traces) = (tempdir().unwrap(), fixture("nsys/euler-mpi/slow-rank2"));
     let at = |name: &str| folder.path().join(name);
-    let mut launch = Command::new("mpiexec");
+    let mut launch = Command::new(mpich().join("mpiexec"));
     launch.args(["-hosts", "127.0.0.1", "-n", "4", env!("CARGO_BIN_EXE_warplens"), "convert"]);
     launch.arg(traces.join("rank%r.sqlite.gz")).arg("-o").arg(at("parts/%r.wlp")).succeeds();
 

@@ -53,7 +53,13 @@ fn names_cannot_command_a_terminal_or_a_runner() {
     let folder = tempdir().unwrap();
     let sql = "UPDATE NVTX_EVENTS SET text = '::error::' || char(27) || '[2J' || char(10) || '::stop ##[x]' WHERE text = 'TIMESTEP'";
     let path = edited("halo/slow-rank0", folder.path().join("a.sqlite"), sql);
-    for flags in [&["--format", "text"], &["--format", "markdown"], &["--format", "json"], &["--step", "missing"]] {
+    for flags in [
+        ["--format", "text"],
+        ["--format", "markdown"],
+        ["--format", "json"],
+        ["--step", "missing"],
+        ["--format=csv", "--table=ranges"],
+    ] {
         let outcome = warplens("stats").arg(&path).args(flags).outcome();
         let printed = outcome.stdout + &outcome.stderr;
         assert!(printed.contains("::error::"), "{printed}");

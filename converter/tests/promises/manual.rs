@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use flate2::read::GzDecoder;
 use tempfile::{TempDir, tempdir};
 
-use crate::common::{Expect, fixture, warplens};
+use crate::common::{Expect, fixture, mpich, warplens};
 
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(fixture("../docs")).unwrap().map(|entry| entry.unwrap().path());
@@ -55,8 +55,9 @@ fn readers_folder() -> TempDir {
 
 fn shell(line: &str, folder: &Path) -> Command {
     let nsys = PathBuf::from(std::env::var_os("WARPLENS_TEST_NSYS").unwrap());
-    let path =
-        format!("{}/bin:{}:{}", folder.display(), nsys.parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let first = [folder.join("bin"), nsys.parent().unwrap().to_owned(), mpich()];
+    let inherited = std::env::var_os("PATH").unwrap();
+    let path = std::env::join_paths(first.into_iter().chain(std::env::split_paths(&inherited))).unwrap();
     let mut command = Command::new("sh");
     command.args(["-c", &format!("exec {line}")]).current_dir(folder).env("PATH", path).env("HOME", folder);
     command

@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::PathBuf;
 
+use serde_json::{Value, json};
 use warplens::{Run, Settings};
-use warplens_analysis::{Options, Table, summarize};
+use warplens_analysis::{Analysis, Options, Table, summarize};
 use warplens_profile::{Profile, stable_hash, wlp};
 
 use crate::common::{Expect, fixture, warplens};
@@ -101,5 +102,43 @@ fn each_compares_with_and_without_its_events() {
         if path.ends_with("0.1.0-euler-mpi.wlp") {
             assert_eq!(verdict(&fixture("nsys/euler-mpi/slow-rank2"), &bare), "regressed");
         }
+    }
+}
+
+/// A field that was renamed or dropped would load as `None` or its default, and be written back otherwise.
+#[test]
+fn every_stored_field_is_still_read() {
+    fn assert_kept(stored: &Value, again: &Value, place: &str) {
+        match (stored, again) {
+            (Value::Object(stored), Value::Object(again)) => {
+                for (field, value) in stored {
+                    assert_kept(value, again.get(field).unwrap_or(&Value::Null), &format!("{place}.{field}"));
+                }
+            }
+            (Value::Array(stored), Value::Array(again)) if stored.len() == again.len() => {
+                stored.iter().zip(again).for_each(|(stored, again)| assert_kept(stored, again, place));
+            }
+            _ => assert_eq!(stored, again, "{place}"),
+        }
+    }
+    let untyped = |packed: &[u8]| json!(rmpv::decode::read_value(&mut &packed[..]).unwrap());
+    for path in stored() {
+        let bytes = fs::read(&path).unwrap();
+        let file = wlp::File::open(&bytes).unwrap();
+        let section = |section: wlp::Section| {
+            untyped(&section.inflate(&bytes[section.range().start as usize..section.range().end as usize]).unwrap())
+        };
+        let (directory, profile) = (section(file.head.directory.unwrap()), file.profile().unwrap());
+        for (at, (entry, part)) in file.directory().unwrap().parts.iter().zip(&profile.parts).enumerate() {
+            let catalog = section(entry.catalog);
+            let mut stored = directory["parts"][at].clone();
+            stored["catalog"] = json!(entry.catalog);
+            assert_kept(&stored, &json!(entry), "part");
+            assert_kept(&catalog["dictionary"], &json!(part.dictionary), "dictionary");
+            assert_kept(&catalog["totals"], &json!(part.totals), "totals");
+        }
+        let analysis = Analysis::decode(&file.summary().unwrap(), &file.head.diagnostics).unwrap();
+        let again = analysis.facts.to_figures(&analysis.summary).summary;
+        assert_kept(&section(file.head.summary)["summary"], &untyped(&again)["summary"], "summary");
     }
 }

@@ -1,8 +1,10 @@
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use super::error::ensure;
-use super::section::unpack;
-use super::{Error, OUTLINE_CELLS, OutlineRow, PartEntry, Section};
+use super::section::pack;
+use super::{Error, FORMAT_VERSION, OUTLINE_CELLS, OutlineRow, PartEntry, Section, upgrade};
 use crate::{Dictionary, Total, Window};
 
 /// One part's dictionary, and where its chunks are.
@@ -37,10 +39,44 @@ pub struct SeriesEntry {
     pub outline: Vec<f32>,
 }
 
+/// A catalog with the version of its part.
+#[derive(Serialize, Deserialize)]
+pub(super) struct StoredCatalog<'a> {
+    #[serde(default = "upgrade::first_version")]
+    pub version: u32,
+    dictionary: Cow<'a, Dictionary>,
+    totals: Cow<'a, [Total]>,
+    chunks: Cow<'a, [Vec<ChunkEntry>]>,
+    series: Cow<'a, [Vec<SeriesEntry>]>,
+}
+
+impl From<StoredCatalog<'_>> for Catalog {
+    fn from(StoredCatalog { dictionary, totals, chunks, series, .. }: StoredCatalog<'_>) -> Catalog {
+        Catalog {
+            dictionary: dictionary.into_owned(),
+            totals: totals.into(),
+            chunks: chunks.into(),
+            series: series.into(),
+        }
+    }
+}
+
 impl Catalog {
+    pub(super) fn encode(&self) -> Vec<u8> {
+        let Catalog { dictionary, totals, chunks, series } = self;
+        let (version, dictionary) = (FORMAT_VERSION, Cow::Borrowed(dictionary));
+        pack(&StoredCatalog {
+            version,
+            dictionary,
+            totals: totals.into(),
+            chunks: chunks.into(),
+            series: series.into(),
+        })
+    }
+
     /// Decodes the bytes of [`PartEntry::catalog`].
     pub fn decode(part: &PartEntry, bytes: &[u8]) -> Result<Catalog, Error> {
-        let mut catalog: Catalog = unpack(&part.catalog.inflate(bytes)?)?;
+        let mut catalog: Catalog = upgrade::catalog(&part.catalog.inflate(bytes)?)?;
         ensure(catalog.dictionary.is_consistent(), "a label names no string")?;
         ensure(catalog.agrees_with(part), "a catalog disagrees with the directory")?;
         let base = part.catalog.range().end;

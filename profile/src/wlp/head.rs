@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::error::ensure;
-use super::section::{deflate, pack, unpack};
-use super::{Error, Section};
+use super::section::{deflate, pack};
+use super::{Error, Section, upgrade};
 use crate::{Diagnostics, Window};
 
 /// The first bytes of every `.wlp` file. The line ending shows up a transfer in text mode.
@@ -30,13 +30,18 @@ pub struct Head {
 impl Head {
     /// How many bytes from the start of the file [`Head::decode`] needs, given at least the preamble.
     pub fn end(file_start: &[u8]) -> Result<u64, Error> {
-        Ok(Self::section(file_start)?.range().end)
+        Ok(Self::preamble(file_start)?.1.range().end)
+    }
+
+    /// The version of the format that the file was written in, given at least the preamble.
+    pub fn version(file_start: &[u8]) -> Result<u32, Error> {
+        Ok(Self::preamble(file_start)?.0)
     }
 
     pub fn decode(file_start: &[u8]) -> Result<Head, Error> {
-        let section = Self::section(file_start)?;
+        let section = Self::preamble(file_start)?.1;
         let bytes = file_start[PREAMBLE_BYTES..].get(..section.length as usize).ok_or(Error::Truncated)?;
-        let mut head: Head = unpack(&section.inflate_up_to(bytes, MAX_HEAD_BYTES)?)?;
+        let mut head: Head = upgrade::head(Self::version(file_start)?, &section.inflate_up_to(bytes, MAX_HEAD_BYTES)?)?;
         head.summary.rebase(section.range().end);
         head.directory.iter_mut().for_each(|directory| directory.rebase(section.range().end));
         Ok(head)
@@ -49,7 +54,8 @@ impl Head {
         [&MAGIC[..], &numbers.map(u32::to_le_bytes).concat(), &deflated].concat()
     }
 
-    fn section(file_start: &[u8]) -> Result<Section, Error> {
+    /// The version, and where the head lies.
+    fn preamble(file_start: &[u8]) -> Result<(u32, Section), Error> {
         if !file_start.starts_with(&MAGIC[..4]) {
             return Err(Error::NotWlp);
         }
@@ -60,7 +66,9 @@ impl Head {
         match number(8) {
             0 => Err(Error::Damaged("it has no version")),
             newer if newer > FORMAT_VERSION => Err(Error::Newer(newer)),
-            _ => Ok(Section { offset: PREAMBLE_BYTES as u64, length: number(12), checksum: number(16) }),
+            version => {
+                Ok((version, Section { offset: PREAMBLE_BYTES as u64, length: number(12), checksum: number(16) }))
+            }
         }
     }
 }

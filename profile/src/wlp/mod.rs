@@ -17,6 +17,7 @@ mod outline;
 mod planes;
 mod section;
 mod series;
+mod upgrade;
 mod write;
 
 pub use catalog::{Catalog, ChunkEntry, SeriesEntry};
@@ -28,4 +29,4 @@ pub use head::{FORMAT_VERSION, Head, MAGIC, PREAMBLE_BYTES};
 pub use outline::{OUTLINE_CELLS, OutlineRow};
 pub use section::Section;
 pub use series::Series;
-pub use write::{EncodedPart, Figures, Timeline, assemble, write};
+pub use write::{EncodedPart, Figures, Timeline, assemble, pieces, write};

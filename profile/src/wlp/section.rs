@@ -1,3 +1,4 @@
+use std::cell::RefCell;
 use std::io::{Read, Write};
 use std::ops::Range;
 
@@ -74,6 +75,10 @@ pub(super) fn pack(value: &impl Serialize) -> Vec<u8> {
 }
 
 pub(super) fn deflate(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::new(4));
-    encoder.write_all(bytes).and_then(|()| encoder.finish()).expect("writing to memory cannot fail")
+    thread_local! {
+        // Its state takes 300 kB. With a new one for each of many small sections, the heap is left full of holes.
+        static ENCODER: RefCell<DeflateEncoder<Vec<u8>>> = RefCell::new(DeflateEncoder::new(Vec::new(), Compression::new(4)));
+    }
+    let deflated = ENCODER.with_borrow_mut(|encoder| encoder.write_all(bytes).and_then(|()| encoder.reset(Vec::new())));
+    deflated.expect("writing to memory cannot fail")
 }

@@ -1,8 +1,10 @@
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 
 use super::chunk::{self, MAX_CHUNK_EVENTS};
 use super::section::{deflate, pack};
-use super::{Catalog, ChunkEntry, CounterEntry, Directory, Head, PartEntry, Section, TrackEntry, series};
+use super::{Catalog, ChunkEntry, CounterEntry, Directory, Error, Head, PartEntry, Section, TrackEntry, series};
 use crate::{Counter, Diagnostics, Part, Profile, Track, Window};
 
 /// What `warplens-analysis` computed. The file stores both as they are.
@@ -35,6 +37,11 @@ pub fn write(profile: &Profile, figures: &Figures) -> Vec<u8> {
 
 /// The file for parts that are already encoded.
 pub fn assemble(timeline: Timeline<'_>, diagnostics: &Diagnostics, figures: &Figures) -> Vec<u8> {
+    pieces(timeline, diagnostics, figures).concat()
+}
+
+/// That file in pieces, to write one after another without copying any part.
+pub fn pieces<'a>(timeline: Timeline<'a>, diagnostics: &Diagnostics, figures: &Figures) -> Vec<Cow<'a, [u8]>> {
     let (parts, excerpt) = match timeline {
         Timeline::Whole(parts) => (Some(parts), None),
         Timeline::Excerpt(parts, window) => (Some(parts), Some(window)),
@@ -45,10 +52,8 @@ pub fn assemble(timeline: Timeline<'_>, diagnostics: &Diagnostics, figures: &Fig
     let directory = parts.map(|parts| Section::append(&mut body, &deflate(&pack(&directory_of(parts)))));
     let head =
         Head { headline: figures.headline.clone(), diagnostics: diagnostics.clone(), summary, directory, excerpt };
-    let mut file = head.encode();
-    file.append(&mut body);
-    parts.into_iter().flatten().for_each(|part| file.extend_from_slice(&part.bytes));
-    file
+    let parts = parts.into_iter().flatten().map(|part| Cow::Borrowed(&part.bytes[..]));
+    [head.encode().into(), body.into()].into_iter().chain(parts).collect()
 }
 
 fn directory_of(parts: &[EncodedPart]) -> Directory {
@@ -65,6 +70,12 @@ fn directory_of(parts: &[EncodedPart]) -> Directory {
 impl EncodedPart {
     pub fn all(profile: &Profile) -> Vec<EncodedPart> {
         profile.parts.par_iter().map(EncodedPart::new).collect()
+    }
+
+    /// Its events, with the process of its entry.
+    pub fn decode(&self) -> Result<Part, Error> {
+        let entry = PartEntry { catalog: Section { offset: 0, ..self.entry.catalog }, ..self.entry.clone() };
+        super::file::decode_part(&self.bytes, &entry)
     }
 
     pub fn new(part: &Part) -> EncodedPart {
@@ -88,7 +99,7 @@ impl EncodedPart {
             catalog.series.push(placed.collect());
         }
         let mut bytes = Vec::new();
-        let catalog = Section::append(&mut bytes, &deflate(&pack(&catalog)));
+        let catalog = Section::append(&mut bytes, &deflate(&catalog.encode()));
         bytes.append(&mut body);
         let counters = part.counters.iter().map(counter_entry).collect();
         let entry = PartEntry { process: part.process.clone(), tracks, counters, catalog, length: bytes.len() as u64 };

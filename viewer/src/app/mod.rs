@@ -1,18 +1,20 @@
 //! The root of the page: it shows what the manifest names, or the files that the user brought.
 
 mod crash;
-pub mod files;
+mod drop;
 
 use leptos::prelude::*;
 use warplens_analysis::page::{MANIFEST_ELEMENT, Manifest};
 use wasm_bindgen::prelude::wasm_bindgen;
 
-use self::files::{DropTarget, Files, Welcome};
+use self::drop::{DropTarget, Welcome};
+use crate::files::Files;
 use crate::report::{FilesPage, ReportPage};
 use crate::router::Router;
 use crate::site::Site;
 use crate::source::LoadError;
 use crate::theme::Theme;
+use crate::timeline;
 use crate::ui::{KeysDialog, problem_page};
 
 #[wasm_bindgen(start)]
@@ -34,7 +36,7 @@ fn App() -> impl IntoView {
     view! {
         <div class="app">{page}</div>
         <DropTarget />
-        <KeysDialog />
+        <KeysDialog timeline=timeline::KEYS />
     }
 }
 

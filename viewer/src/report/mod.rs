@@ -15,7 +15,7 @@ use warplens_analysis::{page, units};
 
 pub use self::open::OpenReport;
 use self::open::Report;
-use crate::app::files::Files;
+use crate::files::Files;
 use crate::ui::{TopBar, load, problem_page, with_code};
 
 /// What a site adds to a report.

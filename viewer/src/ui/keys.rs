@@ -8,7 +8,6 @@ use web_sys::{Element, HtmlDialogElement, KeyboardEvent};
 
 use super::Icon;
 use crate::browser::{find, painted};
-use crate::timeline;
 
 const SEARCH_FIELD: &str = "main input[type=search]";
 const PAGE_KEYS: &[(&str, &str)] =
@@ -22,7 +21,7 @@ const TABLE_KEYS: &[(&str, &str)] = &[
 ];
 
 #[component]
-pub fn KeysDialog() -> impl IntoView {
+pub fn KeysDialog(timeline: &'static [(&'static str, &'static str)]) -> impl IntoView {
     window_event_listener(ev::keydown, |event| {
         if is_command(&event) && obey(&event.key()).is_some() {
             event.prevent_default();
@@ -32,7 +31,7 @@ pub fn KeysDialog() -> impl IntoView {
         let line = |&(keys, meaning)| view! { <dt><kbd>{keys}</kbd></dt><dd>{meaning}</dd> };
         view! { <section><h3>{title}</h3><dl>{keys.iter().map(line).collect_view()}</dl></section> }
     };
-    let groups = [("Everywhere", PAGE_KEYS), ("Tables", TABLE_KEYS), ("Timeline", timeline::KEYS)];
+    let groups = [("Everywhere", PAGE_KEYS), ("Tables", TABLE_KEYS), ("Timeline", timeline)];
     let close = |_| _ = dialog().map(|dialog| dialog.close());
     view! {
         <dialog id="keys" aria-labelledby="keys-title">

@@ -4,8 +4,8 @@ use wasm_bindgen_futures::JsFuture;
 
 use super::Icon;
 use super::keys::show_keys;
-use crate::app::files::Files;
 use crate::browser::sleep;
+use crate::files::Files;
 use crate::router::Router;
 use crate::theme::Theme;
 

@@ -9,8 +9,9 @@ use super::Document;
 use super::tables::View;
 
 /// The tables in the order of reading, with their headings and how many rows each shows.
-const SECTIONS: [(Table, &str, usize); 11] = [
+const SECTIONS: [(Table, &str, usize); 12] = [
     (Table::Tree, "Ranges", 15),
+    (Table::Ranges, "Ranges", 15),
     (Table::Kernels, "Kernels", 8),
     (Table::Routines, "Routines", 5),
     (Table::Graphs, "Graphs", 5),
@@ -54,6 +55,8 @@ pub fn overview(run: &crate::Run, top: Option<usize>) -> Document {
 fn is_worth_showing(summary: &Summary, table: Table) -> bool {
     let rows = |table| summary.whole.rows(table).len();
     match table {
+        // Totals have ranges, but not how they nest.
+        Table::Ranges => summary.has(Table::Ranges) && !summary.has(Table::Tree),
         Table::Ranks => summary.ranks.len() > 1,
         Table::Routines => (1..rows(Table::Kernels)).contains(&rows(Table::Routines)),
         _ => summary.has(table),

@@ -1,0 +1,82 @@
+//! What the readers need of this program: a terminal, temporary folders, and NVIDIA's `nsys`.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use warplens_import::{Host, Notice, Progress, Scratch};
+
+use crate::output;
+use crate::progress::Task;
+use crate::temporary::Private;
+
+/// `nsys` is the program to export reports with, if not the one on `PATH`.
+pub fn with_nsys(nsys: Option<&Path>) -> Arc<dyn Host> {
+    Arc::new(Program { nsys: nsys.map(Path::to_owned) })
+}
+
+struct Program {
+    nsys: Option<PathBuf>,
+}
+
+struct Export {
+    path: PathBuf,
+    _folder: Private,
+}
+
+impl AsRef<Path> for Export {
+    fn as_ref(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl Host for Program {
+    fn scratch_folder(&self) -> Result<Scratch> {
+        Ok(Box::new(Private::new()?))
+    }
+
+    fn export_report(&self, path: &Path, content: &Path) -> Result<Scratch> {
+        let (folder, name) = (Private::new()?, path.file_name().unwrap_or_default().display().to_string());
+        let [report, export] = ["report.nsys-rep", "export.sqlite"].map(|name| folder.as_ref().join(name));
+        // nsys goes by the extension, and whatever it writes beside the report stays in the temporary folder.
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(content.canonicalize()?, &report).context("cannot link to it")?;
+        #[cfg(not(unix))]
+        std::fs::copy(content, &report).context("cannot copy it")?;
+
+        let program = self.nsys.as_deref().unwrap_or(Path::new("nsys"));
+        let mut command = Command::new(program);
+        command.args(["export", "--type", "sqlite", "--output"]).arg(&export).arg(&report);
+        let task = Task::open_ended(&format!("nsys is exporting {name}"));
+        let outcome = command.env("TMPDIR", folder.as_ref()).stdin(Stdio::null()).output();
+        drop(task);
+
+        let advice = format!("run `nsys export --type sqlite {name}` on the machine that recorded it");
+        let outcome = match outcome {
+            Err(error) if error.kind() == ErrorKind::NotFound && self.nsys.is_none() => {
+                bail!("only nsys can read this report, and there is none on PATH: give one with --nsys, or {advice}")
+            }
+            outcome => outcome.with_context(|| format!("cannot run {}", program.display()))?,
+        };
+        let said = String::from_utf8_lossy(&outcome.stderr).replace(&*report.to_string_lossy(), &name);
+        let why =
+            said.lines().map(str::trim).rfind(|line| !line.is_empty()).map_or(outcome.status.to_string(), Into::into);
+        ensure!(
+            outcome.status.success() && export.is_file(),
+            "nsys cannot export it ({why}), so it is damaged or from a newer nsys: {advice}"
+        );
+        Ok(Box::new(Export { path: export, _folder: folder }))
+    }
+
+    fn progress(&self, title: &str, total: u64) -> Progress {
+        let task = Task::counted(title, total);
+        Box::new(move |units| task.advance(units))
+    }
+
+    fn notify(&self, notice: Notice) {
+        // A run and each of its baselines would all say the same.
+        if matches!(notice, Notice::ProfilerSaid(_)) { output::warn_once(notice) } else { output::warn(notice) }
+    }
+}

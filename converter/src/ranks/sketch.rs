@@ -1,0 +1,53 @@
+//! What numbering and aligning need to know of a process, so that its events can be put away.
+
+use std::collections::BTreeMap;
+
+use warplens_import::Standing;
+use warplens_profile::{Part, Process, TrackKind, Window};
+
+/// No rank leaves one of these before all have entered it, so they end at nearly the same moment.
+const SYNCHRONISING: [&str; 7] = [
+    "MPI_Allgather",
+    "MPI_Allgatherv",
+    "MPI_Allreduce",
+    "MPI_Alltoall",
+    "MPI_Barrier",
+    "MPI_Reduce_scatter",
+    "MPI_Reduce_scatter_block",
+];
+
+/// A process's calls of each synchronising collective, in order, on its trace's clock.
+pub(super) type Collectives = BTreeMap<&'static str, Vec<Window>>;
+
+pub struct Sketch<E> {
+    pub process: Process,
+    pub events: E,
+    pub(super) standing: Standing,
+    /// On its trace's clock.
+    pub(super) extent: Option<Window>,
+    pub(super) collectives: Collectives,
+}
+
+impl<E> Sketch<E> {
+    /// `put_away` gives the form in which the events are kept.
+    pub fn of(part: Part, put_away: impl FnOnce(Part) -> E) -> Sketch<E> {
+        let mut collectives = Collectives::new();
+        for span in part.tracks_of(TrackKind::Mpi).flat_map(|track| track.spans.iter()) {
+            if let Ok(index) = SYNCHRONISING.binary_search(&part.dictionary.name(span.label)) {
+                collectives
+                    .entry(SYNCHRONISING[index])
+                    .or_default()
+                    .push(span.window().shifted(part.process.offset_ns));
+            }
+        }
+        collectives.values_mut().for_each(|windows| windows.sort_by_key(|window| window.start));
+        let extent = part.extent().map(|extent| extent.shifted(part.process.offset_ns));
+        Sketch {
+            process: part.process.clone(),
+            standing: Standing::of(&part),
+            extent,
+            collectives,
+            events: put_away(part),
+        }
+    }
+}
