@@ -18,6 +18,10 @@ inputs:
       that a line's pattern matches are the ranks of one run.
   repeats:
     description: Further recordings of the same code, one a line. The run's figures are their medians.
+  counters:
+    description: >-
+      Hardware counter results of the same program, as one path or pattern a line: Nsight Compute's CSV or .ncu-rep, or
+      a folder from rocprof-compute or rocprofv3.
   metrics:
     description: >-
       Figures of your own, one a line, such as grind=1.52 ns. Add ,higher if higher is better, and ,gate to let it
@@ -116,6 +120,7 @@ runs:
         INPUT_CASE: ${{ inputs.case }}
         INPUT_BASELINES: ${{ inputs.baselines }}
         INPUT_REPEATS: ${{ inputs.repeats }}
+        INPUT_COUNTERS: ${{ inputs.counters }}
         INPUT_METRICS: ${{ inputs.metrics }}
         INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
         INPUT_ACCEPT_TRAILER: ${{ inputs.accept-trailer }}

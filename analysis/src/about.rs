@@ -25,7 +25,13 @@ pub(crate) fn describe(outlines: &[Outline], too_deep: u64) -> Run {
         .iter()
         .enumerate()
         .flat_map(|(part, outline)| outline.gpus.iter().map(move |id| (part, &outline.process.devices[id.index()])));
-    let used: Vec<_> = used.collect();
+    // Counter results name their GPU, though they have no events on it.
+    let named = ranks
+        .iter()
+        .filter(|it| it.extent.is_none())
+        .flat_map(|it| &it.process.devices)
+        .filter(|it| it.model.is_some());
+    let used: Vec<_> = used.chain(named.map(|device| (0, device))).collect();
     // A GPU without hardware ids is taken to be its process's own.
     let gpus = sorted_once(used.iter().map(|&(part, device)| device.identity.ok_or((part, device.number))));
     let starts = processes

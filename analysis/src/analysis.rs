@@ -1,13 +1,17 @@
 //! A run as analysis leaves it, and how that stands in a `.wlp` file.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
-use warplens_profile::Diagnostics;
 use warplens_profile::wlp::Figures;
+use warplens_profile::{Diagnostics, GpuSpec};
 
 use crate::compare::Repeats;
+use crate::flow::Flow;
 use crate::measure::Measures;
 use crate::source::Sources;
-use crate::{Caveat, Metric, Observation, Role, Rules, Summary, compat};
+use crate::tuning::{Counters, Occupancy};
+use crate::{Caveat, Extra, Metric, Observation, Role, RowId, Rules, Summary, compat};
 
 /// Goes up when a figure changes its meaning or method. New fields need only a default.
 pub const SUMMARY_VERSION: u32 = 2;
@@ -34,6 +38,14 @@ pub struct Facts {
     /// The user's own figures.
     pub metrics: Vec<Metric>,
     pub sources: Sources,
+    /// The GPU, if all are alike and the trace describes them.
+    pub gpu: Option<GpuSpec>,
+    /// By row of `kernels`.
+    pub occupancy: BTreeMap<RowId, Occupancy>,
+    pub counters: Option<Counters>,
+    pub flow: Flow,
+    /// Only in a headline, which lacks their rows.
+    pub(crate) extras: Vec<Extra>,
     /// `None` if only the summary is known.
     pub(crate) measures: Option<Measures>,
     #[serde(skip)]
@@ -81,7 +93,8 @@ impl Facts {
     /// What a `.wlp` file stores of the run that these facts and `summary` are of.
     pub fn to_figures(&self, summary: &Summary) -> Figures {
         let (observations, metrics) = (self.observations.clone(), self.metrics.clone());
-        let for_headline = Facts { observations, metrics, is_current: self.is_current, ..Facts::default() };
+        let extras = Extra::ALL.into_iter().filter(|&extra| self.has(extra)).collect();
+        let for_headline = Facts { observations, metrics, extras, is_current: self.is_current, ..Facts::default() };
         Figures { headline: encode(&summary.headline(), Some(&for_headline)), summary: encode(summary, Some(self)) }
     }
 
@@ -99,7 +112,7 @@ impl Facts {
 
 impl Stored<Summary, Facts> {
     pub fn decode(bytes: &[u8]) -> Result<Self, UnreadableSummary> {
-        let stored: Self = rmp_serde::from_slice(bytes).map_err(|_| UnreadableSummary)?;
+        let stored: Self = crate::unpack::from_slice(bytes).ok_or(UnreadableSummary)?;
         let mut nodes = stored.summary.icicle.iter().enumerate();
         let is_tree = nodes.all(|(index, node)| node.parent.is_none_or(|parent| (parent as usize) < index));
         is_tree.then_some(stored).ok_or(UnreadableSummary)

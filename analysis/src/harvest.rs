@@ -5,6 +5,7 @@ use warplens_profile::Window;
 use crate::Breakdown;
 use crate::activity::{self, Overview};
 use crate::findings::{IdleTime, SharedGpus};
+use crate::flow::{Lanes, Stretch};
 use crate::icicle::Sampled;
 use crate::index::{PartIndex, Parts};
 use crate::measure::Gathered;
@@ -22,10 +23,11 @@ pub(crate) struct Harvest {
     pub windows: Vec<Vec<Window>>,
     pub breakdowns: Vec<Option<Breakdown>>,
     pub busy_shares: Vec<Vec<f64>>,
+    pub lanes: Vec<Lanes>,
 }
 
 impl Harvest {
-    pub fn of(parts: &Parts<'_>, scope: Scope<'_>, overview: Option<&Overview>) -> Harvest {
+    pub fn of(parts: &Parts<'_>, scope: Scope<'_>, overview: Option<&Overview>, stretch: Option<Stretch>) -> Harvest {
         let (has_gpu, shared) =
             (parts.outlines.iter().any(|part| !part.gpus.is_empty()), SharedGpus::of(parts.outlines));
         let over_time = |index: &PartIndex<'_>| {
@@ -41,6 +43,7 @@ impl Harvest {
                 idle,
                 sampled: Sampled::of(index, scope),
                 too_deep_ranges: index.paths.too_deep_ranges,
+                lanes: Vec::from_iter(stretch.map(|stretch| Lanes::of(index, stretch.window))),
                 windows: vec![windows],
                 breakdowns: vec![breakdown],
                 busy_shares: Vec::from_iter(overview.and_then(|overview| overview.busy_shares(index))),
@@ -62,6 +65,7 @@ impl Harvest {
         self.idle.absorb(other.idle);
         self.sampled.absorb(other.sampled);
         self.too_deep_ranges += other.too_deep_ranges;
+        self.lanes.extend(other.lanes);
         self.windows.extend(other.windows);
         self.breakdowns.extend(other.breakdowns);
         self.busy_shares.extend(other.busy_shares);

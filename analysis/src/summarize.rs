@@ -1,16 +1,18 @@
 //! The order in which a run is analysed.
 
+use rayon::prelude::*;
 use warplens_profile::wlp::EncodedPart;
-use warplens_profile::{Diagnostics, Profile, Window};
+use warplens_profile::{Annex, Diagnostics, Profile, Window};
 
 use crate::activity::Overview;
 use crate::findings::{self, Evidence};
+use crate::flow::{self, Stretch};
 use crate::harvest::Harvest;
 use crate::index::{Parts, RangeNames, Store};
 use crate::tally::{Counted, Counting, Scope};
 use crate::{
     Analysis, Facts, Occasional, RowRef, Steps, Summary, Surge, Table, Tables, about, activity, compat, icicle,
-    measure, names, steps, words,
+    measure, names, steps, tuning, words,
 };
 
 const MAX_OCCASIONAL: usize = 5;
@@ -43,7 +45,12 @@ fn suggest(repeating: &[String]) -> String {
 
 /// Computes every figure of a run. The result does not depend on the number of threads.
 pub fn analyse(profile: &Profile, options: &Options) -> Result<Analysis, UnknownStep> {
-    analyse_parts(Store::Decoded(&profile.parts), &profile.diagnostics, options)
+    analyse_with_annexes(profile, &[], options)
+}
+
+/// Like [`analyse`], with the annex of each part, which adds occupancy and messages.
+pub fn analyse_with_annexes(profile: &Profile, annexes: &[Annex], options: &Options) -> Result<Analysis, UnknownStep> {
+    analyse_parts(Store::Decoded(&profile.parts), annexes, &profile.diagnostics, options)
 }
 
 /// Gives what [`analyse`] does, while only a few parts are decoded at a time. One that cannot be decoded is empty.
@@ -52,11 +59,17 @@ pub fn analyse_encoded(
     diagnostics: &Diagnostics,
     options: &Options,
 ) -> Result<Analysis, UnknownStep> {
-    analyse_parts(Store::Encoded(parts), diagnostics, options)
+    let annexes: Vec<Annex> = parts.par_iter().map(|part| part.annex().unwrap_or_default()).collect();
+    analyse_parts(Store::Encoded(parts), &annexes, diagnostics, options)
 }
 
 /// It visits each part four times: for its names, its steps, its rows, and the course of the largest rows.
-fn analyse_parts(store: Store<'_>, diagnostics: &Diagnostics, options: &Options) -> Result<Analysis, UnknownStep> {
+fn analyse_parts(
+    store: Store<'_>,
+    annexes: &[Annex],
+    diagnostics: &Diagnostics,
+    options: &Options,
+) -> Result<Analysis, UnknownStep> {
     let (outlines, spelled) = store.survey();
     let (folded, exact) = (RangeNames::folded(&spelled), options.exact_names.then(|| RangeNames::exact(&spelled)));
     drop(spelled);
@@ -65,8 +78,9 @@ fn analyse_parts(store: Store<'_>, diagnostics: &Diagnostics, options: &Options)
     let scope = found.as_ref().map_or(Scope::None, |found| Scope::Steady(&found.steady));
 
     let overview = about::extent(&outlines).map(|extent| Overview::new(&outlines, extent));
-    let Harvest { rows, measures, idle, sampled, too_deep_ranges, windows, breakdowns, busy_shares } =
-        Harvest::of(&parts, scope, overview.as_ref());
+    let stretch = about::extent(&outlines).and_then(|extent| Stretch::choose(&outlines, extent, found.as_ref()));
+    let Harvest { lanes, rows, measures, idle, sampled, too_deep_ranges, windows, breakdowns, busy_shares } =
+        Harvest::of(&parts, scope, overview.as_ref(), stretch);
     let Counted { whole, in_scope } = rows.finish(parts.names, scope);
     let (steady, ranks) = (found.is_some().then_some(in_scope), activity::of_ranks(&outlines, &windows, &breakdowns));
 
@@ -74,6 +88,8 @@ fn analyse_parts(store: Store<'_>, diagnostics: &Diagnostics, options: &Options)
     let measures = measure::measure(&parts, measures, &whole, found.as_ref().zip(steady.as_ref()));
     let divisor = windows.iter().map(Vec::len).sum::<usize>().max(1) as f64;
     let breakdown = activity::breakdown(&ranks);
+    let flow = flow::follow((&outlines, annexes), &lanes, stretch, (breakdown, &windows));
+    let gpu = tuning::common_gpu(annexes);
     let evidence = breakdown.map(|breakdown| Evidence {
         outlines: &outlines,
         names: parts.names,
@@ -84,6 +100,9 @@ fn analyse_parts(store: Store<'_>, diagnostics: &Diagnostics, options: &Options)
         ranks: &ranks,
         directions: &measures.directions,
         breakdown,
+        flow: &flow,
+        gpu,
+        overlap: measures.steady.as_ref().unwrap_or(&measures.whole).overlap,
         divisor,
     });
     let observations = evidence.as_ref().map_or(Vec::new(), findings::find);
@@ -99,7 +118,9 @@ fn analyse_parts(store: Store<'_>, diagnostics: &Diagnostics, options: &Options)
         steady,
         overview: overview.map_or(Vec::new(), |overview| overview.finish(&busy_shares)),
     };
-    let facts = Facts { observations, measures: Some(measures), is_current: true, ..Facts::default() };
+    let occupancy = tuning::occupancies(&summary, gpu, annexes);
+    let facts =
+        Facts { observations, gpu, occupancy, flow, measures: Some(measures), is_current: true, ..Facts::default() };
     Ok(Analysis { summary, facts, diagnostics: diagnostics.clone() })
 }
 

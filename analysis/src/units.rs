@@ -15,6 +15,11 @@ pub fn bytes(count: f64) -> String {
     scaled(count, &["B", "kB", "MB", "GB", "TB"])
 }
 
+/// `21.4 GFLOP`.
+pub fn flops(count: f64) -> String {
+    scaled(count, &["FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP", "PFLOP"])
+}
+
 /// A figure in a unit of the user's own, which may be empty: `1.52 ns`, `48,200`, `3.10e-7`.
 pub fn quantity(value: f64, unit: &str) -> String {
     let number = match value.abs() {

@@ -1,4 +1,4 @@
-//! What the readers need of this program: a terminal, temporary folders, and NVIDIA's `nsys`.
+//! What the readers need of this program: a terminal, temporary folders, and NVIDIA's `nsys` and `ncu`.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -39,13 +39,7 @@ impl Host for Program {
 
     fn export_report(&self, path: &Path, content: &Path) -> Result<Scratch> {
         let (folder, name) = (Private::new()?, path.file_name().unwrap_or_default().display().to_string());
-        let [report, export] = ["report.nsys-rep", "export.sqlite"].map(|name| folder.as_ref().join(name));
-        // nsys goes by the extension, and whatever it writes beside the report stays in the temporary folder.
-        #[cfg(unix)]
-        std::os::unix::fs::symlink(content.canonicalize()?, &report).context("cannot link to it")?;
-        #[cfg(not(unix))]
-        std::fs::copy(content, &report).context("cannot copy it")?;
-
+        let (report, export) = (link_in(&folder, "report.nsys-rep", content)?, folder.as_ref().join("export.sqlite"));
         let program = self.nsys.as_deref().unwrap_or(Path::new("nsys"));
         let mut command = Command::new(program);
         command.args(["export", "--type", "sqlite", "--output"]).arg(&export).arg(&report);
@@ -70,6 +64,30 @@ impl Host for Program {
         Ok(Box::new(Export { path: export, _folder: folder }))
     }
 
+    fn export_counters(&self, path: &Path, content: &Path) -> Result<Scratch> {
+        let (folder, name) = (Private::new()?, path.file_name().unwrap_or_default().display().to_string());
+        let (report, export) = (link_in(&folder, "report.ncu-rep", content)?, folder.as_ref().join("export.csv"));
+        let mut command = Command::new("ncu");
+        command
+            .arg("--import")
+            .arg(&report)
+            .args(["--csv", "--page", "raw", "--print-units", "base"])
+            .env("LC_ALL", "C");
+        let _task = Task::open_ended(&format!("ncu is exporting {name}"));
+        let advice =
+            format!("run `ncu --import {name} --csv --page raw > counters.csv` on the machine that recorded it");
+        match command.stdin(Stdio::null()).stdout(std::fs::File::create(&export)?).output() {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                bail!("only ncu can read this report, and there is none on PATH: {advice}")
+            }
+            outcome => ensure!(
+                outcome.context("cannot run ncu")?.status.success(),
+                "ncu cannot export it, so it is damaged or from a newer ncu: {advice}"
+            ),
+        }
+        Ok(Box::new(Export { path: export, _folder: folder }))
+    }
+
     fn progress(&self, title: &str, total: u64) -> Progress {
         let task = Task::counted(title, total);
         Box::new(move |units| task.advance(units))
@@ -79,4 +97,14 @@ impl Host for Program {
         // A run and each of its baselines would all say the same.
         if matches!(notice, Notice::ProfilerSaid(_)) { output::warn_once(notice) } else { output::warn(notice) }
     }
+}
+
+/// NVIDIA's tools go by the extension, and whatever they write beside a report then stays in `folder`.
+fn link_in(folder: &Private, name: &str, report: &Path) -> Result<PathBuf> {
+    let link = folder.as_ref().join(name);
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(report.canonicalize()?, &link).context("cannot link to it")?;
+    #[cfg(not(unix))]
+    std::fs::copy(report, &link).context("cannot copy it")?;
+    Ok(link)
 }

@@ -1,13 +1,13 @@
 //! One run of a program, from whatever inputs the user gave.
 
+mod counters;
 mod events;
 mod join;
 mod wlp_file;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -60,16 +60,26 @@ impl Run {
         settings: &Settings,
         compress: Compress,
     ) -> Result<Run> {
-        let (wlp_paths, trace_paths) = sort_inputs(inputs)?;
+        let (wlp_paths, others) = sort_inputs(inputs)?;
+        let counters::Sorted { traces: trace_paths, with_counters, only_counters } = counters::sort(others);
         let opened: Vec<Result<WlpFile>> = wlp_paths.par_iter().map(|path| WlpFile::open(path)).collect();
         let mut files = opened.into_iter().collect::<Result<Vec<_>>>()?;
-        let run = if files.len() == 1 && trace_paths.is_empty() {
+        let has_trace = only_counters.is_empty() || !files.is_empty() || !trace_paths.is_empty();
+        let mut run = if !has_trace {
+            Run::of_counters(&only_counters, settings)?
+        } else if files.len() == 1 && trace_paths.is_empty() {
             Run::from_file(files.remove(0), settings)?
         } else {
             let stored = files.first().and_then(|file| file.analysis().ok());
             let (parts, diagnostics) = join(&trace_paths, &files, settings.nsys.as_deref(), launcher_rank)?;
             Run::analyse(parts, diagnostics, &with_stored(settings, stored.as_ref()), compress)?.keeping(stored)
         };
+        if has_trace {
+            // Counters that merely lie beside a trace must not keep it from being read.
+            run.add_counters(&with_counters)
+                .unwrap_or_else(|error| output::warn(format!("passed over the counters in {error:#}")));
+            run.add_counters(&only_counters)?;
+        }
         run.diagnostics.iter().for_each(output::warn_once);
         run.facts.lost_launches().into_iter().for_each(output::warn_once);
         Ok(run)
@@ -84,7 +94,7 @@ impl Run {
     pub fn wlp(&self) -> Result<Cow<'_, [u8]>> {
         let figures = || self.facts.to_figures(&self.summary);
         match &self.events {
-            Where::InFile(file) if self.is_amended => Ok(file.with_figures(&figures())?.into()),
+            Where::InFile(file) if self.is_amended => Ok(file.with_figures(&figures(), &self.diagnostics)?.into()),
             Where::InFile(file) => file.bytes(),
             Where::InMemory(events) => {
                 Ok(wlp::assemble(Timeline::Whole(&events.encoded()), &self.diagnostics, &figures()).into())
@@ -93,11 +103,11 @@ impl Run {
     }
 
     /// Writes [`Run::wlp`] without making a copy of the events.
-    pub(crate) fn write_wlp(&self, output: &mut dyn Write) -> Result<()> {
-        let Where::InMemory(events) = &self.events else { return Ok(output.write_all(&self.wlp()?)?) };
+    pub(crate) fn write_wlp(&self, path: &Path) -> Result<()> {
+        let Where::InMemory(events) = &self.events else { return output::write(path, &self.wlp()?) };
         let (parts, figures) = (events.encoded(), self.facts.to_figures(&self.summary));
         let pieces = wlp::pieces(Timeline::Whole(&parts), &self.diagnostics, &figures);
-        Ok(pieces.iter().try_for_each(|piece| output.write_all(piece))?)
+        output::write_with(path, |file| Ok(pieces.iter().try_for_each(|piece| file.write_all(piece))?))
     }
 
     /// They replace those of the same names.
@@ -119,6 +129,7 @@ impl Run {
     fn keeping(mut self, stored: Option<Analysis>) -> Run {
         if let Some(Analysis { facts, .. }) = stored {
             (self.facts.metrics, self.facts.sources) = (facts.metrics, facts.sources);
+            facts.counters.iter().for_each(|counters| self.set_counters(counters.to_run()));
         }
         self
     }

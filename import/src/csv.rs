@@ -40,6 +40,23 @@ impl Header {
         lines.find_map(|(number, line)| Header::parse(number, line, &classify))
     }
 
+    /// The first line anywhere in the file that holds `hint`, and that `classify` makes something of.
+    pub fn search<T>(
+        input: &Input,
+        hint: &str,
+        classify: impl Fn(&Header) -> Option<T>,
+    ) -> Result<Option<(Header, T)>> {
+        let (mut lines, mut line) = (Lines::new(input)?, Vec::new());
+        while lines.read(&mut line)? {
+            let found = memchr::memmem::find(&line, hint.as_bytes())
+                .and_then(|_| Header::parse(lines.number, &line, &classify));
+            if found.is_some() {
+                return Ok(found);
+            }
+        }
+        Ok(None)
+    }
+
     /// Each table of a file in which a tool's messages, which `is_message` knows, set several apart.
     pub fn find_all<T>(
         input: &Input,
@@ -90,6 +107,31 @@ impl Header {
         self.column(names)
             .map(Some)
             .with_context(|| format!("line {}: the header has no column {name}", self.line_number))
+    }
+
+    /// Visits each line under this header that has at least `least` fields, for as long as `visit` says so.
+    ///
+    /// Rows may be short, and a program's output may lie between them. It gives whether the last line was cut off.
+    pub fn ragged_rows(
+        &self,
+        input: &Input,
+        least: usize,
+        mut visit: impl FnMut(&Row) -> Result<bool>,
+    ) -> Result<bool> {
+        let (mut lines, mut is_cut_off) = (Lines::new(input)?, false);
+        let mut row = Row { header: self, line: Vec::new(), fields: Vec::new() };
+        while lines.read(&mut row.line)? {
+            split(&row.line, self.separator, &mut row.fields);
+            let is_whole = row.fields.len() >= least;
+            is_cut_off = !lines.was_terminated && !is_whole && !row.line.starts_with(b"==") && row.line.len() > 1;
+            if is_whole && lines.number > self.line_number && row.line != self.line {
+                row.fields.resize(row.fields.len().max(self.names.len()), 0..0);
+                if !visit(&row).with_context(|| format!("line {}", lines.number))? {
+                    break;
+                }
+            }
+        }
+        Ok(is_cut_off || input.ended_early())
     }
 
     /// Visits the rows under this header. A faulty row is an error, unless the file was cut off in it.
@@ -162,11 +204,15 @@ impl Row<'_> {
         if is_plain { Ok((!digits.is_empty()).then_some(value)) } else { self.unusual_uint(column) }
     }
 
+    pub fn has_decimal_comma(&self) -> bool {
+        self.header.separator == b';'
+    }
+
     pub fn float(&self, column: Column) -> Result<Option<f64>> {
         let text = self.text(column);
         let mut number = text.trim().to_owned();
         // Where semicolons separate, a comma is the decimal mark, and a point may separate thousands.
-        if self.header.separator == b';' {
+        if self.has_decimal_comma() {
             if number.split_once('.').is_some_and(|(whole, rest)| whole.len() <= 3 && rest.len() == 3) {
                 return Err(self.fault(column, "can be read in two ways: save it without thousands separators"));
             }

@@ -16,6 +16,11 @@ pub trait Host: Send + Sync {
     /// The SQLite export of the Nsight Systems report `content`. `path` is the input, which may be gzipped.
     fn export_report(&self, path: &Path, content: &Path) -> anyhow::Result<Scratch>;
 
+    /// The raw page of the Nsight Compute report `content`, as CSV.
+    fn export_counters(&self, _path: &Path, _content: &Path) -> anyhow::Result<Scratch> {
+        anyhow::bail!("only ncu can read this report: export it with `ncu --import FILE --csv --page raw`")
+    }
+
     /// Work of `total` units begins.
     fn progress(&self, _title: &str, _total: u64) -> Progress {
         Box::new(|_| {})

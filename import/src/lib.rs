@@ -5,6 +5,7 @@
 
 // The formats.
 mod chrome;
+pub mod counters;
 mod nsys;
 mod rocm;
 mod totals;
@@ -28,7 +29,7 @@ mod recorder;
 mod repairs;
 mod sqlite;
 
-use self::format::{Format, Reader};
+use self::format::{Format, Reader, Recording};
 pub use self::host::{Host, Notice, Progress, Scratch};
 pub use self::input::Input;
 pub use self::read::{Trace, holds_traces, read};

@@ -1,8 +1,10 @@
 //! Adds events as the formats give them, with the same names, lanes and repairs for all.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use warplens_profile::{
-    CopyDirection, Detail, LabelId, Launch, Owner, PartBuilder, Profile, ProfileBuilder, RangeStyle,
+    Allotment, Annex, CopyDirection, Detail, LabelId, Launch, Owner, PartBuilder, Profile, ProfileBuilder, RangeStyle,
 };
 
 use super::kernel_name::KernelNames;
@@ -86,6 +88,10 @@ impl Recorder {
         self.gpu(gpu, |_| label, timing)
     }
 
+    pub fn allot(&mut self, pid: u64, kernel: &str, launch: Launch, allotment: Allotment) {
+        self.builder.process(pid).annex.allot(self.kernel_names.plain(kernel), launch.shared_bytes, allotment);
+    }
+
     /// Adds a kernel whose name the trace lost.
     pub fn nameless_kernel(&mut self, gpu: Gpu, launch: Launch, timing: Timing) -> Result<()> {
         self.count("kernels have no name in the trace, and are listed together as `unknown kernel`");
@@ -150,6 +156,11 @@ impl Recorder {
         self.events = self.events.wrapping_add(1);
         if self.events.is_multiple_of(EVENTS_BETWEEN_CHECKS) { limits::check(&mut self.builder) } else { Ok(()) }
     }
+}
+
+/// By process id.
+pub fn take_annexes(builder: &mut ProfileBuilder) -> BTreeMap<u64, Annex> {
+    builder.processes().map(|part| (part.process.pid, std::mem::take(&mut part.annex))).collect()
 }
 
 /// The last part of a path, which is all of it that may be published.

@@ -45,6 +45,7 @@ pub fn survey(inputs: &[PathBuf], host: &Arc<dyn Host>, passed_over: &mut Passed
                 add(&mut groups[index], format, input, passed_over);
             }
             (input, None) if *was_named => bail!("{}: {}", path.display(), why_no_trace(&input)),
+            (input, None) if crate::counters::is_counter_file(&input) => {}
             (input, None) => passed_over.add(path, why_no_trace(&input)),
         }
     }
@@ -53,7 +54,7 @@ pub fn survey(inputs: &[PathBuf], host: &Arc<dyn Host>, passed_over: &mut Passed
 }
 
 /// Each file once, and whether the user named it.
-fn list_files(inputs: &[PathBuf], passed_over: &mut PassedOver) -> Result<Vec<(PathBuf, bool)>> {
+pub fn list_files(inputs: &[PathBuf], passed_over: &mut PassedOver) -> Result<Vec<(PathBuf, bool)>> {
     let (mut files, mut seen) = (Vec::new(), BTreeSet::new());
     for input in inputs {
         let is_folder = input.metadata().with_context(|| format!("cannot read {}", input.display()))?.is_dir();
@@ -81,7 +82,7 @@ fn list_files(inputs: &[PathBuf], passed_over: &mut PassedOver) -> Result<Vec<(P
     Ok(files)
 }
 
-fn recognise(path: &Path, host: &Arc<dyn Host>) -> Result<(Input, Option<usize>)> {
+pub fn recognise(path: &Path, host: &Arc<dyn Host>) -> Result<(Input, Option<usize>)> {
     let input = Input::open(path, host)?;
     // A folder of parts has a thousand of these, and asking each format about them is slow.
     if input.head().starts_with(&wlp::MAGIC) {

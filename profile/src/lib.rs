@@ -20,13 +20,16 @@
 //!
 //! Times are integer nanoseconds. A figure that a trace lacks is `None`, never zero.
 
+mod annex;
 mod builder;
 mod compat;
 mod counter;
 mod diagnostic;
 mod dictionary;
+mod gpu;
 mod hash;
 mod label;
+mod measured;
 mod part_builder;
 mod process;
 mod profile;
@@ -34,12 +37,15 @@ mod time;
 mod track;
 pub mod wlp;
 
+pub use annex::{Allotment, Annex, Communicator, Transfer, TransferKind};
 pub use builder::ProfileBuilder;
 pub use counter::Counter;
 pub use diagnostic::{Diagnostic, Diagnostics, Loss};
 pub use dictionary::{Dictionary, Frame, FrameId, LabelId, StringId};
+pub use gpu::{Architecture, GpuSpec, PeakSource, Peaks};
 pub use hash::stable_hash;
 pub use label::{CopyDirection, Detail, Label, Launch, RangeStyle};
+pub use measured::{CounterRun, Gauge, MeasuredKernel, MeasuredShape};
 pub use part_builder::PartBuilder;
 pub use process::{
     Alignment, Clock, Device, DeviceId, Owner, Process, Rank, RankSource, Stream, StreamId, Thread, ThreadId,

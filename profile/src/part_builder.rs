@@ -5,9 +5,9 @@ use rustc_hash::FxHashMap;
 
 use crate::dictionary::{Interner, Translation};
 use crate::{
-    CopyDirection, Counter, Detail, Device, DeviceId, Diagnostics, Dictionary, Frame, FrameId, Label, LabelId, Link,
-    Loss, Owner, Part, Process, Span, Spans, Stream, StreamId, StringId, Thread, ThreadId, Total, Track, TrackKind,
-    Window,
+    Annex, CopyDirection, Counter, Detail, Device, DeviceId, Diagnostics, Dictionary, Frame, FrameId, Label, LabelId,
+    Link, Loss, Owner, Part, Process, Span, Spans, Stream, StreamId, StringId, Thread, ThreadId, Total, Track,
+    TrackKind, Window,
 };
 
 /// Longer names are cut. Real kernel names reach about 5,000 bytes.
@@ -23,6 +23,8 @@ type CounterKey = (Option<DeviceId>, String, String);
 pub struct PartBuilder {
     /// Importers fill in the metadata. Threads, devices and streams are added by the methods.
     pub process: Process,
+    /// Importers take it out before they finish the profile.
+    pub annex: Annex,
     interner: Interner,
     threads: FxHashMap<u64, ThreadId>,
     streams: FxHashMap<(u32, u64), StreamId>,
@@ -172,6 +174,7 @@ impl PartBuilder {
             self.tracks.entry((owner, kind)).or_default().append(&spans);
         }
         self.totals.extend(other.totals.iter().map(|&total| Total { label: translation.label(total.label), ..total }));
+        self.annex.absorb_gpus(&other.annex);
         self.implausible_events += other.implausible_events;
         self.cut_names += other.cut_names;
     }

@@ -1,5 +1,6 @@
 //! The colour of a name, the same in every table, chart and timeline.
 
+use warplens_analysis::names;
 use warplens_profile::stable_hash;
 
 /// Text on any colour of the palette.
@@ -14,6 +15,10 @@ const PALETTE: [&str; 16] = [
 
 /// A CSS colour for a name as the trace spells it.
 pub fn of(name: &str) -> &'static str {
+    // The line in a kernel's name becomes a word of its own, so that an edit does not change its colour.
+    let short =
+        name.contains(|c: char| c.is_ascii_digit()).then(|| names::short_kernel(name)).filter(|it| it.contains(':'));
+    let name = short.as_deref().unwrap_or(name);
     // Counters do not count, so `step 17`, `step 18` and their row `step N` are alike.
     let is_counter = |word: &str| word == "N" || word.bytes().all(|byte| byte.is_ascii_digit());
     let words = name.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
@@ -31,6 +36,7 @@ pub fn rgb(name: &str) -> [u8; 3] {
 #[test]
 fn counters_share_a_colour_and_numbered_regions_do_not() {
     assert_eq!([of("step 17"), of("step 18")], [of("step N"); 2]);
+    assert_eq!(of("m_weno_s_weno_821_gpu"), of("m_weno_s_weno_833_gpu"));
     assert_ne!(of("invoke_0"), of("invoke_1"));
     let [red, green, blue] = rgb("saxpy");
     assert_eq!(format!("#{red:02x}{green:02x}{blue:02x}"), of("saxpy"));

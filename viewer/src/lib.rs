@@ -13,6 +13,8 @@ mod report;
 mod route;
 mod router;
 mod run;
+mod scaling;
+mod search;
 mod site;
 mod source;
 mod theme;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use warplens_analysis::{Analysis, Metric, Observation, Summary};
+use warplens_analysis::{Analysis, Extra, Metric, Observation, Summary};
 use warplens_profile::wlp::{Head, PREAMBLE_BYTES};
 
 use crate::source::{LoadError, Source};
@@ -16,6 +16,8 @@ pub struct Run {
     pub headline: Arc<Summary>,
     pub observations: Arc<[Observation]>,
     pub metrics: Arc<[Metric]>,
+    /// Those that it has rows for.
+    pub extras: Arc<[Extra]>,
     /// Whether this release would compute the same figures as the one that wrote the file.
     pub is_current: bool,
 }
@@ -25,8 +27,9 @@ impl Run {
         let preamble = source.read(0..source.size().min(PREAMBLE_BYTES as u64)).await?;
         let head = Head::decode(&source.read(0..Head::end(&preamble)?).await?)?;
         let Analysis { summary, facts, .. } = Analysis::decode(&head.headline, &head.diagnostics)?;
+        let extras = Extra::ALL.into_iter().filter(|&extra| facts.has(extra)).collect();
         let (is_current, observations, metrics) = (facts.is_current(), facts.observations.into(), facts.metrics.into());
-        Ok(Run { source, head: Arc::new(head), headline: Arc::new(summary), observations, metrics, is_current })
+        Ok(Run { source, head: Arc::new(head), headline: Arc::new(summary), observations, metrics, extras, is_current })
     }
 
     /// Reads every table.

@@ -1,12 +1,11 @@
 //! Finds what changed along with a time. Every figure is taken as that of its row is, so no part exceeds its whole.
 
-use warplens_profile::Launch;
-
 use super::lines::Line;
 use super::noise::Outcome;
 use super::sides::{OCCASIONAL_BELOW, Side, Sides};
-use super::{Cause, Change, Quantity, RowVerdict, Why};
+use super::{Cause, Change, Quantity, RowVerdict, Why, kernel_causes};
 use crate::findings::Observed;
+use crate::flow::PathRow;
 use crate::names::{self, clip};
 use crate::numbers::{median, sum};
 use crate::{Breakdown, FindingKind, Occasional, Row, Summary, Table, Variant};
@@ -22,7 +21,7 @@ pub(super) fn of_row(line: &Line<'_>, change: Change, view: Option<Why>) -> Vec<
     let mut causes = new_copies(line);
     match (line.row, line.baseline()) {
         (Some(new), Some(old)) => {
-            causes.extend(launch(new, old));
+            causes.extend(kernel_causes::of(line, new, old, change));
             if change.verdict != RowVerdict::Unchanged {
                 let is_told = (line.table == Table::Memory && !causes.is_empty()) || view == Some(Why::CallsHeldEqual);
                 causes.extend(calls_or_bytes(line).filter(|_| !is_told));
@@ -98,7 +97,24 @@ pub(super) fn of_whole(sides: &Sides<'_>, whole: Change) -> Vec<Cause> {
         let (before, now) = (median(before) * whole.baseline_ns?, share(new)? * whole.ns?);
         tells(now - before, whole).then_some(Why::Moved { what, before, now })
     });
-    late.into_iter().chain(periodic(sides, whole)).chain(parts).map(Cause).collect()
+    late.into_iter().chain(caused_wait(sides, whole)).chain(periodic(sides, whole)).chain(parts).map(Cause).collect()
+}
+
+/// The work for which other ranks wait most beyond what they did, if that accounts for the change.
+fn caused_wait(sides: &Sides<'_>, whole: Change) -> Option<Why> {
+    sides.steps()?;
+    let [new, old] = [&sides.run, &sides.baselines[0]].map(|side| side.subject.analysis.facts.flow.path.as_ref());
+    let added = |row: &PathRow| {
+        let before = old?.rows.iter().find(|it| (it.kind, &it.name) == (row.kind, &row.name));
+        Some(row.caused_wait_ns - before.map_or(0.0, |it| it.caused_wait_ns) * sides.baselines[0].scale)
+    };
+    let waited_for = new?.rows.iter().filter(|row| row.caused_wait_ns > 0.01 * whole.larger_ns());
+    let (row, added_ns) = waited_for.filter_map(|row| Some((row, added(row)?))).max_by(|a, b| a.1.total_cmp(&b.1))?;
+    (added_ns > 0.0 && tells(added_ns, whole)).then(|| Why::CausedWait {
+        work: row.title.clone(),
+        rank: row.rank,
+        added_ns,
+    })
 }
 
 /// The largest cost of every Nth step, if such costs account for the change.
@@ -137,27 +153,6 @@ fn wait_ns(row: &Row) -> u64 {
 fn part_of(line: &Line<'_>, change: Change, part: fn(&Row) -> Option<u64>) -> Option<(f64, f64)> {
     let (before, now) = line.both(|_, row| Some(part(row)? as f64 / row.total_ns.max(1) as f64))?;
     Some((before * change.baseline_ns?, now * change.ns?))
-}
-
-fn launch(new: &Row, old: &Row) -> Vec<Why> {
-    // Of several shapes, which takes longest can be chance. So take the main one that the other side lacks.
-    let shapes = |row: &Row| row.variants.iter().filter_map(|variant| variant.launch).collect::<Vec<Launch>>();
-    let only_in = |these: &[Launch], those: &[Launch]| these.iter().find(|shape| !those.contains(shape)).copied();
-    let (new, old) = (shapes(new), shapes(old));
-    let Some((new, old)) = only_in(&new, &old).zip(only_in(&old, &new)) else { return Vec::new() };
-
-    let number = |what, of: fn(Launch) -> Option<u32>| {
-        of(old).zip(of(new)).filter(|(a, b)| a != b).map(|(a, b)| Why::Moved { what, before: a.into(), now: b.into() })
-    };
-    let shape = |of: fn(Launch) -> Option<[u32; 3]>| of(old).zip(of(new)).filter(|(a, b)| a != b);
-    let causes = [
-        number(Quantity::Registers, |launch| launch.registers),
-        number(Quantity::LocalMemory, |launch| launch.local_bytes),
-        shape(|launch| launch.grid).map(|(before, now)| Why::Grid(before, now)),
-        shape(|launch| launch.block).map(|(before, now)| Why::Block(before, now)),
-        number(Quantity::SharedMemory, |launch| launch.shared_bytes),
-    ];
-    causes.into_iter().flatten().collect()
 }
 
 fn calls_or_bytes(line: &Line<'_>) -> Option<Why> {

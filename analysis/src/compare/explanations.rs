@@ -20,6 +20,24 @@ pub(crate) enum Why {
     /// Before, and now.
     Grid([u32; 3], [u32; 3]),
     Block([u32; 3], [u32; 3]),
+    /// Each side is its registers and its occupancy. `spilled` is in bytes per thread.
+    RegisterTrade {
+        before: (u32, f64),
+        now: (u32, f64),
+        spilled: Option<u32>,
+        growth: Option<f64>,
+    },
+    DoublesForFloats,
+    DramWasNoLimit,
+    SameTraffic {
+        growth: f64,
+        and_occupancy: bool,
+    },
+    CausedWait {
+        work: String,
+        rank: Option<u32>,
+        added_ns: f64,
+    },
     NewCopies {
         more: f64,
         are_fills: bool,
@@ -91,6 +109,16 @@ pub(crate) enum Quantity {
     Registers,
     LocalMemory,
     SharedMemory,
+    Occupancy,
+    AchievedOccupancy,
+    DramBytes,
+    DramShare,
+    Fp32Flops,
+    Fp64Flops,
+    L2Hits,
+    BankConflicts,
+    SectorsPerLoad,
+    SpillBytes,
     Calls,
     Size,
     WaitForKernels,

@@ -43,6 +43,10 @@ pub(super) fn matches(run: &[Row], baseline: &[Row]) -> Vec<Option<Match>> {
         }
     }
     pair_renamed(run, baseline, &mut found);
+    // The only kernel of a program is still that kernel, however it was rewritten.
+    if let ([only @ None], [_]) = (&mut found[..], baseline) {
+        *only = Some(Match { baseline: 0, guessed: true });
+    }
     found
 }
 

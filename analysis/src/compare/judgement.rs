@@ -192,7 +192,7 @@ impl Judgement {
 
     /// Also reads what [`Comparison::encode`] wrote.
     pub fn decode(bytes: &[u8]) -> Option<Judgement> {
-        rmp_serde::from_slice(bytes).ok().or_else(|| Comparison::decode(bytes).map(Judgement::from))
+        crate::unpack::from_slice(bytes).or_else(|| Comparison::decode(bytes).map(Judgement::from))
     }
 }
 

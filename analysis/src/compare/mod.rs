@@ -12,6 +12,7 @@ mod highlights;
 mod host_rows;
 mod identity;
 mod judgement;
+mod kernel_causes;
 mod lines;
 mod loops;
 mod metrics;

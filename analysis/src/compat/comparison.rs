@@ -118,7 +118,7 @@ impl Comparison {
     }
 
     pub fn decode(bytes: &[u8]) -> Option<Comparison> {
-        rmp_serde::from_slice(bytes).ok()
+        crate::unpack::from_slice(bytes)
     }
 }
 

@@ -55,7 +55,7 @@ impl Observed {
             Observed::PageableCopies { .. } => FindingKind::PageableCopies,
             Observed::SpilledRegisters { .. } => FindingKind::SpilledRegisters,
             Observed::Worded { kind, .. } => *kind,
-            Observed::Communication { .. } => return None,
+            _ => return None,
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use warplens_profile::{DeviceId, LabelId, Owner, TrackKind, Window};
+use warplens_profile::{CopyDirection, Detail, DeviceId, LabelId, Owner, TrackKind, Window};
 
 use super::{Evidence, HostTime, Observation, Observed};
 use crate::index::{NameId, Outline, PartIndex, Parts};
@@ -140,14 +140,18 @@ fn gaps_of_part(
 ) -> IdleTime {
     let (gpus, mut host) = (activity::gpus(index), Host::new(index));
     let mut reasons: BTreeMap<Reason<LabelId>, Gaps> = BTreeMap::new();
+    let crosses = |detail| {
+        matches!(detail, Detail::Copy { direction: CopyDirection::HostToDevice | CopyDirection::DeviceToHost, .. })
+    };
+    let crosses_to_host: Vec<bool> = index.part.dictionary.labels.iter().map(|label| crosses(label.detail)).collect();
     for (_, tracks) in gpus.iter().filter(|(device, _)| is_wanted(index.part.process.devices[device.index()].identity))
     {
         let used_by_others = |gap| of_all_ranks.within(index.on_run_clock(gap));
         let (mut busy, mut idle, mut previous_ns) =
             (Frontier { reached: windows.first().map_or(0, |first| first.start) }, Meter::new(windows), u64::MAX);
         let work = activity::in_order(tracks.iter().copied().chain(index.part.tracks_of(TrackKind::Mpi)))
-            .map(|(_, span)| span.window());
-        for next in work.chain(windows.last().map(|last| Window::new(last.end, last.end))) {
+            .map(|(_, span)| (span.window(), crosses_to_host[span.label.index()]));
+        for (next, is_host_copy) in work.chain(windows.last().map(|last| (Window::new(last.end, last.end), false))) {
             let gap = Window::new(busy.reached, next.start);
             let ns = if gap.start < gap.end {
                 idle.add(gap).saturating_sub(used_by_others(gap)) / gpus.len() as u64
@@ -155,14 +159,22 @@ fn gaps_of_part(
                 0
             };
             if ns > 0 {
-                let is_launching = gap.duration_ns() < LAUNCH_GAP_NS && previous_ns < SHORT_WORK_NS;
+                // Neither fusing nor a graph closes the gap beside a copy to or from the host.
+                let is_launching = gap.duration_ns() < LAUNCH_GAP_NS && previous_ns < SHORT_WORK_NS && !is_host_copy;
                 let place =
                     Place { part: index.number, rank: index.rank, window: index.on_run_clock(gap), event: None };
-                let gaps = Gaps { count: 1, total_ns: ns, longest: Some((ns, place)) };
-                reasons.entry(host.reason(gap, is_launching)).or_default().absorb(gaps);
+                let counted = gap.intersection(windows[0].hull(windows[windows.len() - 1]));
+                host.explain(counted, is_launching, |reason, share| {
+                    let total_ns = (ns as f64 * share) as u64;
+                    reasons.entry(reason).or_default().absorb(Gaps {
+                        count: 1,
+                        total_ns,
+                        longest: Some((total_ns, place)),
+                    });
+                });
             }
             busy.advance(next);
-            previous_ns = next.duration_ns();
+            previous_ns = if is_host_copy { u64::MAX } else { next.duration_ns() };
         }
     }
     let spell = |(reason, gaps)| match reason {
@@ -184,31 +196,39 @@ struct Host<'a> {
 
 impl<'a> Host<'a> {
     fn new(index: &'a PartIndex<'a>) -> Self {
-        // The thread that launches first says more than one that it hands work to.
-        let launchers = index
-            .ops_by_launcher()
-            .filter(|(owner, ops)| matches!(owner, Owner::Thread(_)) && ops.len() * 10 >= index.ops.len());
-        let first = launchers.min_by_key(|(_, ops)| ops[0].launch(index.part).start).map(|(owner, _)| owner);
-        Self { index, thread: first.or(index.nests.first().map(|nest| nest.track.owner)), seekers: Default::default() }
+        Self { index, thread: index.main_thread(), seekers: Default::default() }
     }
 
-    /// Judges by the gap's middle, so that over many gaps each activity is blamed for about its share.
-    fn reason(&mut self, gap: Window, is_launching: bool) -> Reason<LabelId> {
-        let (index, middle) = (self.index, gap.start.midpoint(gap.end));
-        let [in_ranges, in_api, in_os] = &mut self.seekers;
-        let range = self
-            .thread
-            .and_then(|thread| index.range_around(index.nest(thread)?, Window::new(middle, middle), in_ranges));
+    /// Gives `visit` each thing that the thread did in a gap, with its share of the gap.
+    fn explain(&mut self, gap: Window, is_launching: bool, mut visit: impl FnMut(Reason<LabelId>, f64)) {
+        let (index, [in_ranges, in_api, in_os]) = (self.index, &mut self.seekers);
+        let nest = self.thread.and_then(|thread| index.nest(thread));
+        let mut range_at = |time| nest.map_or((None, i64::MAX), |nest| index.range_at(nest, time, in_ranges));
         if is_launching {
-            return Reason::Launching { range };
+            return visit(Reason::Launching { range: range_at(gap.start.midpoint(gap.end)).0 }, 1.0);
         }
-        let call_in = |kind, seeker: &mut Seeker| {
-            let spans = &index.track(self.thread?, kind)?.spans;
-            let begun = seeker.partition_point(&spans.starts, |&start| start <= middle);
+        // The call that is under way, and until when that holds.
+        let call_at = |time: i64, kind, seeker: &mut Seeker| {
+            let Some(track) = self.thread.and_then(|thread| index.track(thread, kind)) else { return (None, i64::MAX) };
+            let spans = &track.spans;
+            let begun = seeker.partition_point(&spans.starts, |&start| start <= time);
             // A runtime call may hold a few driver calls that are already over.
-            (begun.saturating_sub(8)..begun).find(|&at| spans.ends[at] >= middle).map(|at| spans.labels[at])
+            let open = (begun.saturating_sub(8)..begun).find(|&at| spans.ends[at] > time);
+            open.map_or((None, spans.starts.get(begun).map_or(i64::MAX, |&next| next)), |at| {
+                (Some(spans.labels[at]), spans.ends[at])
+            })
         };
-        Reason::Elsewhere { range, call: call_in(TrackKind::Api, in_api).or_else(|| call_in(TrackKind::Os, in_os)) }
+        let mut time = gap.start;
+        while time < gap.end {
+            let (range, api, os) =
+                (range_at(time), call_at(time, TrackKind::Api, in_api), call_at(time, TrackKind::Os, in_os));
+            let piece = Window::new(time, gap.end.min(range.1).min(api.1).min(os.1));
+            visit(
+                Reason::Elsewhere { range: range.0, call: api.0.or(os.0) },
+                piece.duration_ns() as f64 / gap.duration_ns() as f64,
+            );
+            time = piece.end;
+        }
     }
 }
 

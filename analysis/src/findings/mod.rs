@@ -1,16 +1,20 @@
 //! What is worth a look in a run, with the time at stake.
 
+mod from_flow;
 mod from_rows;
 mod idle;
+mod kernels;
 mod observation;
 
-use warplens_profile::Window;
+use warplens_profile::{GpuSpec, Window};
 
 pub(crate) use idle::{IdleTime, SharedGpus};
+pub(crate) use kernels::add_from_counters;
 pub use observation::Observation;
 pub(crate) use observation::{Copies, CopyTime, HostTime, Observed};
 
 use crate::activity::RankActivity;
+use crate::flow::Flow;
 use crate::index::{NameId, Outline, RangeNames};
 use crate::measure::Directions;
 use crate::numbers::median;
@@ -34,14 +38,28 @@ pub(crate) struct Evidence<'a> {
     pub ranks: &'a [RankActivity],
     pub directions: &'a Directions,
     pub breakdown: Breakdown,
+    pub flow: &'a Flow,
+    pub gpu: Option<GpuSpec>,
+    /// The share of the GPU's work that ran beside other work.
+    pub overlap: f64,
     /// Turns a sum over all ranks and windows into the figure for one of each.
     pub divisor: f64,
 }
 
 pub(crate) fn find(evidence: &Evidence<'_>) -> Vec<Observation> {
-    // A late rank is why the others wait, and says more than that they do.
-    let waiting = late_rank(evidence).or_else(|| communication(evidence));
-    let single = [from_rows::copies_in_every_step, from_rows::pageable_copies, from_rows::spilled_registers];
+    // What the others wait for says more than that they do.
+    let late = evidence.ranks.iter().find(|rank| rank.row.late).map(|rank| rank.row.rank);
+    let mut waiting: Vec<Observation> =
+        late_rank(evidence).into_iter().chain(from_flow::caused_wait(evidence, late)).collect();
+    let explained: f64 = waiting.iter().map(|found| found.share).sum();
+    waiting.extend(communication(evidence).filter(|all| late.is_none() && all.share > 2.0 * explained));
+    let single = [
+        from_rows::copies_in_every_step,
+        from_rows::pageable_copies,
+        from_rows::spilled_registers,
+        from_flow::staging,
+        kernels::small_grids,
+    ];
     let several = [idle::findings, from_rows::waiting_ranges, from_rows::work_of_other_threads];
     let all = single.iter().filter_map(|find| find(evidence)).chain(several.iter().flat_map(|find| find(evidence)));
     let mut found: Vec<Observation> = waiting.into_iter().chain(all).filter(|found| found.share >= MIN_SHARE).collect();

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::flow::Exchange;
+use crate::tuning::Bound;
 use crate::{FindingKind, Place, RowRef};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,6 +79,29 @@ pub(crate) enum Observed {
         local_bytes: u32,
         registers: Option<u32>,
     },
+    /// `others` is how many more kernels have such a grid.
+    SmallGrid {
+        top: String,
+        blocks: u64,
+        processors: u64,
+        ns: f64,
+        others: u64,
+    },
+    /// `flops` is its share of that peak, and whether it is the one for FP64.
+    BelowRoof {
+        kernel: String,
+        share: f64,
+        dram_share: f64,
+        flops: Option<(f64, bool)>,
+        bound: Bound,
+    },
+    CausedWait {
+        work: String,
+        rank: Option<u32>,
+        path_ns: f64,
+        wait_ns: f64,
+    },
+    Staging(Exchange),
     /// From a file that kept only the sentence.
     Worded {
         kind: FindingKind,

@@ -74,6 +74,22 @@ impl<'a> PartIndex<'a> {
         nest.path_around(window, seeker).map(|path| self.paths.innermost(path))
     }
 
+    /// The name of the innermost range of `nest` at `time`, and when another takes over.
+    pub fn range_at(&self, nest: &Nest<'_>, time: i64, seeker: &mut Seeker) -> (Option<NameId>, i64) {
+        let (path, until) = nest.path_at(time, seeker);
+        (path.map(|path| self.paths.innermost(path)), until)
+    }
+
+    /// Of the threads that launch much, the first to do so, since it hands work to the others.
+    pub fn main_thread(&self) -> Option<Owner> {
+        let launchers = self
+            .ops_by_launcher()
+            .filter(|(owner, ops)| matches!(owner, Owner::Thread(_)) && ops.len() * 10 >= self.ops.len());
+        let first = launchers.min_by_key(|(_, ops)| ops[0].launch(self.part).start).map(|(owner, _)| owner);
+        let busiest = |kind| self.part.tracks_of(kind).max_by_key(|track| track.spans.len()).map(|track| track.owner);
+        first.or_else(|| busiest(TrackKind::Mpi)).or(self.nests.first().map(|nest| nest.track.owner))
+    }
+
     pub fn track(&self, owner: Owner, kind: TrackKind) -> Option<&'a Track> {
         let tracks = &self.part.tracks;
         tracks.binary_search_by_key(&(owner, kind), |track| (track.owner, track.kind)).ok().map(|at| &tracks[at])

@@ -92,6 +92,16 @@ impl<'a> Nest<'a> {
         Some(index - self.to_parents[index] as usize).filter(|&parent| parent < index)
     }
 
+    /// The path of the innermost range at `time`, and when another takes over.
+    pub fn path_at(&self, time: i64, seeker: &mut Seeker) -> (Option<PathId>, i64) {
+        let spans = &self.track.spans;
+        let begun = seeker.partition_point(&spans.starts, |&start| start <= time);
+        let mut outwards = std::iter::successors(begun.checked_sub(1), |&inner| self.parent(inner));
+        let open = outwards.find(|&index| time < spans.ends[index] && self.paths[index].is_some());
+        let until = spans.starts.get(begun).into_iter().chain(open.map(|index| &spans.ends[index])).min();
+        (open.and_then(|index| self.paths[index]), until.map_or(i64::MAX, |&until| until))
+    }
+
     /// The path of the innermost range that contains `window`.
     #[inline]
     pub fn path_around(&self, window: Window, seeker: &mut Seeker) -> Option<PathId> {

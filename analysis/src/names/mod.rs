@@ -50,6 +50,38 @@ pub fn is_communication(kernel: &str) -> bool {
     ["nccl", "rccl", "mscclKernel"].iter().any(|prefix| name.starts_with(prefix))
 }
 
+/// What an MPI call does with other ranks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum MpiRole {
+    Send,
+    /// Also a wait, a test or a probe.
+    Receive,
+    SendAndReceive,
+    Collective,
+    Other,
+}
+
+impl MpiRole {
+    pub fn of(call: &str) -> MpiRole {
+        let call = call.to_ascii_lowercase();
+        let has = |words: &[&str]| words.iter().any(|word| call.contains(word));
+        match () {
+            () if has(&["_file", "_win"]) => MpiRole::Other,
+            () if has(&["sendrecv"]) => MpiRole::SendAndReceive,
+            () if has(&["send", "start"]) => MpiRole::Send,
+            () if has(&["recv", "wait", "test", "probe"]) => MpiRole::Receive,
+            () if has(&["reduce", "barrier", "gather", "scatter", "alltoall", "bcast", "scan"]) => MpiRole::Collective,
+            () => MpiRole::Other,
+        }
+    }
+}
+
+/// Whether a call of CUDA, HIP or HSA returns only once some GPU work is done.
+pub(crate) fn waits_for_gpu(call: &str) -> bool {
+    let blocks = ["Synchronize", "Memcpy", "Free", "signal_wait"].iter().any(|word| call.contains(word));
+    blocks && !call.contains("Async")
+}
+
 /// Whether an MPI call is `MPI_Init`, `MPI_Finalize` or their like.
 pub(crate) fn starts_or_ends_mpi(call: &str) -> bool {
     call.starts_with("MPI_Init") || call.starts_with("MPI_Finalize")

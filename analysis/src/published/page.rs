@@ -26,7 +26,7 @@ pub struct Report {
     pub subtitle: Option<String>,
     /// A `.wlp` file.
     pub run: Pieces,
-    /// An encoded [`crate::Comparison`], deflated.
+    /// An encoded [`crate::Judgement`], deflated. In a page without a run, a [`crate::scaling::Study`] instead.
     pub comparison: Option<Pieces>,
     /// The `.wlp` file of the comparison's reference baseline.
     pub baseline: Option<Pieces>,

@@ -151,6 +151,13 @@ pub struct Breakdown {
     pub hidden_communication_ns: f64,
 }
 
+impl Breakdown {
+    /// An overlap, or zero if it is too small to mention.
+    pub fn notable(&self, hidden_ns: f64) -> f64 {
+        if hidden_ns < 0.005 * self.total_ns { 0.0 } else { hidden_ns }
+    }
+}
+
 /// One rank, over the same time as the [`Breakdown`] but summed over the steady steps.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

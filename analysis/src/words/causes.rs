@@ -1,6 +1,8 @@
 use super::after;
 use crate::compare::{Quantity, Why};
-use crate::units::{bytes, count, dimensions, duration, duration_change, percent_change, plural, rate, rate_of};
+use crate::units::{
+    bytes, count, dimensions, duration, duration_change, percent, percent_change, plural, quantity, rate, rate_of,
+};
 use crate::{Cause, Per};
 
 impl Cause {
@@ -10,12 +12,47 @@ impl Cause {
         match &self.0 {
             Why::Moved { what, before, now } => {
                 let (name, show, unit) = what.words(per);
+                let is_count =
+                    matches!(what, Quantity::DramBytes | Quantity::Fp32Flops | Quantity::Fp64Flops) && *before > 0.0;
+                let growth =
+                    if is_count { format!(" ({})", percent_change(now / before - 1.0)) } else { String::new() };
                 format!(
-                    "{name} {} from {} to {}{unit}.",
+                    "{name} {} from {} to {}{unit}{growth}.",
                     if now > before { "grew" } else { "fell" },
                     show(*before),
                     show(*now)
                 )
+            }
+            Why::RegisterTrade { before, now, spilled, growth } => format!(
+                "Registers {} → {} {} occupancy from {} to {}{}{}.",
+                before.0,
+                now.0,
+                if now.1 > before.1 { "raised" } else { "lowered" },
+                percent(before.1),
+                percent(now.1),
+                spilled.map_or(String::new(), |size| {
+                    format!(
+                        ", {} {} per thread spilled to local memory",
+                        if now.1 > before.1 { "but" } else { "and" },
+                        bytes(size.into())
+                    )
+                }),
+                growth
+                    .filter(|&growth| growth >= 1.0)
+                    .map_or(String::new(), |growth| format!(": {:.1}× slower", 1.0 + growth)),
+            ),
+            Why::DoublesForFloats => "It now computes in doubles where it used floats.".to_owned(),
+            Why::DramWasNoLimit => "Yet it is no faster, so memory bandwidth was not the limit.".to_owned(),
+            Why::SameTraffic { growth, and_occupancy } => {
+                format!(
+                    "Memory traffic ({}) {} the same.",
+                    percent_change(*growth),
+                    if *and_occupancy { "and occupancy are" } else { "is" }
+                )
+            }
+            Why::CausedWait { work, rank, added_ns } => {
+                let place = rank.map_or(String::new(), |rank| format!(" on rank {rank}"));
+                format!("The average rank waits {}{per} longer for {work}{place}.", duration(*added_ns))
             }
             Why::Grid(before, now) => {
                 format!("The grid went from {} to {} blocks.", dimensions(*before), dimensions(*now))
@@ -78,6 +115,18 @@ impl Quantity {
             Quantity::Registers => ("Registers", |number| count(number as u64), ""),
             Quantity::LocalMemory => ("Local memory", bytes, " per thread"),
             Quantity::SharedMemory => ("Shared memory", bytes, " per block"),
+            Quantity::Occupancy => ("Occupancy", percent, ""),
+            Quantity::AchievedOccupancy => ("Achieved occupancy", percent, ""),
+            Quantity::DramBytes => ("Memory traffic", bytes, " per launch"),
+            Quantity::DramShare => ("Bandwidth", percent, " of its peak"),
+            Quantity::Fp32Flops => ("FP32 work", crate::units::flops, " per launch"),
+            Quantity::Fp64Flops => ("FP64 work", crate::units::flops, " per launch"),
+            Quantity::L2Hits => ("L2 hits", percent, ""),
+            Quantity::BankConflicts => ("Bank conflicts in shared memory", rate, " per launch"),
+            Quantity::SectorsPerLoad => {
+                ("Sectors fetched, which poor coalescing raises,", |number| quantity(number, ""), " per load")
+            }
+            Quantity::SpillBytes => ("Traffic to local memory, where registers spill,", bytes, " per launch"),
             Quantity::Calls => ("Calls", rate, per),
             Quantity::Size => ("The size", bytes, " per call"),
             Quantity::WaitForKernels => ("Its wait for earlier kernels", duration, per),

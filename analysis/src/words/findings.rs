@@ -2,27 +2,58 @@ use std::fmt;
 
 use super::{after, list};
 use crate::findings::{Copies, CopyTime, HostTime, Observed};
+use crate::tuning::Bound;
 use crate::units::{bytes, count, duration, percent, plural, rate, rate_of};
-use crate::{FindingKind, Observation};
+use crate::{FindingKind, Observation, Summary, Table};
 
 impl Observation {
     /// Its name in JSON and CSV.
     pub fn kind(&self) -> &'static str {
-        self.what.finding_kind().map_or("communication", FindingKind::name)
+        self.names().0
     }
 
     /// A heading of a few words.
     pub fn title(&self) -> &'static str {
-        match self.what.finding_kind() {
-            Some(FindingKind::GpuIdle) => "Idle GPU",
-            Some(FindingKind::WaitingRange) => "Waiting, not working",
-            Some(FindingKind::LateRank) => "Load imbalance",
-            Some(FindingKind::CopiesEveryStep) => "Data movement",
-            Some(FindingKind::PageableCopies) => "Unpinned memory",
-            Some(FindingKind::LaunchBound) => "Launch overhead",
-            Some(FindingKind::SpilledRegisters) => "Register pressure",
-            Some(FindingKind::OtherThread) => "Work from another thread",
-            None => "Communication",
+        self.names().1
+    }
+
+    fn names(&self) -> (&'static str, &'static str) {
+        let Some(kind) = self.what.finding_kind() else {
+            return match self.what {
+                Observed::SmallGrid { .. } => ("small-grid", "Grid too small"),
+                Observed::BelowRoof { .. } => ("below-roof", "Below the GPU's peak"),
+                Observed::CausedWait { .. } => ("caused-wait", "Keeps other ranks waiting"),
+                Observed::Staging(_) => ("staging", "Round trips through the host"),
+                _ => ("communication", "Communication"),
+            };
+        };
+        let title = match kind {
+            FindingKind::GpuIdle => "Idle GPU",
+            FindingKind::WaitingRange => "Waiting, not working",
+            FindingKind::LateRank => "Load imbalance",
+            FindingKind::CopiesEveryStep => "Data movement",
+            FindingKind::PageableCopies => "Unpinned memory",
+            FindingKind::LaunchBound => "Launch overhead",
+            FindingKind::SpilledRegisters => "Register pressure",
+            FindingKind::OtherThread => "Work from another thread",
+        };
+        (kind.name(), title)
+    }
+}
+
+impl Summary {
+    /// What to say of a run that has no findings, and whether that is good news. Most need GPU work or several ranks.
+    pub fn without_findings(&self) -> (&'static str, bool) {
+        let has_gpu_work = self.has(Table::Kernels) || self.has(Table::Graphs);
+        match self.breakdown.filter(|parts| parts.total_ns > 0.0) {
+            Some(parts) if parts.compute_ns < 0.75 * parts.total_ns && has_gpu_work => {
+                ("Kernels fill less than three quarters of the time, but no single cause stands out.", false)
+            }
+            Some(_) if has_gpu_work || self.ranks.len() > 1 && self.has(Table::Mpi) => ("Nothing stands out.", true),
+            _ => (
+                "Nothing could be checked: findings need a timeline with kernels, or with MPI calls of several ranks.",
+                false,
+            ),
         }
     }
 }
@@ -98,11 +129,45 @@ impl fmt::Display for Observation {
                 bytes_per_second.map_or(String::new(), |speed| format!(" ({row} at {}/s)", bytes(speed))),
             ),
             Observed::SpilledRegisters { kernels, ns, top, local_bytes, registers } => format!(
-                "Registers may be spilling in {} taking {}: {top} has {} of local memory a thread{}.",
+                "Registers may be spilling in {} taking {}: {top} has {} of local memory per thread{}.",
                 plural(*kernels, "kernel"),
                 time(ns),
                 bytes((*local_bytes).into()),
                 registers.map_or(String::new(), |registers| format!(" beside {} registers", count(registers.into()))),
+            ),
+            Observed::SmallGrid { top, blocks, processors, ns, others } => format!(
+                "{top} launches {} on a GPU with {processors} multiprocessors, so part of the GPU is idle for its {}{}.",
+                plural(*blocks, "block"),
+                time(ns),
+                if *others > 0 { format!(". The same goes for {}", plural(*others, "more kernel")) } else { String::new() },
+            ),
+            Observed::BelowRoof { kernel, share, dram_share, flops, bound } => format!(
+                "{kernel} takes {} of {} at {} of peak bandwidth{}.{}",
+                percent(*share),
+                if self.ns_per_step.is_some() { "the step" } else { "the measured kernels' time" },
+                percent(*dram_share),
+                flops.map_or(String::new(), |(share, is_fp64)| format!(" and {} of the FP{} peak", percent(share), if is_fp64 { 64 } else { 32 })),
+                match bound {
+                    Bound::Unknown => String::new(),
+                    Bound::Memory if *dram_share < 0.6 => " It is bound by the caches or by memory instructions.".to_owned(),
+                    bound => format!(" It is bound by {}.", bound.name()),
+                },
+            ),
+            Observed::CausedWait { work, rank, path_ns, wait_ns } => format!(
+                "{work} puts {} on the critical path, {}, and the average rank waits {} for it.",
+                time(path_ns),
+                rank.map_or("now on one rank and now on another".to_owned(), |rank| format!("on rank {rank}")),
+                duration(*wait_ns),
+            ),
+            Observed::Staging(exchange) => format!(
+                "Buffers go to the host and back in every step. The copies take {}, and {} of the GPU's idle time, {}, borders them. {}",
+                time(&exchange.staging_copies_ns),
+                percent(exchange.share_of_idle),
+                duration(exchange.staging_idle_ns),
+                match exchange.transfer_ns {
+                    Some(_) => "GPU-aware MPI would send them from the GPU.",
+                    None => "If they are halos, use GPU-aware MPI. Otherwise keep them on the GPU.",
+                },
             ),
             Observed::Worded { text, .. } => text.clone(),
         })

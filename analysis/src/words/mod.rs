@@ -3,9 +3,11 @@
 
 mod causes;
 mod caveats;
+mod extra;
 mod findings;
 mod headline;
 mod metrics;
+pub(crate) mod scaling;
 
 use std::fmt;
 

@@ -28,6 +28,13 @@ pub struct MetricArgs {
 }
 
 #[derive(clap::Args)]
+pub struct CounterArgs {
+    /// Hardware counter results of the same program: from Nsight Compute, rocprof-compute or rocprofv3
+    #[arg(long = "counters", value_name = "PATH", num_args = 1..)]
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(clap::Args)]
 pub struct CandidateArgs {
     /// Further recordings of the same code, each one input; the run's figures are their medians
     #[arg(long = "repeat", value_name = "INPUT", num_args = 1..)]
@@ -45,6 +52,8 @@ pub struct CandidateArgs {
     pub source: SourceArgs,
     #[command(flatten)]
     metrics: MetricArgs,
+    #[command(flatten)]
+    pub counters: CounterArgs,
 }
 
 impl SourceArgs {
@@ -78,6 +87,7 @@ impl CandidateArgs {
     pub fn load_from(&self, run: Run, checkout: Option<&Checkout>, settings: &Settings) -> Result<Candidate> {
         let repeats = self.repeats.iter().map(|path| Run::load(std::slice::from_ref(path), settings));
         let mut candidate = Candidate::of_recordings(run, repeats.collect::<Result<_>>()?, &settings.rules);
+        candidate.run.add_counters(&self.counters.paths)?;
         candidate.add_metrics(&self.metrics.metrics);
         checkout.iter().for_each(|checkout| candidate.run.locate(checkout));
         let changes = self.changed_since.as_ref().map(|revision| {

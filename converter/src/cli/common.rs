@@ -8,7 +8,7 @@ use warplens_analysis::Options;
 use crate::config::Config;
 use crate::{Settings, ranks};
 
-pub const INPUT_HELP: &str = "Traces, folders or .wlp files: the ranks of one run";
+pub const INPUT_HELP: &str = "Traces, counter results, folders or .wlp files, which together are one run";
 
 #[derive(clap::Args)]
 pub struct Reading {

@@ -3,10 +3,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::candidate::{MetricArgs, SourceArgs};
+use super::candidate::{CounterArgs, MetricArgs, SourceArgs};
 use super::common::{self, INPUT_HELP, Reading};
 use crate::run::Compress;
-use crate::{Run, output, ranks};
+use crate::{Run, ranks};
 
 /// Convert traces to a compact .wlp file, which every other command reads at once
 #[derive(clap::Args)]
@@ -23,6 +23,8 @@ pub struct Args {
     #[command(flatten)]
     metrics: MetricArgs,
     #[command(flatten)]
+    counters: CounterArgs,
+    #[command(flatten)]
     source: SourceArgs,
     #[command(flatten)]
     reading: Reading,
@@ -32,11 +34,12 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let rank = ranks::rank_for_any(&[&self.inputs[..], std::slice::from_ref(&self.output)].concat())?;
         let path = ranks::expand(&self.output)?;
-        common::protect_inputs(&path, &self.inputs)?;
+        common::protect_inputs(&path, &[&self.inputs[..], &self.counters.paths].concat())?;
         let mut run = Run::load_as(rank, &self.inputs, &self.reading.settings()?, Compress::Early)?;
+        run.add_counters(&self.counters.paths)?;
         run.add_metrics(&self.metrics.metrics);
         self.source.locate(&mut run)?;
-        output::write_with(&path, |file| run.write_wlp(file))?;
+        run.write_wlp(&path)?;
         Ok(ExitCode::SUCCESS)
     }
 }

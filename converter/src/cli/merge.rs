@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 
 use super::common::{self, Reading};
-use crate::{Run, output, run};
+use crate::{Run, run};
 
 /// Join .wlp files as the ranks of one run, without encoding their events again
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ impl Args {
         }
         common::protect_inputs(&self.output, &parts)?;
         let run = Run::load(&parts, &self.reading.settings()?)?;
-        output::write_with(&self.output, |file| run.write_wlp(file))?;
+        run.write_wlp(&self.output)?;
         Ok(ExitCode::SUCCESS)
     }
 }

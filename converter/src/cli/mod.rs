@@ -11,6 +11,7 @@ mod merge;
 mod prune;
 mod publish;
 mod report;
+mod scaling;
 mod serve;
 mod stats;
 
@@ -43,6 +44,7 @@ enum Command {
     Convert(convert::Args),
     Stats(stats::Args),
     Diff(diff::Args),
+    Scaling(scaling::Args),
     Merge(merge::Args),
     Publish(publish::Args),
     Prune(prune::Args),
@@ -59,6 +61,7 @@ pub fn main() -> ExitCode {
         Command::Convert(args) => args.run(),
         Command::Stats(args) => args.run(),
         Command::Diff(args) => args.run(),
+        Command::Scaling(args) => args.run(),
         Command::Merge(args) => args.run(),
         Command::Publish(args) => args.run(),
         Command::Prune(args) => args.run(),

@@ -83,15 +83,16 @@ impl Args {
         let baselines = self.baselines.iter().map(load).collect::<Result<_>>()?;
         let publication = Publication { labels, candidate, baselines, settings };
 
-        let (id, compared) = {
+        let ((id, compared), scaling) = {
             let mut folder = Folder::lock(&self.site)?;
             let mut site = Site::open(&mut folder)?;
             site.set_max_size(self.max_size);
             site.set_repository_url(self.candidate.source.repository_url.as_deref());
-            site.publish(&publication)?
+            (site.publish(&publication)?, site.scaling(&publication))
         };
         let links = Links::new(self.base_url.as_deref(), id);
         output::print(&publication.markdown(&compared, Some(&links), self.fail_above, MAX_MARKDOWN_BYTES))?;
+        scaling.map_or(Ok(()), |line| output::print(&format!("\n{line}\n")))?;
         Ok(compared.gate(self.fail_above))
     }
 }

@@ -35,7 +35,13 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        let inputs = [&self.inputs[..], &self.content.baselines, &self.content.candidate.repeats].concat();
+        let inputs = [
+            &self.inputs[..],
+            &self.content.baselines,
+            &self.content.candidate.repeats,
+            &self.content.candidate.counters.paths,
+        ]
+        .concat();
         common::protect_inputs(&self.output, &inputs)?;
         let page = self.content.load(&self.inputs)?.report().offline(self.max_size.unwrap_or(DEFAULT_MAX_SIZE))?;
         output::write(&self.output, page.html.as_bytes())?;

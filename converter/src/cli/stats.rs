@@ -1,4 +1,3 @@
-mod document;
 mod overview;
 mod tables;
 
@@ -8,11 +7,12 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Map, Value, json};
-use warplens_analysis::{Summary, Table};
+use warplens_analysis::{Extra, Table};
 
-use self::document::Document;
-use super::candidate::SourceArgs;
+use self::tables::Listed;
+use super::candidate::{CounterArgs, SourceArgs};
 use super::common::{INPUT_HELP, Reading};
+use crate::text::Document;
 use crate::{Run, output};
 
 /// Print where the time goes: an overview, or one table
@@ -27,7 +27,7 @@ pub struct Args {
     inputs: Vec<PathBuf>,
     /// The table to print [default: an overview, with the top of each]
     #[arg(long, value_parser = table_parser())]
-    table: Option<Table>,
+    table: Option<Listed>,
     /// JSON and CSV have full names, every column, and times in nanoseconds
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -40,6 +40,8 @@ pub struct Args {
     /// Keep apart the ranges whose names differ only by a counter, such as `step 17`
     #[arg(long)]
     exact_names: bool,
+    #[command(flatten)]
+    counters: CounterArgs,
     #[command(flatten)]
     source: SourceArgs,
     #[command(flatten)]
@@ -54,9 +56,9 @@ enum Format {
     Json,
 }
 
-fn table_parser() -> impl TypedValueParser<Value = Table> {
-    PossibleValuesParser::new(Table::ALL.map(Table::name))
-        .try_map(|name| Table::from_name(&name).ok_or("no such table"))
+fn table_parser() -> impl TypedValueParser<Value = Listed> {
+    let named = |name: String| Listed::all().find(|table| table.name() == name).ok_or("no such table");
+    PossibleValuesParser::new(Listed::all().map(Listed::name)).try_map(named)
 }
 
 impl Args {
@@ -66,10 +68,11 @@ impl Args {
         let mut settings = self.reading.settings()?;
         settings.analysis.exact_names = self.exact_names;
         let mut run = Run::load(&self.inputs, &settings)?;
+        run.add_counters(&self.counters.paths)?;
         if self.source.is_named() || self.table.is_some() || self.format == Format::Json {
             self.source.locate(&mut run)?;
         }
-        self.explain_gaps(&run.summary);
+        self.explain_gaps(&run);
 
         match (csv_table, self.format) {
             (Some(table), _) => output::print(&self.view(&run).sheet(table).to_csv()),
@@ -84,13 +87,15 @@ impl Args {
         tables::View { run, steady: self.steady, top: self.top.unwrap_or(usize::MAX) }
     }
 
-    fn explain_gaps(&self, summary: &Summary) {
+    fn explain_gaps(&self, Run { summary, facts, .. }: &Run) {
         if self.steady && summary.steps.is_none() {
             output::warn("no step was found, so the figures are for the whole trace: name the step with --step");
         }
-        if let Some(table) = self.table.filter(|&table| !summary.has(table))
-            && let Some(advice) = table.how_to_record()
-        {
+        let advice = |table| match table {
+            Listed::Table(table) => Table::how_to_record(table).filter(|_| !summary.has(table)),
+            Listed::Extra(extra) => Some(Extra::how_to_record(extra)).filter(|_| !facts.has(extra)),
+        };
+        if let Some((table, advice)) = self.table.zip(self.table.and_then(advice)) {
             output::warn(format!("the {} table is empty: {advice}", table.name()));
         }
     }
@@ -107,7 +112,7 @@ impl Args {
         match self.table {
             Some(table) => json!({ "rows": view.json_rows(table) }),
             None => {
-                let tables = Table::ALL.map(|table| (table.name().to_owned(), view.json_rows(table)));
+                let tables = Listed::all().map(|table| (table.name().to_owned(), view.json_rows(table)));
                 let mut object = overview::json(&run.summary, &run.diagnostics);
                 object["tables"] = Map::from_iter(tables).into();
                 object

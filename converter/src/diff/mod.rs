@@ -15,7 +15,11 @@ pub const INCOMPARABLE: u8 = 3;
 
 /// 0, or with `fail_above` (in percent) 1 if the gate fails and 3 if the runs cannot be compared.
 pub fn gate(comparison: &Judgement, fail_above: Option<f64>) -> ExitCode {
-    match fail_above.map(|percent| comparison.gate(percent / 100.0)) {
+    status(fail_above.map(|percent| comparison.gate(percent / 100.0)))
+}
+
+pub fn status(gate: Option<Gate>) -> ExitCode {
+    match gate {
         Some(Gate::CannotTell) => ExitCode::from(INCOMPARABLE),
         Some(Gate::Fails) => ExitCode::from(GATE_FAILED),
         Some(Gate::Passes) | None => ExitCode::SUCCESS,

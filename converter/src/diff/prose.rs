@@ -3,7 +3,7 @@
 use warplens_analysis::names::clip;
 use warplens_analysis::source::{Hunk, Repository, Source};
 use warplens_analysis::units::{duration, duration_change, percent, percent_change, plural};
-use warplens_analysis::{JudgedRow, Judgement, RowVerdict, Verdict};
+use warplens_analysis::{Column, JudgedRow, Judgement, RowVerdict, Verdict};
 
 use crate::text::{Align, Cell, Table, markdown as md, terminal};
 
@@ -120,35 +120,32 @@ impl<'a> Groups<'a> {
     }
 
     fn table(&self, rows: &[&JudgedRow], link: Link<'_>) -> Table {
-        let figures =
-            ["Baseline", self.comparison.per.title(), "Added", "Change", "Noise"].map(|title| (title, Align::Right));
-        let names = [("Name", Align::Left), ("Kind", Align::Left)];
+        let sheet = self.comparison.sheet(rows);
+        // Here the change stands for the verdict, and the mark of an edit follows the source.
+        let shown = || {
+            sheet.columns.iter().enumerate().filter(|(_, it)| {
+                it.shown && !["verdict", "changed"].contains(&it.field) || ["kind", "change"].contains(&it.field)
+            })
+        };
         let source = rows.iter().any(|row| row.source.is_some()).then_some(("Source", Align::Left));
-        let edit = rows.iter().any(|row| row.hunk.is_some()).then_some(("Code", Align::Left));
+        let edit = sheet.columns.iter().find(|it| it.field == "changed" && it.shown).map(|it| (it.title, Align::Left));
         let mut table =
-            Table::new(names.into_iter().chain(figures).chain([("Why", Align::Left)]).chain(source).chain(edit));
-        for row in rows {
-            let (change, time) = (row.change, |ns: Option<f64>| Cell::from(ns.map(duration).unwrap_or_default()));
-            let growth = Cell::from(change.ratio().map_or(change.verdict.name().to_owned(), percent_change));
-            let growth = match change.verdict {
-                RowVerdict::Regressed | RowVerdict::Added => growth.styled(terminal::BAD),
-                RowVerdict::Improved | RowVerdict::Removed => growth.styled(terminal::GOOD),
-                RowVerdict::Unchanged => growth,
+            Table::new(shown().map(|(_, column)| (column.title, Align::of(column))).chain(source).chain(edit));
+        for (row, cells) in rows.iter().zip(&sheet.rows) {
+            let growth = || Cell::from(row.change.ratio().map_or(row.change.verdict.name().to_owned(), percent_change));
+            let cell = |(index, column): (usize, &Column)| match (column.field, row.change.verdict) {
+                ("name", _) => Cell::name(&row.title).linked(link(row)),
+                ("added_ns", _) => duration_change(row.change.added_ns()).into(),
+                ("change", RowVerdict::Regressed | RowVerdict::Added) => growth().styled(terminal::BAD),
+                ("change", RowVerdict::Improved | RowVerdict::Removed) => growth().styled(terminal::GOOD),
+                ("change", RowVerdict::Unchanged) => growth(),
+                ("band", _) => percent(row.change.noise()).into(),
+                _ => clip(&cells[index].display(column.unit), MAX_SENTENCE_CHARS).into(),
             };
             let source = source.map(|_| source_cell(row.source.as_ref(), self.comparison.repository.as_ref()));
             let changed = |hunk: &Hunk| Cell::from("changed").linked(hunk.url.clone());
             let edit = edit.map(|_| row.hunk.as_ref().map(changed).unwrap_or_default());
-            let cells = [
-                Cell::name(&row.title).linked(link(row)),
-                row.kind.name().into(),
-                time(change.baseline_ns),
-                time(change.ns),
-                duration_change(change.added_ns()).into(),
-                growth,
-                percent(change.noise()).into(),
-                clip(&self.comparison.sentences(&row.causes).join(" "), MAX_SENTENCE_CHARS).into(),
-            ];
-            table.push(cells.into_iter().chain(source).chain(edit));
+            table.push(shown().map(cell).chain(source).chain(edit));
         }
         table
     }

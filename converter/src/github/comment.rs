@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
-use warplens_analysis::site::{short_commit, verdict_rank};
+use warplens_analysis::scaling::{describe_times, is_weak};
+use warplens_analysis::site::{Series, short_commit, verdict_rank};
 use warplens_analysis::{Verdict, units};
 
 use crate::text::{Align, Cell, Table, markdown};
@@ -43,6 +44,9 @@ pub struct Case {
     pub top_row: String,
     pub top_change: String,
     pub url: String,
+    /// The time of a step, and of the base's, from which the sizes of one case give its scaling.
+    pub step_ns: Option<u64>,
+    pub base_ns: Option<u64>,
     /// Empty once the comment has no room for it.
     #[serde(skip)]
     pub markdown: String,
@@ -187,7 +191,23 @@ fn overview(cases: &[Case], commit: &str) -> String {
     let mut table = Table::new(columns.iter().map(|&(title, align, _)| (title, align)));
     cases.iter().for_each(|case| table.push(columns.iter().map(|(.., cell)| cell(case))));
     let note = "<sub>Times are per step, or for the whole run where it has no steps.</sub>";
-    format!("### warplens: {worst} in {alike} of {all} at {commit}\n\n{}\n{note}\n", table.to_markdown())
+    format!(
+        "### warplens: {worst} in {alike} of {all} at {commit}\n\n{}\n{note}\n{}",
+        table.to_markdown(),
+        scaling(cases)
+    )
+}
+
+/// A line for each case that ran on several numbers of ranks.
+fn scaling(cases: &[Case]) -> String {
+    let mut studies: BTreeMap<(&str, &str), Vec<_>> = BTreeMap::new();
+    for (case, ns) in cases.iter().filter_map(|case| Some((case, case.step_ns?))) {
+        let (models, ranks) = Series::size_in(&case.hardware);
+        studies.entry((&case.case, models)).or_default().push((ranks, ns as f64, case.base_ns.map(|ns| ns as f64)));
+    }
+    let line =
+        |((case, _), runs)| Some(format!("\n{}: {}\n", markdown::code(case), describe_times(runs, is_weak(case))?));
+    studies.into_iter().filter_map(line).collect()
 }
 
 #[cfg(test)]

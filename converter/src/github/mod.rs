@@ -136,6 +136,7 @@ fn read_own(labels: Labels, inputs: &Inputs, checkout: Option<&Checkout>) -> Res
     let load_each = |name| inputs::paths(name)?.iter().map(|ranks| Run::load(ranks, &settings)).collect::<Result<_>>();
     let first = Run::load(&inputs::paths("traces")?.concat(), &settings)?;
     let mut candidate = Candidate::of_recordings(first, load_each("repeats")?, &settings.rules);
+    candidate.run.add_counters(&inputs::paths("counters")?.concat())?;
     candidate.add_metrics(&inputs::metrics()?);
     checkout.iter().for_each(|checkout| candidate.run.locate(checkout));
     Ok(Publication { labels, candidate, baselines: load_each("baselines")?, settings })

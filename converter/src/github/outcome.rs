@@ -101,6 +101,11 @@ fn with_figures(case: Case, comparison: &Judgement, has_baseline: bool) -> Case 
         step: text(|whole| whole.ns.map(duration), comparison.whole),
         change: text(|whole| whole.ratio().map(percent_change), against),
         noise: text(|whole| Some(percent(whole.noise())), against),
+        step_ns: comparison.whole.and_then(|whole| whole.ns).map(|ns| ns as u64),
+        base_ns: against
+            .filter(|_| comparison.verdict != Verdict::Incomparable)
+            .and_then(|whole| whole.baseline_ns)
+            .map(|ns| ns as u64),
         metrics: comparison.metrics.iter().take(MAX_METRICS).map(metric).collect::<Vec<_>>().join("; "),
         top_row: top_row.map(|row| row.title.clone()).unwrap_or_default(),
         top_change: text(|row| row.ratio().map(percent_change), top_row.map(|row| row.change)),

@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use bytesize::ByteSize;
 use warplens_analysis::page::{self, Location, Manifest, Piece, Pieces};
+use warplens_analysis::scaling::Study;
 use warplens_analysis::{Judgement, units};
 
 pub use budget::typical_step;
@@ -42,6 +43,14 @@ pub struct OfflinePage {
     pub html: String,
     /// A sentence for the user, if the size budget cost something or could not be kept.
     pub warning: Option<String>,
+}
+
+/// A scaling study as one file that opens from disk.
+pub fn study_page(study: &Study) -> Result<String> {
+    let (id, bytes) = ("study".to_owned(), pieces::deflate(&study.encode())?);
+    let comparison = Some(vec![Piece { length: bytes.len() as u64, location: Location::Element(id.clone()) }]);
+    let manifest = Manifest::Report(Box::new(page::Report { comparison, ..page::Report::default() }));
+    shell::self_contained("Scaling · warplens", &manifest, &[Block { id, bytes: &bytes }], &[])
 }
 
 impl Report<'_> {

@@ -29,8 +29,12 @@ pub fn cut(wlp: &[u8], piece_bytes: usize) -> Result<Vec<&[u8]>> {
 
 /// A comparison as the viewer reads it.
 pub fn deflated(comparison: &Judgement) -> Result<Vec<u8>> {
+    deflate(&comparison.encode())
+}
+
+pub fn deflate(bytes: &[u8]) -> Result<Vec<u8>> {
     let mut encoder = DeflateEncoder::new(Vec::new(), Compression::default());
-    encoder.write_all(&comparison.encode())?;
+    encoder.write_all(bytes)?;
     Ok(encoder.finish()?)
 }
 

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::Result;
 use rayon::prelude::*;
-use warplens_analysis::{Analysis, Options, analyse, analyse_encoded};
+use warplens_analysis::{Analysis, Options, analyse_encoded, analyse_with_annexes};
 use warplens_profile::wlp::EncodedPart;
-use warplens_profile::{Diagnostics, Part, Process, Profile};
+use warplens_profile::{Annex, Diagnostics, Part, Process, Profile};
 
 use crate::progress::Task;
 
@@ -21,6 +21,7 @@ const MAX_EVENTS_TO_COMPRESS_EARLY: u64 = 30_000_000;
 pub struct Held {
     decoded: Option<Part>,
     encoded: Option<EncodedPart>,
+    pub annex: Annex,
 }
 
 /// Counts the events that have been read.
@@ -36,9 +37,9 @@ impl Budget {
 }
 
 impl Held {
-    pub fn new(part: Part, encoded: Option<EncodedPart>, stays_decoded: bool) -> Held {
-        let encoded = encoded.or_else(|| (!stays_decoded).then(|| EncodedPart::new(&part)));
-        Held { decoded: stays_decoded.then_some(part), encoded }
+    pub fn new(part: Part, annex: Annex, encoded: Option<EncodedPart>, stays_decoded: bool) -> Held {
+        let encoded = encoded.or_else(|| (!stays_decoded).then(|| EncodedPart::with_annex(&part, &annex)));
+        Held { decoded: stays_decoded.then_some(part), encoded, annex }
     }
 
     pub fn into_part(self) -> Result<Part> {
@@ -63,7 +64,8 @@ impl Held {
 }
 
 pub enum Events {
-    Decoded(Profile),
+    /// With the annex of each part.
+    Decoded(Profile, Vec<Annex>),
     Encoded(Vec<EncodedPart>),
 }
 
@@ -84,37 +86,43 @@ impl Events {
     ) -> Result<(Events, Analysis)> {
         let _task = Task::open_ended("analysing");
         if parts.iter().any(|held| held.decoded.is_none()) {
-            let encode = |held: Held| held.encoded.or_else(|| held.decoded.as_ref().map(EncodedPart::new));
+            let encode =
+                |held: Held| held.encoded.or_else(|| Some(EncodedPart::with_annex(&held.decoded?, &held.annex)));
             let parts: Vec<EncodedPart> = parts.into_iter().filter_map(encode).collect();
             let analysis = analyse_encoded(&parts, &diagnostics, options)?;
             return Ok((Events::Encoded(parts), analysis));
         }
-        let (decoded, known): (Vec<_>, Vec<_>) = parts.into_iter().map(|held| (held.decoded, held.encoded)).unzip();
+        let (decoded, known, annexes): (Vec<_>, Vec<_>, Vec<_>) =
+            parts.into_iter().map(|held| (held.decoded, held.encoded, held.annex)).collect();
         let profile = Profile { parts: decoded.into_iter().flatten().collect(), diagnostics };
         let is_early = compress == Compress::Early && profile.event_count() <= MAX_EVENTS_TO_COMPRESS_EARLY;
         let encode =
-            || known.into_iter().collect::<Option<_>>().or_else(|| is_early.then(|| EncodedPart::all(&profile)));
-        let (analysis, encoded) = rayon::join(|| analyse(&profile, options), encode);
-        Ok((encoded.map_or(Events::Decoded(profile), Events::Encoded), analysis?))
+            || known.into_iter().collect::<Option<_>>().or_else(|| is_early.then(|| encode_all(&profile, &annexes)));
+        let (analysis, encoded) = rayon::join(|| analyse_with_annexes(&profile, &annexes, options), encode);
+        Ok((encoded.map_or(Events::Decoded(profile, annexes), Events::Encoded), analysis?))
     }
 
     pub fn encoded(&self) -> Cow<'_, [EncodedPart]> {
         match self {
             Events::Encoded(parts) => parts.into(),
-            Events::Decoded(profile) => {
+            Events::Decoded(profile, annexes) => {
                 let _task = Task::open_ended("compressing");
-                EncodedPart::all(profile).into()
+                encode_all(profile, annexes).into()
             }
         }
     }
 
     pub fn profile(&self, diagnostics: &Diagnostics) -> Result<Cow<'_, Profile>> {
         Ok(match self {
-            Events::Decoded(profile) => Cow::Borrowed(profile),
+            Events::Decoded(profile, _) => Cow::Borrowed(profile),
             Events::Encoded(parts) => {
                 let parts = parts.par_iter().map(EncodedPart::decode).collect::<Result<_, _>>()?;
                 Cow::Owned(Profile { parts, diagnostics: diagnostics.clone() })
             }
         })
     }
+}
+
+fn encode_all(profile: &Profile, annexes: &[Annex]) -> Vec<EncodedPart> {
+    profile.parts.par_iter().zip(annexes).map(|(part, annex)| EncodedPart::with_annex(part, annex)).collect()
 }

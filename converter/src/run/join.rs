@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rayon::prelude::*;
-use warplens_profile::{Diagnostics, Part, RankSource};
+use warplens_analysis::flow::clock_corrections;
+use warplens_profile::{Annex, Diagnostics, Part, RankSource};
 
 use super::WlpFile;
 use super::events::{Budget, Held};
@@ -24,9 +25,9 @@ pub fn join(
     launcher_rank: Option<u32>,
 ) -> Result<(Vec<Held>, Diagnostics)> {
     let budget = Budget::default();
-    let keep = |parts: Vec<Part>| {
-        let stay = budget.admits(parts.iter().map(Part::event_count).sum());
-        parts.into_par_iter().map(|part| Sketch::of(part, |part| Held::new(part, None, stay))).collect()
+    let keep = |parts: Vec<(Part, Annex)>| {
+        let stay = budget.admits(parts.iter().map(|(part, _)| part.event_count()).sum());
+        parts.into_par_iter().map(|(part, annex)| Sketch::of(part, |part| Held::new(part, annex, None, stay))).collect()
     };
     let mut traces = match trace_paths {
         [] => Vec::new(),
@@ -47,9 +48,24 @@ pub fn join(
     traces.iter().for_each(|trace| diagnostics.absorb(&trace.diagnostics));
     join_windows(&mut traces, &mut diagnostics)?;
     ranks::relate(&mut traces, launcher_rank, &mut diagnostics);
+    correct_clocks(&mut traces);
     let mut parts: Vec<_> = traces.into_iter().flat_map(|trace| trace.parts).collect();
     parts.sort_by_key(|part| ranks::position(&part.process));
     Ok((parts.into_iter().map(|part| part.events.of(part.process)).collect(), diagnostics))
+}
+
+/// The processes of one trace share a clock, so they move together.
+fn correct_clocks(traces: &mut [Trace<Held>]) {
+    traces.sort_by_key(|trace| trace.parts.iter().map(|part| ranks::position(&part.process)).min());
+    let parts = traces.iter().enumerate().flat_map(|(clock, trace)| trace.parts.iter().map(move |part| (clock, part)));
+    let processes: Vec<_> = parts.map(|(clock, part)| (clock, part.process.offset_ns, &part.events.annex)).collect();
+    let shifts = if traces.len() > 1 { clock_corrections(&processes, traces.len()) } else { Vec::new() };
+    for (trace, shift_ns) in traces.iter_mut().zip(shifts) {
+        trace
+            .parts
+            .iter_mut()
+            .for_each(|part| part.process.offset_ns = part.process.offset_ns.saturating_add(shift_ns));
+    }
 }
 
 /// The processes of one file, as they are.
@@ -60,9 +76,9 @@ pub fn parts_of(file: &WlpFile) -> Result<Vec<Held>> {
 /// A file may hold a whole run, so its parts are decoded one by one.
 fn read(file: &WlpFile, budget: &Budget) -> Result<Trace<Held>> {
     let sketch = |encoded: warplens_profile::wlp::EncodedPart| {
-        let part = file.named(|| Ok(encoded.decode()?))?;
+        let (part, annex) = file.named(|| Ok((encoded.decode()?, encoded.annex()?)))?;
         let stays = budget.admits(part.event_count());
-        Ok(Sketch::of(part, |part| Held::new(part, Some(encoded), stays)))
+        Ok(Sketch::of(part, |part| Held::new(part, annex, Some(encoded), stays)))
     };
     let parts = file.encoded_parts()?.into_iter().map(sketch).collect::<Result<_>>()?;
     Ok(Trace { path: file.path().to_owned(), parts, diagnostics: file.head.diagnostics.clone() })
@@ -88,12 +104,14 @@ fn is_new(known: &mut Claims, Sketch { process, events, .. }: &Sketch<Held>, pat
 fn join_windows(traces: &mut [Trace<Held>], diagnostics: &mut Diagnostics) -> Result<()> {
     let mut joined_places = Vec::new();
     for windows in ranks::windows(traces) {
+        let mut annex = Annex::default();
+        windows.iter().for_each(|&((trace, part), _)| annex.absorb_gpus(&traces[trace].parts[part].events.annex));
         let take = |&((trace, part), shift_ns): &((usize, usize), i64)| {
             Ok((std::mem::take(&mut traces[trace].parts[part].events).into_part()?, shift_ns))
         };
         let joined = Part::joined(&windows.iter().map(take).collect::<Result<Vec<_>>>()?);
         let (trace, part) = windows[0].0;
-        traces[trace].parts[part] = Sketch::of(joined, |part| Held::new(part, None, true));
+        traces[trace].parts[part] = Sketch::of(joined, |part| Held::new(part, annex, None, true));
         joined_places.extend(windows[1..].iter().map(|&(place, _)| place));
         diagnostics
             .note("several files are windows of one process, and were joined: the time between them was not recorded");

@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 use walkdir::WalkDir;
 use warplens_analysis::Analysis;
 use warplens_import::Input;
-use warplens_profile::Profile;
 use warplens_profile::wlp::{self, Directory, EncodedPart, Figures, Head, Timeline};
+use warplens_profile::{Diagnostics, Profile};
 
 use crate::host;
 
@@ -92,14 +92,14 @@ impl WlpFile {
     }
 
     /// The whole file, with other tables.
-    pub fn with_figures(&self, figures: &Figures) -> Result<Vec<u8>> {
+    pub fn with_figures(&self, figures: &Figures, diagnostics: &Diagnostics) -> Result<Vec<u8>> {
         let parts = wlp::File::open(&self.bytes()?)?.encoded_parts()?;
         let timeline = match (self.head.directory, self.head.excerpt) {
             (None, _) => Timeline::None,
             (_, Some(window)) => Timeline::Excerpt(&parts, window),
             (_, None) => Timeline::Whole(&parts),
         };
-        Ok(wlp::assemble(timeline, &self.head.diagnostics, figures))
+        Ok(wlp::assemble(timeline, diagnostics, figures))
     }
 
     pub fn profile(&self) -> Result<Profile> {

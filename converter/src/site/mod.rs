@@ -9,6 +9,7 @@ mod expire;
 mod profiles;
 mod publication;
 mod publish;
+mod scaling;
 mod store;
 mod summary;
 #[cfg(test)]

@@ -16,6 +16,12 @@ pub enum Align {
     Right,
 }
 
+impl Align {
+    pub fn of(column: &warplens_analysis::Column) -> Align {
+        if column.unit == warplens_analysis::Unit::Text { Align::Left } else { Align::Right }
+    }
+}
+
 /// Raw text, which the table escapes. A `String` or `&str` converts to a cell of prose or figures.
 #[derive(Clone, Debug, Default)]
 pub struct Cell {

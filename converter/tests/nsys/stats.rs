@@ -44,7 +44,7 @@ fn awkward_names_stay_whole_for_programs() {
         csv::Reader::from_reader(csv.as_bytes()).records().map(|row| row.unwrap()[0].to_owned()).collect();
     for name in AWKWARD_NAMES {
         assert!(in_json.iter().any(|row| row["name"] == name), "{name}");
-        assert!(in_csv.contains(&name.replace("=1+1", "'=1+1")), "{name}");
+        assert!(in_csv.contains(&name.replace("=1+1", "'=1+1").replace('\n', "\\n").replace('\t', "\\t")), "{name}");
     }
 }
 

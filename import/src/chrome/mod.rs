@@ -8,13 +8,14 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
-use warplens_profile::{Clock, Detail, Profile, RangeStyle, Rank, RankSource};
+use warplens_profile::{Annex, Architecture, Clock, Detail, GpuSpec, RangeStyle, Rank, RankSource};
 
 use self::event::{Args, Category, Event};
 use self::work::GpuWork;
 use super::json::{self, Json, Loose, Text};
 use super::recorder::{Host, Recorder, Timing, base_name};
 use super::{Format, Input, NEVER_CLOSED, NEVER_OPENED, Reader};
+use crate::Recording;
 
 pub const FORMAT: Format = Format {
     name: "a Chrome trace",
@@ -29,7 +30,7 @@ pub const FORMAT: Format = Format {
 /// September 2001. Without a stated base, later times count from 1970.
 const FIRST_WALL_TIME_NS: i64 = 1_000_000_000_000_000_000;
 
-fn read(input: &Input) -> Result<Profile> {
+fn read(input: &Input) -> Result<Recording> {
     let mut import = Import::default();
     let diagnostics = json::read(input, |json| match json.peek()? {
         b'[' => json.records(|event| import.event(event)),
@@ -49,16 +50,29 @@ struct Import {
     lanes: FxHashMap<Host, Box<Args>>,
     processes: FxHashMap<u64, Box<Args>>,
     models: BTreeMap<u64, String>,
+    specs: BTreeMap<u64, GpuSpec>,
     is_kineto: bool,
     rank: Option<u32>,
     base_time_ns: Option<i64>,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct DeviceProperties {
     id: u64,
     name: Text,
+    compute_major: u32,
+    compute_minor: u32,
+    warp_size: u32,
+    num_sms: Option<u64>,
+}
+
+impl DeviceProperties {
+    fn spec(&self) -> GpuSpec {
+        // On AMD the two numbers do not tell gfx908 from gfx90a.
+        let is_nvidia = self.warp_size == 32 && self.name.0.contains("NVIDIA") || self.name.0.starts_with("Tesla");
+        GpuSpec::new(is_nvidia.then_some(Architecture::Nvidia(self.compute_major, self.compute_minor)), self.num_sms)
+    }
 }
 
 #[derive(Deserialize)]
@@ -73,6 +87,7 @@ impl Import {
         match key {
             "traceEvents" => json.records(|event| self.event(event)),
             "deviceProperties" => json.records(|device: DeviceProperties| {
+                self.specs.insert(device.id, device.spec());
                 self.models.insert(device.id, device.name.0);
                 Ok(())
             }),
@@ -173,7 +188,7 @@ impl Import {
         self.recorder.host(host, name, detail, timing)
     }
 
-    fn finish(mut self) -> Result<Profile> {
+    fn finish(mut self) -> Result<Recording> {
         self.work.record(&mut self.recorder)?;
         let unclosed: usize = self.open.values().map(Vec::len).sum();
         self.recorder.builder.diagnostics.count(NEVER_CLOSED, unclosed as u64);
@@ -181,7 +196,7 @@ impl Import {
             self.lanes.iter().filter_map(|(lane, args)| Some(((lane.pid, args.device.uint()?), args.model.get()?)));
         let exported_models: FxHashMap<(u64, u64), String> = exported.collect();
 
-        let mut profile = self.recorder.finish()?;
+        let (mut profile, mut annexes) = (self.recorder.finish()?, BTreeMap::<u64, Annex>::new());
         for part in &mut profile.parts {
             let is_wall_time = part.extent().is_some_and(|extent| extent.start > FIRST_WALL_TIME_NS);
             let (epoch_ns, process) = (self.base_time_ns.or(is_wall_time.then_some(0)), &mut part.process);
@@ -203,11 +218,13 @@ impl Import {
                     self.models.values().next().filter(|first| self.models.values().all(|model| model == *first));
                 let model = exported_models.get(&(process.pid, number)).or(self.models.get(&number)).or(only_model);
                 device.model = model.cloned();
+                let spec = self.specs.get(&number).map(|&spec| (device.number, spec));
+                annexes.entry(process.pid).or_default().gpus.extend(spec);
             }
         }
         if self.is_kineto && self.work.is_empty() && !profile.parts.is_empty() {
             profile.diagnostics.note("no kernels: add ProfilerActivity.CUDA to the profiler's activities");
         }
-        Ok(profile)
+        Ok(Recording { profile, annexes })
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use warplens_profile::{
-    CopyDirection, Detail, Label, Launch, Part, PartBuilder, ProfileBuilder, StringId, TrackKind, Window,
+    Allotment, CopyDirection, Detail, Label, Launch, Part, PartBuilder, ProfileBuilder, StringId, TrackKind, Window,
 };
 
 use super::export::{Export, Values, fit};
@@ -57,10 +57,11 @@ fn read_kernels(export: &Export, gpus: &Gpus, builder: &mut ProfileBuilder) -> R
         "dynamicSharedMemory",
         // `localMemoryPerThread` stays zero when registers spill.
         "localMemoryTotal",
+        "sharedMemoryExecuted",
     ];
     let strings = &export.strings;
     export.stream_events(builder, KERNELS, columns, |part, device, values| {
-        let [name, gx, gy, gz, bx, by, bz, registers, fixed_shared, dynamic_shared, local_total] = values;
+        let [name, gx, gy, gz, bx, by, bz, registers, fixed_shared, dynamic_shared, local_total, carve_out] = values;
         let threads = gpus.get(part.process.pid, device).and_then(|gpu| gpu.resident_threads);
         let local_total = fit::<u64>(local_total).filter(|&bytes| bytes > 0);
         let launch = Launch {
@@ -72,6 +73,8 @@ fn read_kernels(export: &Export, gpus: &Gpus, builder: &mut ProfileBuilder) -> R
                 .zip(threads)
                 .and_then(|(total, threads)| total.checked_div(threads)?.try_into().ok()),
         };
+        let allotment = Allotment { carve_out_bytes: fit(carve_out), scalar_registers: None };
+        part.annex.allot(strings.name(name), launch.shared_bytes, allotment);
         part.label(strings.name(name), Detail::Kernel(launch))
     })?;
     builder.processes().for_each(subtract_reserved_local_memory);

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
-use warplens_profile::stable_hash;
+use warplens_profile::{Architecture, GpuSpec, stable_hash};
 
 use super::export::{Export, fit};
 
@@ -15,6 +15,7 @@ pub struct Gpu {
     pub identity: Option<u64>,
     /// How many threads it can hold at once.
     pub resident_threads: Option<u64>,
+    pub spec: GpuSpec,
 }
 
 pub struct Gpus {
@@ -32,10 +33,15 @@ impl Gpus {
         let columns =
             ["id|deviceId", "name", "uuid", "smCount|numMultiprocessors", "maxWarpsPerSm|maxWarpsPerMultiprocessor"];
         let mut all = Vec::new();
-        database.select(table, &columns).rows(|row| {
+        let speeds =
+            ["computeMajor", "computeMinor", "clockRate|coreClockRate", "memoryBandwidth|globalMemoryBandwidth"];
+        database.select(table, &columns).and(&speeds).rows(|row| {
+            let capability =
+                fit(row.int(5)).zip(fit(row.int(6))).map(|(major, minor)| Architecture::Nvidia(major, minor));
             let warps = row.uint(3).zip(row.uint(4)).and_then(|(processors, each)| processors.checked_mul(each));
             all.extend(row.int(0).map(|id| Gpu {
                 id,
+                spec: GpuSpec::new(capability, row.uint(3)).with_speeds(row.float(7), row.float(8)),
                 model: row.text(1).map(String::from),
                 identity: row.text(2).filter(|uuid| !uuid.is_empty()).map(|uuid| stable_hash(&uuid)),
                 resident_threads: warps.and_then(|warps| warps.checked_mul(THREADS_PER_WARP)),

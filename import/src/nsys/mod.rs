@@ -10,15 +10,17 @@ mod mpi;
 mod nvtx;
 mod report;
 mod samples;
+mod transfers;
 
 use anyhow::Result;
-use warplens_profile::{Diagnostics, Part, Profile, ProfileBuilder, TrackKind};
+use warplens_profile::{Diagnostics, Part, ProfileBuilder, TrackKind};
 
 use self::export::Export;
 use self::gpus::Gpus;
 pub use self::report::{REPORT, STREAM};
 use super::sqlite::Database;
 use super::{Format, Reader, limits};
+use crate::Recording;
 
 pub const EXPORT: Format = Format {
     name: "the Nsight Systems export",
@@ -52,7 +54,7 @@ const KNOWN_TABLES: &[&str] = &[
     "PROFILER_OVERHEAD",
 ];
 
-fn read(database: Database) -> Result<Profile> {
+fn read(database: Database) -> Result<Recording> {
     let export = Export::open(database)?;
     let gpus = Gpus::read(&export)?;
     let mut builder = ProfileBuilder::default();
@@ -65,6 +67,7 @@ fn read(database: Database) -> Result<Profile> {
     counters::read(&export, &gpus, &mut builder)?;
     limits::check(&mut builder)?;
 
+    let mut annexes = crate::recorder::take_annexes(&mut builder);
     let mut profile = builder.finish();
     host::drop_inner_waits(&mut profile);
     profile.parts.iter_mut().for_each(cuda::drop_local_memory_of_the_context);
@@ -73,11 +76,17 @@ fn read(database: Database) -> Result<Profile> {
         profile.parts.push(Part::default());
     }
     metadata::describe(&export, &gpus, &declarations.thread_names, &mut profile)?;
+    transfers::read(&export, &profile, &mut annexes)?;
+    nvtx::read_collective_bytes(&export, &declarations, &mut annexes)?;
+    for Part { process, .. } in &profile.parts {
+        let specs = process.devices.iter().filter_map(|it| Some((it.number, gpus.get(process.pid, it.number)?.spec)));
+        annexes.entry(process.pid).or_default().gpus.extend(specs);
+    }
     count_unread(&export, &mut profile.diagnostics)?;
     if profile.parts.iter().all(|part| part.tracks_of(TrackKind::Gpu).next().is_none()) {
         profile.diagnostics.note("no GPU work was recorded: if the program uses a GPU, add cuda to nsys's --trace");
     }
-    Ok(profile)
+    Ok(Recording { profile, annexes })
 }
 
 /// A table of events is one with a start and an end. Each release of nsys adds some.

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use warplens_profile::{CopyDirection, Process, stable_hash};
+use warplens_profile::{Annex, Architecture, CopyDirection, GpuSpec, Process, stable_hash};
 
 /// A node and its agents, as ROCm calls CPUs and GPUs.
 #[derive(Default)]
@@ -10,6 +10,7 @@ pub struct Machine {
     agents: BTreeMap<u64, Option<u32>>,
     /// By index among GPUs.
     models: BTreeMap<u32, Option<String>>,
+    specs: BTreeMap<u32, GpuSpec>,
 }
 
 impl Machine {
@@ -23,9 +24,17 @@ impl Machine {
     }
 
     /// Without an `index`, GPUs are numbered as they are added. `architecture` is a name such as `gfx90a`.
-    pub fn add_gpu(&mut self, agent: u64, index: Option<u64>, product: &str, architecture: &str) {
+    pub fn add_gpu(
+        &mut self,
+        agent: u64,
+        index: Option<u64>,
+        product: &str,
+        architecture: &str,
+        compute_units: Option<u64>,
+    ) {
         let index = index.unwrap_or(self.models.len() as u64) as u32;
         self.agents.insert(agent, Some(index));
+        self.specs.insert(index, GpuSpec::new(Architecture::parse(architecture), compute_units));
         // The driver gives this name to every GPU that it has no entry for.
         let is_generic = product.is_empty() || product == "AMD Radeon Graphics";
         let model = if is_generic { format!("{product} {architecture}").trim().to_owned() } else { product.to_owned() };
@@ -49,9 +58,14 @@ impl Machine {
         }
     }
 
-    pub fn describe(&self, process: &mut Process) {
+    pub fn architecture(&self, gpu: u32) -> Option<Architecture> {
+        self.specs.get(&gpu)?.architecture
+    }
+
+    pub fn describe(&self, process: &mut Process, annex: &mut Annex) {
         process.node = self.node.map(|node| (node >> 32) as u32);
         for device in &mut process.devices {
+            annex.gpus.extend(self.specs.get_key_value(&device.number));
             device.model = self.models.get(&device.number).cloned().flatten();
             device.identity = process.node.map(|node| stable_hash(&format!("{node} {}", device.number)));
         }

@@ -6,10 +6,11 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
-use warplens_profile::{Profile, ProfileBuilder, Rank, RankSource};
+use warplens_profile::{ProfileBuilder, Rank, RankSource};
 
 use super::terms::{Category, range_style};
 use super::{LEFT_OUT, Machine, Operation, ROCPROF_SYS, ROCPROFV3, Shape};
+use crate::Recording;
 use crate::launcher_rank;
 use crate::recorder::{Gpu, Host, Lane, Recorder, Timing, base_name};
 use crate::sqlite::{Database, Row, Select};
@@ -27,13 +28,11 @@ fn suffix(table: &str) -> Option<&str> {
     ["rocpd_kernel_dispatch", "rocpd_info_agent"].iter().find_map(|start| table.strip_prefix(start))
 }
 
-fn read(input: &Input) -> Result<Profile> {
+fn read(input: &Input) -> Result<Recording> {
     let database = input.database()?;
-    let mut whole = Profile::default();
+    let mut whole = Recording::default();
     for suffix in database.table_names().filter_map(suffix).collect::<BTreeSet<_>>() {
-        let profile = Tables { database: &database, suffix }.read()?;
-        whole.parts.extend(profile.parts);
-        whole.diagnostics.absorb(&profile.diagnostics);
+        whole.absorb(Tables { database: &database, suffix }.read()?);
     }
     Ok(whole)
 }
@@ -58,7 +57,7 @@ impl Tables<'_> {
         Ok(entries)
     }
 
-    fn read(&self) -> Result<Profile> {
+    fn read(&self) -> Result<Recording> {
         let lookup = self.lookup()?;
         let mut builder = ProfileBuilder::default();
         self.hosts(&lookup, &mut builder, self.events("region", ["start", "end"], &["pid", "tid"], &["name_id"])?)?;
@@ -77,24 +76,25 @@ impl Tables<'_> {
         recorder.builder = builder;
         let is_rocprof_sys =
             lookup.strings.values().any(|string| string == "rocm_hip_api" || string == "rocm_kernel_dispatch");
-        let mut profile =
+        let mut recording =
             super::finish(recorder, if is_rocprof_sys { &ROCPROF_SYS } else { &ROCPROFV3 }, &lookup.machine)?;
-        for part in &mut profile.parts {
+        for part in &mut recording.profile.parts {
             if let Some(process) = lookup.processes.values().find(|process| process.pid == part.process.pid) {
                 (part.process.program, part.process.rank) = (process.program.clone(), process.rank);
             }
         }
-        Ok(profile)
+        Ok(recording)
     }
 
     fn lookup(&self) -> Result<Lookup> {
         let text = |row: &Row, index| row.text(index).unwrap_or_default().into_owned();
         let mut machine = Machine::default();
         self.by_id("info_node", &["machine_id", "hostname"], |row| machine.set_node(&text(row, 1), &text(row, 2)))?;
-        self.by_id("info_agent", &["type", "type_index", "product_name", "name"], |row| {
+        self.by_id("info_agent", &["type", "type_index", "product_name", "name", "extdata"], |row| {
             let id = row.uint(0).unwrap_or(0);
             if text(row, 1) == "GPU" {
-                machine.add_gpu(id, row.uint(2), &text(row, 3), &text(row, 4))
+                let more: serde_json::Value = serde_json::from_str(&text(row, 5)).unwrap_or_default();
+                machine.add_gpu(id, row.uint(2), &text(row, 3), &text(row, 4), more["cu_count"].as_u64())
             } else {
                 machine.add_cpu(id)
             }
@@ -182,7 +182,14 @@ impl Tables<'_> {
                 scratch_bytes: row.uint(15),
             };
             let name = symbol.map_or("", |symbol| &symbol.name);
-            Operation::Kernel.record(recorder, gpu, name, shape.launch(), None, timing(row))
+            Operation::Kernel.record(
+                recorder,
+                gpu,
+                name,
+                shape.launch_on(lookup.machine.architecture(device)),
+                None,
+                timing(row),
+            )
         })
     }
 

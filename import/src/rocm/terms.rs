@@ -1,7 +1,7 @@
 //! What ROCm's words and figures mean in the model.
 
 use anyhow::Result;
-use warplens_profile::{CopyDirection, Detail, Launch, RangeStyle};
+use warplens_profile::{Allotment, Architecture, CopyDirection, Detail, Launch, RangeStyle};
 
 use super::LEFT_OUT;
 use crate::recorder::{Gpu, Host, Recorder, Timing};
@@ -156,6 +156,10 @@ pub struct Shape {
 
 impl Shape {
     pub fn launch(self) -> Launch {
+        self.launch_on(None)
+    }
+
+    pub fn launch_on(self, architecture: Option<Architecture>) -> Launch {
         let sizes =
             |[x, y, z]: [Option<u64>; 3]| Some([x?, y.unwrap_or(1), z.unwrap_or(1)]).filter(|all| !all.contains(&0));
         let narrow = |value: u64| u32::try_from(value).ok();
@@ -163,8 +167,13 @@ impl Shape {
         let (grid, block) = (sizes(self.grid), sizes(self.workgroup));
         let per_block = if self.grid_counts_blocks { Some([1; 3]) } else { block };
         let grid = grid.zip(per_block).map(|(grid, each)| [0, 1, 2].map(|axis| grid[axis].div_ceil(each[axis])));
-        let registers =
-            self.vector_registers.map(|vector| vector.saturating_add(self.accumulation_registers.unwrap_or(0)));
+        let accumulation = self.accumulation_registers.unwrap_or(0);
+        let registers = self.vector_registers.map(|vector| match architecture {
+            // There the two kinds have a file each. Later they share one, in which the second starts at a multiple of 4.
+            Some(Architecture::Amd(0x908)) => vector.max(accumulation),
+            _ if accumulation > 0 => vector.div_ceil(4).saturating_mul(4).saturating_add(accumulation),
+            _ => vector,
+        });
         Launch {
             grid: grid.and_then(narrow_all),
             block: block.and_then(narrow_all),
@@ -174,4 +183,10 @@ impl Shape {
             local_bytes: self.scratch_bytes.and_then(narrow),
         }
     }
+}
+
+/// The tools round scalar registers up to 16, which is too coarse for occupancy. Any other number is exact.
+pub fn scalar_allotment(registers: Option<u64>) -> Option<Allotment> {
+    let exact = registers.filter(|count| !count.is_multiple_of(16))?;
+    Some(Allotment { scalar_registers: exact.try_into().ok(), carve_out_bytes: None })
 }

@@ -5,9 +5,10 @@ use std::io::Read;
 
 use anyhow::{Context, Result};
 use memchr::memmem;
-use warplens_profile::{CopyDirection, Detail, Launch, Loss, Profile, ProfileBuilder, Rank, RankSource, Total};
+use warplens_profile::{CopyDirection, Detail, Launch, Loss, ProfileBuilder, Rank, RankSource, Total};
 
 use super::NO_TIMELINE;
+use crate::Recording;
 use crate::lines::Lines;
 use crate::recorder::numbers_in;
 use crate::{Format, Input, Reader, limits};
@@ -34,7 +35,7 @@ fn recognise(input: &Input) -> Result<bool> {
     Ok(false)
 }
 
-fn read(inputs: &[Input]) -> Result<Profile> {
+fn read(inputs: &[Input]) -> Result<Recording> {
     let mut log = Log::default();
     for input in inputs {
         log.file(input).with_context(|| input.path.display().to_string())?;
@@ -43,7 +44,7 @@ fn read(inputs: &[Input]) -> Result<Profile> {
     if !profile.parts.is_empty() {
         profile.diagnostics.note(NO_TIMELINE);
     }
-    Ok(profile)
+    Ok(profile.into())
 }
 
 #[derive(Default)]

@@ -1,9 +1,10 @@
 //! The summaries that `rocprof --stats`, `rocprofv3 --stats` and `nsys stats --format csv` write.
 
 use anyhow::{Context, Result};
-use warplens_profile::{Detail, LabelId, Launch, PartBuilder, Profile, ProfileBuilder, RangeStyle, Total};
+use warplens_profile::{Detail, LabelId, Launch, PartBuilder, ProfileBuilder, RangeStyle, Total};
 
 use super::NO_TIMELINE;
+use crate::Recording;
 use crate::csv::{Column, Header, TOTAL_ROW, is_same_title};
 use crate::kernel_name::KernelNames;
 use crate::recorder::{base_name, cuda_direction};
@@ -147,7 +148,7 @@ struct Row {
     total: Total,
 }
 
-fn read(inputs: &[Input]) -> Result<Profile> {
+fn read(inputs: &[Input]) -> Result<Recording> {
     let (mut builder, mut labels_seen) = (ProfileBuilder::default(), Vec::new());
     for input in inputs {
         let mut read = || {
@@ -162,7 +163,7 @@ fn read(inputs: &[Input]) -> Result<Profile> {
     if !profile.parts.is_empty() {
         profile.diagnostics.note(NO_TIMELINE);
     }
-    Ok(profile)
+    Ok(profile.into())
 }
 
 /// What `nsys stats` prints between its reports.

@@ -3,9 +3,9 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::error::ensure;
-use super::section::pack;
+use super::section::{pack, unpack};
 use super::{Error, FORMAT_VERSION, OUTLINE_CELLS, OutlineRow, PartEntry, Section, upgrade};
-use crate::{Dictionary, Total, Window};
+use crate::{Annex, Dictionary, Total, Window};
 
 /// One part's dictionary, and where its chunks are.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -48,6 +48,8 @@ pub(super) struct StoredCatalog<'a> {
     totals: Cow<'a, [Total]>,
     chunks: Cow<'a, [Vec<ChunkEntry>]>,
     series: Cow<'a, [Vec<SeriesEntry>]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    annex: Option<Section>,
 }
 
 impl From<StoredCatalog<'_>> for Catalog {
@@ -62,7 +64,7 @@ impl From<StoredCatalog<'_>> for Catalog {
 }
 
 impl Catalog {
-    pub(super) fn encode(&self) -> Vec<u8> {
+    pub(super) fn encode(&self, annex: Option<Section>) -> Vec<u8> {
         let Catalog { dictionary, totals, chunks, series } = self;
         let (version, dictionary) = (FORMAT_VERSION, Cow::Borrowed(dictionary));
         pack(&StoredCatalog {
@@ -71,6 +73,7 @@ impl Catalog {
             totals: totals.into(),
             chunks: chunks.into(),
             series: series.into(),
+            annex,
         })
     }
 
@@ -95,5 +98,24 @@ impl Catalog {
             && self.totals.iter().all(|total| total.label.index() < labels)
             && outlines.all(|row| row.is_consistent(labels))
             && self.series.iter().flatten().all(|run| run.outline.len() == OUTLINE_CELLS)
+    }
+}
+
+impl Annex {
+    /// Where a part's annex lies, if it has one, from the bytes of [`PartEntry::catalog`].
+    pub fn locate(part: &PartEntry, catalog: &[u8]) -> Result<Option<Section>, Error> {
+        #[derive(Deserialize)]
+        struct Pointer {
+            annex: Option<Section>,
+        }
+        let Pointer { mut annex } = unpack(&part.catalog.inflate(catalog)?)?;
+        annex.iter_mut().for_each(|section| section.rebase(part.catalog.range().end));
+        Ok(annex)
+    }
+
+    pub fn decode(section: Section, bytes: &[u8]) -> Result<Annex, Error> {
+        let annex: Annex = unpack(&section.inflate(bytes)?)?;
+        let is_whole = annex.transfers.iter().all(|it| (it.communicator as usize) < annex.communicators.len());
+        ensure(is_whole, "a message names no communicator").map(|()| annex)
     }
 }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::error::ensure;
 use super::{Catalog, Chunk, Directory, EncodedPart, Error, Head, PartEntry, Section, Series};
-use crate::{Counter, Part, Profile, Spans, Track};
+use crate::{Annex, Counter, Part, Profile, Spans, Track};
 
 /// A file may claim this many events, and [`EVENTS_PER_BYTE`] more for each of its bytes. Real traces
 /// have under one event a byte, so this only stops a small file from expanding to fill the memory.
@@ -78,6 +78,7 @@ impl<'a> File<'a> {
         self.directory()?.parts.par_iter().try_for_each(|part| {
             let catalog = Catalog::decode(part, slice(self.bytes, part.catalog.range())?)?;
             let chunks = catalog.chunks.iter().flatten().map(|chunk| chunk.section);
+            Annex::locate(part, slice(self.bytes, part.catalog.range())?)?.map_or(Ok(()), verify)?;
             chunks.chain(catalog.series.iter().flatten().map(|series| series.section)).try_for_each(verify)
         })
     }
@@ -126,7 +127,7 @@ pub(super) fn decode_part(bytes: &[u8], entry: &PartEntry) -> Result<Part, Error
     })
 }
 
-fn slice(bytes: &[u8], range: Range<u64>) -> Result<&[u8], Error> {
+pub(super) fn slice(bytes: &[u8], range: Range<u64>) -> Result<&[u8], Error> {
     let bounds = usize::try_from(range.start).ok().zip(usize::try_from(range.end).ok());
     bounds.and_then(|(start, end)| bytes.get(start..end)).ok_or(Error::Truncated)
 }

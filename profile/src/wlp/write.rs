@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::chunk::{self, MAX_CHUNK_EVENTS};
 use super::section::{deflate, pack};
 use super::{Catalog, ChunkEntry, CounterEntry, Directory, Error, Head, PartEntry, Section, TrackEntry, series};
-use crate::{Counter, Diagnostics, Part, Profile, Track, Window};
+use crate::{Annex, Counter, Diagnostics, Part, Profile, Track, Window};
 
 /// What `warplens-analysis` computed. The file stores both as they are.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -74,11 +74,26 @@ impl EncodedPart {
 
     /// Its events, with the process of its entry.
     pub fn decode(&self) -> Result<Part, Error> {
-        let entry = PartEntry { catalog: Section { offset: 0, ..self.entry.catalog }, ..self.entry.clone() };
-        super::file::decode_part(&self.bytes, &entry)
+        super::file::decode_part(&self.bytes, &self.entry_at_start())
+    }
+
+    /// Empty if it was stored without one.
+    pub fn annex(&self) -> Result<Annex, Error> {
+        let bytes = |section: Section| super::file::slice(&self.bytes, section.range());
+        let entry = self.entry_at_start();
+        let section = Annex::locate(&entry, bytes(entry.catalog)?)?;
+        section.map_or(Ok(Annex::default()), |section| Annex::decode(section, bytes(section)?))
+    }
+
+    fn entry_at_start(&self) -> PartEntry {
+        PartEntry { catalog: Section { offset: 0, ..self.entry.catalog }, ..self.entry.clone() }
     }
 
     pub fn new(part: &Part) -> EncodedPart {
+        EncodedPart::with_annex(part, &Annex::default())
+    }
+
+    pub fn with_annex(part: &Part, annex: &Annex) -> EncodedPart {
         let (tracks, chunks): (Vec<TrackEntry>, Vec<_>) = part.tracks.par_iter().map(encode_track).unzip();
         let mut catalog =
             Catalog { dictionary: part.dictionary.clone(), totals: part.totals.clone(), ..Catalog::default() };
@@ -98,8 +113,9 @@ impl EncodedPart {
             });
             catalog.series.push(placed.collect());
         }
+        let annex = (*annex != Annex::default()).then(|| Section::append(&mut body, &deflate(&pack(annex))));
         let mut bytes = Vec::new();
-        let catalog = Section::append(&mut bytes, &deflate(&catalog.encode()));
+        let catalog = Section::append(&mut bytes, &deflate(&catalog.encode(annex)));
         bytes.append(&mut body);
         let counters = part.counters.iter().map(counter_entry).collect();
         let entry = PartEntry { process: part.process.clone(), tracks, counters, catalog, length: bytes.len() as u64 };

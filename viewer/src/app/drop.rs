@@ -50,7 +50,7 @@ pub(super) fn Welcome() -> impl IntoView {
         <main class="page">
             <div class="welcome">
                 {Icon::Open.view()}
-                <h1>"Drop a .wlp file here"</h1>
+                <h1>{move || format!("Drop {} here", files.wanted_names().as_deref().unwrap_or("a .wlp file"))}</h1>
                 <p class="muted">"Drop two to compare them. They stay on this computer."</p>
                 <button class="button primary" on:click=move |_| files.choose()>"Choose files"</button>
                 <p class="muted">"To make one: " <code>"warplens convert TRACE -o run.wlp"</code></p>

@@ -31,7 +31,7 @@ fn App() -> impl IntoView {
     let page = move || match files.shown() {
         None => untrack(manifest_page),
         Some(chosen) if chosen.is_empty() => view! { <Welcome /> }.into_any(),
-        Some(chosen) => view! { <FilesPage files=chosen /> }.into_any(),
+        Some(chosen) => view! { <FilesPage files=chosen is_swapped=files.is_swapped.get() /> }.into_any(),
     };
     view! {
         <div class="app">{page}</div>
@@ -46,6 +46,7 @@ fn manifest_page() -> AnyView {
         Some(Ok(Manifest::Report(report))) if !report.run.is_empty() => {
             view! { <ReportPage report=*report /> }.into_any()
         }
+        Some(Ok(Manifest::Report(report))) if report.comparison.is_some() => crate::scaling::page(*report),
         Some(Ok(Manifest::Site)) => view! { <Site /> }.into_any(),
         Some(Err(_)) => problem_page("This report cannot be opened", LoadError::DamagedPage.to_string()),
         Some(Ok(Manifest::Report(_))) | None => view! { <Welcome /> }.into_any(),

@@ -58,12 +58,13 @@ pub fn icicles(nodes: Memo<Vec<IcicleNode>>, link: fn(RowRef) -> AnyView) -> Any
             view! {
                 <button
                     style=style
+                    aria-label=format!("{} {text}", nodes[node].title)
                     tabindex=move || if bars.read().first().is_some_and(|bar| bar.node == node) { 0 } else { -1 }
                     on:click=move |_| toggle(node)
                     on:pointerenter=move |_| pointed.set(Some(node))
                     on:focus=move |_| pointed.set(Some(node))
                 >
-                    <span>{nodes[node].title.clone()} " " <small>{text.to_owned()}</small></span>
+                    <span class="bar-text">{crate::ui::name(&nodes[node].title)} " " <small>{text.to_owned()}</small></span>
                 </button>
             }
         };
@@ -91,7 +92,12 @@ pub fn icicles(nodes: Memo<Vec<IcicleNode>>, link: fn(RowRef) -> AnyView) -> Any
     let actions = move || {
         let node = zoom.get()?;
         let row = nodes.read()[node].row;
-        Some(view! { {row.map(link)} <button class="link" on:click=move |_| toggle(node)>"Zoom out"</button> })
+        // This button is about to go, so the keyboard goes to the chart.
+        let zoom_out = move |_| {
+            _ = crate::browser::find(".icicle button[tabindex='0']").map(|bar| bar.focus());
+            toggle(node);
+        };
+        Some(view! { {row.map(link)} <button class="link" on:click=zoom_out>"Zoom out"</button> })
     };
     view! {
         <div class="icicles">{[0, 1].map(chart)}</div>

@@ -3,6 +3,8 @@
 mod histogram;
 mod icicle;
 mod icicle_layout;
+mod roofline;
 
 pub use histogram::{Series, histograms};
 pub use icicle::{IcicleNode, Measure, icicles};
+pub use roofline::{Dot, roofline};

@@ -7,8 +7,8 @@ mod find;
 #[cfg(test)]
 pub mod fixture;
 mod links;
+mod messages;
 mod part;
-mod pattern;
 mod pyramid;
 
 use std::cell::Cell;
@@ -27,7 +27,6 @@ pub use excerpt::profile_within;
 pub use find::{Direction, Position};
 pub use links::Projection;
 pub use part::{Matches, PartCatalog, function_name, table_of};
-pub use pattern::is_spelled;
 
 use crate::browser;
 use crate::run::Run;
@@ -49,7 +48,7 @@ pub enum Unavailable {
     NotKept,
     #[error("the timeline has expired: the site keeps the tables of an older run, but not its events")]
     Expired,
-    #[error("this stretch holds too many events to add up in the browser: select a shorter one")]
+    #[error("the selected time holds too many events to add up in the browser: select a shorter one")]
     TooMany,
     #[error(transparent)]
     Unreadable(LoadError),

@@ -3,13 +3,13 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use warplens_analysis::{Row, Table, names};
+use warplens_analysis::{Row, RowId, Table, names};
 use warplens_profile::wlp::{Catalog, ChunkEntry};
 use warplens_profile::{Detail, LabelId, TrackKind, Window};
 
-use super::pattern::occurs_in;
 use super::{ChunkId, TrackId};
 use crate::color;
+use crate::search::Search;
 
 pub struct PartCatalog {
     /// Its times are on the process's own clock.
@@ -100,12 +100,20 @@ impl PartCatalog {
     fn search(&self, search: &str) -> Matches {
         let dictionary = &self.stored.dictionary;
         // Many labels share a name, and differ only in launch shape, size or stack.
+        let wanted = Search::new(search);
         let mut by_name = vec![None; dictionary.strings.len()];
         let mut matches = Matches { search: search.to_owned(), labels: Vec::new(), kinds: Vec::new() };
         for (id, label) in (0..).map(LabelId).zip(&dictionary.labels) {
             let is_match = *by_name[label.name.index()].get_or_insert_with(|| {
-                let is_shortened = matches!(label.detail, Detail::Kernel(_) | Detail::Sample { .. });
-                occurs_in(search, dictionary.name(id)) || is_shortened && occurs_in(search, self.title(id))
+                let name = dictionary.name(id);
+                match (label.detail, &wanted) {
+                    // A link names a routine, or a long name by its id.
+                    (Detail::Kernel(_) | Detail::Sample { .. }, Search::Exact(_)) => {
+                        wanted.finds(&[name, self.title(id), &names::routine(name), &RowId::of(name).to_string()])
+                    }
+                    (Detail::Kernel(_) | Detail::Sample { .. }, _) => wanted.finds(&[name, self.title(id)]),
+                    _ => wanted.finds(&[name]),
+                }
             });
             matches.labels.push(is_match);
             if is_match && !matches.has_kind(label.detail.track_kind()) {

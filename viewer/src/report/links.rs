@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use warplens_analysis::page::Tab;
-use warplens_analysis::{Row, RowRef, Table};
+use warplens_analysis::{Extra, Row, RowRef, Table};
 use warplens_profile::Window;
 
 use super::OpenReport;
@@ -17,6 +17,8 @@ const TAB_KEYS: [&str; 7] = ["table", "of", "row", "q", "sort", "shut", "zoom"];
 #[derive(Clone)]
 pub enum Target {
     Tab(Tab),
+    /// The tab of such a table, maybe with a row open.
+    Extra(Extra, Option<RowRef>),
     /// A table, searched for some text.
     Table(Table, String),
     /// A row, open in its table.
@@ -36,6 +38,10 @@ impl Target {
         };
         match self {
             Target::Tab(tab) => route.set_tab(*tab),
+            Target::Extra(extra, row) => {
+                route.set("tab", Some(extra.name()));
+                route.set_row(*row);
+            }
             Target::Table(table, search) => {
                 to_table(*table);
                 route.set("table", Some(table.name()));
@@ -51,7 +57,7 @@ impl Target {
             }
             Target::Timeline(state) => {
                 route.set_tab(Tab::Timeline);
-                state.write(route);
+                state.clone().keeping_stretch_of(route).write(route);
             }
         }
     }

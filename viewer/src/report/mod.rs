@@ -1,6 +1,7 @@
 //! The page about one run: a header, tabs, and a view for each tab.
 
 mod compare;
+mod extras;
 mod links;
 mod open;
 mod sources;
@@ -13,8 +14,8 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use warplens_analysis::{page, units};
 
-pub use self::open::OpenReport;
 use self::open::Report;
+pub use self::open::{OpenReport, inflate};
 use crate::files::Files;
 use crate::ui::{TopBar, load, problem_page, with_code};
 
@@ -34,11 +35,11 @@ pub fn ReportPage(report: page::Report, #[prop(optional)] extras: Extras) -> imp
 
 /// One file, or a baseline and a run.
 #[component]
-pub fn FilesPage(files: Vec<web_sys::File>) -> impl IntoView {
+pub fn FilesPage(files: Vec<web_sys::File>, is_swapped: bool) -> impl IntoView {
     let chosen = Files::get();
     let swap = move || view! { <button class="link" on:click=move |_| chosen.swap()>"Swap"</button> };
     let extras = Extras { links: (files.len() == 2).then(|| swap.into()), history: None };
-    once_open(Report::from_files(files), extras)
+    once_open(Report::from_files(files, is_swapped), extras)
 }
 
 fn once_open(report: impl Future<Output = Result<Report, String>> + 'static, extras: Extras) -> AnyView {

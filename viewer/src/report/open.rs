@@ -6,8 +6,7 @@ use std::sync::Arc;
 use flate2::bufread::DeflateDecoder;
 use leptos::prelude::*;
 use warplens_analysis::page::{self, Pieces};
-use warplens_analysis::source::Sources;
-use warplens_analysis::{Judgement, Rules, Summary, judge};
+use warplens_analysis::{Facts, Judgement, Rules, Summary, judge};
 use warplens_profile::Window;
 use web_sys::File;
 
@@ -37,7 +36,7 @@ pub struct OpenReport {
     /// Every table. It is read once the first screen has been painted.
     pub summary: Loading<Arc<Summary>>,
     /// They come with the tables.
-    pub sources: RwSignal<Sources>,
+    pub facts: RwSignal<Arc<Facts>>,
 }
 
 impl Report {
@@ -55,14 +54,23 @@ impl Report {
         Ok(report)
     }
 
-    /// One run, or a baseline and a run.
-    pub async fn from_files(files: Vec<File>) -> Result<Report, String> {
+    /// One run, or two: the one that ran earlier is the baseline, unless they are swapped.
+    pub async fn from_files(files: Vec<File>, is_swapped: bool) -> Result<Report, String> {
         let (baseline, file) = match &files[..] {
             [file] => return Ok(Report::of(open_file(file).await?, Some(file.name()))),
             [baseline, file] => (baseline, file),
             _ => return Err("open one file, or two to compare: `warplens merge` joins the ranks of a run".to_owned()),
         };
-        let (before, after) = (open_file(baseline).await?, open_file(file).await?);
+        let mut both = [(baseline, open_file(baseline).await?), (file, open_file(file).await?)];
+        // AMD's traces do not say when they ran.
+        let are_dated = both.iter().all(|(_, run)| run.headline.run.started_ns.is_some());
+        let age = |(file, run): &(&File, Run)| {
+            (run.headline.run.started_ns.filter(|_| are_dated), file.last_modified() as i64)
+        };
+        if (age(&both[0]) > age(&both[1])) != is_swapped {
+            both.reverse();
+        }
+        let [(baseline, before), (file, after)] = both;
         let baselines = [before.analysis().await.map_err(in_file(baseline))?];
         let comparison = judge(&after.analysis().await.map_err(in_file(file))?, &baselines, &Rules::default());
         Ok(Report {
@@ -93,15 +101,15 @@ impl Report {
 
 impl OpenReport {
     pub fn new(report: Arc<Report>) -> OpenReport {
-        let (run, sources) = (report.run.clone(), RwSignal::new(Sources::default()));
+        let (run, facts) = (report.run.clone(), RwSignal::default());
         let summary = load(async move {
             browser::painted().await;
             browser::mark("warplens:summary");
             let analysis = run.analysis().await.map_err(|error| error.to_string())?;
-            sources.try_set(analysis.facts.sources);
+            facts.try_set(Arc::new(analysis.facts));
             Ok(Arc::new(analysis.summary))
         });
-        OpenReport { report, summary, sources }
+        OpenReport { report, summary, facts }
     }
 
     /// Call it while a view is being built.
@@ -131,9 +139,15 @@ fn in_file(file: &File) -> impl Fn(LoadError) -> String {
 }
 
 async fn read_comparison(pieces: Pieces) -> Result<Judgement, LoadError> {
+    Judgement::decode(&inflate(pieces).await?).ok_or(LoadError::DamagedPage)
+}
+
+pub async fn inflate(pieces: Pieces) -> Result<Vec<u8>, LoadError> {
     let source = Source::from_pieces(pieces);
-    let deflated = source.read(0..source.size()).await?;
-    let mut bytes = Vec::new();
-    let inflated = DeflateDecoder::new(&deflated[..]).take(MAX_COMPARISON_BYTES).read_to_end(&mut bytes);
-    inflated.ok().and_then(|_| Judgement::decode(&bytes)).ok_or(LoadError::DamagedPage)
+    let (deflated, mut bytes) = (source.read(0..source.size()).await?, Vec::new());
+    DeflateDecoder::new(&deflated[..])
+        .take(MAX_COMPARISON_BYTES)
+        .read_to_end(&mut bytes)
+        .map_err(|_| LoadError::DamagedPage)?;
+    Ok(bytes)
 }

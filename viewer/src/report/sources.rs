@@ -7,8 +7,8 @@ use warplens_analysis::{JudgedRow, RowRef};
 use super::OpenReport;
 
 pub fn of_row(row: RowRef) -> AnyView {
-    let sources = OpenReport::get().sources;
-    let view = move || sources.with(|sources| Some(line(sources.of(row)?, sources.repository.as_ref(), None)));
+    let facts = OpenReport::get().facts;
+    let view = move || facts.with(|facts| Some(line(facts.sources.of(row)?, facts.sources.repository.as_ref(), None)));
     view.into_any()
 }
 

@@ -28,6 +28,16 @@ impl Scale {
         Scale { low: (middle - half).max(0.0), high: middle + half }
     }
 
+    /// Widened until its ends and its middle are round numbers.
+    fn rounded(self) -> Scale {
+        let power = 10f64.powf(((self.high - self.low) / 2.0).log10().floor());
+        let mut fitted = [1.0, 2.0, 3.0, 5.0, 10.0, 20.0].into_iter().map(|units| {
+            let low = (self.low / power).floor() * power;
+            Scale { low, high: low + 2.0 * units * power }
+        });
+        fitted.find(|scale| scale.high >= self.high).unwrap_or(self)
+    }
+
     fn height(self, ns: f64) -> f64 {
         (ns - self.low) / (self.high - self.low)
     }
@@ -83,7 +93,7 @@ pub fn view(curve: &Curve, run: Option<&Guest>) -> AnyView {
     let last = line.trend.stretches.last().filter(|_| guest.is_some());
     levels.extend(last.map(|last| (last.points.end..samples.len(), last.end_ns())));
     let edges = levels.iter().flat_map(|(_, ns)| [ns * band, ns / band]);
-    let scale = Scale::around(samples.iter().map(|sample| sample.ns).chain(edges), 0.0);
+    let scale = Scale::around(samples.iter().map(|sample| sample.ns).chain(edges), 0.0).rounded();
 
     let noise = |(columns, ns): (Range<usize>, f64)| {
         let (left, right, top, bottom) = (columns.start as f64, columns.end as f64, ns * band, ns / band);
@@ -222,4 +232,10 @@ fn events(curve: &Curve) -> AnyView {
     events.sort_by_key(|&(at, _)| std::cmp::Reverse(at));
     let items: Vec<_> = events.into_iter().map(|(_, event)| view! { <li>{event}</li> }).collect();
     (!items.is_empty()).then(|| view! { <ul class="history-events">{items}</ul> }).into_any()
+}
+
+#[test]
+fn ticks_are_round() {
+    let Scale { low, high } = Scale { low: 5.37e6, high: 6.61e6 }.rounded();
+    assert_eq!((low, high), (5.3e6, 7.3e6));
 }

@@ -83,5 +83,10 @@ fn cases(index: &Listing, runs: &[Entry]) -> AnyView {
     let columns = [&RUN_COLUMNS[..], &[("Step, to scale", "wide-only"), ("Published (UTC)", "wide-only")]].concat();
     let commit = parts::in_repository(index, |_| format!("commit/{}", runs[0].commit), "View the commit");
     let cases = card("Cases", commit, parts::table(&columns, origins.values().map(group).collect_view()));
-    (cases, (current.len() > 1).then(|| side_by_side::view(current.into_values().cloned().collect()))).into_any()
+    (
+        cases,
+        super::sizes::studies(current.values().copied()),
+        (current.len() > 1).then(|| side_by_side::view(current.into_values().cloned().collect())),
+    )
+        .into_any()
 }

@@ -48,7 +48,14 @@ fn view(stored: Arc<(History, Lineage)>, run: Option<Arc<Published>>) -> AnyView
         paged.read_until(move |points: &[Point]| points.first().is_some_and(|oldest| oldest.time < time));
     }
     let (heading, guest) = (heading(&history.series), run.map(Guest::new));
-    let curves = Memo::new(move |_| Arc::new(paged.items.with(|points| stored.0.curves(points, &stored.1))));
+    let smallest = load(super::sizes::smallest_beside(history.series.clone()));
+    let curves = Memo::new(move |_| {
+        let ((mut history, mut lineage), mut points) = ((*stored).clone(), paged.items.get());
+        if let Some(Ok(Some(smallest))) = smallest.get() {
+            smallest.add_efficiency(&mut history, &mut lineage, &mut points);
+        }
+        Arc::new(history.curves(&points, &lineage))
+    });
     let asked = Router::get().memo(|route| route.parsed::<TrackId>("track"));
     let chosen = Memo::new(move |_| {
         let (curves, asked) = (curves.get(), asked.get());

@@ -13,6 +13,7 @@ mod place;
 mod run;
 mod runs;
 mod side_by_side;
+mod sizes;
 mod tracks;
 
 use leptos::prelude::*;

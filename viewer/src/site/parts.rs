@@ -75,8 +75,13 @@ pub fn table(columns: &[(&str, &'static str)], bodies: impl IntoAny) -> AnyView 
         .into_any()
 }
 
-pub const RUN_COLUMNS: [(&str, &str); 5] =
-    [("Case", ""), ("Hardware", "wide-only"), ("Verdict", ""), ("Step", "number"), ("GPU time", "number wide-only")];
+pub const RUN_COLUMNS: [(&str, &str); 5] = [
+    ("Case", ""),
+    ("Hardware", "wide-only"),
+    ("Verdict", ""),
+    ("Time per step", "number"),
+    ("GPU time", "number wide-only"),
+];
 
 /// The cells under [`RUN_COLUMNS`].
 pub fn run_cells(index: &Listing, entry: &Entry, is_superseded: bool) -> AnyView {

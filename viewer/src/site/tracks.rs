@@ -9,6 +9,7 @@ use warplens_analysis::site::{Curve, STEP_TRACK, Subject, TrackId, short_commit}
 use super::guest::Guest;
 use super::{chart, parts};
 use crate::router::Router;
+use crate::search::Search;
 use crate::ui::{card, muted};
 
 const ROWS_AT_FIRST: usize = 30;
@@ -57,10 +58,10 @@ pub fn view(curves: Memo<Arc<Vec<Curve>>>, chosen: Memo<Option<TrackId>>, run: O
         }
     };
     let table = move || {
-        let (curves, search) = (curves.get(), search.get().to_lowercase());
+        let (curves, search) = (curves.get(), search.get());
         let is_found = |curve: &&Curve| {
             let own = guest.as_ref().filter(|_| !search.is_empty()).and_then(|run| run.title(curve));
-            curve.line.titles().chain(own.as_deref()).any(|title| title.to_lowercase().contains(&search))
+            Search::new(&search).finds(&curve.line.titles().chain(own.as_deref()).collect::<Vec<_>>())
         };
         let found: Vec<&Curve> = curves.iter().filter(is_found).collect();
         if found.is_empty() {

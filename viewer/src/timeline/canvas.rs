@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::f64::consts::TAU;
 
 use leptos::prelude::{document, window};
+use warplens_analysis::flow::Leg;
 use warplens_analysis::units;
 use warplens_profile::Window;
 use wasm_bindgen::{Clamped, JsCast, JsValue};
@@ -31,15 +32,16 @@ pub struct Look {
     border: String,
     accent: String,
     surface: String,
+    worse: String,
 }
 
 impl Look {
     pub fn of_page() -> Option<Look> {
         let style = window().get_computed_style(&document().document_element()?).ok()??;
-        let [font, text, muted, border, accent, surface] =
-            ["--font", "--text", "--muted", "--border", "--accent", "--surface"]
+        let [font, text, muted, border, accent, surface, worse] =
+            ["--font", "--text", "--muted", "--border", "--accent", "--surface", "--worse"]
                 .map(|name| style.get_property_value(name).unwrap_or_default());
-        Some(Look { font: format!("11px {font}"), text, muted, border, accent, surface })
+        Some(Look { font: format!("11px {font}"), text, muted, border, accent, surface, worse })
     }
 }
 
@@ -49,6 +51,7 @@ pub struct Overlay<'a> {
     pub axis: &'a Axis,
     pub selection: Option<&'a Selection>,
     pub stretch: Option<Window>,
+    pub path: &'a [Leg],
 }
 
 pub struct Canvas {
@@ -78,6 +81,7 @@ impl Canvas {
         self.draw_grid(frame, overlay);
         self.draw_bitmap(&scene.bitmap)?;
         self.draw_text(frame, scene, overlay.look)?;
+        self.draw_path(frame, overlay);
         if let Some(selection) = overlay.selection {
             self.draw_selection(frame, scene, selection, overlay.look)?;
         }
@@ -154,6 +158,24 @@ impl Canvas {
         (text.to_owned(), used)
     }
 
+    /// A bar above each thread or stream while the path is on it, and a line where it passes to another.
+    fn draw_path(&self, frame: &Frame, Overlay { look, path, .. }: &Overlay) {
+        self.pen.set_fill_style_str(&look.worse);
+        let mut previous = None;
+        for leg in path.iter().filter(|leg| frame.viewport.window.touches(leg.window)) {
+            let top = frame.layout.top_in(leg.part as usize, |track| frame.events.track(track).owner == leg.owner);
+            let (Some(y), (left, right)) = (top.map(|top| f64::from(top) - 4.0), frame.viewport.edges(leg.window))
+            else {
+                continue;
+            };
+            self.pen.fill_rect(left, y, (right - left).max(1.0), 4.0);
+            previous
+                .replace(y)
+                .into_iter()
+                .for_each(|from: f64| self.pen.fill_rect(left, from.min(y), 1.5, (from - y).abs() + 4.0));
+        }
+    }
+
     fn draw_selection(&self, frame: &Frame, scene: &Scene, selection: &Selection, look: &Look) -> Result<(), JsValue> {
         let place = |top: u32, window: Window| (f64::from(top), frame.viewport.edges(window));
         let place_of = |event| Some(place(frame.layout.top_of(event)?, event.span.window()));
@@ -170,12 +192,18 @@ impl Canvas {
         };
         linked.iter().for_each(|place| outline(place, 1.0));
         selected.iter().for_each(|place| outline(place, 2.0));
-        for (selected, other) in selected.iter().flat_map(|selected| linked.iter().map(move |other| (selected, other)))
-        {
-            let ((from_top, (from_x, _)), (to_top, (to_x, _))) =
-                if selection.is_on_gpu { (other, selected) } else { (selected, other) };
-            let (from_y, to_y) = if from_top < to_top { (from_top + ROW, *to_top) } else { (*from_top, to_top + ROW) };
-            self.draw_arrow((*from_x, from_y), (*to_x, to_y))?;
+        // A message leaves when its send begins, and has arrived when its receive ends.
+        let messages = selection.partners.iter().filter_map(|(other, receives)| {
+            let top =
+                frame.layout.top_of(other.event).or_else(|| frame.layout.top_in(other.event.track.part, |_| false))?;
+            Some((place(top, other.event.span.window()), *receives, true))
+        });
+        let ends = linked.iter().map(|&other| (other, !selection.is_on_gpu, false)).chain(messages);
+        for (selected, (other, leads_there, is_message)) in ends.filter_map(|end| Some((selected?, end))) {
+            let ((from_top, (from_x, _)), (to_top, to)) =
+                if leads_there { (selected, other) } else { (other, selected) };
+            let (from_y, to_y) = if from_top < to_top { (from_top + ROW, to_top) } else { (from_top, to_top + ROW) };
+            self.draw_arrow((from_x, from_y), (if is_message { to.1 } else { to.0 }, to_y))?;
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use futures::future::AbortHandle;
 use leptos::html;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use warplens_analysis::flow::Leg;
 use warplens_profile::Window;
 
 use super::gesture::Pose;
@@ -43,6 +44,10 @@ pub struct Controller {
     pub selection: RwSignal<Option<Selection>>,
     /// The search for the next event to select, which a later one cancels.
     pub seeking: StoredValue<Option<AbortHandle>>,
+    /// Where the event that was last clicked is drawn.
+    pub clicked: StoredValue<Option<Window>>,
+    /// The critical path of the typical step, once it is loaded.
+    pub path: RwSignal<Vec<Leg>>,
     /// How the search is going.
     pub status: RwSignal<&'static str>,
     /// Why something could not be shown.
@@ -83,6 +88,8 @@ impl Controller {
             size: RwSignal::new((0.0, 0.0)),
             selection: RwSignal::new(None),
             seeking: StoredValue::new(None),
+            clicked: StoredValue::new(None),
+            path: RwSignal::default(),
             status: RwSignal::new(""),
             trouble: RwSignal::new(None),
         };
@@ -97,18 +104,12 @@ impl Controller {
 
     /// Takes on a state that came from a link, or from Back.
     fn arrive_at(self, given: TimelineState) {
-        let (rank, event) = (given.rank, given.event);
+        let (rank, down, event) = (given.rank, given.down, given.event);
         self.state.set(given);
         self.trouble.set(None);
-        let top = self
-            .layout
-            .read()
-            .lanes
-            .iter()
-            .find(|lane| rank.is_some() && self.rank_of(lane.part) == rank)
-            .map(|lane| lane.top);
-        if rank != self.rank_at_top() {
-            self.scroll_to(top.unwrap_or(0).into());
+        let top = self.top_of_rank(rank) + down;
+        if f64::from(top) != self.scroll.get() {
+            self.scroll_to(top.into());
         }
         self.select_key(event);
     }
@@ -194,6 +195,13 @@ impl Controller {
     }
 
     fn note_rank(self) {
-        self.change(Change::Adjust, |state| state.rank = self.rank_at_top());
+        let rank = self.rank_at_top();
+        let down = (self.scroll.get() as u32).saturating_sub(self.top_of_rank(rank));
+        self.change(Change::Adjust, |state| (state.rank, state.down) = (rank, down));
+    }
+
+    fn top_of_rank(self, rank: Option<u32>) -> u32 {
+        let layout = self.layout.read();
+        layout.lanes.iter().find(|lane| rank.is_some() && self.rank_of(lane.part) == rank).map_or(0, |lane| lane.top)
     }
 }

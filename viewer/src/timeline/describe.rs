@@ -4,7 +4,8 @@ use warplens_analysis::{Row, Summary, Table, names, units};
 use warplens_profile::wlp::CounterEntry;
 use warplens_profile::{Detail, Dictionary, LabelId, Launch, RangeStyle, StringId, Window};
 
-use crate::events::{Event, Events, PartCatalog, function_name, is_spelled, table_of};
+use crate::events::{Event, Events, PartCatalog, function_name, table_of};
+use crate::search::is_spelled;
 
 /// An event, with all that its catalog says about it.
 #[derive(Clone, Debug, PartialEq)]

@@ -6,6 +6,9 @@ use leptos::prelude::*;
 use warplens_analysis::page::Tab;
 use warplens_analysis::{RowRef, Summary, names, units};
 
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
+
 use super::axis::exact;
 use super::controller::Controller;
 use super::describe::Described;
@@ -17,11 +20,11 @@ use crate::ui::{Icon, facts, muted, swatch};
 
 const NAMED_LINKS: usize = 4;
 const HINT: &str =
-    "Scroll to zoom · Drag to pan · Click an event for details · Drag on the axis to select a stretch · ? for keys";
+    "Scroll to zoom · Drag to pan · Click an event for details · Drag on the axis to select a time · ? for keys";
 
 pub fn view(timeline: Controller, summary: Signal<Option<Arc<Summary>>>) -> AnyView {
     let router = Router::get();
-    let panel = move |Selection { subject, is_on_gpu, linked, linked_count, ranges, .. }| {
+    let panel = move |Selection { subject, is_on_gpu, linked, linked_count, ranges, partners, .. }| {
         let span = subject.event.span;
         let mut figures = vec![
             ("Duration", units::duration(span.duration_ns() as f64)),
@@ -40,6 +43,20 @@ pub fn view(timeline: Controller, summary: Signal<Option<Arc<Summary>>>) -> AnyV
             &linked[..linked.len().min(NAMED_LINKS)],
             unnamed,
         );
+        let messages = [("Sends to", true), ("Receives from", false)].map(|(title, wanted)| {
+            let on_rank = |other: &Described| {
+                let rank = timeline.rank_of(other.event.track.part).unwrap_or(0);
+                let mut placed = other.clone();
+                placed.title = format!("{} on rank {rank}", other.title);
+                placed
+            };
+            trail(
+                timeline,
+                title,
+                &partners.iter().filter(|it| it.1 == wanted).map(|it| on_rank(&it.0)).collect::<Vec<_>>(),
+                None,
+            )
+        });
         let stack = subject.stack.iter().map(|frame| view! { <li>{frame.clone()}</li> }).collect::<Vec<_>>();
         let full_name =
             (subject.name != subject.title).then(|| view! { <p class="raw-name">{subject.name.clone()}</p> });
@@ -56,7 +73,7 @@ pub fn view(timeline: Controller, summary: Signal<Option<Arc<Summary>>>) -> AnyV
                     </button>
                 </div>
                 {facts(figures)}
-                <div class="trails">{linked}{trail(timeline, "Inside", &ranges, None)}</div>
+                <div class="trails">{linked}{messages}{trail(timeline, "Inside", &ranges, None)}</div>
                 {(!stack.is_empty()).then(|| view! { <ol class="callers" aria-label="Call stack">{stack}</ol> })}
                 {full_name}
             </section>
@@ -80,8 +97,17 @@ pub fn view(timeline: Controller, summary: Signal<Option<Arc<Summary>>>) -> AnyV
 fn trail(timeline: Controller, title: &'static str, events: &[Described], after: Option<String>) -> AnyView {
     let button = |described: &Described| {
         let event = described.event;
+        // This button is about to go, and the keyboard's place must not go with it.
+        let go = move |_| {
+            _ = timeline
+                .scroller
+                .get()
+                .and_then(|it| it.query_selector("canvas").ok()?)
+                .map(|it| it.unchecked_into::<HtmlElement>().focus());
+            timeline.go_to_event(event);
+        };
         view! {
-            <button on:click=move |_| timeline.go_to_event(event)>
+            <button on:click=go>
                 {swatch(color::of(&described.name))}{names::clip(&described.title, 48)}
             </button>
         }

@@ -44,6 +44,7 @@ pub fn keep_drawn(timeline: Controller, element: NodeRef<html::Canvas>) {
         frames.look.with(|_| ());
         timeline.state.track();
         timeline.selection.track();
+        timeline.path.track();
         timeline.pose();
         frames.request();
     });
@@ -79,8 +80,14 @@ impl Frames {
             selected: timeline.selected(),
         };
         let (scene, axis) = (Scene::new(&frame), Axis::new(&frame.viewport, timeline.origin));
-        let overlay =
-            Overlay { look: &self.look.read(), axis: &axis, selection: selection.as_ref(), stretch: state.stretch };
+        let path = timeline.path.read();
+        let overlay = Overlay {
+            path: if state.shows_path { &path } else { &[] },
+            look: &self.look.read(),
+            axis: &axis,
+            selection: selection.as_ref(),
+            stretch: state.stretch,
+        };
         if self.canvas.write_value().as_mut().is_none_or(|canvas| canvas.draw(&frame, &scene, &overlay).is_err()) {
             timeline.trouble.set(Some("the browser could not draw the timeline".to_owned()));
         } else if scene.wanted.is_empty() {

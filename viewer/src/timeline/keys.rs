@@ -18,9 +18,9 @@ pub const KEYS: &[(&str, &str)] = &[
     ("← → ↑ ↓", "Select a neighbour; with nothing selected, pan and scroll"),
     ("L", "Go between a launch and its GPU work"),
     ("F", "Zoom to the selection (also double-click)"),
-    ("M", "Select the event's stretch of time (or drag on the axis, or with Shift)"),
+    ("M", "Select the event's time (or drag on the axis, or with Shift)"),
     ("N P", "Next or previous match"),
-    ("Esc", "Clear the event, then the stretch, then the search"),
+    ("Esc", "Clear the event, then the selected time, then the search"),
 ];
 
 pub const ZOOM_STEP: f64 = 1.5;

@@ -162,6 +162,16 @@ impl Layout {
         self.lanes.iter().find(shows).map(|lane| lane.row_top(event.row))
     }
 
+    /// The top of the first lane that `is_wanted` in a part or, if that is folded away, of the part's first.
+    pub fn top_in(&self, part: usize, is_wanted: impl Fn(TrackId) -> bool) -> Option<u32> {
+        let mut lanes = self.lanes.iter().filter(|lane| lane.part == part);
+        lanes
+            .clone()
+            .find(|lane| lane.content.track().is_some_and(&is_wanted))
+            .or(lanes.next())
+            .map(|lane| lane.row_top(0))
+    }
+
     /// Every row of events with its top, from the top down.
     pub fn rows(&self) -> impl DoubleEndedIterator<Item = (TrackId, usize, u32)> {
         let tracks = self.lanes.iter().filter_map(|lane| Some((lane, lane.content.track()?)));

@@ -29,6 +29,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use warplens_analysis::flow::Leg;
 use warplens_analysis::{Summary, units};
 use warplens_profile::Window;
 
@@ -51,6 +52,7 @@ pub fn Timeline(
     /// All the tables, once loaded. They give a selected event the link to its row.
     #[prop(optional, into)]
     summary: Signal<Option<Arc<Summary>>>,
+    #[prop(optional, into)] path: Signal<Vec<Leg>>,
     /// For a timeline among other things: it is short, has no search, and leaves the wheel to the page.
     #[prop(optional)]
     compact: bool,
@@ -73,6 +75,14 @@ pub fn Timeline(
         }
         (Some(Ok((events, processes))), Some(extent)) => untrack(|| {
             let timeline = Controller::new(events, processes, &run, extent, state, on_change, compact);
+            Effect::new(move || timeline.path.set(path.get()));
+            // The details open at the first click, and may then lie under the second.
+            let was_on_canvas = StoredValue::new(false);
+            let clicked = move |event: web_sys::MouseEvent| match event.detail() {
+                1 => was_on_canvas.set_value(event_target::<web_sys::Element>(&event).tag_name() == "CANVAS"),
+                2 if was_on_canvas.get_value() => timeline.zoom_to_clicked(),
+                _ => {}
+            };
             let excerpt = run.head.excerpt.filter(|_| !compact).map(|kept| excerpt_notice(kept, extent));
             let trouble = Memo::new(move |_| timeline.trouble.get());
             let trouble =
@@ -81,7 +91,7 @@ pub fn Timeline(
                 {(!compact).then(|| toolbar::view(timeline, &run.headline))}
                 {excerpt}
                 {trouble}
-                <div class="timeline-frame">
+                <div class="timeline-frame" on:mousedown=clicked>
                     {(!compact).then(|| overview::view(timeline, &run.headline, extent))}
                     {move || is_framed.get().then(|| untrack(|| (plot::view(timeline), details::view(timeline, summary))))}
                 </div>

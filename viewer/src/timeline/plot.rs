@@ -80,7 +80,6 @@ pub fn view(timeline: Controller) -> impl IntoView {
                         on:pointerup=move |event| obey(release(&event), &event)
                         on:pointercancel=move |event| _ = release(&event)
                         on:pointerleave=move |_| tooltip.point_at(None)
-                        on:dblclick=move |_| timeline.zoom_to_selection()
                         on:wheel=move |event| turn_wheel(timeline, &event)
                         on:keydown=move |event| keys::obey(timeline, &event, true)
                     ></canvas>

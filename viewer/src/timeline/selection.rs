@@ -25,6 +25,8 @@ pub struct Selection {
     pub linked_count: usize,
     /// The ranges around it or around its launch, outermost first.
     pub ranges: Vec<Described>,
+    /// The other ends of its messages, each with whether it receives.
+    pub partners: Vec<(Described, bool)>,
 }
 
 impl Selection {
@@ -37,7 +39,12 @@ impl Selection {
         let mut ranges = events.ranges_around(on_host).await?;
         ranges.retain(|range| *range != event);
         let name = Some(RowId::of(catalog.stored.dictionary.name(event.span.label)));
+        let mut partners = Vec::new();
+        for (other, receives) in events.partners_of(event).await? {
+            partners.push((Described::new(events, &*events.catalog(other.track.part).await?, other), receives));
+        }
         Ok(Selection {
+            partners,
             key: EventKey { rank: rank.map(|rank| rank.number), kind, window: event.span.window(), name },
             subject,
             is_on_gpu: kind == TrackKind::Gpu,
@@ -184,6 +191,11 @@ impl Controller {
             found.into_iter().for_each(|selection| self.arrive(Change::Adjust, selection));
         });
         self.status.set("Searching…");
+    }
+
+    /// Fills the screen with what the click before a double click hit, as it is drawn.
+    pub fn zoom_to_clicked(self) {
+        self.clicked.get_value().inspect(|&window| self.show(Change::Navigate, padded(window, 0.15)));
     }
 
     /// Fills the screen with the selected event, or else with the selected stretch.

@@ -7,7 +7,10 @@ use warplens_profile::{TrackKind, Window};
 
 use super::viewport::padded;
 use crate::route::Route;
+use crate::search::Search;
 
+/// A longer name is searched for by its id.
+const MAX_QUOTED_BYTES: usize = 200;
 const KIND_NAMES: [(TrackKind, &str); 7] = [
     (TrackKind::Ranges, "range"),
     (TrackKind::Offload, "offload"),
@@ -29,6 +32,9 @@ pub struct TimelineState {
     pub(super) search: String,
     /// The rank to scroll to.
     pub(super) rank: Option<u32>,
+    /// How many pixels further to scroll.
+    pub(super) down: u32,
+    pub(super) shows_path: bool,
     /// Whether a group of lanes is unfolded, by its key, where the user has said so.
     pub(super) unfolded: BTreeMap<String, bool>,
 }
@@ -62,6 +68,8 @@ impl TimelineState {
             stretch: stretch(route),
             search: route.get("find").unwrap_or_default().to_owned(),
             rank: route.parsed("rank"),
+            down: route.parsed::<u16>("down").map_or(0, u32::from),
+            shows_path: route.get("path").is_some(),
             unfolded: groups("fold", false).chain(groups("unfold", true)).collect(),
         }
     }
@@ -77,16 +85,31 @@ impl TimelineState {
         route.set("stretch", self.stretch.map(format_window));
         route.set("find", Some(&self.search));
         route.set("rank", self.rank);
+        route.set("down", Some(self.down).filter(|&pixels| pixels > 0));
+        route.set("path", self.shows_path.then_some(1));
         route.set("fold", groups(false));
         route.set("unfold", groups(true));
     }
 
+    /// The length of the time on screen.
+    pub fn span_ns(&self) -> Option<u64> {
+        self.window.map(Window::duration_ns)
+    }
+
+    /// Shows the critical path of the typical step.
+    pub fn for_path() -> TimelineState {
+        TimelineState { shows_path: true, ..TimelineState::default() }
+    }
+
+    /// A link to an event leaves a selected time as it is.
+    pub fn keeping_stretch_of(self, route: &Route) -> TimelineState {
+        TimelineState { stretch: self.stretch.or(self.event.and(stretch(route))), ..self }
+    }
+
     /// Highlights the events of a row, and selects the slowest.
     pub fn for_row(table: Table, row: &Row) -> TimelineState {
-        let search = match table {
-            Table::Kernels | Table::Functions => row.title(table).trim_end_matches('…').to_owned(),
-            _ => row.name.clone(),
-        };
+        let is_long = matches!(table, Table::Kernels | Table::Functions) && row.name.len() > MAX_QUOTED_BYTES;
+        let search = Search::quote(&if is_long { RowId::of(&row.name).to_string() } else { row.name.clone() });
         TimelineState { search, ..row.slowest.first().map(|&event| event.into()).unwrap_or_default() }
     }
 }
@@ -185,6 +208,8 @@ mod tests {
             }),
             stretch: Some(Window::new(5, 15)),
             search: "weno".to_owned(),
+            down: 0,
+            shows_path: false,
             rank: Some(2),
             unfolded: [("r0", false), ("r1t7", false), ("r2", true)].map(|(key, open)| (key.to_owned(), open)).into(),
         };

@@ -10,7 +10,7 @@ use super::keys::ZOOM_STEP;
 use super::state::Change;
 use crate::events::Direction::{Backward, Forward};
 use crate::router::Router;
-use crate::ui::Icon;
+use crate::ui::{Icon, aria};
 
 pub fn view(timeline: Controller, summary: &Summary) -> AnyView {
     let length = Memo::new(move |_| units::duration(timeline.window.get().duration_ns() as f64));
@@ -25,6 +25,7 @@ pub fn view(timeline: Controller, summary: &Summary) -> AnyView {
         <div class="timeline-bar">
             {search(timeline)}
             {stretch(timeline, summary)}
+            {move || (!timeline.path.read().is_empty()).then(|| path_button(timeline))}
             <div class="timeline-zoom">
                 {zoom("Zoom out", "−", 2)}
                 <span class="muted" title="The time on screen">{length}</span>
@@ -33,6 +34,16 @@ pub fn view(timeline: Controller, summary: &Summary) -> AnyView {
                 {jump("Whole run", timeline.bounds)}
             </div>
         </div>
+    }
+    .into_any()
+}
+
+fn path_button(timeline: Controller) -> AnyView {
+    let toggle = move |_| timeline.change(Change::Navigate, |state| state.shows_path = !state.shows_path);
+    view! {
+        <button class="button" title="Drawn in the typical step" aria-pressed=move || aria(timeline.state.read().shows_path) on:click=toggle>
+            "Critical path"
+        </button>
     }
     .into_any()
 }
@@ -94,7 +105,7 @@ fn stretch(timeline: Controller, summary: &Summary) -> AnyView {
             <div class="chip timeline-stretch">
                 <span>{format!("{length} selected")}</span>
                 {link}
-                <button aria-label="Clear the stretch" on:click=clear>{Icon::Close.view()}</button>
+                <button aria-label="Clear the selected time" on:click=clear>{Icon::Close.view()}</button>
             </div>
         }
     };

@@ -114,7 +114,9 @@ pub fn pick(timeline: Controller, at: Point, is_finger: bool) {
     let probe = Probe::new(timeline, at);
     timeline.select_found(async move |events| {
         let Some(probe) = probe else { return Ok(None) };
-        Ok(probe.hit(events, if is_finger { FINGER_REACH } else { MOUSE_REACH }).await?.map(|hit| hit.event))
+        let hit = probe.hit(events, if is_finger { FINGER_REACH } else { MOUSE_REACH }).await?;
+        timeline.clicked.try_set_value(hit.as_ref().map(|hit| hit.drawn));
+        Ok(hit.map(|hit| hit.event))
     });
 }
 

@@ -7,13 +7,16 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlDialogElement, KeyboardEvent};
 
 use super::Icon;
-use crate::browser::{find, painted};
+use crate::browser::find;
 
 const SEARCH_FIELD: &str = "main input[type=search]";
+/// A view is built in fewer turns of the task queue than this.
+const RENDER_TICKS: usize = 16;
 const PAGE_KEYS: &[(&str, &str)] =
     &[("1 … 9", "Go to a tab"), ("/", "Search"), ("← →", "Move among tabs, steps or ranges"), ("?", "Show these keys")];
 const TABLE_KEYS: &[(&str, &str)] = &[
     ("↑ ↓", "Previous or next row"),
+    ("PgUp PgDn", "Previous or next page"),
     ("Home End", "First or last row"),
     ("← →", "Fold or unfold a range in the tree"),
     ("Enter", "Open or close the row"),
@@ -78,7 +81,10 @@ fn search() -> Option<()> {
     }
     find("[role=tab][data-search]")?.click();
     spawn_local(async {
-        painted().await;
+        // Sooner than the next frame, and so before the next key.
+        for _ in 0..RENDER_TICKS {
+            leptos::task::tick().await;
+        }
         _ = find(SEARCH_FIELD).map(|field| field.focus());
     });
     Some(())

@@ -52,6 +52,13 @@ pub fn badge(word: &str) -> AnyView {
     view! { <span class=format!("badge {word}")>{word.to_owned()}</span> }.into_any()
 }
 
+/// A name that gives way in its middle where room is short, since its end often tells it from others.
+pub fn name(title: &str) -> AnyView {
+    const KEPT_LETTERS: usize = 9;
+    let (head, tail) = title.split_at(title.char_indices().nth_back(KEPT_LETTERS - 1).map_or(0, |(at, _)| at));
+    view! { <span class="two-ends"><span>{head.to_owned()}</span><span>{tail.to_owned()}</span></span> }.into_any()
+}
+
 pub fn muted(text: impl Into<String>) -> AnyView {
     view! { <span class="muted">{text.into()}</span> }.into_any()
 }

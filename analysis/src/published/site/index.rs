@@ -44,6 +44,12 @@ impl Series {
         if run.rank_count > 1 { format!("{kind} · {} ranks", run.rank_count) } else { kind }
     }
 
+    /// Takes [`Series::hardware_of`] apart: the GPU models, and the number of ranks.
+    pub fn size_in(hardware: &str) -> (&str, u32) {
+        let parts = hardware.strip_suffix(" ranks").and_then(|rest| rest.rsplit_once(" · "));
+        parts.and_then(|(models, ranks)| Some((models, ranks.parse().ok()?))).unwrap_or((hardware, 1))
+    }
+
     pub fn id(&self) -> Id {
         Id::of(&[&self.case, &self.hardware, &self.branch])
     }

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 use warplens_analysis::units::{duration, percent, plural};
-use warplens_analysis::{Breakdown, Occasional, Run, Summary, Table};
+use warplens_analysis::{Breakdown, Extra, Occasional, Run, Summary, Table};
 use warplens_profile::Diagnostics;
 
-use super::Document;
-use super::tables::View;
+use super::tables::{Listed, View};
+use crate::text::Document;
 
 /// The tables in the order of reading, with their headings and how many rows each shows.
 const SECTIONS: [(Table, &str, usize); 12] = [
@@ -33,7 +33,7 @@ pub fn overview(run: &crate::Run, top: Option<usize>) -> Document {
     if summary.breakdown.is_some() || !findings.is_empty() {
         document.heading("Findings");
         match &findings[..] {
-            [] => document.sentences(["Nothing stands out.".to_owned()]),
+            [] => document.sentences([summary.without_findings().0.to_owned()]),
             findings => document.list(findings.iter().map(ToString::to_string)),
         }
     }
@@ -41,7 +41,11 @@ pub fn overview(run: &crate::Run, top: Option<usize>) -> Document {
         // A table may have rows only outside the steps.
         let steady = table == Table::Ranks || !summary.main_tables().rows(table).is_empty();
         document.heading(if steady { heading.to_owned() } else { format!("{heading}, outside the steady steps") });
-        View { run, steady, top: top.unwrap_or(rows) }.add_to(&mut document, table);
+        View { run, steady, top: top.unwrap_or(rows) }.add_to(&mut document, Listed::Table(table));
+    }
+    for extra in [Extra::Counters, Extra::CriticalPath].into_iter().filter(|&extra| run.facts.has(extra)) {
+        document.heading(extra.title());
+        View { run, steady: true, top: top.unwrap_or(6) }.add_to(&mut document, Listed::Extra(extra));
     }
 
     let advice = advice(summary);
@@ -91,8 +95,9 @@ fn description(summary: &Summary) -> Vec<String> {
         Some(steps) => {
             sentences.push(steps.describe());
             sentences.push(format!(
-                "The median step takes {}. The tables are of the steady steps.",
-                duration(steps.median_ns)
+                "A steady step takes {} as the median, and {} as the mean. Times per step in the tables are means.",
+                duration(steps.median_ns),
+                duration(steps.mean_ns)
             ));
             sentences.extend(steps.occasional.iter().map(Occasional::describe));
         }
@@ -119,9 +124,9 @@ fn shares(breakdown: Breakdown) -> String {
         ("GPU idle", breakdown.idle_ns),
     ];
     let share = |(name, ns): (&str, f64)| (ns > 0.0).then(|| format!("{name} {}", percent(ns / breakdown.total_ns)));
-    let hidden_ns = breakdown.hidden_copy_ns + breakdown.hidden_communication_ns;
-    let overlap = (hidden_ns >= 0.005 * breakdown.total_ns)
-        .then(|| format!("with {} of copies and communication overlapped", duration(hidden_ns)));
+    let hidden_ns = breakdown.notable(breakdown.hidden_copy_ns) + breakdown.notable(breakdown.hidden_communication_ns);
+    let overlap =
+        (hidden_ns > 0.0).then(|| format!("with {} of copies and communication overlapped", duration(hidden_ns)));
     parts.into_iter().filter_map(share).chain(overlap).collect::<Vec<_>>().join(", ")
 }
 
@@ -150,7 +155,7 @@ pub fn json(summary: &Summary, diagnostics: &Diagnostics) -> Value {
             "node_count": run.node_count,
             "rank_count": run.rank_count,
             "tools": run.tools,
-            "events": run.events,
+            "events": Some(run.events).filter(|&events| events > 0 || summary.whole == Default::default()),
             "duration_ns": run.extent.map(|extent| extent.duration_ns()),
             "notes": run.notes,
         },

@@ -1,13 +1,32 @@
 //! One table of a summary, for people and as JSON.
 
 use rustc_hash::FxHashMap;
-use serde_json::{Value, json};
+use serde_json::Value;
 use warplens_analysis::source::Source;
-use warplens_analysis::{Cell, Column, Row, RowRef, Sheet, Table, Tables, Unit, units};
+use warplens_analysis::{Extra, Row, RowRef, Sheet, Table, Tables};
 
-use super::Document;
-use crate::text::{self, Align};
+use crate::text::{self, Align, Document};
 use crate::{Run, diff};
+
+/// What `--table` can name.
+#[derive(Clone, Copy)]
+pub enum Listed {
+    Table(Table),
+    Extra(Extra),
+}
+
+impl Listed {
+    pub fn all() -> impl Iterator<Item = Listed> {
+        Table::ALL.into_iter().map(Listed::Table).chain(Extra::ALL.map(Listed::Extra))
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Listed::Table(table) => table.name(),
+            Listed::Extra(extra) => extra.name(),
+        }
+    }
+}
 
 /// The part of a summary that the user asked for.
 pub struct View<'a> {
@@ -17,22 +36,22 @@ pub struct View<'a> {
 }
 
 impl View<'_> {
-    pub fn sheet(&self, table: Table) -> Sheet {
+    pub fn sheet(&self, table: Listed) -> Sheet {
         let mut sheet = self.whole_sheet(table);
         sheet.rows.truncate(self.top);
         sheet
     }
 
-    fn whole_sheet(&self, table: Table) -> Sheet {
-        let Run { summary, facts, .. } = self.run;
-        if table == Table::Findings { facts.findings_sheet(summary) } else { summary.sheet(table, self.steady) }
+    fn whole_sheet(&self, table: Listed) -> Sheet {
+        match table {
+            Listed::Table(table) => self.run.facts.sheet(&self.run.summary, table, self.steady),
+            Listed::Extra(extra) => self.run.facts.extra_sheet(extra),
+        }
     }
 
-    pub fn json_rows(&self, table: Table) -> Value {
-        let Sheet { columns, rows } = self.sheet(table);
-        let field = |(column, cell): (&Column, Cell)| (column.field, json_cell(cell));
-        let mut rows: Vec<Value> = rows.into_iter().map(|row| columns.iter().zip(row).map(field).collect()).collect();
-        if matches!(table, Table::Kernels | Table::Routines | Table::Offload | Table::Functions) {
+    pub fn json_rows(&self, table: Listed) -> Value {
+        let mut rows = text::json_rows(self.sheet(table));
+        if let Listed::Table(table @ (Table::Kernels | Table::Routines | Table::Offload | Table::Functions)) = table {
             rows.iter_mut()
                 .zip(self.sources(table))
                 .for_each(|(row, source)| row["source"] = diff::source_json(source));
@@ -50,11 +69,24 @@ impl View<'_> {
     }
 
     /// Adds the columns that are meant for people, with short names.
-    pub fn add_to(&self, document: &mut Document, table: Table) {
+    pub fn add_to(&self, document: &mut Document, table: Listed) {
         let sheet = self.whole_sheet(table);
         if sheet.rows.is_empty() {
             return document.sentences([format!("The {} table has no rows.", table.name())]);
         }
+        match table {
+            Listed::Table(table) => self.add_table(document, table, &sheet),
+            Listed::Extra(extra) => {
+                let facts = &self.run.facts;
+                document.sheet(&sheet, &facts.extra_titles(extra), self.top);
+                let exchange =
+                    facts.flow.exchange.filter(|_| extra != Extra::Counters).map(|exchange| exchange.describe());
+                document.sentences(facts.notes(extra).into_iter().chain(exchange));
+            }
+        }
+    }
+
+    fn add_table(&self, document: &mut Document, table: Table, sheet: &Sheet) {
         let (rows, titles, sources) = (self.tables().rows(table), self.tables().titles(table), self.sources(table));
         let source_column = sources.iter().any(Option::is_some).then_some(("Source", Align::Left));
         let count = self.top.min(sheet.rows.len());
@@ -62,9 +94,8 @@ impl View<'_> {
             if table == Table::Tree { tree_order(&rows[..count]) } else { (0..count).map(|row| (row, 0)).collect() };
 
         let shown = || sheet.columns.iter().enumerate().filter(|(_, column)| column.shown);
-        let align = |column: &Column| if column.unit == Unit::Text { Align::Left } else { Align::Right };
         let mut printed =
-            text::Table::new(shown().map(|(_, column)| (column.title, align(column))).chain(source_column));
+            text::Table::new(shown().map(|(_, column)| (column.title, Align::of(column))).chain(source_column));
         for (row, depth) in order {
             let source =
                 source_column.map(|_| diff::source_cell(sources[row], self.run.facts.sources.repository.as_ref()));
@@ -75,20 +106,7 @@ impl View<'_> {
             printed.push(cells.chain(source));
         }
         document.table(printed);
-        if count < sheet.rows.len() {
-            document.sentences([format!("and {}", units::plural((sheet.rows.len() - count) as u64, "more row"))]);
-        }
-    }
-}
-
-fn json_cell(cell: Cell) -> Value {
-    match cell {
-        Cell::Unknown => Value::Null,
-        Cell::Flag(flag) => json!(flag),
-        Cell::Whole(number) => json!(number),
-        Cell::Real(number) => json!(number),
-        Cell::Text(text) => json!(text),
-        Cell::Path(names) => json!(names),
+        document.more_rows(sheet.rows.len() - count);
     }
 }
 

@@ -7,11 +7,12 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
 use rustc_hash::FxHashSet;
-use warplens_profile::{Profile, RangeStyle};
+use warplens_profile::RangeStyle;
 
 use self::common::{Common, GPU_RELATIVE, Processes, agent_id};
 use super::terms::Category;
 use super::{LEFT_OUT, Machine, Operation, ROCPROF, ROCPROFV3, Shape, Tool};
+use crate::Recording;
 use crate::csv::{Column, Header, Row};
 use crate::recorder::{Gpu, Lane, Recorder};
 use crate::{Format, Input, Reader};
@@ -97,7 +98,7 @@ impl Table {
     }
 }
 
-fn read(inputs: &[Input]) -> Result<Profile> {
+fn read(inputs: &[Input]) -> Result<Recording> {
     let found = inputs.iter().filter_map(|input| Header::find(input, Table::of).map(|found| (input, found)));
     let mut files: Vec<(&Input, (Header, Table))> = found.collect();
     files.sort_by_key(|&(_, (_, table))| table);
@@ -154,21 +155,21 @@ impl Import {
     }
 
     fn agents(&mut self, input: &Input, header: &Header) -> Result<()> {
-        let [id, kind, product, name] =
-            ["Logical_Node_Id", "Agent_Type", "Product_Name", "Name"].map(|name| header.column(name));
+        let [id, kind, product, name, units] =
+            ["Logical_Node_Id", "Agent_Type", "Product_Name", "Name", "Cu_Count"].map(|name| header.column(name));
         let mut gpus = BTreeMap::new();
         self.rows(input, header, product, |import, row| {
             let id = row.uint(id)?.unwrap_or(0);
             if row.text(kind) == "GPU" {
-                gpus.insert(id, (row.text(product).into_owned(), row.text(name).into_owned()));
+                gpus.insert(id, (row.text(product).into_owned(), row.text(name).into_owned(), row.uint(units)?));
             } else {
                 import.machine.add_cpu(id);
             }
             Ok(())
         })?;
-        for (index, (id, (product, name))) in (0..).zip(gpus) {
-            self.machine.add_gpu(id, Some(index), &product, &name);
-            self.machine.add_gpu(GPU_RELATIVE + index, Some(index), &product, &name);
+        for (index, (id, (product, name, units))) in (0..).zip(gpus) {
+            self.machine.add_gpu(id, Some(index), &product, &name, units);
+            self.machine.add_gpu(GPU_RELATIVE + index, Some(index), &product, &name, units);
         }
         Ok(())
     }
@@ -204,6 +205,7 @@ impl Import {
         let accumulation = header.column("Accum_VGPR_Count|Accum_VGPR");
         let lds = header.column("Group_Segment_Size|LDS_Block_Size|LDS_Per_Workgroup|lds");
         let scratch = header.column("Private_Segment_Size|Scratch_Size|Scratch_Per_Workitem|scr");
+        let scalar = header.column("SGPR_Count|SGPR");
         let mut dispatches = FxHashSet::default();
         self.has_kernels = true;
         self.rows(input, header, name, |import, row| {
@@ -223,7 +225,11 @@ impl Import {
             }
             let device = import.machine.gpu(agent_id(row, agent)?);
             let gpu = Gpu { pid, device, lane: Lane::of(row.uint(stream)?, row.uint(queue)?) };
-            Operation::Kernel.record(&mut import.recorder, gpu, &row.text(name), shape.launch(), None, timing)
+            let (name, launch) = (row.text(name), shape.launch_on(import.machine.architecture(device)));
+            if let Some(allotment) = super::scalar_allotment(row.uint(scalar)?) {
+                import.recorder.allot(pid, &name, launch, allotment);
+            }
+            Operation::Kernel.record(&mut import.recorder, gpu, &name, launch, None, timing)
         })
     }
 

@@ -12,6 +12,7 @@ use warplens_profile::{Diagnostics, Profile};
 use self::schema::{Agent, Dispatch, Handle, Kind, Message, Metadata, Record, Sizes, Symbol};
 use super::terms::{Category, range_style};
 use super::{LEFT_OUT, Machine, Operation, ROCPROFV3, Shape};
+use crate::Recording;
 use crate::json::{self, Json, Text};
 use crate::recorder::{Gpu, Host, Lane, Recorder, base_name};
 use crate::{Format, Input, NAMELESS, Reader, limits};
@@ -28,7 +29,7 @@ const TOP_KEY: &str = "rocprofiler-sdk-tool";
 const LOOKUP_KEYS: [&str; 4] = ["metadata", "agents", "strings", "kernel_symbols"];
 const GPU_AGENT: u64 = 2;
 
-fn read(input: &Input) -> Result<Profile> {
+fn read(input: &Input) -> Result<Recording> {
     let mut processes: Vec<Process> = Vec::new();
     let diagnostics = each_process(input, |json, index| {
         processes.push(Process::default());
@@ -43,12 +44,11 @@ fn read(input: &Input) -> Result<Profile> {
             })
         })?;
     }
-    let mut whole = Profile { parts: Vec::new(), diagnostics };
+    let mut whole = Recording::from(Profile { parts: Vec::new(), diagnostics });
     for process in processes {
-        let mut profile = super::finish(process.recorder, &ROCPROFV3, &process.machine)?;
-        profile.parts.iter_mut().for_each(|part| part.process.program.clone_from(&process.program));
-        whole.parts.extend(profile.parts);
-        whole.diagnostics.absorb(&profile.diagnostics);
+        let mut recording = super::finish(process.recorder, &ROCPROFV3, &process.machine)?;
+        recording.profile.parts.iter_mut().for_each(|part| part.process.program.clone_from(&process.program));
+        whole.absorb(recording);
     }
     Ok(whole)
 }
@@ -98,6 +98,7 @@ impl Process {
                         agent.logical_node_type_id,
                         &agent.product_name.0,
                         &agent.name.0,
+                        agent.cu_count,
                     );
                 } else {
                     self.machine.add_cpu(agent.id.handle);
@@ -183,7 +184,14 @@ impl Process {
             scratch_bytes: dispatch.private_segment_size.map(u64::from),
         };
         let name = symbol.map_or("", Symbol::name);
-        Operation::Kernel.record(&mut self.recorder, gpu, name, shape.launch(), None, record.timing())
+        Operation::Kernel.record(
+            &mut self.recorder,
+            gpu,
+            name,
+            shape.launch_on(self.machine.architecture(gpu.device)),
+            None,
+            record.timing(),
+        )
     }
 
     fn copy(&mut self, record: &Record) -> Result<()> {

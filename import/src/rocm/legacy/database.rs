@@ -1,9 +1,10 @@
 //! rocprof's `results.db`.
 
 use anyhow::{Result, ensure};
-use warplens_profile::{Profile, Window};
+use warplens_profile::Window;
 
 use super::{DISPATCH_FIELDS, Origin, Records, Work, dispatch_launch};
+use crate::Recording;
 use crate::recorder::{Host, Timing};
 use crate::rocm::{Operation, ROCPROF};
 use crate::sqlite::Row;
@@ -25,7 +26,7 @@ fn recognise(input: &Input) -> Result<bool> {
     Ok(tables.iter().any(|table| database.has_column(table, "BeginNs") || database.has_column(table, "KernelName")))
 }
 
-fn read(input: &Input) -> Result<Profile> {
+fn read(input: &Input) -> Result<Recording> {
     let database = input.database()?;
     let select = |table, more: &[&str]| database.select(table, &COMMON).and(more);
     // Until `__section` came, `pid` held the number of a lane.

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::{Cell, Column, JudgedRow, Judgement, Per, RowKind, RowVerdict, Sheet, Unit, Verdict};
+use warplens_analysis::{JudgedRow, Judgement, Per, RowKind, RowVerdict, Verdict};
 
-use super::verdict::sentences;
 use super::{Baseline, details};
 use crate::color;
 use crate::report::OpenReport;
@@ -58,10 +57,11 @@ pub fn view(comparison: &Judgement, baseline: Loading<Baseline>) -> Option<AnyVi
     let table = move || {
         let (comparison, kind, report) = (report.comparison.as_ref()?, kind.get(), report.clone());
         let rows: Vec<JudgedRow> = comparison.rows.iter().filter(|row| row.kind == kind).cloned().collect();
-        let (listing, per) = (Arc::new(listing(&rows, is_judged, comparison.per)), comparison.per);
+        let (listing, per) = (Arc::new(listing(comparison, &rows)), comparison.per);
         shown.set(Some(listing.clone()));
         let details = Callback::new(move |row: usize| details::view(rows[row].clone(), per, report.summary, baseline));
-        Some(untrack(|| grid::grid(listing, details)))
+        let note = comparison.why_rows_do_not_count(kind).map(|note| view! { <p class="caption">{note}</p> });
+        Some((note, untrack(|| grid::grid(listing, details))))
     };
     let title = match (is_judged, comparison.per) {
         (true, Per::Step) => "What each row added to the step",
@@ -75,53 +75,28 @@ pub fn view(comparison: &Judgement, baseline: Loading<Baseline>) -> Option<AnyVi
     Some(card(title, (), view! { <div class="toolbar">{kinds} {grid::tools(shown.into())}</div> {table} }))
 }
 
-/// The sheet has the fields of `diff --format json`. The rows come with the largest change first.
-fn listing(rows: &[JudgedRow], is_judged: bool, per: Per) -> Listing {
-    let real = |number: Option<f64>| number.map_or(Cell::Unknown, Cell::Real);
-    let cells = |row: &JudgedRow| {
-        let change = row.change;
-        vec![
-            Cell::Text(row.name.clone()),
-            Cell::Real(change.added_ns()),
-            real(change.baseline_ns),
-            real(change.ns),
-            real(change.ratio()),
-            Cell::Real(change.band),
-            Cell::Text(change.verdict.name().to_owned()),
-            Cell::Text(sentences(&row.causes, per)),
-            if row.hunk.is_some() { Cell::Text("changed".to_owned()) } else { Cell::Unknown },
-            row.baseline_name.clone().map_or(Cell::Unknown, Cell::Text),
-        ]
-    };
+/// The rows come with the largest change first.
+fn listing(comparison: &Judgement, rows: &[JudgedRow]) -> Listing {
+    let sheet = comparison.sheet(&rows.iter().collect::<Vec<_>>());
     let largest_ns = rows.iter().map(|row| row.change.added_ns().abs()).fold(0.0, f64::max);
     // Where nothing changed beyond noise, bars that filled the column would say otherwise.
     let quiet = rows.iter().filter(|row| row.change.verdict == RowVerdict::Unchanged);
     let noise_ns = quiet.map(|row| row.change.baseline_ns.unwrap_or(0.0) * row.change.band * 2.0).fold(0.0, f64::max);
-    let has_causes = rows.iter().any(|row| !row.causes.is_empty());
-    let fields = [
-        ("name", "Name", Unit::Text, Some(Look::Name)),
-        (
-            "added_ns",
-            if is_judged { "Added" } else { "Difference" },
-            Unit::Nanoseconds,
-            Some(Look::Difference(largest_ns.max(noise_ns))),
-        ),
-        ("baseline_ns", "Baseline", Unit::Nanoseconds, Some(Look::Number)),
-        ("ns", "This run", Unit::Nanoseconds, Some(Look::Number)),
-        ("change", "Change", Unit::Share, Some(Look::Change)),
-        ("band", "Noise", Unit::Share, is_judged.then_some(Look::Number)),
-        ("verdict", "Verdict", Unit::Text, is_judged.then_some(Look::Badge)),
-        ("causes", "Why", Unit::Text, has_causes.then_some(Look::Text)),
-        ("changed", "Code", Unit::Text, rows.iter().any(|row| row.hunk.is_some()).then_some(Look::Badge)),
-        ("baseline_name", "Was", Unit::Text, None),
-    ];
-    let columns = fields.map(|(field, title, unit, look)| Column { field, title, unit, shown: look.is_some() });
-    let entry = |row: &JudgedRow| Entry::new(row.key(), row.title.clone(), color::of(&row.name));
-    Listing {
-        name: "comparison",
-        sheet: Sheet { columns: columns.into(), rows: rows.iter().map(cells).collect() },
-        shown: fields.iter().enumerate().filter_map(|(column, &(.., look))| Some((column, look?))).collect(),
-        entries: rows.iter().map(entry).collect(),
-        default_sort: None,
-    }
+    let look = |field| match field {
+        "name" => Look::Name,
+        "added_ns" => Look::Difference(largest_ns.max(noise_ns)),
+        "change" => Look::Change,
+        "verdict" | "changed" => Look::Badge,
+        "causes" => Look::Text,
+        _ => Look::Number,
+    };
+    let shown = sheet
+        .columns
+        .iter()
+        .enumerate()
+        .filter(|(_, column)| column.shown)
+        .map(|(at, column)| (at, look(column.field)))
+        .collect();
+    let entries = rows.iter().map(|row| Entry::new(row.key(), row.title.clone(), color::of(&row.name))).collect();
+    Listing { name: "comparison", sheet, shown, entries, default_sort: None }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use leptos::prelude::*;
-use warplens_analysis::{Change, Judgement, RowRef, RowVerdict, TreeChange, units};
+use warplens_analysis::{Change, Judgement, RowRef, RowVerdict, TreeChange, Verdict, units};
 
 use crate::charts::{IcicleNode, Measure, icicles};
 use crate::report::OpenReport;
@@ -17,7 +17,8 @@ const NOISE: &str = "var(--neutral)";
 const LARGE_FACTOR: f64 = 1.5;
 
 pub fn view(comparison: &Judgement) -> Option<AnyView> {
-    comparison.tree.first()?;
+    // Colours would be a verdict.
+    comparison.tree.first().filter(|_| comparison.verdict != Verdict::Incomparable)?;
     let report = OpenReport::get();
     let nodes =
         Memo::new(move |_| report.comparison.as_ref().map(|comparison| nodes(&comparison.tree)).unwrap_or_default());

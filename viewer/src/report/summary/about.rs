@@ -47,7 +47,7 @@ fn run_facts(run: &Run) -> Vec<(&'static str, String)> {
         ("Profiler", run.tools.join(", ")),
         ("Recorded", run.started_ns.map(date).unwrap_or_default()),
         ("Length", run.extent.map(|extent| units::duration(extent.duration_ns() as f64)).unwrap_or_default()),
-        ("Events", units::count(run.events)),
+        ("Events", run.extent.map(|_| units::count(run.events)).unwrap_or_default()),
     ];
     facts.into_iter().filter(|(_, value)| !value.is_empty()).collect()
 }

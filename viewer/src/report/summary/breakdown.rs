@@ -5,9 +5,6 @@ use warplens_analysis::{Breakdown, Summary, units};
 
 use crate::ui::{percent, swatch};
 
-/// Less overlap would not fill a pixel.
-const MIN_OVERLAP_SHARE: f64 = 0.001;
-
 struct Part {
     title: &'static str,
     color: &'static str,
@@ -17,8 +14,7 @@ struct Part {
 }
 
 fn parts(breakdown: Breakdown) -> Vec<Part> {
-    let visible = |hidden_ns: f64| if hidden_ns < MIN_OVERLAP_SHARE * breakdown.total_ns { 0.0 } else { hidden_ns };
-    let part = |title, color, ns, hidden_ns| Part { title, color, ns, hidden_ns: visible(hidden_ns) };
+    let part = |title, color, ns, hidden_ns| Part { title, color, ns, hidden_ns: breakdown.notable(hidden_ns) };
     let Breakdown { has_gpu, compute_ns, copy_ns, communication_ns, idle_ns, .. } = breakdown;
     let mut parts = vec![
         part(if has_gpu { "GPU compute" } else { "Host work" }, "var(--compute)", compute_ns, 0.0),

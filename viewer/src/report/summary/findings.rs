@@ -8,11 +8,13 @@ use crate::ui::{Icon, card, muted};
 const SHOWN_AT_FIRST: usize = 4;
 
 pub fn view(headline: &Summary, findings: &[Observation]) -> Option<AnyView> {
-    // Without timestamps nothing was looked for, which is not the same as healthy.
-    headline.breakdown.filter(|breakdown| breakdown.total_ns > 0.0)?;
     if findings.is_empty() {
-        let text = "This run looks healthy: no finding has time at stake.";
-        return Some(card("Findings", (), view! { <p class="healthy">{Icon::Check.view()} {text}</p> }));
+        let (text, is_healthy) = headline.without_findings();
+        let class = if is_healthy { "healthy" } else { "muted" };
+        // A trace without times says so at the top.
+        return headline.breakdown.map(|_| {
+            card("Findings", (), view! { <p class=class>{is_healthy.then(|| Icon::Check.view())} {text}</p> })
+        });
     }
     let list =
         |findings: &[Observation]| view! { <ul class="findings">{findings.iter().map(item).collect_view()}</ul> };
@@ -20,7 +22,7 @@ pub fn view(headline: &Summary, findings: &[Observation]) -> Option<AnyView> {
     let (first, rest) = findings.split_at(shown);
     let rest = (!rest.is_empty())
         .then(|| view! { <details><summary>{format!("{} more", rest.len())}</summary>{list(rest)}</details> });
-    let order = if headline.steps.is_some() { "By time at stake in a step" } else { "By time at stake" };
+    let order = if headline.steps.is_some() { "By time at stake per step" } else { "By time at stake" };
     Some(card("Findings", muted(order), (list(first), rest)))
 }
 

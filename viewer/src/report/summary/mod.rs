@@ -9,7 +9,7 @@ mod steps;
 mod tops;
 
 use leptos::prelude::*;
-use warplens_analysis::{RowRef, Summary, Table, names, units};
+use warplens_analysis::{Extra, RowRef, Summary, Table, names, units};
 
 use super::links::Target;
 use super::{OpenReport, compare};
@@ -48,11 +48,18 @@ fn time_title(headline: &Summary) -> &'static str {
 fn lead(headline: &Summary) -> AnyView {
     let has_rows = Table::ALL.into_iter().any(|table| !headline.whole.rows(table).is_empty());
     let (title, detail) = match (&headline.steps, headline.breakdown) {
-        (Some(steps), _) => (format!("A step takes {}", units::duration(steps.median_ns)), steps.describe()),
+        (Some(steps), _) => {
+            let [median, mean] = [steps.median_ns, steps.mean_ns].map(units::duration);
+            (format!("A step takes {mean}"), format!("That is the mean; the median is {median}. {}", steps.describe()))
+        }
         _ if !has_rows => ("This trace holds no events".to_owned(), String::new()),
         (None, Some(breakdown)) => (
             format!("The run was active for {}", units::duration(breakdown.total_ns)),
             "No repeating step was found, so the figures cover the whole run.".to_owned(),
+        ),
+        (None, None) if OpenReport::get().run.extras.contains(&Extra::Counters) => (
+            "Counter results".to_owned(),
+            "The Counters tab says what bounds each kernel. There is no timeline.".to_owned(),
         ),
         (None, None) => {
             ("Totals only".to_owned(), "This trace has no timestamps, so it has no steps or timeline.".to_owned())

@@ -46,12 +46,13 @@ fn list(headline: &Summary, table: Table, title: &'static str) -> AnyView {
     let longest_ns = rows.iter().map(time_ns).fold(0.0, f64::max);
     let item = |(row, title): (&Row, String)| {
         let color = color::of(&row.name);
-        let name = view! { {swatch(color)} <span class="clip" title=names::clip(&row.name, 400)>{title}</span> };
+        let name = view! { {swatch(color)} <span class="clip" title=names::clip(&row.name, 400)>{crate::ui::name(&title)}</span> };
         let name = Target::Row(RowRef { table, id: row.id() }).link("plain", name);
-        line(name, &[(time_ns(row) / longest_ns, color)], time_ns(row))
+        let share = row.per_step.zip(headline.steps.as_ref()).map(|(own, steps)| own.ns / steps.mean_ns.max(1.0));
+        line(name, &[(time_ns(row) / longest_ns, color)], time_ns(row), share)
     };
     let shown = rows.iter().zip(headline.main_tables().titles(table)).take(SHOWN).filter(|(row, _)| row.total_ns > 0);
-    let scope = if headline.steady.is_some() { "Time a step" } else { "Total time" };
+    let scope = if headline.steady.is_some() { "Time per step, and share of it" } else { "Total time" };
     let aside =
         view! { <span class="muted">{scope} " · " {Target::Table(table, String::new()).link("", "See all")}</span> };
     card(title, aside, view! { <ul class="tops">{shown.map(item).collect_view()}</ul> })
@@ -69,7 +70,7 @@ pub fn ranks(headline: &Summary) -> Option<AnyView> {
         let (work_ns, wait_ns) = (a_step(row, row.work_ns), a_step(row, row.wait_ns));
         let name =
             Target::Row(rank_ref(row)).link("plain", (format!("rank {}", row.rank), row.late.then(|| badge("late"))));
-        line(name, &[(work_ns / longest_ns, "var(--compute)"), (wait_ns / longest_ns, "var(--idle)")], work_ns)
+        line(name, &[(work_ns / longest_ns, "var(--compute)"), (wait_ns / longest_ns, "var(--idle)")], work_ns, None)
     };
     let all = Target::Tab(Tab::Ranks).link("", format!("All {}", units::count(count.into())));
     let aside = view! {
@@ -80,8 +81,8 @@ pub fn ranks(headline: &Summary) -> Option<AnyView> {
         .then(|| card(title, aside, view! { <ul class="tops ranks">{ranks.iter().map(item).collect_view()}</ul> }))
 }
 
-fn line(name: AnyView, bars: &[(f64, &'static str)], ns: f64) -> AnyView {
+fn line(name: AnyView, bars: &[(f64, &'static str)], ns: f64, share: Option<f64>) -> AnyView {
     let bar = |&(width, color): &(f64, &'static str)| view! { <span style:width=percent(width) style:background=color></span> };
-    view! { <li>{name} <span class="track">{bars.iter().map(bar).collect_view()}</span> <span>{units::duration(ns)}</span></li> }
+    view! { <li>{name} <span class="track">{bars.iter().map(bar).collect_view()}</span> <span>{units::duration(ns)} {share.map(|share| view! { <small class="muted">{units::percent(share)}</small> })}</span></li> }
         .into_any()
 }

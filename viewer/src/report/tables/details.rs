@@ -8,6 +8,7 @@ use crate::color;
 use crate::report::OpenReport;
 use crate::report::links::{Target, row_in_timeline, timeline_button};
 use crate::report::sources;
+use crate::search::Search;
 use crate::ui::facts;
 
 type VariantField = (&'static str, fn(&Variant) -> Option<String>);
@@ -27,7 +28,7 @@ const VARIANT_FIELDS: [VariantField; 10] = [
 
 pub fn view(table: Table, row: &Row) -> AnyView {
     let full_name = if row.path.is_empty() { row.name.clone() } else { row.path.join(" › ") };
-    let kernels = (table == Table::Routines).then(|| Target::Table(Table::Kernels, row.name.clone()));
+    let kernels = (table == Table::Routines).then(|| Target::Table(Table::Kernels, Search::quote(&row.name)));
     // Samples all last one interval.
     let has_durations = table != Table::Functions;
     let distribution = histograms(vec![Series { label: "", row, color: color::of(&row.name) }]);
@@ -43,6 +44,7 @@ pub fn view(table: Table, row: &Row) -> AnyView {
             {part("Distribution", distribution)}
             {part("Slowest", slowest(&row.slowest).filter(|_| has_durations))}
             {part(variants_title(row), variants(&[("", row)]))}
+            {(table == Table::Kernels).then(|| crate::report::extras::of_kernel(row.id()))}
         </div>
     }
     .into_any()
@@ -96,7 +98,7 @@ pub fn variants(rows: &[(&'static str, &Row)]) -> Option<AnyView> {
 fn row_facts(table: Table, row: &Row) -> Vec<(&'static str, String)> {
     let time = |ns: u64| units::duration(ns as f64);
     let busiest = row.per_step.and_then(|step| step.busiest).map(|it| {
-        format!("rank {}: {} a step, others {}", it.rank, units::duration(it.ns), units::duration(it.others_ns))
+        format!("rank {}: {} per step, others {}", it.rank, units::duration(it.ns), units::duration(it.others_ns))
     });
     let rate =
         row.bytes.filter(|&bytes| bytes > 0 && row.total_ns > 0).map(|bytes| bytes as f64 * 1e9 / row.total_ns as f64);
@@ -106,7 +108,7 @@ fn row_facts(table: Table, row: &Row) -> Vec<(&'static str, String)> {
         ("Domain", row.domain.clone()),
         (if table == Table::Functions { "Module" } else { "Source" }, row.location.clone()),
         ("Variable", row.variable.clone()),
-        ("Total", Some(time(row.total_ns))),
+        (if row.per_step.is_some() { "Total of the steady steps" } else { "Total" }, Some(time(row.total_ns))),
         ("Deviation", row.stddev_ns.map(units::duration)),
         ("Throughput", rate.map(|rate| format!("{}/s", units::bytes(rate)))),
         ("GPU time launched by other threads", other_threads.map(time)),

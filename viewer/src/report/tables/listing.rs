@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use warplens_analysis::{Cell, RankRow, Row, RowId, RowRef, Sheet, Summary, Table, Unit};
+use warplens_analysis::{Cell, Facts, RankRow, Row, RowId, RowRef, Sheet, Summary, Table, Unit};
 
 use crate::color;
 use crate::ui::grid::{Entry, Listing, Look, Sort};
@@ -10,21 +10,26 @@ use crate::ui::grid::{Entry, Listing, Look, Sort};
 /// Besides the first figure of a table, the fields that start like this get bars.
 const BAR_FIELDS: [&str; 2] = ["gpu_busy_ns", "inclusive_ns"];
 
-pub fn of(summary: &Summary, table: Table, steady: bool) -> Listing {
-    let sheet = summary.sheet(table, steady);
+pub fn of(summary: &Summary, facts: &Facts, table: Table, steady: bool) -> Listing {
+    let sheet = facts.sheet(summary, table, steady);
     let tables = if steady { summary.main_tables() } else { &summary.whole };
     let entries = match table {
         Table::Ranks => summary.ranks.iter().map(rank_entry).collect(),
         _ => row_entries(table, tables.rows(table), tables.titles(table)),
     };
-    let shown = looks(&sheet, table);
-    let default_sort = shown.get(1).map(|&(column, _)| Sort { column, ascending: false });
-    Listing { name: table.name(), sheet, shown, entries, default_sort }
+    ranked(table.name(), sheet, entries)
 }
 
-fn looks(sheet: &Sheet, table: Table) -> Vec<(usize, Look)> {
+/// The first figure has bars, and orders the rows.
+pub fn ranked(name: &'static str, sheet: Sheet, entries: Vec<Entry>) -> Listing {
+    let shown = looks(&sheet, name == Table::Ranks.name());
+    let default_sort = shown.get(1).map(|&(column, _)| Sort { column, ascending: false });
+    Listing { name, sheet, shown, entries, default_sort }
+}
+
+fn looks(sheet: &Sheet, is_of_ranks: bool) -> Vec<(usize, Look)> {
     let shown: Vec<usize> = (0..sheet.columns.len()).filter(|&column| sheet.columns[column].shown).collect();
-    let is_wait = |column: usize| table == Table::Ranks && sheet.columns[column].field.starts_with("wait_ns");
+    let is_wait = |column: usize| is_of_ranks && sheet.columns[column].field.starts_with("wait_ns");
     let has_bar = |&column: &usize| {
         let field = sheet.columns[column].field;
 

@@ -10,7 +10,7 @@ use warplens_analysis::page::Tab;
 use warplens_analysis::{Summary, Table, tables_within, units};
 use warplens_profile::Window;
 
-pub use self::listing::rank_ref;
+pub use self::listing::{rank_ref, ranked};
 use super::OpenReport;
 use super::links::Target;
 use crate::route::Route;
@@ -63,12 +63,27 @@ pub fn view(tab: Tab) -> AnyView {
     let stretch = router.memo(move |route| timeline::stretch(route).filter(|_| tab != Tab::Ranks));
     let whole_summary = report.summary;
     let scope = scope(whole_summary, table);
+    // Nor must it change the scope, as that of a row from the start-up would.
+    Effect::new(move || {
+        if scope.get() == WHOLE && router.current().row().is_some() {
+            router.replace(|route| route.set("scope", Some(WHOLE)));
+        }
+    });
+    let kept = report.run.head.excerpt;
+    let undercount = move || {
+        let text = "This report keeps only part of the selected time, so these figures are too low.";
+        stretch
+            .get()
+            .zip(kept)
+            .filter(|&(window, kept)| !kept.contains(window))
+            .map(|_| view! { <p class="notice" role="status">{text}</p> })
+    };
     let has_scopes = report.headline().steady.is_some() && tab != Tab::Ranks;
     let scope_control = move || match stretch.get() {
         Some(window) => Some(selection_chip(window)),
         None => has_scopes.then(|| {
             let choices =
-                vec![Choice { title: "A steady step", value: STEADY }, Choice { title: "Whole run", value: WHOLE }];
+                vec![Choice { title: "Per step", value: STEADY }, Choice { title: "Whole run", value: WHOLE }];
             switch("Time covered", choices, scope.into(), |route, scope| route.set("scope", Some(scope)))
         }),
     };
@@ -87,6 +102,7 @@ pub fn view(tab: Tab) -> AnyView {
                 {scope_control}
                 {grid::tools(shown.into())}
             </div>
+            {undercount}
             {body}
         </div>
     }
@@ -131,12 +147,24 @@ fn selection_chip(window: Window) -> AnyView {
 
 /// Tells `shown` what it shows, for as long as it does.
 fn rows(summary: Arc<Summary>, table: Table, steady: bool, shown: RwSignal<Option<Arc<Listing>>>) -> AnyView {
-    let listing = Arc::new(listing::of(&summary, table, steady));
+    let (router, facts) = (Router::get(), OpenReport::get().facts.get_untracked());
+    let listing = Arc::new(listing::of(&summary, &facts, table, steady));
     shown.set(Some(listing.clone()));
     on_cleanup(move || _ = shown.try_set(None));
     if listing.entries.is_empty() {
         return view! { <p class="card empty" role="status">"Nothing of this kind ran in that time."</p> }.into_any();
     }
+    let (here, all) = (listing.clone(), summary.clone());
+    let is_elsewhere = router.memo(move |route| {
+        let is_searched = steady && all.steady.is_some() && route.get("q").is_some();
+        is_searched
+            && !grid::has_match(&here, route)
+            && grid::has_match(&listing::of(&all, &facts, table, false), route)
+    });
+    let offer = move || {
+        let href = move || router.href(|route| route.set("scope", Some(WHOLE)));
+        is_elsewhere.get().then(|| view! { <p class="notice">"It is not in the steady steps. " <a href=href>"Search the whole run"</a></p> })
+    };
     let caption = caption(&summary, table, steady);
     let details = Callback::new(move |row: usize| {
         let tables = if steady { summary.main_tables() } else { &summary.whole };
@@ -145,7 +173,7 @@ fn rows(summary: Arc<Summary>, table: Table, steady: bool, shown: RwSignal<Optio
             _ => details::view(table, &tables.rows(table)[row]),
         }
     });
-    view! { {untrack(|| grid::grid(listing, details))} <p class="caption">{caption}</p> }.into_any()
+    view! { {offer} {untrack(|| grid::grid(listing, details))} <p class="caption">{caption}</p> }.into_any()
 }
 
 /// Says what the figures are.
@@ -168,7 +196,7 @@ fn caption(summary: &Summary, table: Table, steady: bool) -> String {
         Some(steps) => {
             let ranks = if several_ranks { " of the average rank" } else { "" };
             format!(
-                "Figures for a step are means over {}{ranks}.",
+                "Figures per step are means over {}{ranks}.",
                 units::plural(steps.steady_count().into(), "steady step")
             )
         }

@@ -83,8 +83,8 @@ pub fn cells(listing: &Listing, row: usize, state: RowState) -> AnyView {
 fn name(listing: &Listing, row: usize, full_name: &str, state: RowState) -> AnyView {
     let entry = &listing.entries[row];
     let label = view! {
-        <button class="label" aria-expanded=move || aria(state.is_open.get()) title=names::clip(full_name, TOOLTIP_LETTERS)>
-            {swatch(entry.color)} <span class="clip">{entry.title.clone()}</span>
+        <button class="label" aria-label=entry.title.clone() aria-expanded=move || aria(state.is_open.get()) title=names::clip(full_name, TOOLTIP_LETTERS)>
+            {swatch(entry.color)} {crate::ui::name(&entry.title)}
         </button>
     };
     let style = format!("--depth:{}", entry.depth.min(DEEPEST_INDENT));

@@ -2,9 +2,10 @@
 
 use std::cmp::Ordering;
 
-use warplens_analysis::{Cell, RowId, RowRef, Sheet};
+use warplens_analysis::{Cell, Column, RowId, RowRef, Sheet};
 
 use crate::route::Route;
+use crate::search::Search;
 
 pub struct Listing {
     /// What the rows are, in the plural. It labels the table and names its CSV file.
@@ -65,6 +66,16 @@ pub fn search_text(route: &Route) -> String {
     route.get("q").unwrap_or_default().to_owned()
 }
 
+/// A figure has one field for a step and another for the whole run. A sort follows it from one to the other.
+fn in_any_scope(field: &str) -> &str {
+    match field {
+        "ns_per_step" => "total_ns",
+        "calls_per_step" => "count",
+        "step_share" => "share",
+        _ => field.trim_end_matches("_per_step"),
+    }
+}
+
 fn folded_rows(route: &Route) -> Vec<RowId> {
     route.get("shut").unwrap_or_default().split('.').filter_map(|id| id.parse().ok()).collect()
 }
@@ -103,7 +114,9 @@ impl Listing {
     fn sort(&self, route: &Route) -> Option<Sort> {
         let chosen = route.get("sort").and_then(|key| {
             let field = key.trim_end_matches(".up");
-            let column = self.sheet.columns.iter().position(|column| column.field == field)?;
+            let named = |is_it: &dyn Fn(&Column) -> bool| self.sheet.columns.iter().position(is_it);
+            let shown = named(&|column| column.shown && in_any_scope(column.field) == in_any_scope(field));
+            let column = shown.or_else(|| named(&|column| column.field == field))?;
             Some(Sort { column, ascending: field != key })
         });
         chosen.or(self.default_sort)
@@ -134,16 +147,15 @@ impl Listing {
     }
 
     fn matches(&self, search: &str) -> Vec<bool> {
-        let search = search.to_lowercase();
-        let words: Vec<&str> = search.split_whitespace().collect();
-        if words.is_empty() {
+        if search.trim().is_empty() {
             return vec![true; self.entries.len()];
         }
+        let search = Search::new(search);
         let mut kept = vec![false; self.entries.len()];
         for (row, (entry, cells)) in self.entries.iter().zip(&self.sheet.rows).enumerate() {
             let texts = cells.iter().filter_map(|cell| if let Cell::Text(text) = cell { Some(text) } else { None });
-            let text = texts.fold(entry.title.clone(), |all, text| all + "\n" + text).to_lowercase();
-            let mut next = words.iter().all(|word| text.contains(word)).then_some(row);
+            let names: Vec<&str> = texts.chain([&entry.title]).map(String::as_str).collect();
+            let mut next = search.finds(&names).then_some(row);
             while let Some(row) = next.filter(|&row| !kept[row]) {
                 kept[row] = true;
                 next = self.entries[row].parent;

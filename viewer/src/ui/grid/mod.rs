@@ -57,6 +57,11 @@ pub fn tools(listing: Signal<Option<Arc<Listing>>>) -> AnyView {
     .into_any()
 }
 
+/// Whether the search in the address finds a row of `listing`.
+pub fn has_match(listing: &Listing, route: &Route) -> bool {
+    !listing.order(&listing.query(route)).is_empty()
+}
+
 /// `details` is what a row of the listing opens to.
 pub fn grid(listing: Arc<Listing>, details: Callback<usize, AnyView>) -> AnyView {
     let router = Router::get();

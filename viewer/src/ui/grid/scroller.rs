@@ -65,9 +65,13 @@ impl Scroller {
     /// Moves the focus from the row at `position` as a key says.
     pub fn step(self, event: &KeyboardEvent, position: usize) {
         let last = self.count.get_untracked().saturating_sub(1);
+        let page =
+            self.element.get_untracked().map_or(0, |element| element.client_height() as usize / ROW_PX).max(3) - 2;
         let next = match event.key().as_str() {
             "ArrowDown" => last.min(position + 1),
             "ArrowUp" => position.saturating_sub(1),
+            "PageDown" => last.min(position + page),
+            "PageUp" => position.saturating_sub(page),
             "Home" => 0,
             "End" => last,
             _ => return,

@@ -1,5 +1,7 @@
 //! Reads a profiler's database without changing it, and by column name, because schemas change with each release.
 
+mod rows;
+
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -10,10 +12,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Result, anyhow, ensure};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rayon::prelude::*;
-use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use warplens_profile::ProfileBuilder;
 
+pub use self::rows::Row;
+use self::rows::{COLLECT, Collector, Rows};
 use super::limits;
 use crate::Host;
 
@@ -30,7 +33,7 @@ pub struct Database {
     host: Arc<dyn Host>,
     uri: String,
     /// Connections for the threads that read pieces. Each new one has to parse the schema.
-    idle: Mutex<Vec<Connection>>,
+    idle: Mutex<Vec<Collector>>,
     /// Views are left out: they are programs, and may never end.
     tables: BTreeSet<String>,
 }
@@ -141,7 +144,8 @@ impl Select<'_> {
     ) -> Result<()> {
         let Some((first, last)) = self.row_ids()? else { return Ok(()) };
         let length = PIECE_ROWS.max(last.abs_diff(first) / MAX_PIECES);
-        let (uri, idle, sql) = (&self.database.uri, &self.database.idle, self.sql());
+        let (uri, idle) = (&self.database.uri, &self.database.idle);
+        let sql = format!("SELECT {COLLECT}({}) FROM {} t{}", self.columns.join(", "), quoted(&self.table), self.joins);
         let pieces = (first..=last).step_by(length as usize).map(|start| {
             let end = start.saturating_add_unsigned(length - 1);
             Piece { uri, idle, sql: format!("{sql} WHERE t.rowid BETWEEN {start} AND {end}") }
@@ -186,49 +190,18 @@ impl Select<'_> {
 /// Some rows of a [`Select`], for one thread to read.
 pub struct Piece<'a> {
     uri: &'a str,
-    idle: &'a Mutex<Vec<Connection>>,
+    idle: &'a Mutex<Vec<Collector>>,
     sql: String,
 }
 
 impl Piece<'_> {
-    pub fn rows(&self, visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+    pub fn rows(&self, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let spare = idle().pop();
-        let connection = spare.map_or_else(|| connect(self.uri), Ok)?;
-        query(&connection, &self.sql, visit).map(|()| idle().push(connection))
-    }
-}
-
-/// Values by their position in the selection. NULL, and a value of another kind, is `None`.
-pub struct Row<'a>(&'a rusqlite::Row<'a>);
-
-impl Row<'_> {
-    #[inline]
-    pub fn int(&self, index: usize) -> Option<i64> {
-        match self.0.get_ref(index).ok()? {
-            ValueRef::Integer(value) => Some(value),
-            ValueRef::Real(value) => Some(value as i64),
-            ValueRef::Text(text) => str::from_utf8(text).ok()?.parse().ok(),
-            _ => None,
-        }
-    }
-
-    #[inline]
-    pub fn uint(&self, index: usize) -> Option<u64> {
-        self.int(index)?.try_into().ok()
-    }
-
-    pub fn float(&self, index: usize) -> Option<f64> {
-        match self.0.get_ref(index).ok()? {
-            ValueRef::Integer(value) => Some(value as f64),
-            ValueRef::Real(value) => Some(value),
-            ValueRef::Text(text) => str::from_utf8(text).ok()?.parse().ok(),
-            _ => None,
-        }
-    }
-
-    pub fn text(&self, index: usize) -> Option<Cow<'_, str>> {
-        self.0.get_ref(index).ok()?.as_bytes().ok().map(String::from_utf8_lossy)
+        let collector = spare.map_or_else(|| Collector::new(connect(self.uri)?).map_err(explain), Ok)?;
+        collector.run(&self.sql).map_err(explain)?.iter().try_for_each(|row| visit(&row))?;
+        idle().push(collector);
+        Ok(())
     }
 }
 
@@ -241,9 +214,12 @@ fn connect(uri: &str) -> Result<Connection> {
 
 fn query(connection: &Connection, sql: &str, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
     let mut statement = connection.prepare(sql).map_err(explain)?;
+    let (width, mut one) = (statement.column_count(), Rows::default());
     let mut rows = statement.raw_query();
     while let Some(row) = rows.next().map_err(explain)? {
-        visit(&Row(row))?;
+        one.clear();
+        one.push((0..width).map(|column| row.get_ref_unwrap(column)));
+        one.iter().try_for_each(|row| visit(&row))?;
     }
     Ok(())
 }

@@ -1,8 +1,9 @@
-//! What `stats` shows to people, in either of its two forms.
+//! What a command shows to people, as text or as Markdown.
 
+use warplens_analysis::{Column, Sheet, units};
 use warplens_profile::Diagnostics;
 
-use crate::text::{Table, markdown, terminal};
+use crate::text::{Align, Cell, Table, markdown, terminal};
 
 /// Holds raw text, and escapes it when it is printed.
 #[derive(Default)]
@@ -30,6 +31,25 @@ impl Document {
 
     pub fn table(&mut self, table: Table) {
         self.0.push(Block::Table(table));
+    }
+
+    /// The columns that are meant for people. `titles` stand in for the names.
+    pub fn sheet(&mut self, sheet: &Sheet, titles: &[String], top: usize) {
+        let shown = || sheet.columns.iter().enumerate().filter(|(_, column)| column.shown);
+        let mut table = Table::new(shown().map(|(_, column)| (column.title, Align::of(column))));
+        for (at, row) in sheet.rows.iter().enumerate().take(top) {
+            let cell = |(index, column): (usize, &Column)| match column.field {
+                "name" => Cell::name(&titles[at]),
+                _ => row[index].display(column.unit).into(),
+            };
+            table.push(shown().map(cell));
+        }
+        self.table(table);
+        self.more_rows(sheet.rows.len().saturating_sub(top));
+    }
+
+    pub fn more_rows(&mut self, count: usize) {
+        self.sentences((count > 0).then(|| format!("and {}", units::plural(count as u64, "more row"))));
     }
 
     pub fn to_text(&self) -> String {

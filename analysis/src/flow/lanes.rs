@@ -1,0 +1,295 @@
+//! What the path needs of one rank's events, so that all ranks fit in memory together. Times are on the run's clock.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use warplens_profile::{Alignment, CopyDirection, Detail, LabelId, Owner, Span, Track, TrackKind, Window};
+
+use super::PathKind;
+use crate::index::{NameId, PartIndex};
+use crate::intervals::{Coverage, Seeker};
+use crate::names;
+use crate::tuning::volume;
+
+/// Of the threads that launch work or call MPI, only the busiest are followed.
+const MAX_THREADS: usize = 8;
+/// Any call blocks when the queue is full. It then lasts this long, and returns this soon after some work ends.
+const BLOCKED_NS: u64 = 50_000;
+const RETURN_NS: i64 = 30_000;
+
+/// Indexes [`Lanes::activities`].
+pub(super) type Activity = u32;
+/// Host time outside any range, and the time between pieces of GPU work that were queued.
+pub(super) const OUTSIDE: Activity = 0;
+pub(super) const GAP: Activity = 1;
+
+#[derive(Default)]
+pub(crate) struct Lanes {
+    pub(super) rank: Option<u32>,
+    pub(super) activities: Vec<(PathKind, String)>,
+    /// The main one first.
+    pub(super) threads: Vec<Thread>,
+    /// By their ends.
+    pub(super) work: Vec<Work>,
+    /// The trace has the calls into the GPU's runtime.
+    pub(super) has_calls: bool,
+    pub(super) is_aligned: bool,
+    /// The identity of each of its GPUs, by [`Work::device`].
+    pub(super) gpus: Vec<Option<u64>>,
+}
+
+pub(super) struct Thread {
+    pub owner: Option<Owner>,
+    /// Those in which it can have waited. They are disjoint and ascending.
+    pub calls: Vec<Call>,
+    /// When it launched work or entered MPI.
+    pub acts: Vec<i64>,
+    /// The innermost range from each time on.
+    pub ranges: Vec<(i64, Activity)>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Call {
+    pub window: Window,
+    pub waits_for: Awaited,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Awaited {
+    /// Indexes [`Lanes::work`].
+    Work(u32),
+    Mpi(Activity, names::MpiRole),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Work {
+    pub window: Window,
+    pub activity: Activity,
+    pub stream: Owner,
+    pub device: u32,
+    /// The place of the thread, and its call.
+    pub launch: Option<(u8, Window)>,
+    pub what: What,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum What {
+    Kernel { threads: u64 },
+    Communication,
+    ToHost { bytes: u64 },
+    FromHost { bytes: u64 },
+    Other,
+}
+
+struct Builder<'a> {
+    index: &'a PartIndex<'a>,
+    /// On the part's own clock.
+    window: Window,
+    lanes: Lanes,
+    of_labels: FxHashMap<LabelId, (Activity, What)>,
+    of_ranges: FxHashMap<NameId, Activity>,
+}
+
+impl Lanes {
+    /// A helper process has none.
+    pub fn of(index: &PartIndex<'_>, window: Window) -> Lanes {
+        if index.rank.is_none() {
+            return Lanes::default();
+        }
+        let activities = vec![
+            (PathKind::Host, "(outside any range)".to_owned()),
+            (PathKind::Gap, "(between queued GPU work)".to_owned()),
+        ];
+        let has_calls = index.part.tracks_of(TrackKind::Api).next().is_some();
+        let is_aligned = index.part.process.alignment != Alignment::Unaligned;
+        let gpus = index.part.process.devices.iter().map(|device| device.identity).collect();
+        let lanes = Lanes { rank: index.rank, gpus, activities, has_calls, is_aligned, ..Lanes::default() };
+        let window = index.on_own_clock(window);
+        let mut builder =
+            Builder { index, window, lanes, of_labels: FxHashMap::default(), of_ranges: FxHashMap::default() };
+        let owners = threads_to_follow(index);
+        builder.add_work(&owners);
+        (0..).zip(owners).for_each(|(place, owner)| builder.add_thread(place, owner));
+        builder.lanes
+    }
+
+    /// The work that ends last, at or before `time`, of that which `is_wanted` among the last few.
+    pub(super) fn work_before(&self, time: i64, is_wanted: impl Fn(&Work) -> bool) -> Option<usize> {
+        let ended = self.work.partition_point(|work| work.window.end <= time);
+        (0..ended).rev().take(64).find(|&at| is_wanted(&self.work[at]))
+    }
+}
+
+impl Thread {
+    /// Gives `visit` the innermost ranges of `window`, each with its time in it.
+    pub fn split(&self, window: Window, mut visit: impl FnMut(Activity, u64)) {
+        let first = self.ranges.partition_point(|&(start, _)| start <= window.start);
+        let (mut from, mut activity) = (window.start, first.checked_sub(1).map_or(OUTSIDE, |at| self.ranges[at].1));
+        for &(start, next) in self.ranges[first..].iter().take_while(|&&(start, _)| start < window.end) {
+            visit(activity, Window::new(from, start).duration_ns());
+            (from, activity) = (start, next);
+        }
+        visit(activity, Window::new(from, window.end).duration_ns());
+    }
+}
+
+fn threads_to_follow(index: &PartIndex<'_>) -> Vec<Option<Owner>> {
+    let launchers = index
+        .ops_by_launcher()
+        .filter(|(owner, _)| matches!(owner, Owner::Thread(_)))
+        .map(|(owner, ops)| (owner, ops.len()));
+    let callers = index.part.tracks_of(TrackKind::Mpi).map(|track| (track.owner, track.spans.len()));
+    let busiest =
+        launchers.chain(callers).sorted_by_key(|&(_, count)| std::cmp::Reverse(count)).map(|(owner, _)| Some(owner));
+    [index.main_thread()].into_iter().chain(busiest).unique().take(MAX_THREADS).collect()
+}
+
+impl<'a> Builder<'a> {
+    fn add_work(&mut self, owners: &[Option<Owner>]) {
+        let (index, part) = (self.index, self.index.part);
+        for op in &index.ops {
+            let (span, Owner::Stream(stream)) = (op.event.span(part), op.event.owner(part)) else { continue };
+            if self.window.touches(span.window()) {
+                let thread = owners
+                    .iter()
+                    .position(|&owner| owner == Some(op.cause.owner(part)))
+                    .filter(|_| self.lanes.has_calls);
+                let (activity, what) = self.of_label(span.label);
+                self.lanes.work.push(Work {
+                    window: index.on_run_clock(span.window()),
+                    activity,
+                    stream: Owner::Stream(stream),
+                    device: part.process.streams[stream.index()].device.0,
+                    launch: thread.map(|thread| (thread as u8, index.on_run_clock(op.launch(part)))),
+                    what,
+                });
+            }
+        }
+        self.lanes.work.sort_by_key(|work| work.window.end);
+    }
+
+    fn add_thread(&mut self, place: u8, owner: Option<Owner>) {
+        let (index, window) = (self.index, self.window);
+        let spans = |kind| {
+            owner.and_then(|owner| index.track(owner, kind)).into_iter().flat_map(move |track| touching(track, window))
+        };
+        let mut calls: Vec<Call> = Vec::new();
+        for span in spans(TrackKind::Mpi) {
+            let role = names::MpiRole::of(index.part.dictionary.name(span.label));
+            calls.push(Call {
+                window: index.on_run_clock(span.window()),
+                waits_for: Awaited::Mpi(self.of_label(span.label).0, role),
+            });
+        }
+        let launches = self
+            .lanes
+            .work
+            .iter()
+            .filter_map(|work| work.launch)
+            .filter(|launch| launch.0 == place)
+            .map(|launch| launch.1);
+        let acts =
+            launches.chain(calls.iter().map(|call| call.window)).map(|call| call.start).sorted().dedup().collect();
+        let mut blocks: FxHashMap<LabelId, bool> = FxHashMap::default();
+        for span in spans(TrackKind::Api) {
+            let blocks = *blocks
+                .entry(span.label)
+                .or_insert_with(|| names::waits_for_gpu(index.part.dictionary.name(span.label)));
+            calls.extend(self.as_wait(index.on_run_clock(span.window()), blocks));
+        }
+        // A call inside another, such as the driver's inside MPI, is part of it.
+        calls.sort_by_key(|call| (call.window.start, std::cmp::Reverse(call.window.end)));
+        calls.dedup_by(|inner, outer| inner.window.start < outer.window.end);
+
+        let (mut ranges, mut time, mut seeker) = (Vec::new(), window.start, Seeker::default());
+        while let Some(nest) = owner.and_then(|owner| index.nest(owner)).filter(|_| time < window.end) {
+            let (range, until) = index.range_at(nest, time, &mut seeker);
+            ranges.push((
+                index.on_run_clock(Window::new(time, time)).start,
+                range.map_or(OUTSIDE, |range| self.of_range(range)),
+            ));
+            time = until;
+        }
+        self.lanes.threads.push(Thread { owner, calls, acts, ranges });
+    }
+
+    /// A call into the runtime, if GPU work held it up.
+    fn as_wait(&self, call: Window, blocks: bool) -> Option<Call> {
+        (blocks || call.duration_ns() >= BLOCKED_NS).then_some(())?;
+        let at = self
+            .lanes
+            .work_before(call.end, |work| work.launch.is_none_or(|(_, launch)| launch.start <= call.start))?;
+        let end = self.lanes.work[at].window.end;
+        (end > call.start && (blocks || call.end - end <= RETURN_NS))
+            .then_some(Call { window: call, waits_for: Awaited::Work(at as u32) })
+    }
+
+    fn of_label(&mut self, label: LabelId) -> (Activity, What) {
+        let dictionary = &self.index.part.dictionary;
+        *self.of_labels.entry(label).or_insert_with(|| {
+            let name = dictionary.name(label);
+            let (kind, what) = match dictionary.detail(label) {
+                Detail::Kernel(_) if names::is_communication(name) => (PathKind::Kernel, What::Communication),
+                Detail::Kernel(launch) => {
+                    let threads =
+                        launch.grid.zip(launch.block).map(|(grid, block)| volume(grid).saturating_mul(volume(block)));
+                    (PathKind::Kernel, What::Kernel { threads: threads.unwrap_or(u64::MAX) })
+                }
+                Detail::Copy { direction: CopyDirection::DeviceToHost, bytes: Some(bytes), .. } => {
+                    (PathKind::Copy, What::ToHost { bytes })
+                }
+                Detail::Copy { direction: CopyDirection::HostToDevice, bytes: Some(bytes), .. } => {
+                    (PathKind::Copy, What::FromHost { bytes })
+                }
+                Detail::Graph => (PathKind::Graph, What::Other),
+                Detail::Mpi { .. } => (PathKind::Mpi, What::Other),
+                _ => (PathKind::Copy, What::Other),
+            };
+            self.lanes.activities.push((kind, name.to_owned()));
+            (self.lanes.activities.len() as Activity - 1, what)
+        })
+    }
+
+    fn of_range(&mut self, range: NameId) -> Activity {
+        *self.of_ranges.entry(range).or_insert_with(|| {
+            self.lanes.activities.push((PathKind::Range, self.index.names.get(range).name.clone()));
+            self.lanes.activities.len() as Activity - 1
+        })
+    }
+}
+
+/// Calls seldom nest, so one that reaches into the window is among the last few that start before it.
+fn touching(track: &Track, window: Window) -> impl Iterator<Item = Span> {
+    let starts = &track.spans.starts;
+    let places = starts.partition_point(|&start| start < window.start).saturating_sub(8)
+        ..starts.partition_point(|&start| start <= window.end);
+    places.map(|at| track.spans.get(at)).filter(move |span| window.touches(span.window()))
+}
+
+pub(super) fn gpu_balance(lanes: &[Lanes]) -> Option<f64> {
+    let busy = |own: &Lanes| {
+        let by_gpu = own
+            .work
+            .iter()
+            .filter(|work| work.what != What::Communication)
+            .map(|work| (work.device, work.window))
+            .into_group_map();
+        let busy_ns = |work: Vec<Window>| {
+            Coverage::new(work.into_iter().sorted_by_key(|it| it.start)).within(Window::new(i64::MIN, i64::MAX))
+        };
+        by_gpu.into_values().map(busy_ns).collect_vec()
+    };
+    lanes.iter().find(|own| !own.work.iter().map(|work| work.device).all_equal())?;
+    let all = lanes.iter().flat_map(busy).collect_vec();
+    Some(crate::numbers::sum(all.iter().copied()) as f64 / all.len() as f64 / all.iter().copied().max()?.max(1) as f64)
+}
+
+/// The parts that use each GPU.
+pub(super) fn users_of_gpus(lanes: &[Lanes]) -> FxHashMap<u64, Vec<usize>> {
+    let mut users: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
+    for (part, own) in lanes.iter().enumerate().filter(|(_, own)| own.is_aligned) {
+        let used =
+            own.work.iter().map(|work| work.device).dedup().unique().filter_map(|device| own.gpus[device as usize]);
+        used.for_each(|gpu| users.entry(gpu).or_default().push(part));
+    }
+    users
+}

@@ -1,0 +1,101 @@
+//! How work flows through a run: the messages between its ranks, and the critical path of its steps.
+
+mod clocks;
+mod exchange;
+mod lanes;
+mod matching;
+mod messages;
+mod path;
+mod waits;
+mod walk;
+
+use serde::{Deserialize, Serialize};
+use warplens_profile::{Annex, Window};
+
+pub use self::clocks::clock_corrections;
+pub use self::exchange::Exchange;
+pub(crate) use self::lanes::Lanes;
+use self::matching::{Matched, Member};
+pub use self::matching::{Partner, partners};
+pub use self::messages::{Messages, Pair, SizeClass};
+pub use self::path::{CriticalPath, Leg, PathKind, PathRow};
+use self::waits::Waits;
+use crate::Breakdown;
+use crate::index::Outline;
+use crate::steps::Found;
+
+/// The path is followed over about this many events, so that its cost does not grow with a long run.
+const EVENTS_FOLLOWED: f64 = 200e3;
+const EVENTS_FOLLOWED_PER_RANK: f64 = 1e3;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Flow {
+    /// `None` for a run without timestamps.
+    pub path: Option<CriticalPath>,
+    pub messages: Messages,
+    /// `None` if the steps exchange no halos.
+    pub exchange: Option<Exchange>,
+    /// Where a process has several GPUs: the mean GPU's work over the busiest one's.
+    pub(crate) gpu_balance: Option<f64>,
+}
+
+/// The part of a run over which the path is followed, on the run's clock.
+#[derive(Clone, Copy)]
+pub(crate) struct Stretch {
+    pub window: Window,
+    /// Zero without steps.
+    pub steps: u32,
+    /// The part on which it ends.
+    leader: Option<usize>,
+    /// What the timeline shows of the path.
+    shown: Window,
+}
+
+impl Stretch {
+    /// Steady steps around the typical one. Without steps, the run is followed whole if it is small enough.
+    pub fn choose(outlines: &[Outline], extent: Window, found: Option<&Found>) -> Option<Stretch> {
+        let events: f64 = outlines.iter().map(|outline| outline.events as f64).sum();
+        let share = (EVENTS_FOLLOWED + EVENTS_FOLLOWED_PER_RANK * outlines.len() as f64) / events.max(1.0);
+        let Some(found) = found else {
+            return (share >= 0.1).then_some(Stretch { window: extent, steps: 0, leader: None, shown: extent });
+        };
+        let (leader, typical) = (&outlines[found.leader], found.steps.typical);
+        let steps = &found.steady[found.leader].timed;
+        let count = ((steps.len() as f64 * share) as usize).max(3).min(steps.len());
+        let middle = steps.partition_point(|&step| leader.on_run_clock(step).start < typical.start);
+        let chosen = &steps[middle.saturating_sub(count / 2).min(steps.len() - count)..][..count];
+        let window = leader.on_run_clock(chosen.first()?.hull(*chosen.last()?));
+        Some(Stretch { window, steps: count as u32, leader: Some(found.leader), shown: typical })
+    }
+}
+
+/// `lanes` has an entry for each part, unless there is no `stretch`. `active` is each part's time without start-up.
+pub(crate) fn follow(
+    (outlines, annexes): (&[Outline], &[Annex]),
+    lanes: &[Lanes],
+    stretch: Option<Stretch>,
+    (breakdown, active): (Option<Breakdown>, &[Vec<Window>]),
+) -> Flow {
+    let members: Vec<Member<'_>> = outlines
+        .iter()
+        .zip(annexes)
+        .map(|(outline, annex)| Member { rank: outline.rank, offset_ns: outline.process.offset_ns, annex })
+        .collect();
+    let matched = Matched::of(&members);
+    let waits = Waits::of(&members, &matched, outlines.len());
+    let mut flow = Flow { messages: Messages::of(&members, &matched, &waits), ..Flow::default() };
+    if let Some((mut stretch, breakdown)) = stretch.zip(breakdown) {
+        if stretch.leader.is_none() {
+            let windows =
+                active.iter().enumerate().filter_map(|(at, own)| Some((at, outlines[at].on_run_clock(*own.first()?))));
+            stretch.leader = windows.clone().max_by_key(|(_, window)| window.end).map(|(at, _)| at);
+            stretch.window = windows.map(|(_, window)| window).reduce(Window::hull).unwrap_or(stretch.window);
+        }
+        flow.path = CriticalPath::of(lanes, &waits, stretch, breakdown);
+        flow.exchange = Exchange::of(lanes, &waits, stretch, breakdown);
+        flow.gpu_balance = lanes::gpu_balance(lanes);
+    }
+    flow
+}

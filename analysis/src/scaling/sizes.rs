@@ -1,0 +1,141 @@
+//! Orders runs by their size, and checks that they are of one program.
+
+use itertools::Itertools;
+use warplens_profile::Loss;
+
+use crate::flow::{PathKind, PathRow};
+use crate::numbers::{mean, sample_deviation};
+use crate::{Analysis, RankRow, StepSource, Table, names};
+
+/// Runs are of one program if this share of the smallest's time is in rows that the other has too.
+const MIN_COMMON_SHARE: f64 = 0.5;
+
+/// Why some runs show no scaling.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum NotAStudy {
+    /// That size, and whether it counts GPUs.
+    OneSize(u32, bool),
+    /// The two sizes.
+    OtherProgram(u32, u32),
+    OtherGpus(String, String),
+    NothingToTime(u32),
+    CutOff(u32),
+}
+
+pub(super) struct AtSize<'a> {
+    pub run: &'a Analysis,
+    pub size: u32,
+    /// Of a step or of the run, and the standard error as a share of that.
+    pub ns: f64,
+    pub error: f64,
+}
+
+/// Whether a step means the same in all runs. A loop that was found from the calls can be a multiple of another's.
+pub(super) fn have_one_step(runs: &[Analysis]) -> bool {
+    let Some(steps) = runs.iter().map(|run| run.summary.steps.as_ref()).collect::<Option<Vec<_>>>() else {
+        return false;
+    };
+    let is_one_range = steps.iter().all(|it| it.source == StepSource::Range && it.name == steps[0].name);
+    is_one_range || steps.iter().all(|it| it.count.abs_diff(steps[0].count) <= 1 + steps[0].count / 4)
+}
+
+/// Smallest first.
+pub(super) fn by_size(runs: &[Analysis], has_steps: bool) -> Result<Vec<AtSize<'_>>, NotAStudy> {
+    let mut all = runs.iter().map(|run| AtSize::of(run, has_steps)).collect::<Result<Vec<_>, _>>()?;
+    all.sort_by(|a, b| a.size.cmp(&b.size).then(a.ns.total_cmp(&b.ns)));
+    for other in all.iter().skip(1) {
+        if !all[0].is_same_program(other) {
+            return Err(NotAStudy::OtherProgram(all[0].size, other.size));
+        }
+        if !all[0].is_like(other) {
+            let models = |own: &AtSize<'_>| {
+                if own.has_gpus() { own.run.summary.run.gpus.join(", ") } else { "no GPU".to_owned() }
+            };
+            return Err(NotAStudy::OtherGpus(models(&all[0]), models(other)));
+        }
+    }
+    let groups = all.into_iter().chunk_by(|own| own.size);
+    Ok(groups
+        .into_iter()
+        .map(|(_, alike)| alike.collect_vec())
+        .map(|mut alike| alike.swap_remove((alike.len() - 1) / 2))
+        .collect())
+}
+
+impl<'a> AtSize<'a> {
+    fn of(run: &'a Analysis, has_steps: bool) -> Result<AtSize<'a>, NotAStudy> {
+        let (about, measures) = (&run.summary.run, run.facts.measures.as_ref());
+        let size = if about.gpu_count > 0 { about.gpu_count } else { about.rank_count };
+        if run.diagnostics.lost(Loss::CutOff) > 0 {
+            return Err(NotAStudy::CutOff(size));
+        }
+        let steps = run.summary.steps.as_ref().filter(|_| has_steps);
+        let wall = measures.and_then(|it| if has_steps { it.steady.as_ref()? } else { &it.whole }.wall.as_ref());
+        let ns = wall
+            .map(|wall| wall.mean())
+            .or(steps.map(|steps| steps.mean_ns))
+            .filter(|&ns| ns > 0.0)
+            .ok_or(NotAStudy::NothingToTime(size))?;
+        let times = steps.iter().flat_map(|steps| steps.times.iter().filter(|time| time.first >= steps.warm_up));
+        // Outliers are in no mean, so they are no error of it.
+        let times = times.map(|time| time.ns.min(2.0 * ns)).collect_vec();
+        Ok(AtSize { run, size, ns, error: sample_deviation(&times) / (times.len().max(1) as f64).sqrt() / ns })
+    }
+
+    pub fn has_gpus(&self) -> bool {
+        self.run.summary.run.gpu_count > 0
+    }
+
+    /// Whether it ran on the same kind of hardware.
+    pub fn is_like(&self, other: &AtSize<'_>) -> bool {
+        let [own, others] = [self, other].map(|it| &it.run.summary.run.gpus);
+        self.has_gpus() == other.has_gpus()
+            && (own == others || own.is_empty() || others.is_empty())
+            && self.is_same_program(other)
+    }
+
+    /// The mean worker's work over the busiest one's, and the busiest one's over the time of a step.
+    pub fn shares(&self) -> Option<[f64; 2]> {
+        let ranks = &self.run.summary.ranks;
+        let share = |row: &RankRow| row.work_ns as f64 / row.elapsed_ns.max(1) as f64;
+        let average = mean(ranks.iter().map(share));
+        let busiest = self
+            .run
+            .facts
+            .flow
+            .gpu_balance
+            .map_or(ranks.iter().map(share).fold(0.0, f64::max), |balance| average / balance);
+        (average > 0.0).then(|| [average / busiest, busiest])
+    }
+
+    /// The time on its critical path of what `like` is on another's.
+    pub fn on_path(&self, like: &PathRow) -> Option<f64> {
+        let path = self.run.facts.flow.path.as_ref()?;
+        let named = |row: &&PathRow| row.kind == like.kind && row.name == like.name;
+        // Between two commits, line numbers move.
+        let renamed = |row: &&PathRow| {
+            row.kind == PathKind::Kernel
+                && like.kind == row.kind
+                && names::routine(&row.name) == names::routine(&like.name)
+        };
+        let row = path.rows.iter().find(named).or_else(|| path.rows.iter().take(200).find(renamed));
+        Some(row.map_or(0.0, |row| row.ns * self.ns / path.total_ns.max(1.0)))
+    }
+
+    fn is_same_program(&self, other: &AtSize<'_>) -> bool {
+        let tables = [Table::Routines, Table::Tree, Table::Functions];
+        let (own, others) = (&self.run.summary.whole, &other.run.summary.whole);
+        let Some(table) =
+            tables.into_iter().find(|&table| !own.rows(table).is_empty() && !others.rows(table).is_empty())
+        else {
+            let [own, others] = [self, other].map(|it| &it.run.summary.run.programs);
+            return own.is_empty() || others.is_empty() || own.iter().any(|name| others.contains(name));
+        };
+        let known: rustc_hash::FxHashSet<&str> = others.rows(table).iter().map(|row| row.name.as_str()).collect();
+        let rows = own.rows(table).iter().filter(|row| !names::is_communication(&row.name));
+        let time = |row: &crate::Row| row.self_ns.unwrap_or(row.total_ns) as f64;
+        rows.clone().filter(|row| known.contains(row.name.as_str())).map(time).sum::<f64>()
+            >= MIN_COMMON_SHARE * rows.map(time).sum::<f64>()
+    }
+}

@@ -1,0 +1,145 @@
+use std::fmt;
+
+use super::list;
+use crate::scaling::{NotAStudy, Point, Study, efficiency};
+use crate::units::{duration, percent, percent_change, plural};
+use crate::{Gate, Verdict};
+
+impl Study {
+    /// `8 ranks: 57% → 26%, lost in DIAGNOSTICS on rank 0.`
+    pub fn headline(&self) -> String {
+        let (Some(smallest), Some(largest)) = (self.points.first(), self.points.last()) else { return String::new() };
+        let place = |rank: Option<u32>| rank.map_or(String::new(), |rank| format!(" on rank {rank}"));
+        let decisive = self.decisive.as_ref().and_then(|(at, loss)| Some((self.points.get(*at)?, loss)));
+        let mut sentences = vec![match (self.verdict, decisive) {
+            (Some(verdict), Some((point, loss))) => {
+                let change = format!(
+                    "{}: {} → {}",
+                    point.title(),
+                    percent(point.baseline_efficiency.unwrap_or(0.0)),
+                    percent(point.efficiency)
+                );
+                match loss {
+                    Some(loss) => format!("{change}, lost in {}{}.", loss.title, place(loss.rank)),
+                    None if verdict == Verdict::Unchanged => format!("It scales as before, within noise. {change}."),
+                    None => format!("{change}."),
+                }
+            }
+            (Some(_), None) => format!(
+                "The baselines cannot be compared: they need {} and another of these sizes, of the same program on the same GPU model.",
+                smallest.title()
+            ),
+            (None, _) => {
+                let most = self.losses.first().filter(|loss| loss.lost_ns > 0.02 * largest.step_ns);
+                let most = most.map(|loss| {
+                    format!(" Most is lost in {}{}: {}.", loss.title, place(loss.rank), duration(loss.lost_ns))
+                });
+                format!(
+                    "{}: {} efficiency against {}.{}",
+                    largest.title(),
+                    percent(largest.efficiency),
+                    smallest.title(),
+                    most.unwrap_or_default()
+                )
+            }
+        }];
+        // Efficiency is a ratio, so it also moves when the smallest size does.
+        let growth = |point: &Point| Some(point.step_ns / point.baseline_step_ns? - 1.0);
+        if let Some((first, own)) =
+            growth(smallest).filter(|growth| growth.abs() > 0.05).zip(decisive.and_then(|it| growth(it.0)))
+        {
+            sentences.push(format!(
+                "The time itself changed by {} there, and by {} on {}.",
+                percent_change(own),
+                percent_change(first),
+                smallest.title()
+            ));
+        }
+        if !self.missing_sizes.is_empty() {
+            sentences.push(format!(
+                "Only the baselines have size {}.",
+                list(self.missing_sizes.iter().map(u32::to_string).collect())
+            ));
+        }
+        sentences.join(" ")
+    }
+
+    /// What the figures are.
+    pub fn method(&self) -> String {
+        let kind = if self.is_weak {
+            "Weak scaling: the problem grows with the size"
+        } else {
+            "Strong scaling: every size solves the same problem"
+        };
+        let times = if self.has_steps {
+            ""
+        } else {
+            " The runs have no step in common, so times are for the whole run without its start-up."
+        };
+        format!(
+            "{kind}.{times} Efficiency is load balance × communication × computation, each against the smallest size. Communication \
+             is all time in which the busiest worker does no work."
+        )
+    }
+
+    /// Says what a gate that passed could not have seen, if noise is wider than its `limit`.
+    pub fn blind_spot(&self, limit: f64) -> Option<String> {
+        let noisiest = self.points.iter().skip(1).max_by(|a, b| a.noise.total_cmp(&b.noise))?;
+        (self.gate(limit) == Gate::Passes && noisiest.noise > limit).then(|| {
+            format!(
+                "Noise keeps the gate from seeing a loss of less than {:.1} points on {}.",
+                100.0 * noisiest.noise,
+                noisiest.title()
+            )
+        })
+    }
+}
+
+impl Point {
+    /// `8 GPUs`
+    pub fn title(&self) -> String {
+        plural(self.size().into(), if self.gpus > 0 { "GPU" } else { "rank" })
+    }
+}
+
+/// One line on runs of which only the times are known. Each is its ranks, its time and its baseline's.
+pub fn describe_times(mut runs: Vec<(u32, f64, Option<f64>)>, is_weak: bool) -> Option<String> {
+    runs.sort_by_key(|run| run.0);
+    let (&(first, first_ns, first_before), larger) = runs.split_first().filter(|(_, larger)| !larger.is_empty())?;
+    let describe = |&(ranks, ns, before): &(u32, f64, Option<f64>)| {
+        let before = first_before
+            .zip(before)
+            .map(|(first_ns, ns)| format!("{} → ", percent(efficiency((first, first_ns), (ranks, ns), is_weak))));
+        format!(
+            "{ranks} ranks {}{}",
+            before.unwrap_or_default(),
+            percent(efficiency((first, first_ns), (ranks, ns), is_weak))
+        )
+    };
+    let (kind, each) =
+        (if is_weak { "Weak" } else { "Strong" }, larger.iter().map(describe).collect::<Vec<_>>().join(", "));
+    Some(format!("{kind} scaling efficiency against {}: {each}.", plural(first.into(), "rank")))
+}
+
+impl fmt::Display for NotAStudy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            NotAStudy::OneSize(size, on_gpus) => write!(
+                f,
+                "scaling needs runs of at least two sizes, but all are on {}: give each run as one file or folder",
+                plural((*size).into(), if *on_gpus { "GPU" } else { "rank" })
+            ),
+            NotAStudy::OtherProgram(a, b) => {
+                write!(
+                    f,
+                    "the runs of size {a} and {b} are not of the same program: most of their kernels or ranges differ"
+                )
+            }
+            NotAStudy::OtherGpus(a, b) => write!(f, "the runs are on different hardware: {a} against {b}"),
+            NotAStudy::NothingToTime(size) => write!(f, "the run of size {size} has no timeline to take its time from"),
+            NotAStudy::CutOff(size) => write!(f, "the trace of size {size} is cut off: record it again"),
+        }
+    }
+}
+
+impl std::error::Error for NotAStudy {}

@@ -1,0 +1,226 @@
+//! Nsight Compute's CSV. Its details and summary pages have a row for each metric, and its raw page a column.
+
+mod metrics;
+mod numbers;
+
+use anyhow::{Context, Result, bail};
+use memchr::memmem;
+use rustc_hash::FxHashMap;
+use warplens_profile::{Architecture, CounterRun, Diagnostics, GpuSpec, Loss};
+
+use self::metrics::{Metric, Values};
+use self::numbers::{Locale, scale};
+use super::means::{Means, Measured};
+use crate::csv::{Column, Header, Row};
+use crate::recorder::numbers_in;
+use crate::{CUT_OFF, Input};
+
+const REPORT_MAGIC: &[u8] = b"NVR\0";
+const KERNEL_NAME: &str = "Kernel Name";
+const GPU_MODEL: &str = "device__attribute_display_name";
+/// So many numbers are looked at to learn the locale.
+const LOCALE_SAMPLE: usize = 5_000;
+
+pub fn recognise(input: &Input) -> bool {
+    let has = |text: &str| memmem::find(input.head(), text.as_bytes()).is_some();
+    let is_text = !input.head().contains(&0);
+    input.head().starts_with(REPORT_MAGIC) || is_text && (has("==PROF== ") || has(KERNEL_NAME) && has("Process ID"))
+}
+
+pub fn read(inputs: &[Input], diagnostics: &mut Diagnostics) -> Result<CounterRun> {
+    let (mut reader, mut without_table) = (Reader::default(), Vec::new());
+    for input in inputs {
+        if !reader.file(input, diagnostics).with_context(|| input.path.display().to_string())? {
+            without_table.push(input);
+        }
+    }
+    // A job's log may lie beside the results.
+    if without_table.len() == inputs.len() {
+        let why = match inputs[0].head() {
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "it is UTF-16 text: save it as UTF-8",
+            _ if recognise(&inputs[0]) => {
+                "it holds no table of results: run ncu with --csv, and check that it measured a kernel"
+            }
+            _ => "it is not a result of Nsight Compute, rocprof-compute or rocprof's counters",
+        };
+        bail!("{}: {why}", inputs[0].path.display());
+    }
+    if reader.means.is_uneven() {
+        diagnostics
+            .note("some launches lack counters that others have, so those figures are means over fewer launches");
+    }
+    reader.run.tool = "Nsight Compute".to_owned();
+    reader.run.kernels = reader.means.finish();
+    Ok(reader.run)
+}
+
+#[derive(Default)]
+struct Reader {
+    run: CounterRun,
+    means: Means,
+    /// Short launches understate the clocks, so the peaks are those of the longest.
+    longest_ns: f64,
+    open: Option<OpenLaunch>,
+}
+
+/// A launch whose metrics are still being read.
+struct OpenLaunch {
+    /// What its rows have in common.
+    key: Vec<u8>,
+    name: String,
+    grid: Option<[u32; 3]>,
+    block: Option<[u32; 3]>,
+    count: u64,
+    values: Values,
+}
+
+struct Columns {
+    /// Those that tell launches apart.
+    key: Vec<Column>,
+    name: Column,
+    process: Column,
+    grid: Column,
+    block: Column,
+    capability: Column,
+    invocations: Column,
+    /// The name, unit and value of a row's one metric.
+    metric: Option<[Column; 3]>,
+}
+
+impl Reader {
+    /// False if the file has no table.
+    fn file(&mut self, input: &Input, diagnostics: &mut Diagnostics) -> Result<bool> {
+        if input.head().starts_with(REPORT_MAGIC) {
+            let export = input.host.export_counters(&input.path, &input.plain_file()?)?;
+            let export_input = Input::open((*export).as_ref(), &input.host)?;
+            return self.table(&export_input, diagnostics);
+        }
+        if input.head().contains(&0) { Ok(false) } else { self.table(input, diagnostics) }
+    }
+
+    fn table(&mut self, input: &Input, diagnostics: &mut Diagnostics) -> Result<bool> {
+        let Some((header, columns)) = Header::search(input, KERNEL_NAME, Columns::of)? else { return Ok(false) };
+        let least =
+            columns.metric.map_or(header.names().len(), |metric| metric.into_iter().flatten().max().unwrap_or(0) + 1);
+        let mut cells =
+            Cells { header: &header, columns: &columns, by_name: FxHashMap::default(), by_column: Vec::new() };
+        let (mut locale, mut seen) = (Locale::default(), 0);
+        header.ragged_rows(input, least, |row| {
+            cells.visit(row, |_, _, text| {
+                locale.observe(text);
+                seen += 1;
+            });
+            Ok(seen < LOCALE_SAMPLE)
+        })?;
+        let (model, mut key) = (header.column(GPU_MODEL), Vec::new());
+        let is_cut_off = header.ragged_rows(input, least, |row| {
+            if is_launch(row, &columns) {
+                key.clear();
+                columns.key.iter().for_each(|&column| key.extend(row.raw(column).iter().chain(b"\0")));
+                if self.open.as_ref().is_none_or(|open| open.key != key) || columns.metric.is_none() {
+                    self.begin(row, &columns, key.clone(), &locale);
+                    self.run.gpu_model = self.run.gpu_model.take().or(model.map(|_| row.text(model).into_owned()));
+                }
+            }
+            cells.visit(row, |metric, scale, text| {
+                let value = locale.parse(text).map(|value| (metric, value * scale));
+                self.open.iter_mut().for_each(|open| open.values.0.extend(value));
+            });
+            Ok(true)
+        })?;
+        self.close();
+        diagnostics.count_loss(Loss::CutOff, CUT_OFF, is_cut_off.into());
+        Ok(true)
+    }
+
+    fn begin(&mut self, row: &Row, columns: &Columns, key: Vec<u8>, locale: &Locale) {
+        self.close();
+        let sizes = |column| numbers_in(&row.text(column)).map(|size| size as u32).collect::<Vec<_>>().try_into().ok();
+        self.run.gpu.architecture =
+            self.run.gpu.architecture.or_else(|| Architecture::parse(&row.text(columns.capability)));
+        self.open = Some(OpenLaunch {
+            key,
+            name: row.text(columns.name).into_owned(),
+            grid: sizes(columns.grid),
+            block: sizes(columns.block),
+            count: locale.parse(&row.text(columns.invocations)).map_or(1, |count| (count as u64).max(1)),
+            values: Values::default(),
+        });
+    }
+
+    fn close(&mut self) {
+        let Some(OpenLaunch { name, grid, block, count, values, .. }) = self.open.take() else { return };
+        let (launch, allotment) = values.launch(grid, block);
+        self.means.add(Measured { name: &name, launch, allotment, count, gauges: &values.gauges() });
+        if let Some(ns) = values.nanoseconds().filter(|&ns| ns > self.longest_ns) {
+            let (known, peaks) = (self.run.gpu, values.peaks());
+            self.longest_ns = ns;
+            self.run.gpu = GpuSpec::new(known.architecture, values.get(Metric::Processors).map(|count| count as u64));
+            self.run.gpu.peaks = peaks;
+            self.run.gpu.peaks.dram_bytes = peaks.dram_bytes.or(known.peaks.dram_bytes);
+        }
+    }
+}
+
+impl Columns {
+    fn of(header: &Header) -> Option<Columns> {
+        let [id, process, name, grid, block, device] =
+            ["ID", "Process ID", KERNEL_NAME, "Grid Size", "Block Size", "Device"].map(|name| header.column(name));
+        process.and(name)?;
+        let metric = ["Metric Name", "Metric Unit", "Metric Value|Average"].map(|name| header.column(name));
+        Some(Columns {
+            key: if id.is_some() { vec![id, process] } else { vec![process, name, grid, block, device] },
+            name,
+            process,
+            grid,
+            block,
+            capability: header.column("CC"),
+            invocations: header.column("Invocations"),
+            metric: metric.iter().all(Option::is_some).then_some(metric),
+        })
+    }
+}
+
+fn is_launch(row: &Row, columns: &Columns) -> bool {
+    row.raw(columns.process).iter().find(|byte| !b"\" ".contains(byte)).is_some_and(u8::is_ascii_digit)
+}
+
+/// Finds the metrics that are wanted in a row, each with its scale.
+struct Cells<'a> {
+    header: &'a Header,
+    columns: &'a Columns,
+    /// For the names in the details page: whether any unit makes them wanted.
+    by_name: FxHashMap<Vec<u8>, bool>,
+    by_column: Vec<(usize, Metric, f64)>,
+}
+
+impl Cells<'_> {
+    fn visit(&mut self, row: &Row, mut visit: impl FnMut(Metric, f64, &str)) {
+        match (self.columns.metric, is_launch(row, self.columns)) {
+            (Some([name, unit, value]), true) => {
+                if !self.by_name.contains_key(row.raw(name)) {
+                    self.by_name.insert(row.raw(name).to_vec(), Metric::named(&row.text(name), "%").is_some());
+                }
+                if self.by_name[row.raw(name)] {
+                    let unit = row.text(unit);
+                    Metric::named(&row.text(name), &unit)
+                        .into_iter()
+                        .for_each(|it| visit(it, scale(&unit), &row.text(value)));
+                }
+            }
+            (None, true) => {
+                self.by_column.iter().for_each(|&(at, metric, scale)| visit(metric, scale, &row.text(Some(at))))
+            }
+            // The raw page's row of units. Of the two ways that it has a launch's shape, only the metric is a number.
+            (None, false) if (0..self.header.names().len()).any(|at| !row.text(Some(at)).is_empty()) => {
+                let names = self.header.names().iter().enumerate().filter(|(_, name)| name.contains("__"));
+                let wanted = names.filter_map(|(at, name)| {
+                    let unit = row.text(Some(at));
+                    Some((at, Metric::named(name, &unit)?, scale(&unit)))
+                });
+                self.by_column = wanted.collect();
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Who each MPI call talked to, and which wait completed it.
+//!
+//! Handles are a process's own, and are used again once they are free. So each process's calls are replayed in order.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+use warplens_profile::{Annex, Communicator, Profile, Transfer, TransferKind, Window, stable_hash};
+
+use super::export::{Export, GlobalId, fit};
+use crate::sqlite::Row;
+
+const TABLES: [&str; 3] = ["MPI_P2P_EVENTS", "MPI_COLLECTIVES_EVENTS", "MPI_START_WAIT_EVENTS"];
+const COLUMNS: [&str; 9] =
+    ["start", "end", "globalTid", "textId", "commHandle", "remoteRank|rootRank", "tag", "size", "requestHandle"];
+
+/// One row of those tables.
+struct Call {
+    window: Window,
+    action: Action,
+    communicator: Option<i64>,
+    /// A wildcard is negative, and so `None`.
+    peer: Option<u32>,
+    tag: Option<u32>,
+    bytes: u64,
+    request: Option<i64>,
+}
+
+#[derive(Clone, Copy)]
+enum Action {
+    Post(TransferKind),
+    /// `MPI_Send_init` and its like describe what each `MPI_Start` will post.
+    Prepare(TransferKind),
+    Start,
+    Complete,
+}
+
+/// A row of `MPI_COMMUNICATORS`.
+struct Created {
+    time: i64,
+    handle: Option<i64>,
+    communicator: Communicator,
+}
+
+pub fn read(export: &Export, profile: &Profile, annexes: &mut BTreeMap<u64, Annex>) -> Result<()> {
+    let mut calls: BTreeMap<u64, Vec<Call>> = BTreeMap::new();
+    for table in TABLES {
+        export.database.select(table, &COLUMNS).rows(|row| {
+            let call = call(row, table, export.strings.name(row.int(3)));
+            calls.entry(GlobalId::new(row.int(2)).pid).or_default().extend(call);
+            Ok(())
+        })?;
+    }
+    let mut created = read_communicators(export)?;
+    for process in profile.parts.iter().map(|part| &part.process) {
+        if let Some((calls, rank)) = calls.remove(&process.pid).zip(process.rank) {
+            let created = created.remove(&rank.number).unwrap_or_default();
+            replay(calls, created, rank.number, annexes.entry(process.pid).or_default());
+        }
+    }
+    Ok(())
+}
+
+fn call(row: &Row, table: &str, name: &str) -> Option<Call> {
+    let window = Window::new(row.int(0)?, row.int(1)?);
+    let kind = match name {
+        _ if table == TABLES[1] => TransferKind::Collective,
+        // One call has two rows, of which the send has no duration.
+        _ if name.contains("endrecv") && window.start == window.end => TransferKind::Send,
+        _ if name.contains("ecv") => TransferKind::Receive,
+        _ => TransferKind::Send,
+    };
+    let action = match name {
+        _ if name.contains("robe") || name.starts_with("MPI_File") => return None,
+        _ if name.starts_with("MPI_Start") => Action::Start,
+        _ if table == TABLES[2] => Action::Complete,
+        _ if name.ends_with("_init") => Action::Prepare(kind),
+        _ => Action::Post(kind),
+    };
+    let (peer, tag, bytes) = (fit(row.int(5)), fit(row.int(6)), row.uint(7).unwrap_or(0));
+    Some(Call { window, action, communicator: row.int(4), peer, tag, bytes, request: row.int(8) })
+}
+
+/// By rank, in the order of their creation.
+fn read_communicators(export: &Export) -> Result<BTreeMap<u32, Vec<Created>>> {
+    let columns = ["rank", "timestamp", "commHandle", "localRank", "size", "groupRoot", "groupRootUid"];
+    let mut all: BTreeMap<u32, Vec<Created>> = BTreeMap::new();
+    export.database.select("MPI_COMMUNICATORS", &columns).rows(|row| {
+        let Some((rank, own_rank)) = fit(row.int(0)).zip(fit(row.int(3))) else { return Ok(()) };
+        let (earlier, size) = (all.entry(rank).or_default(), fit(row.int(4)));
+        let id = match row.int(5).zip(row.int(6)) {
+            // nsys names it by its first member, and by how many that member has made.
+            Some((root, number)) => stable_hash(&format!("{root} {number}")),
+            None if earlier.is_empty() && own_rank == rank => Communicator::WORLD,
+            None => own_id(rank, earlier.len() as i64),
+        };
+        let communicator = Communicator { id, own_rank, size };
+        earlier.push(Created { time: row.int(1).unwrap_or(0), handle: row.int(2), communicator });
+        Ok(())
+    })?;
+    all.values_mut().for_each(|created| created.sort_by_key(|created| created.time));
+    Ok(all)
+}
+
+/// For a communicator whose other members cannot be known, so that nothing on it is matched.
+fn own_id(rank: u32, number: i64) -> u64 {
+    stable_hash(&format!("rank {rank} {number}"))
+}
+
+fn replay(mut calls: Vec<Call>, created: Vec<Created>, rank: u32, annex: &mut Annex) {
+    calls.sort_by_key(|call| call.window.start);
+    // A recording that began late has no communicators. If it uses one alone, that is taken for the world.
+    let mut used = calls.iter().filter_map(|call| call.communicator);
+    let uses_world = created.is_empty() && used.next().is_none_or(|first| used.all(|other| other == first));
+    annex.communicators = created.iter().map(|created| created.communicator).collect();
+    let mut by_handle: FxHashMap<Option<i64>, u32> = (0..).zip(&created).map(|(at, it)| (it.handle, at)).collect();
+    let mut created = (0..).zip(&created).peekable();
+    let (mut prepared, mut open) = (FxHashMap::default(), FxHashMap::<i64, Vec<usize>>::default());
+    for Call { window, action, communicator: handle, peer, tag, bytes, request } in calls {
+        while let Some((at, new)) = created.next_if(|(_, new)| new.time <= window.start) {
+            by_handle.insert(new.handle, at);
+        }
+        let mut transfer = |kind| {
+            let communicator = *by_handle.entry(handle).or_insert_with(|| {
+                let id = if uses_world { Communicator::WORLD } else { own_id(rank, handle.unwrap_or(-1)) };
+                annex.communicators.push(Communicator { id, own_rank: rank, size: None });
+                annex.communicators.len() as u32 - 1
+            });
+            Transfer { kind, communicator, peer, tag, bytes, posted_ns: window.start, completed: None }
+        };
+        let posted = match action {
+            Action::Post(kind) => Some(Transfer { completed: request.is_none().then_some(window), ..transfer(kind) }),
+            Action::Prepare(kind) => prepared.insert(request, transfer(kind)).and(None),
+            Action::Start => prepared.get(&request).map(|&prepared| Transfer { posted_ns: window.start, ..prepared }),
+            Action::Complete => {
+                // Sends that are done at once can all have one handle.
+                for at in request.and_then(|request| open.remove(&request)).into_iter().flatten() {
+                    annex.transfers[at].completed = Some(window);
+                }
+                None
+            }
+        };
+        if let Some(posted) = posted {
+            if let Some(request) = request {
+                let sharing = open.entry(request).or_default();
+                // Any other request that had this handle ended in a call that is not traced, such as `MPI_Test`.
+                sharing.retain(|_| posted.kind == TransferKind::Send);
+                sharing.push(annex.transfers.len());
+            }
+            annex.transfers.push(posted);
+        }
+    }
+}
