@@ -1,0 +1,40 @@
+# One case on 1, 2 and 8 GPUs, with a rank for each. The sizes share a case name, so they form a scaling study in the
+# comment and on the site. For weak scaling, grow the problem with the GPUs and put the word "weak" in that name.
+name: Scaling
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: write # the site's branch
+  pages: write # asking for a build of it
+  pull-requests: write # the comment
+
+jobs:
+  profile:
+    runs-on: [self-hosted, linux]
+    strategy:
+      fail-fast: false
+      matrix:
+        gpus: [1, 2, 8]
+    env:
+      GPUS: ${{ matrix.gpus }}
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - run: make simulation
+      - name: Record a trace of each rank
+        run: |
+          mkdir traces
+          srun --ntasks="$GPUS" --gpus-per-task=1 --time=10 \
+            nsys profile --trace=cuda,nvtx,mpi --export=sqlite --output='traces/rank%q{SLURM_PROCID}' \
+            ./simulation cases/shock-tube.inp
+      - uses: OWNER/warplens@v0.1.0
+        if: ${{ !cancelled() }}
+        with:
+          traces: traces/rank*.sqlite
+          case: shock-tube
+          fail-above: 5 # percent, for each size against its own baselines
