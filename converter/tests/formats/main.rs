@@ -7,6 +7,7 @@ mod harness;
 mod limits;
 
 mod cases;
+mod counters;
 mod faults;
 mod folders;
 mod formats;
