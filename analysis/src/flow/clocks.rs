@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use warplens_profile::Annex;
+use warplens_profile::{Annex, TransferKind};
 
 use super::matching::{Matched, Member};
 
 /// Each process is given as the number of its clock, what is added to its times so far, and its annex. It gives what
-/// to add for each clock: as little as will do, and nothing for the first.
+/// to add for each clock: nothing for the first, and nothing at all if no message is early.
 ///
 /// Clocks that drift can allow no such shift. Then they stay as they are.
 pub fn clock_corrections(processes: &[(usize, i64, &Annex)], clocks: usize) -> Vec<i64> {
@@ -15,23 +15,40 @@ pub fn clock_corrections(processes: &[(usize, i64, &Annex)], clocks: usize) -> V
         processes.iter().map(|&(_, offset_ns, annex)| Member { rank: None, offset_ns, annex }).collect();
     // For two clocks, how much the receiver's must gain on the sender's.
     let mut least: BTreeMap<(usize, usize), i64> = BTreeMap::new();
+    let mut blocked_ns = vec![0_u64; clocks];
     for message in Matched::of(&members).messages.iter().filter(|message| message.is_sure) {
         let (from, to) = (processes[message.send.0 as usize].0, processes[message.receive.0 as usize].0);
         if let Some(received) = message.receive.transfer(&members).completed.filter(|_| from != to) {
             let early_ns = message.send.transfer(&members).posted_ns.saturating_sub(received.end);
             least.entry((from, to)).and_modify(|ns| *ns = early_ns.max(*ns)).or_insert(early_ns);
+            blocked_ns[to] = blocked_ns[to].saturating_add(received.duration_ns());
         }
     }
-    // Bellman and Ford's rounds, each in both directions since messages mostly go to neighbours.
-    let mut shifts = vec![0_i64; clocks];
-    for _ in 0..clocks.min(256) {
-        let before = shifts.clone();
+    let mut transfers = processes.iter().flat_map(|(.., annex)| &annex.transfers);
+    let has_collectives = transfers.any(|transfer| transfer.kind == TransferKind::Collective);
+    let mut shifts = vec![Some(0); clocks];
+    // Collectives have aligned the clocks closely, so they move as little as will do. Without them, a wrong clock can
+    // look like a late rank. The rank that is blocked least sets the pace, and each other one waits for some message.
+    if !has_collectives && least.values().any(|&ns| ns > 0) {
+        let pacemaker = (0..clocks).min_by_key(|&clock| blocked_ns[clock]);
+        shifts = (0..clocks).map(|clock| (Some(clock) == pacemaker).then_some(0)).collect();
+        settle(&mut shifts, &least);
+        shifts.iter_mut().for_each(|shift| *shift = shift.or(Some(0)));
+    }
+    if !settle(&mut shifts, &least) {
+        return vec![0; clocks];
+    }
+    shifts.iter().flatten().map(|ns| ns.saturating_sub(shifts[0].unwrap_or(0))).collect()
+}
+
+/// Moves receivers later until no message is early, and says whether that came to an end. These are Bellman and
+/// Ford's rounds, each in both directions since messages mostly go to neighbours.
+fn settle(shifts: &mut [Option<i64>], least: &BTreeMap<(usize, usize), i64>) -> bool {
+    (0..=shifts.len().min(256)).any(|_| {
+        let before = shifts.to_vec();
         for (&(from, to), &ns) in least.iter().chain(least.iter().rev()) {
-            shifts[to] = shifts[to].max(shifts[from].saturating_add(ns));
+            shifts[to] = shifts[to].max(shifts[from].map(|shift| shift.saturating_add(ns)));
         }
-        if shifts == before {
-            return shifts.iter().map(|ns| ns - before[0]).collect();
-        }
-    }
-    vec![0; clocks]
+        shifts == before
+    })
 }

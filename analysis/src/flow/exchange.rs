@@ -60,7 +60,7 @@ impl Exchange {
             }
         }
         let ranks = lanes.iter().filter(|own| own.rank.is_some()).count() as f64;
-        let each = |ns: f64| ns / ranks * breakdown.total_ns / stretch.window.duration_ns().max(1) as f64;
+        let each = |ns: f64| ns / ranks * breakdown.total_ns / stretch.timed_ns.max(1) as f64;
         (sums.staging_copies_ns > 0.0 || sums.transfer_ns.is_some() && ranks > 1.0).then(|| Exchange {
             packing_ns: each(sums.packing_ns),
             staging_copies_ns: each(sums.staging_copies_ns),

@@ -47,6 +47,8 @@ pub(crate) struct Stretch {
     pub window: Window,
     /// Zero without steps.
     pub steps: u32,
+    /// Its length without the time between steps.
+    timed_ns: u64,
     /// The part on which it ends.
     leader: Option<usize>,
     /// What the timeline shows of the path.
@@ -59,7 +61,13 @@ impl Stretch {
         let events: f64 = outlines.iter().map(|outline| outline.events as f64).sum();
         let share = (EVENTS_FOLLOWED + EVENTS_FOLLOWED_PER_RANK * outlines.len() as f64) / events.max(1.0);
         let Some(found) = found else {
-            return (share >= 0.1).then_some(Stretch { window: extent, steps: 0, leader: None, shown: extent });
+            return (share >= 0.1).then_some(Stretch {
+                window: extent,
+                steps: 0,
+                timed_ns: 0,
+                leader: None,
+                shown: extent,
+            });
         };
         let (leader, typical) = (&outlines[found.leader], found.steps.typical);
         let steps = &found.steady[found.leader].timed;
@@ -67,7 +75,7 @@ impl Stretch {
         let middle = steps.partition_point(|&step| leader.on_run_clock(step).start < typical.start);
         let chosen = &steps[middle.saturating_sub(count / 2).min(steps.len() - count)..][..count];
         let window = leader.on_run_clock(chosen.first()?.hull(*chosen.last()?));
-        Some(Stretch { window, steps: count as u32, leader: Some(found.leader), shown: typical })
+        Some(Stretch { window, steps: count as u32, timed_ns: 0, leader: Some(found.leader), shown: typical })
     }
 }
 
@@ -93,7 +101,15 @@ pub(crate) fn follow(
             stretch.leader = windows.clone().max_by_key(|(_, window)| window.end).map(|(at, _)| at);
             stretch.window = windows.map(|(_, window)| window).reduce(Window::hull).unwrap_or(stretch.window);
         }
-        flow.path = CriticalPath::of(lanes, &waits, stretch, breakdown);
+        let steps: Vec<Window> = match stretch.leader.filter(|_| stretch.steps > 0) {
+            Some(at) => {
+                let all = active[at].iter().map(|&step| outlines[at].on_run_clock(step));
+                all.filter(|&step| stretch.window.contains(step)).collect()
+            }
+            None => vec![stretch.window],
+        };
+        stretch.timed_ns = steps.iter().map(|step| step.duration_ns()).sum();
+        flow.path = CriticalPath::of(lanes, &waits, stretch, &steps, breakdown);
         flow.exchange = Exchange::of(lanes, &waits, stretch, breakdown);
         flow.gpu_balance = lanes::gpu_balance(lanes);
     }

@@ -77,9 +77,15 @@ struct Sums {
 }
 
 impl CriticalPath {
-    pub(super) fn of(lanes: &[Lanes], waits: &Waits, stretch: Stretch, breakdown: Breakdown) -> Option<CriticalPath> {
+    pub(super) fn of(
+        lanes: &[Lanes],
+        waits: &Waits,
+        stretch: Stretch,
+        steps: &[Window],
+        breakdown: Breakdown,
+    ) -> Option<CriticalPath> {
         let leader = stretch.leader.filter(|&at| !lanes[at].threads.is_empty() && stretch.window.duration_ns() > 0)?;
-        let walk = Walk::through(lanes, waits, stretch.window, leader);
+        let walk = Walk::through(lanes, waits, stretch.window, steps, leader);
         let mut sums: BTreeMap<&(PathKind, String), Sums> = BTreeMap::new();
         for (own, on_path) in lanes.iter().zip(&walk.spent_ns) {
             for ((activity, &ns), anywhere_ns) in own.activities.iter().zip(on_path).zip(own_time(own, stretch.window))
@@ -94,7 +100,7 @@ impl CriticalPath {
         // The steps that were followed stand for all.
         let total_ns = if stretch.steps > 0 { breakdown.total_ns } else { stretch.window.duration_ns() as f64 };
         let (scale, ranks) =
-            (total_ns / stretch.window.duration_ns() as f64, lanes.iter().filter(|own| own.rank.is_some()).count());
+            (total_ns / stretch.timed_ns.max(1) as f64, lanes.iter().filter(|own| own.rank.is_some()).count());
         let row = |((kind, name), sums): (&(PathKind, String), Sums)| {
             let (ns, (&rank, most_ns)) = (
                 sums.on_path_by_rank.values().sum::<f64>(),

@@ -27,6 +27,8 @@ pub(super) struct Walk<'a> {
     pub took_turns: bool,
     /// What is still to be walked.
     left: Window,
+    /// The steps, in order. The walk passes through the time between them, but charges nothing there.
+    steps: &'a [Window],
     /// For each part, the time that each of its activities was on the path.
     pub spent_ns: Vec<Vec<u64>>,
     /// Where it was, latest first.
@@ -36,7 +38,13 @@ pub(super) struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub fn through(lanes: &'a [Lanes], waits: &'a Waits, window: Window, leader: usize) -> Walk<'a> {
+    pub fn through(
+        lanes: &'a [Lanes],
+        waits: &'a Waits,
+        window: Window,
+        steps: &'a [Window],
+        leader: usize,
+    ) -> Walk<'a> {
         let spent_ns = lanes.iter().map(|own| vec![0; own.activities.len()]).collect();
         let mut walk = Walk {
             lanes,
@@ -44,6 +52,7 @@ impl<'a> Walk<'a> {
             users_of_gpus: users_of_gpus(lanes),
             took_turns: false,
             left: window,
+            steps,
             spent_ns,
             legs: Vec::new(),
             guesses: 0,
@@ -236,13 +245,15 @@ impl<'a> Walk<'a> {
     /// Goes back to `time` on a thread, and charges its innermost ranges.
     fn on_host(&mut self, part: usize, thread: usize, time: i64) {
         let (thread, passed) = (&self.lanes[part].threads[thread], self.pass(time));
-        thread.split(passed, |activity, ns| self.spent_ns[part][activity as usize] += ns);
+        for charged in within(self.steps, passed) {
+            thread.split(charged, |activity, ns| self.spent_ns[part][activity as usize] += ns);
+        }
         self.note(part, thread.owner, passed);
     }
 
     fn spend(&mut self, part: usize, owner: Option<Owner>, activity: Activity, time: i64) {
         let passed = self.pass(time);
-        self.spent_ns[part][activity as usize] += passed.duration_ns();
+        self.spent_ns[part][activity as usize] += within(self.steps, passed).map(Window::duration_ns).sum::<u64>();
         self.note(part, owner, passed);
     }
 
@@ -259,4 +270,10 @@ impl<'a> Walk<'a> {
             _ => self.legs.push((part, owner, passed)),
         }
     }
+}
+
+/// The pieces of `window` that lie in `steps`.
+fn within(steps: &[Window], window: Window) -> impl Iterator<Item = Window> {
+    let later = &steps[steps.partition_point(|step| step.end <= window.start)..];
+    later.iter().take_while(move |step| step.start < window.end).map(move |step| step.intersection(window))
 }

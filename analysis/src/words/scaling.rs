@@ -132,7 +132,7 @@ impl fmt::Display for NotAStudy {
             NotAStudy::OtherProgram(a, b) => {
                 write!(
                     f,
-                    "the runs of size {a} and {b} are not of the same program: most of their kernels or ranges differ"
+                    "two of the runs are of different programs: most kernels or ranges differ between size {a} and size {b}"
                 )
             }
             NotAStudy::OtherGpus(a, b) => write!(f, "the runs are on different hardware: {a} against {b}"),

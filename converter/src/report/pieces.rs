@@ -41,14 +41,18 @@ pub fn deflate(bytes: &[u8]) -> Result<Vec<u8>> {
 /// Where the directory and each catalog and chunk end, in order.
 fn later_section_ends(wlp: &[u8], file: &wlp::File<'_>) -> Result<Vec<u64>> {
     let mut sections = Vec::from_iter(file.head.directory);
+    let mut ends = Vec::new();
     for part in file.directory()?.parts {
+        // A part's last section may be its annex, or one that a later version added.
+        ends.push(part.catalog.offset + part.length);
         let catalog = Catalog::decode(&part, slice(wlp, part.catalog.range())?)?;
         sections.push(part.catalog);
         sections.extend(catalog.chunks.iter().flatten().map(|chunk| chunk.section));
         sections.extend(catalog.series.iter().flatten().map(|series| series.section));
     }
-    let mut ends: Vec<u64> = sections.iter().map(|section| section.range().end).collect();
+    ends.extend(sections.iter().map(|section| section.range().end));
     ends.sort_unstable();
+    ends.dedup();
     Ok(ends)
 }
 

@@ -6,8 +6,12 @@ mod common;
 mod config;
 mod diff;
 mod explain;
+mod flow;
+mod planted;
 mod review;
+mod scaling;
 mod sources;
+mod truth;
 
 use std::path::PathBuf;
 

@@ -115,7 +115,12 @@ fn an_export_reads_back_with_the_same_tables() {
         let export = folder.path().join("trace.json.gz");
         warplens("export").arg(&trace).arg("-o").arg(&export).succeeds();
         for table in ["kernels", "ranges", "api", "mpi", "memory", "offload"] {
-            assert_eq!(rows(table, [&export]), rows(table, [&trace]), "{table} of {}", trace.display());
+            let mut expected = rows(table, [&trace]);
+            // Chrome's format has no place for the GPU's architecture.
+            for kernel in expected.iter_mut().filter(|_| table == "kernels") {
+                (kernel["occupancy"], kernel["occupancy_limit"]) = Default::default();
+            }
+            assert_eq!(rows(table, [&export]), expected, "{table} of {}", trace.display());
         }
     }
 }

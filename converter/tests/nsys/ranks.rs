@@ -61,11 +61,26 @@ fn without_collectives_the_wall_clock_aligns_and_without_that_nothing_does() {
     assert_eq!(by_wall.parts[1].process.alignment, Alignment::WallClock);
     assert!(all_overlap(&by_wall, "MPI_Finalize"));
 
-    let clockless = format!("{WITHOUT_COLLECTIVES} DROP TABLE TARGET_INFO_SESSION_START_TIME");
+    let clockless =
+        format!("{WITHOUT_COLLECTIVES} DROP TABLE TARGET_INFO_SESSION_START_TIME; DROP TABLE MPI_P2P_EVENTS");
     let unaligned = profile(&halo(folder.path(), [("a", ""), ("b", &clockless)]));
     assert_eq!(unaligned.parts[1].process.alignment, Alignment::Unaligned);
     let start = |part: &Part| part.extent().unwrap().start + part.process.offset_ns;
     assert_eq!(start(&unaligned.parts[0]), start(&unaligned.parts[1]));
+}
+
+#[test]
+fn without_collectives_messages_correct_a_wrong_wall_clock() {
+    let folder = tempdir().unwrap();
+    let fast_clock =
+        format!("{WITHOUT_COLLECTIVES} UPDATE TARGET_INFO_SESSION_START_TIME SET utcEpochNs = utcEpochNs + 3000000000");
+    let corrected = profile(&halo(folder.path(), [("a", ""), ("b", &fast_clock)]));
+    for (sender, receiver) in [(0, 1), (1, 0)] {
+        let sends = calls(&corrected.parts[sender], "MPI_Isend");
+        let waits = calls(&corrected.parts[receiver], "MPI_Waitall");
+        assert_eq!(sends.len(), 2 * waits.len());
+        assert!(sends.chunks(2).zip(waits).all(|(sends, wait)| sends[1].start <= wait.end));
+    }
 }
 
 #[test]
