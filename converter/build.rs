@@ -6,15 +6,17 @@
 //! A release build takes the small viewer that users get, which takes minutes to link. Other builds take a larger one
 //! that is rebuilt in seconds, unless `WARPLENS_SMALL_VIEWER` is set.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use libdeflater::{CompressionLvl, Compressor};
+use lzma_rust2::{LzmaOptions, LzmaWriter};
 use wasm_bindgen_cli_support::Bindgen;
 
-const WASM: &str = "viewer.wasm.gz";
+const WASM: &str = "viewer.lzma";
+const UNPACKER: &str = "viewer.unpacker";
 const GLUE: &str = "viewer.js";
 const STYLE: &str = "viewer.css";
 const TARGET: &str = "wasm32-unknown-unknown";
@@ -31,7 +33,7 @@ fn main() -> Result<()> {
 }
 
 fn copy_ready_made(folder: &Path, out: &Path) -> Result<()> {
-    for name in [WASM, GLUE, STYLE] {
+    for name in [WASM, UNPACKER, GLUE, STYLE] {
         let path = folder.join(name);
         watch(&path);
         let bytes = fs::read(&path).with_context(|| format!("cannot read the prebuilt {}", path.display()))?;
@@ -48,14 +50,10 @@ fn build(workspace: &Path, out: &Path) -> Result<()> {
     // `OUT_DIR` is `target/PROFILE/build/PACKAGE/out`. Up there, the outer profiles share the viewer's builds.
     let target_dir = out.ancestors().nth(4).unwrap_or(out).join("viewer-build");
     println!("cargo::rerun-if-env-changed=WARPLENS_SMALL_VIEWER");
-    let (profile, compression) = if env::var("PROFILE")? == "release" || env::var_os("WARPLENS_SMALL_VIEWER").is_some()
-    {
-        // At its best, libdeflate's gzip is 4% smaller than zlib's.
-        ("viewer", CompressionLvl::best())
-    } else {
-        ("viewer-quick", CompressionLvl::default())
-    };
-    bind(&compile(workspace, profile, &target_dir)?, compression, out)?;
+    let is_small = env::var("PROFILE")? == "release" || env::var_os("WARPLENS_SMALL_VIEWER").is_some();
+    let (profile, preset) = if is_small { ("viewer", 7) } else { ("viewer-quick", 0) };
+    bind(&compile(workspace, "warplens-viewer", profile, &target_dir)?, preset, out)?;
+    fs::copy(compile(workspace, "warplens-unpacker", "unpacker", &target_dir)?, out.join(UNPACKER))?;
     fs::write(out.join(STYLE), style_sheet(&workspace.join("www"))?)?;
     Ok(())
 }
@@ -70,7 +68,7 @@ fn require_target() -> Result<()> {
     Ok(())
 }
 
-fn compile(workspace: &Path, profile: &str, target_dir: &Path) -> Result<PathBuf> {
+fn compile(workspace: &Path, package: &str, profile: &str, target_dir: &Path) -> Result<PathBuf> {
     // Panic messages name source files, and every report carries them: keep the builder's folders out.
     let private = env::home_dir().into_iter().chain(env::var_os("CARGO_HOME").map(PathBuf::from));
     let mut flags: Vec<String> = private.map(|folder| format!("--remap-path-prefix={}=~", folder.display())).collect();
@@ -78,7 +76,7 @@ fn compile(workspace: &Path, profile: &str, target_dir: &Path) -> Result<PathBuf
     flags.push("--cfg=erase_components".to_owned());
     let status = Command::new(env::var("CARGO")?)
         .current_dir(workspace)
-        .args(["rustc", "--locked", "--package", "warplens-viewer", "--profile", profile, "--target", TARGET])
+        .args(["rustc", "--locked", "--package", package, "--profile", profile, "--target", TARGET])
         // Cargo skips link-time optimisation for a crate that is an `rlib` too.
         .args(["--lib", "--crate-type", "cdylib"])
         .arg("--target-dir")
@@ -88,10 +86,11 @@ fn compile(workspace: &Path, profile: &str, target_dir: &Path) -> Result<PathBuf
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .status()?;
     ensure!(status.success(), "the viewer did not build");
-    Ok(target_dir.join(TARGET).join(profile).join("warplens_viewer.wasm"))
+    Ok(target_dir.join(TARGET).join(profile).join(package.replace('-', "_")).with_extension("wasm"))
 }
 
-fn bind(wasm: &Path, compression: CompressionLvl, out: &Path) -> Result<()> {
+/// `preset` is LZMA's level.
+fn bind(wasm: &Path, preset: u32, out: &Path) -> Result<()> {
     // A classic script, unlike a module, runs before the rest of a long page is parsed.
     let mut bound = Bindgen::new()
         .input_path(wasm)
@@ -101,10 +100,11 @@ fn bind(wasm: &Path, compression: CompressionLvl, out: &Path) -> Result<()> {
         .remove_producers_section(true)
         .generate_output()?;
     fs::write(out.join(GLUE), unindented(bound.js()))?;
-    let (wasm, mut compressor) = (bound.wasm_mut().emit_wasm(), Compressor::new(compression));
-    let mut gzipped = vec![0; compressor.gzip_compress_bound(wasm.len())];
-    let length = compressor.gzip_compress(&wasm, &mut gzipped)?;
-    fs::write(out.join(WASM), &gzipped[..length])?;
+    let wasm = bound.wasm_mut().emit_wasm();
+    let mut writer =
+        LzmaWriter::new_use_header(Vec::new(), &LzmaOptions::with_preset(preset), Some(wasm.len() as u64))?;
+    writer.write_all(&wasm)?;
+    fs::write(out.join(WASM), writer.finish()?)?;
     Ok(())
 }
 

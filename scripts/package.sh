@@ -10,7 +10,7 @@ built=$(cargo build --release --locked --message-format json-render-diagnostics 
 
 trap 'rm -rf converter/assets' EXIT
 mkdir -p converter/assets
-cp "$built"/viewer.{wasm.gz,js,css} converter/assets
+cp "$built"/viewer.{lzma,unpacker,js,css} converter/assets
 # Git ignores the assets, which cargo calls dirty. scripts/try-install.sh builds the packages.
 cargo "${1:-package}" --locked --allow-dirty --no-verify \
     --package warplens-profile --package warplens-import --package warplens-analysis --package warplens

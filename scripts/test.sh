@@ -28,7 +28,7 @@ stage_oldest() {
     conda_forge rust-oldest "rust=$(declared_rust)"
     local no_viewer=$target_dir/oldest/no-viewer
     mkdir -p "$no_viewer"
-    touch -a "$no_viewer"/viewer.{wasm.gz,js,css}
+    touch -a "$no_viewer"/viewer.{lzma,unpacker,js,css}
     # Nothing is run, so the C libraries need no optimising.
     PATH=$cache/rust-oldest/bin:$PATH WARPLENS_VIEWER=$no_viewer CARGO_TARGET_DIR=$target_dir/oldest CFLAGS=-O0 \
         cargo check --locked --workspace --exclude warplens-fuzz --config 'target."cfg(all())".linker="cc"'

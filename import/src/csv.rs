@@ -40,7 +40,7 @@ impl Header {
         lines.find_map(|(number, line)| Header::parse(number, line, &classify))
     }
 
-    /// The first line anywhere in the file that holds `hint`, and that `classify` makes something of.
+    /// The first line anywhere in the file that holds the lower-case `hint` in any case, and that `classify` makes something of.
     pub fn search<T>(
         input: &Input,
         hint: &str,
@@ -48,7 +48,7 @@ impl Header {
     ) -> Result<Option<(Header, T)>> {
         let (mut lines, mut line) = (Lines::new(input)?, Vec::new());
         while lines.read(&mut line)? {
-            let found = memchr::memmem::find(&line, hint.as_bytes())
+            let found = memchr::memmem::find(&line.to_ascii_lowercase(), hint.as_bytes())
                 .and_then(|_| Header::parse(lines.number, &line, &classify));
             if found.is_some() {
                 return Ok(found);
@@ -111,7 +111,7 @@ impl Header {
 
     /// Visits each line under this header that has at least `least` fields, for as long as `visit` says so.
     ///
-    /// Rows may be short, and a program's output may lie between them. It gives whether the last line was cut off.
+    /// Rows may be short, and a program's output may lie between them. It gives whether a row was cut off.
     pub fn ragged_rows(
         &self,
         input: &Input,
@@ -123,7 +123,10 @@ impl Header {
         while lines.read(&mut row.line)? {
             split(&row.line, self.separator, &mut row.fields);
             let is_whole = row.fields.len() >= least;
-            is_cut_off = !lines.was_terminated && !is_whole && !row.line.starts_with(b"==") && row.line.len() > 1;
+            // The message of whatever killed the job may follow the start of a row.
+            let begins_as_row = matches!(row.line[..], [b'"', b'0'..=b'9', ..]);
+            let is_unfinished = !lines.was_terminated && row.fields.len() > 2 && !row.line.starts_with(b"==");
+            is_cut_off |= !is_whole && (begins_as_row || is_unfinished) && lines.number > self.line_number;
             if is_whole && lines.number > self.line_number && row.line != self.line {
                 row.fields.resize(row.fields.len().max(self.names.len()), 0..0);
                 if !visit(&row).with_context(|| format!("line {}", lines.number))? {

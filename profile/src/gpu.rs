@@ -68,6 +68,15 @@ impl Architecture {
     }
 }
 
+impl std::fmt::Display for Architecture {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Architecture::Nvidia(major, minor) => write!(f, "compute capability {major}.{minor}"),
+            Architecture::Amd(target) => write!(f, "gfx{target:x}"),
+        }
+    }
+}
+
 impl GpuSpec {
     /// Profilers write zero for what they do not know.
     pub fn new(architecture: Option<Architecture>, processors: Option<u64>) -> GpuSpec {

@@ -165,6 +165,8 @@ pub enum Obstacle {
         before: u32,
     },
     NoKernels(Role),
+    /// That side is counter results without a trace, and the other is not.
+    OnlyCounters(Role),
     Profilers,
     /// It gated the baseline.
     LostMetric {

@@ -13,7 +13,7 @@ const MAX_DAMAGED_EVENTS: f64 = 0.01;
 pub(super) fn find(run: &Subject<'_>, baseline: &Subject<'_>) -> Option<Obstacle> {
     let sides = [(run, baseline, Role::Run), (baseline, run, Role::Baseline)];
     let of_one = sides.into_iter().find_map(|(side, other, role)| incomplete(side, other, role));
-    of_one.or_else(|| difference(run.summary(), baseline.summary()))
+    of_one.or_else(|| of_counters(run, baseline)).or_else(|| difference(run.summary(), baseline.summary()))
 }
 
 pub(super) fn has_kernels(summary: &Summary) -> bool {
@@ -39,12 +39,27 @@ fn incomplete(side: &Subject<'_>, other: &Subject<'_>, role: Role) -> Option<Obs
     }
 }
 
+/// Counters are read with clocks held and caches flushed, and often for only some launches.
+fn of_counters(run: &Subject<'_>, baseline: &Subject<'_>) -> Option<Obstacle> {
+    match [run, baseline].map(|side| side.analysis.counters_alone()) {
+        [Some(now), Some(before)] => {
+            let (now, before) = now.run.gpu.architecture.zip(before.run.gpu.architecture)?;
+            (now != before)
+                .then(|| Obstacle::GpuModels { now: vec![now.to_string()], before: vec![before.to_string()] })
+        }
+        [Some(_), None] => Some(Obstacle::OnlyCounters(Role::Run)),
+        [None, Some(_)] => Some(Obstacle::OnlyCounters(Role::Baseline)),
+        [None, None] => None,
+    }
+}
+
 fn difference(run: &Summary, baseline: &Summary) -> Option<Obstacle> {
     let (new, old) = (&run.run, &baseline.run);
     let [now, before] = [run, baseline].map(|side| {
         side.run.rank_count.saturating_sub(side.ranks.iter().filter(|rank| rank.work_ns == 0).count() as u32)
     });
-    if new.gpus != old.gpus && !new.gpus.is_empty() && !old.gpus.is_empty() {
+    let is_same_model = new.gpus.join(",").eq_ignore_ascii_case(&old.gpus.join(","));
+    if !is_same_model && !new.gpus.is_empty() && !old.gpus.is_empty() {
         Some(Obstacle::GpuModels { now: new.gpus.clone(), before: old.gpus.clone() })
     } else if new.rank_count != old.rank_count {
         Some(Obstacle::RankCounts { now: new.rank_count, before: old.rank_count })
@@ -55,6 +70,6 @@ fn difference(run: &Summary, baseline: &Summary) -> Option<Obstacle> {
     } else if new.gpu_count != old.gpu_count && new.gpu_count.min(old.gpu_count) > 0 {
         Some(Obstacle::GpuCounts { now: new.gpu_count, before: old.gpu_count })
     } else {
-        (new.gpus != old.gpus && new.tools != old.tools).then_some(Obstacle::Profilers)
+        (!is_same_model && new.tools != old.tools).then_some(Obstacle::Profilers)
     }
 }

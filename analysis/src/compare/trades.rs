@@ -1,4 +1,4 @@
-//! Says which device rows make a verdict. Work that was fused, split, moved or overlapped makes one row slower and
+//! Says which kernels and copies decide a verdict. Work that was fused, split, moved or overlapped makes one row slower and
 //! another faster, and only what is left over counts.
 
 use super::lines::Line;
@@ -8,7 +8,7 @@ use super::{RowKind, Why};
 /// A row's change is its own if this share of it is left after all other changes.
 const OWN_SHARE: f64 = 0.75;
 
-/// What one line that moved added, beyond what its card explains.
+/// The time that one row added, beyond what running on another card explains.
 struct Move<'a> {
     line: &'a Line<'a>,
     added_ns: f64,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use warplens_profile::Window;
 
 use super::Stretch;
-use super::lanes::{Awaited, Lanes, What, Work};
+use super::lanes::{Awaited, Lanes, What, Work, users_of_gpus};
 use super::waits::Waits;
 use crate::Breakdown;
 use crate::intervals::Coverage;
@@ -35,6 +35,7 @@ pub struct Exchange {
 impl Exchange {
     pub(super) fn of(lanes: &[Lanes], waits: &Waits, stretch: Stretch, breakdown: Breakdown) -> Option<Exchange> {
         let (mut sums, mut idle_ns) = (Exchange::default(), 0.0);
+        let users = users_of_gpus(lanes);
         for (part, own) in lanes.iter().enumerate().filter(|_| stretch.steps > 0) {
             let calls = own
                 .threads
@@ -52,11 +53,17 @@ impl Exchange {
                     *sums.transfer_ns.get_or_insert(0.0) += call.window.duration_ns().saturating_sub(waited_ns) as f64;
                 }
             }
-            let in_mpi = Coverage::new(calls.map(|call| call.window).sorted_by_key(|call| call.start));
-            for (_, work) in
+            for (device, work) in
                 own.work.iter().into_group_map_by(|work| work.device).into_iter().sorted_by_key(|gpu| gpu.0)
             {
-                idle_ns += sums.add_staging(work, &in_mpi, stretch.steps);
+                // On a shared GPU, the other ranks' work is no idle time.
+                let gpu = own.gpus[device as usize];
+                let others = gpu.and_then(|gpu| users.get(&gpu)).into_iter().flatten().filter(|&&other| other != part);
+                let turns = others.flat_map(|&other| {
+                    lanes[other].work.iter().filter(move |it| lanes[other].gpus[it.device as usize] == gpu)
+                });
+                let excused = calls.clone().map(|call| call.window).chain(turns.map(|turn| turn.window));
+                idle_ns += sums.add_staging(work, &Coverage::new(excused.sorted_by_key(|it| it.start)), stretch.steps);
             }
         }
         let ranks = lanes.iter().filter(|own| own.rank.is_some()).count() as f64;
@@ -71,8 +78,8 @@ impl Exchange {
         })
     }
 
-    /// A halo is a buffer whose size is copied both ways in every step. It gives all the GPU's idle time.
-    fn add_staging(&mut self, mut work: Vec<&Work>, in_mpi: &Coverage, steps: u32) -> f64 {
+    /// A halo is a buffer whose size is copied both ways in every step. Returns the GPU's total idle time.
+    fn add_staging(&mut self, mut work: Vec<&Work>, excused: &Coverage, steps: u32) -> f64 {
         work.sort_by_key(|work| work.window.start);
         let mut copies: FxHashMap<u64, [u32; 2]> = FxHashMap::default();
         for work in &work {
@@ -93,7 +100,7 @@ impl Exchange {
         let (mut reached, mut idle_ns) = (work.first().map_or(0, |first| first.window.end), 0.0);
         for (before, after) in work.iter().tuple_windows() {
             let gap = Window::new(reached, after.window.start);
-            let gap_ns = gap.duration_ns().saturating_sub(in_mpi.within(gap)) as f64;
+            let gap_ns = gap.duration_ns().saturating_sub(excused.within(gap)) as f64;
             (reached, idle_ns) = (reached.max(after.window.end), idle_ns + gap_ns);
             self.staging_idle_ns += halo_bytes(before).or(halo_bytes(after)).map_or(0.0, |_| gap_ns);
             self.staging_copies_ns += halo_bytes(after).map_or(0.0, |_| after.window.duration_ns() as f64);

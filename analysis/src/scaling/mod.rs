@@ -158,6 +158,7 @@ impl Study {
         match self.verdict {
             None | Some(Verdict::Incomparable) => Gate::CannotTell,
             Some(Verdict::Regressed) if lost > limit => Gate::Fails,
+            Some(_) if !self.missing_sizes.is_empty() => Gate::CannotTell,
             Some(_) => Gate::Passes,
         }
     }

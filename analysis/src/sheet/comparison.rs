@@ -6,7 +6,7 @@ use crate::scaling::{Loss, Point, Study};
 use crate::{JudgedRow, Judgement, RowKind, RowVerdict, Verdict};
 
 impl Judgement {
-    /// Some of its rows, with the fields of `diff --format json`.
+    /// Some of its rows, as the terminal, the comment and the page show them.
     pub fn sheet(&self, rows: &[&JudgedRow]) -> Sheet {
         type Row<'a> = &'a JudgedRow;
         let is_judged = self.verdict != Verdict::Incomparable;
@@ -57,7 +57,9 @@ impl Study {
             }),
             field("speed_up", "Speed-up", Count, true, |point: &Point| Cell::Real(point.speed_up)),
             field("efficiency", "Efficiency", Share, true, |point: &Point| Cell::Real(point.efficiency)),
-            field("baseline_efficiency", "Baseline", Share, true, |point: &Point| real(point.baseline_efficiency)),
+            field("baseline_efficiency", "Baseline efficiency", Share, true, |point: &Point| {
+                real(point.baseline_efficiency)
+            }),
             field("baseline_step_ns", "Baseline's time", Ns, false, |point: &Point| real(point.baseline_step_ns)),
             field("load_balance", "Load balance", Share, true, |point: &Point| real(point.factors.map(|it| it[0]))),
             field("communication", "Communication", Share, true, |point: &Point| real(point.factors.map(|it| it[1]))),

@@ -96,18 +96,18 @@ fn counter_fields<'a>(counters: &Counters) -> Vec<Field<'a, CounterRow>> {
     let has_trace = counters.has_trace;
     vec![
         field("name", "Name", Text, true, |row: &CounterRow| Cell::Text(row.measured.name.clone())),
-        field("share", "Share", Share, true, |row: &CounterRow| real(row.ns.map(|_| row.share))),
+        field("share", "Share", Share, true, |row: &CounterRow| real(Some(row.share).filter(|&share| share > 0.0))),
         field("count", "Launches", Count, false, |row: &CounterRow| Cell::Whole(row.measured.count())),
         field("mean_ns", "Mean", Ns, true, |row: &CounterRow| real(row.ns)),
         field("bound", "Bound by", Text, true, |row: &CounterRow| Cell::Text(row.bound.name().to_owned())),
         giga("dram_gb_per_s", "GB/s", Gauge::DramBytes),
-        field("dram_share", "Of peak GB/s", Share, true, |row: &CounterRow| real(row.dram_share)),
+        field("dram_share", "Of peak bandwidth", Share, true, |row: &CounterRow| real(row.dram_share)),
         giga("fp32_gflop_per_s", "FP32 GFLOP/s", Gauge::Fp32Flops),
         giga("fp64_gflop_per_s", "FP64 GFLOP/s", Gauge::Fp64Flops),
         field("occupancy", "Occupancy", Share, true, |row: &CounterRow| real(row.occupancy)),
-        mean("achieved_occupancy", "Achieved", Share, true, Gauge::AchievedOccupancy),
+        mean("achieved_occupancy", "Achieved occupancy", Share, true, Gauge::AchievedOccupancy),
         mean("l2_hit_rate", "L2 hits", Share, true, Gauge::L2HitRate),
-        mean("dram_bytes", "Memory traffic", Bytes, false, Gauge::DramBytes),
+        mean("dram_bytes", "Memory traffic", Bytes, counters.rows.iter().all(|row| row.ns.is_none()), Gauge::DramBytes),
         mean("fp32_flops", "FP32 FLOPs", Count, false, Gauge::Fp32Flops),
         mean("fp64_flops", "FP64 FLOPs", Count, false, Gauge::Fp64Flops),
         mean("measured_ns", "Under the profiler", Ns, false, Gauge::Nanoseconds),
@@ -141,7 +141,7 @@ fn path_fields<'a>(path: &CriticalPath) -> Vec<Field<'a, PathRow>> {
         field("share", "Share", Share, true, move |row: &PathRow| Cell::Real(row.ns / total_ns)),
         field("kind", "Kind", Text, true, |row: &PathRow| Cell::Text(row.kind.name().to_owned())),
         field("rank", "Rank", Count, has_ranks, |row: &PathRow| whole(row.rank)),
-        field("caused_wait_ns", "Others wait", Ns, true, move |row: &PathRow| {
+        field("caused_wait_ns", "Wait it causes", Ns, true, move |row: &PathRow| {
             real(has_ranks.then_some(row.caused_wait_ns))
         }),
     ]

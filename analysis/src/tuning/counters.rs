@@ -63,6 +63,11 @@ pub enum Bound {
 }
 
 impl Analysis {
+    /// Its counters, if its kernels' times are theirs too.
+    pub fn counters_alone(&self) -> Option<&Counters> {
+        self.facts.counters.as_ref().filter(|own| !own.has_trace && self.summary.run.tools == [own.run.tool.clone()])
+    }
+
     /// Joins counter results of the same program to the run's kernels, in place of any that it had.
     pub fn set_counters(&mut self, mut run: CounterRun) {
         let (summary, facts) = (&self.summary, &mut self.facts);

@@ -58,7 +58,7 @@ pub(super) fn fit(measured: &MeasuredKernel, row: &Row) -> Fit {
     };
     let own = mean(measured.shapes.iter().map(|shape| (shape.launch, shape.count)).collect());
     let traced = mean(row.variants.iter().filter_map(|variant| Some((variant.launch?, variant.count))).collect());
-    // A loop over a capped grid hides its size, but not from the clock. Held clocks and cold caches explain less.
+    // A grid-stride loop has the same grid at any problem size, so times are compared too, with room for held clocks.
     let times = measured.mean(warplens_profile::Gauge::Nanoseconds).zip(row.mean_ns());
     let is_far = times.is_some_and(|(own, traced)| own.max(traced) > 3.0 * own.min(traced) + 20e3);
     if is_far || own.zip(traced).is_some_and(|(own, traced)| (own / traced - 1.0).abs() > 0.1) {

@@ -47,7 +47,7 @@ impl Occupancy {
             shared_bytes,
             allotment,
         };
-        // A carve-out in which no block fits was not recorded.
+        // If no block fits the recorded carve-out, that value is wrong, and the largest is used.
         unsolved(allotment).solved().or_else(|| unsolved(Allotment { carve_out_bytes: None, ..allotment }).solved())
     }
 

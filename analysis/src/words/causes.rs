@@ -78,10 +78,7 @@ impl Cause {
                 format!("The largest part is {title}, {}.", duration_change(*added_ns))
             }
             Why::Replaces { growth } => {
-                format!(
-                    "Work moved between kernels; together with those that gave or took it, this is {}.",
-                    percent_change(*growth)
-                )
+                format!("Work moved between kernels, and their net change is {}.", percent_change(*growth))
             }
             Why::Overlaps => "It overlaps other work differently, which explains the change.".to_owned(),
             Why::OnRank { rank, ns, others_ns } => {
@@ -98,7 +95,9 @@ impl Cause {
             }
             Why::Periodic(cost) => cost.describe(),
             Why::OutsideLoop => "It runs outside the main loop, and its time is spread over the steps.".to_owned(),
-            Why::CallsHeldEqual => "Its number of calls varies by chance, so the baseline is given as many.".to_owned(),
+            Why::CallsHeldEqual => {
+                "Its number of calls varies by chance, so the baseline is scaled to as many.".to_owned()
+            }
             Why::Typical => "These are medians over the steps, because pauses blur the mean.".to_owned(),
             Why::Rest { change } => format!("The rest of the time is {}.", percent_change(*change)),
             Why::MostlyIn { function } => format!("The change is mostly in {function}."),
@@ -124,7 +123,7 @@ impl Quantity {
             Quantity::L2Hits => ("L2 hits", percent, ""),
             Quantity::BankConflicts => ("Bank conflicts in shared memory", rate, " per launch"),
             Quantity::SectorsPerLoad => {
-                ("Sectors fetched, which poor coalescing raises,", |number| quantity(number, ""), " per load")
+                ("Memory sectors fetched", |number| quantity(number, ""), " per load (more means poorer coalescing)")
             }
             Quantity::SpillBytes => ("Traffic to local memory, where registers spill,", bytes, " per launch"),
             Quantity::Calls => ("Calls", rate, per),

@@ -36,12 +36,16 @@ impl fmt::Display for Obstacle {
             Obstacle::NoKernels(role) => {
                 format!("{} has no kernels, and the other side has. Check that it offloads, and that kernels are traced.", role.subject())
             }
+            Obstacle::OnlyCounters(role) => format!(
+                "{} has only counter results, whose times are unlike a trace's. Compare counters with counters.",
+                role.subject()
+            ),
             Obstacle::LostMetric { name } => {
-                format!("The baseline gates on {name}, which this run lacks or gives in another unit or direction. Give it alike, or accept the change.")
+                format!("The baseline gates on {name}, which this run lacks or gives in another unit or direction. Pass it with the same unit and direction, or accept the change.")
             }
             Obstacle::Profilers => "The profilers differ, and one side does not say which GPU it ran on. Record both with one.".to_owned(),
             Obstacle::UnrelatedLoops { now, before } => format!(
-                "The two sides repeat different work, {} times against {}, so it is unclear whether a step or the run's \
+                "The main loops differ, with {} rounds against {}, so it is unclear whether a step or the run's \
                  length changed. Put a range around the step, or run both equally long.",
                 count((*now).into()),
                 count((*before).into())
@@ -61,7 +65,7 @@ impl fmt::Display for Caveat {
         let against = |now: &f64, before: &f64| format!("{} against {}", duration(*now), duration(*before));
         f.write_str(&match self {
             Caveat::OtherCard { shift } => format!(
-                "It ran on another card, where the kernels moved together by {}. That is not counted.",
+                "It ran on another card, where all kernels changed by about {}. That is not counted.",
                 percent_change(*shift)
             ),
             Caveat::TooLargeForCard { shift } => format!(
@@ -119,7 +123,7 @@ impl fmt::Display for Caveat {
             Caveat::NoisyBaselines { title, band } => {
                 format!("The baselines disagree, so {title} has a noise of {}. Leave out those from before a change of speed.", percent(*band))
             }
-            Caveat::OlderTables => "A baseline has only the tables of an older release, so medians are compared, without scatter.".to_owned(),
+            Caveat::OlderTables => "A baseline has only the tables of an older release, so only medians are compared, and the noise within a run is unknown.".to_owned(),
             Caveat::OutsideTotal => "The total of GPU work leaves out copies to and from the host, and communication kernels.".to_owned(),
             Caveat::SkippedRepeats { count } => {
                 format!("Skipped {} with another main loop, other hardware or lost records.", plural((*count).into(), "repeat"))

@@ -3,9 +3,9 @@
 use warplens_profile::{Architecture, Gauge, PeakSource};
 
 use super::list;
-use crate::flow::{CriticalPath, Exchange, Messages};
+use crate::flow::{CriticalPath, Exchange, Messages, PathKind};
 use crate::tuning::{Counters, Fit, Limit, Occupancy};
-use crate::units::{bytes, count, duration, percent, plural};
+use crate::units::{bytes, duration, percent, plural};
 use crate::{Extra, Facts};
 
 impl Facts {
@@ -42,7 +42,7 @@ impl Counters {
     /// Where the roofs come from.
     pub fn peak_source(&self) -> &'static str {
         match self.peaks.source {
-            PeakSource::HeldClocks => "Peaks are Nsight Compute's, at the clocks that it held.",
+            PeakSource::HeldClocks => "Peaks are Nsight Compute's, at the fixed clock speed that it profiles with.",
             PeakSource::Benchmark => "Peaks were measured by rocprof-compute's benchmarks.",
             _ => "Peaks are computed from the GPU's units and highest clocks.",
         }
@@ -115,8 +115,9 @@ impl CriticalPath {
             .into_iter()
             .filter(|part| part.0 >= 0.005)
             .map(|(share, place)| format!("{} {place}", percent(share)));
-        let gain =
-            (gpu > 0.0).then(|| format!(" Faster GPU work could save at most {}{per}.", duration(gpu * self.total_ns)));
+        let gaps_ns: f64 = self.rows.iter().filter(|row| row.kind == PathKind::Gap).map(|row| row.ns).sum();
+        let gain_ns = Some(gpu * self.total_ns - gaps_ns).filter(|&ns| ns >= 1.0);
+        let gain = gain_ns.map(|ns| format!(" Faster kernels and copies could save at most {}{per}.", duration(ns)));
         format!("{setter} sets the pace: the critical path is {}.{}", list(parts.collect()), gain.unwrap_or_default())
     }
 
@@ -185,15 +186,12 @@ impl Messages {
             .map(|(name, &(calls, size))| format!("{name}: {}, {}.", plural(calls, "call"), bytes(size as f64)));
         let notes = [
             Some(
-                "Point-to-point messages over the whole trace. Waiting is the time until the other side came."
+                "Point-to-point messages over the whole trace. Waiting is the time until the partner entered its call."
                     .to_owned(),
             ),
             self.gaps(),
             (self.inferred > 0).then(|| {
-                format!(
-                    "{} of them, such as those for wildcards, are paired by their order alone.",
-                    count(self.inferred)
-                )
+                format!("Order alone pairs {} with their receives, as for wildcards.", plural(self.inferred, "message"))
             }),
             (self.pairs_left_out > 0)
                 .then(|| format!("{} with the fewest bytes are left out.", plural(self.pairs_left_out, "pair"))),

@@ -74,7 +74,7 @@ impl fmt::Display for Observation {
                 let spent = |HostTime { ns, call, range }: &HostTime| {
                     format!("{} in {}{}", duration(*ns), call.as_deref().unwrap_or(elsewhere), after(" inside ", range))
                 };
-                let others = if *is_shared { " beyond other ranks' turns on it" } else { "" };
+                let others = if *is_shared { ", not counting other ranks' use of it" } else { "" };
                 let host = list(host.iter().map(spent).collect());
                 format!("The GPU is idle for {}{others}, of which the host spends {host}.", time(ns))
             }
@@ -133,7 +133,7 @@ impl fmt::Display for Observation {
                 plural(*kernels, "kernel"),
                 time(ns),
                 bytes((*local_bytes).into()),
-                registers.map_or(String::new(), |registers| format!(" beside {} registers", count(registers.into()))),
+                registers.map_or(String::new(), |registers| format!(", with {} registers", count(registers.into()))),
             ),
             Observed::SmallGrid { top, blocks, processors, ns, others } => format!(
                 "{top} launches {} on a GPU with {processors} multiprocessors, so part of the GPU is idle for its {}{}.",
@@ -156,14 +156,14 @@ impl fmt::Display for Observation {
             Observed::CausedWait { work, rank, path_ns, wait_ns } => format!(
                 "{work} puts {} on the critical path, {}, and the average rank waits {} for it.",
                 time(path_ns),
-                rank.map_or("now on one rank and now on another".to_owned(), |rank| format!("on rank {rank}")),
+                rank.map_or("on a different rank from step to step".to_owned(), |rank| format!("on rank {rank}")),
                 duration(*wait_ns),
             ),
             Observed::Staging(exchange) => format!(
-                "Buffers go to the host and back in every step. The copies take {}, and {} of the GPU's idle time, {}, borders them. {}",
+                "Buffers go to the host and back in every step. The copies take {}, and the GPU idles {} next to them, which is {} of its idle time. {}",
                 time(&exchange.staging_copies_ns),
-                percent(exchange.share_of_idle),
                 duration(exchange.staging_idle_ns),
+                percent(exchange.share_of_idle),
                 match exchange.transfer_ns {
                     Some(_) => "GPU-aware MPI would send them from the GPU.",
                     None => "If they are halos, use GPU-aware MPI. Otherwise keep them on the GPU.",

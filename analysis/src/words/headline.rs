@@ -45,7 +45,7 @@ impl Judgement {
                 format!("Means over each steady {}, without rare outliers, against {against}.", clip(step, 80))
             }
             (Per::Call, _) => format!("Medians over calls, against {against}."),
-            _ => format!("Totals over the run without its start-up, against {against}."),
+            _ => format!("Totals over the run, without any start-up, against {against}."),
         }
     }
 
@@ -55,7 +55,11 @@ impl Judgement {
         let unseen: Vec<String> =
             figures.map(|(title, change)| format!("{} in {title}", percent(change.band))).collect();
         (self.gate(limit) == Gate::Passes && self.accepted.is_none() && !unseen.is_empty()).then(|| {
-            format!("The gate is {}, but noise keeps it from seeing less than {}.", percent(limit), unseen.join(" or "))
+            format!(
+                "The gate is {}, but a change under {} cannot be told from noise.",
+                percent(limit),
+                unseen.join(" or ")
+            )
         })
     }
 
@@ -98,7 +102,7 @@ impl Judgement {
             None => {
                 let net = row.causes.iter().find_map(|cause| match cause.0 {
                     Why::Replaces { growth } => {
-                        Some(format!(", {} with the kernels that it trades work with", percent_change(growth)))
+                        Some(format!(", or {} after what other kernels gained", percent_change(growth)))
                     }
                     _ => None,
                 });

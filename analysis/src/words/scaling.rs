@@ -57,7 +57,7 @@ impl Study {
         }
         if !self.missing_sizes.is_empty() {
             sentences.push(format!(
-                "Only the baselines have size {}.",
+                "Only the baselines have size {}, so nothing is known of how it scales now.",
                 list(self.missing_sizes.iter().map(u32::to_string).collect())
             ));
         }
@@ -78,7 +78,7 @@ impl Study {
         };
         format!(
             "{kind}.{times} Efficiency is load balance × communication × computation, each against the smallest size. Communication \
-             is all time in which the busiest worker does no work."
+             is the time in which even the busiest rank or GPU is not computing."
         )
     }
 

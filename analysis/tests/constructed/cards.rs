@@ -18,7 +18,7 @@ fn what_moved_together_is_the_card_only_on_another_card() {
     let result = diff(&on(2, [108; 4]), &on(1, [100; 4]));
     assert_eq!(result.verdict, Verdict::Unchanged);
     assert!(
-        result.headline().contains("another card, where the kernels moved together by +8.0%"),
+        result.headline().contains("another card, where all kernels changed by about +8.0%"),
         "{}",
         result.headline()
     );

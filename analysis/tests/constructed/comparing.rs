@@ -64,7 +64,7 @@ fn a_large_change_that_only_wild_noise_excuses_has_no_verdict() {
 #[test]
 fn a_gate_that_passes_says_what_it_cannot_see() {
     let result = against(1000, &[1000]);
-    let expected = "The gate is 5%, but noise keeps it from seeing less than 35% in time per step.";
+    let expected = "The gate is 5%, but a change under 35% in time per step cannot be told from noise.";
     assert_eq!([0.05, 0.5].map(|limit| result.blind_spot(limit)), [Some(expected.to_owned()), None]);
 }
 

@@ -12,7 +12,7 @@ use crate::{Run, Settings};
 
 #[derive(clap::Args)]
 pub struct SourceArgs {
-    /// A checkout, in which rows get their file and line [default: the working folder, if it is in a git repository]
+    /// The source checkout, in which to find each kernel's file and line [default: the working folder, if it is in a git repository]
     #[arg(long, value_name = "DIR")]
     source: Option<PathBuf>,
     /// The repository's web page, for links to it [default: git's origin, if that is on GitHub or GitLab]
@@ -22,7 +22,7 @@ pub struct SourceArgs {
 
 #[derive(clap::Args)]
 pub struct MetricArgs {
-    /// A figure of your own, such as 'grind=1.52 ns'. Add ',higher' if higher is better, and ',gate' to let it make the verdict
+    /// A figure of your own, such as 'grind=1.52 ns'. Add ',higher' if higher is better, and ',gate' to let it decide the verdict
     #[arg(long = "metric", value_name = "NAME=VALUE")]
     pub metrics: Vec<Metric>,
 }
@@ -36,7 +36,7 @@ pub struct CounterArgs {
 
 #[derive(clap::Args)]
 pub struct CandidateArgs {
-    /// Further recordings of the same code, each one input; the run's figures are their medians
+    /// More recordings of the same code, each one file or folder; their median is used
     #[arg(long = "repeat", value_name = "INPUT", num_args = 1..)]
     pub repeats: Vec<PathBuf>,
     /// The slowdown is intended: the gate passes, and the verdict is shown with this reason

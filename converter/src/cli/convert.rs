@@ -8,7 +8,7 @@ use super::common::{self, INPUT_HELP, Reading};
 use crate::run::Compress;
 use crate::{Run, ranks};
 
-/// Convert traces to a compact .wlp file, which every other command reads at once
+/// Convert traces to a compact .wlp file, which the other commands read much faster
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   warplens convert run.nsys-rep -o run.wlp

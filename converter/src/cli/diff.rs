@@ -27,10 +27,10 @@ pub struct Args {
     /// JSON has every row, full names, and times in nanoseconds
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
-    /// Fail if the run regressed, and the step, the GPU's work or a row that made the verdict grew by more than this
+    /// Fail if the run regressed, and the step, the GPU's work or a row that decided the verdict grew by more than this
     #[arg(long, value_name = "PERCENT", value_parser = diff::parse_percent)]
     fail_above: Option<f64>,
-    /// List every row in the text format, not only those that made the verdict
+    /// List every row in the text format, not only those that decided the verdict
     #[arg(long)]
     all: bool,
     #[command(flatten)]

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use super::common::{self, Reading};
 use crate::{Run, run};
 
-/// Join .wlp files as the ranks of one run, without encoding their events again
+/// Join the .wlp files of single ranks into one run
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   mpiexec -n 128 warplens convert trace.%r.sqlite -o parts/%r.wlp

@@ -12,7 +12,7 @@ use crate::site::{Folder, Site};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
-/// Expire a site's oldest timelines; summaries, history and links stay
+/// Delete a site's oldest timelines; summaries, history and links stay
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -25,7 +25,7 @@ pub struct Args {
     /// The size to keep within; the site remembers it [default: 800MB]
     #[arg(long, value_name = "SIZE", value_parser = crate::site::parse_size)]
     max_size: Option<ByteSize>,
-    /// Also expire timelines older than this, except the latest of each case on a base branch
+    /// Also delete timelines older than this, except the latest of each case on a base branch
     #[arg(long, value_name = "DAYS")]
     keep_days: Option<u32>,
 }

@@ -21,7 +21,7 @@ Examples:
   warplens publish rank*.sqlite --site public --commit a1b2c3d --branch faster-weno --pr 12 \\
       --case shock-tube --base-url https://example.org/profiles/ --fail-above 5")]
 pub struct Args {
-    /// Traces, folders or .wlp files: the ranks of one run
+    /// Traces, counter results, folders or .wlp files: the ranks of one run
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// The site's folder, which is made if need be
@@ -54,7 +54,7 @@ pub struct Args {
     /// Exit with 1 if the run regressed by more than this, and with 3 if it cannot be compared
     #[arg(long, value_name = "PERCENT", value_parser = crate::diff::parse_percent)]
     fail_above: Option<f64>,
-    /// Past this size, the oldest timelines expire; the site remembers it [default: 800MB]
+    /// Past this size, the oldest timelines are deleted; the site remembers it [default: 800MB]
     #[arg(long, value_name = "SIZE", value_parser = crate::site::parse_size)]
     max_size: Option<ByteSize>,
     #[command(flatten)]

@@ -26,7 +26,7 @@ pub struct Args {
     /// Open the page in a browser
     #[arg(long)]
     open: bool,
-    /// Past this size, the page keeps every table but only a stretch of the timeline [default: 25MB]
+    /// Past this size, the page keeps every table but only part of the timeline [default: 25MB]
     #[arg(long, value_name = "SIZE")]
     max_size: Option<ByteSize>,
     #[command(flatten)]

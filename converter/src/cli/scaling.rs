@@ -3,8 +3,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde_json::json;
+use warplens_analysis::Analysis;
 use warplens_analysis::scaling::Study;
-use warplens_analysis::{Analysis, Verdict};
 use warplens_profile::Diagnostics;
 
 use super::common::{self, Reading};
@@ -79,7 +79,7 @@ impl Args {
 
 fn document(study: &Study, notes: Vec<String>) -> Document {
     let mut document = Document::default();
-    document.heading(format!("Scaling {}", study.verdict.map_or("", Verdict::name)).trim_end());
+    document.heading(&study.verdict.map_or("Scaling".to_owned(), |verdict| format!("Scaling: {}", verdict.name())));
     document.sentences([study.headline()].into_iter().chain(notes));
     document.sheet(&study.points_sheet(), &[], usize::MAX);
     document.sentences([study.method()]);

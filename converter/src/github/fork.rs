@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use warplens_analysis::site::Id;
 use warplens_analysis::source::{Repository, Sources};
-use warplens_analysis::{Analysis, Metric, Options, analyse, units};
-use warplens_profile::wlp;
+use warplens_analysis::{Analysis, Metric, Options, analyse_with_annexes, units};
+use warplens_profile::wlp::{self, EncodedPart, Timeline};
 
 use crate::candidate::Candidate;
 use crate::site::{Labels, Publication, hash};
@@ -114,11 +114,17 @@ impl Reader<'_> {
         let analysis =
             Options { step: self.settings.analysis.step.clone().or(own.summary.requested_step), exact_names: false };
         let settings = Settings { analysis, ..self.settings.clone() };
-        let Analysis { summary, mut facts, .. } = analyse(&profile, &settings.analysis)?;
+        let annexes = file.encoded_parts()?.iter().map(EncodedPart::annex).collect::<Result<Vec<_>, _>>()?;
+        let mut checked = analyse_with_annexes(&profile, &annexes, &settings.analysis)?;
+        own.facts.counters.iter().for_each(|counters| checked.set_counters(counters.to_run()));
+        let Analysis { summary, mut facts, .. } = checked;
         facts.metrics = own.facts.metrics.into_iter().filter(Metric::is_valid).take(MAX_METRICS).collect();
         facts.sources = self.checked(own.facts.sources);
         let figures = facts.to_figures(&summary);
-        Ok((Run::from_wlp(wlp::write(&profile, &figures), &settings)?, settings))
+        let parts: Vec<_> =
+            profile.parts.iter().zip(&annexes).map(|(it, annex)| EncodedPart::with_annex(it, annex)).collect();
+        let bytes = wlp::assemble(Timeline::Whole(&parts), &profile.diagnostics, &figures);
+        Ok((Run::from_wlp(bytes, &settings)?, settings))
     }
 
     /// So that its links can lead nowhere but to files of this repository.

@@ -5,12 +5,14 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 use warplens_analysis::page::{MANIFEST_ELEMENT, Manifest};
 
-const WASM: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/viewer.wasm.gz"));
+const WASM: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/viewer.lzma"));
+const UNPACKER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/viewer.unpacker"));
 const STYLE: &str = include_str!(concat!(env!("OUT_DIR"), "/viewer.css"));
 const SCRIPT: &str = concat!(include_str!(concat!(env!("OUT_DIR"), "/viewer.js")), "\n", include_str!("boot.js"));
 
 /// What `boot.js` looks for.
 const WASM_ELEMENT: &str = "warplens-wasm";
+const UNPACKER_ELEMENT: &str = "warplens-unpacker";
 
 /// Bytes that a self-contained page holds under an element id.
 pub struct Block<'a> {
@@ -25,6 +27,7 @@ pub fn self_contained(title: &str, manifest: &Manifest, early: &[Block<'_>], lat
     let mut html = opening(title, manifest, &sources, &format!("<style>{STYLE}</style>"))?;
     early.iter().for_each(|block| push_block(&mut html, &block.id, block.bytes));
     push_block(&mut html, WASM_ELEMENT, WASM);
+    push_block(&mut html, UNPACKER_ELEMENT, UNPACKER);
     html.extend(["<script>", SCRIPT, "</script>\n"]);
     late.iter().for_each(|block| push_block(&mut html, &block.id, block.bytes));
     Ok(html + "</body>\n</html>\n")
@@ -43,21 +46,23 @@ pub struct ViewerFile {
 }
 
 /// The files that a [`hosted`] page loads.
-pub fn viewer_files() -> [ViewerFile; 3] {
-    // Not `.gz`, which some servers would inflate on the way.
-    [(STYLE.as_bytes(), "css"), (SCRIPT.as_bytes(), "js"), (WASM, "wasmz")].map(|(bytes, extension)| {
-        let hash: String = Sha256::digest(bytes)[..8].iter().map(|byte| format!("{byte:02x}")).collect();
-        ViewerFile { path: format!("viewer/{hash}.{extension}"), bytes }
-    })
+pub fn viewer_files() -> [ViewerFile; 4] {
+    [(STYLE.as_bytes(), "css"), (SCRIPT.as_bytes(), "js"), (WASM, "wasmz"), (UNPACKER, "wasm")].map(
+        |(bytes, extension)| {
+            let hash: String = Sha256::digest(bytes)[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+            ViewerFile { path: format!("viewer/{hash}.{extension}"), bytes }
+        },
+    )
 }
 
 /// A page that fetches [`viewer_files`] and its data, from its own server only.
 pub fn hosted(title: &str, manifest: &Manifest) -> Result<String> {
-    let [style, script, wasm] = viewer_files().map(|file| file.path);
+    let [style, script, wasm, unpacker] = viewer_files().map(|file| file.path);
     let sources = "script-src 'self' 'wasm-unsafe-eval'; style-src 'self' 'unsafe-inline'; connect-src 'self'";
     let opening = opening(title, manifest, sources, &format!(r#"<link rel="stylesheet" href="{style}">"#))?;
     Ok(format!(
         r#"{opening}<script id="{WASM_ELEMENT}" type="application/octet-stream" data-url="{wasm}"></script>
+<script id="{UNPACKER_ELEMENT}" type="application/octet-stream" data-url="{unpacker}"></script>
 <script src="{script}"></script>
 </body>
 </html>

@@ -21,13 +21,19 @@ pub struct Sorted {
 
 pub fn sort(inputs: Vec<PathBuf>) -> Sorted {
     let (host, mut sorted) = (host::with_nsys(None), Sorted::default());
-    for input in inputs {
-        match counters::content_of(&input, &host) {
-            Content::NoCounters => sorted.traces.push(input),
-            Content::CountersAlone => sorted.only_counters.push(input),
-            Content::CountersAndTrace => {
-                sorted.with_counters.push(input.clone());
-                sorted.traces.push(input);
+    match counters::content_of(&inputs, &host) {
+        Content::NoCounters => sorted.traces = inputs,
+        Content::CountersAlone => sorted.only_counters = inputs,
+        Content::CountersAndTrace => {
+            for input in inputs {
+                match counters::content_of(std::slice::from_ref(&input), &host) {
+                    Content::NoCounters => sorted.traces.push(input),
+                    Content::CountersAlone => sorted.only_counters.push(input),
+                    Content::CountersAndTrace => {
+                        sorted.with_counters.push(input.clone());
+                        sorted.traces.push(input);
+                    }
+                }
             }
         }
     }

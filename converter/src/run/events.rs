@@ -72,7 +72,7 @@ pub enum Events {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Compress {
     WhenAsked,
-    /// During the analysis, parts of which keep only one core busy.
+    /// During the analysis, which leaves some cores idle.
     Early,
 }
 

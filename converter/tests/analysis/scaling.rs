@@ -70,7 +70,14 @@ fn a_gate_without_baselines_of_those_sizes_does_not_pass() {
     assert_ne!(study("gather", None).args(["--fail-above", "5"]).outcome().status, Some(0));
     let mut partly = study("gather", None);
     partly.arg("--baseline").arg(recorded("chain/main-1")).args(["--fail-above", "5"]);
-    assert_ne!(partly.outcome().status, Some(0));
+    assert_eq!(partly.outcome().status, Some(3));
+
+    let mut without_the_largest = warplens("scaling");
+    without_the_largest.args(["chain/again-1", "chain/again-2"].map(recorded)).args(["--fail-above", "5"]);
+    SIZES
+        .iter()
+        .for_each(|size| _ = without_the_largest.arg("--baseline").arg(recorded(&format!("chain/main-{size}"))));
+    assert_eq!(without_the_largest.outcome().status, Some(3));
 }
 
 #[test]

@@ -13,7 +13,9 @@ use crate::common::{Expect, fixture, mpich, warplens};
 
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(fixture("../docs")).unwrap().map(|entry| entry.unwrap().path());
-    docs.filter(|path| path.extension().is_some_and(|end| end == "md")).chain([fixture("../README.md")]).collect()
+    docs.filter(|path| path.extension().is_some_and(|end| end == "md"))
+        .chain(["../README.md", "../CONTRIBUTING.md"].map(fixture))
+        .collect()
 }
 
 /// The lines of a page's code blocks, fenced or indented, that call warplens.

@@ -60,10 +60,11 @@ fn allows_its_own_script_and_no_request() {
 #[test]
 fn the_viewer_does_not_name_the_folders_that_it_was_built_in() {
     let (html, _) = report(BASE, &[]);
-    let gzipped = BASE64_STANDARD.decode(element(&html, "warplens-wasm")).unwrap();
-    let mut wasm = Vec::new();
-    flate2::read::GzDecoder::new(&gzipped[..]).read_to_end(&mut wasm).unwrap();
-    assert!(wasm.starts_with(b"\0asm"));
+    let [packed, mut wasm] =
+        ["warplens-wasm", "warplens-unpacker"].map(|id| BASE64_STANDARD.decode(element(&html, id)).unwrap());
+    let viewer_start = wasm.len();
+    lzma_rust2::LzmaReader::new_mem_limit(&packed[..], u32::MAX, None).unwrap().read_to_end(&mut wasm).unwrap();
+    assert!(wasm.starts_with(b"\0asm") && wasm[viewer_start..].starts_with(b"\0asm"));
     for folder in [std::env::home_dir().unwrap(), fixture("").parent().unwrap().to_owned()] {
         assert!(!String::from_utf8_lossy(&wasm).contains(&format!("{}/", folder.display())), "{folder:?}");
     }

@@ -11,10 +11,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use warplens_profile::{CounterRun, Diagnostics};
+use warplens_profile::{CounterRun, Diagnostics, Gauge, Loss};
 
 use crate::survey::{self, PassedOver};
-use crate::{FORMATS, Host, Input};
+use crate::{FORMATS, Host, Input, Reader};
 
 /// In a folder, only files with one of these in their name are looked at.
 const EXTENSIONS: [&str; 6] = [".csv", ".tsv", ".log", ".txt", ".out", ".ncu-rep"];
@@ -27,38 +27,41 @@ pub enum Content {
     CountersAndTrace,
 }
 
-/// Files that cannot be opened count for nothing here: reading them says why.
-pub fn content_of(path: &Path, host: &Arc<dyn Host>) -> Content {
-    let paths = survey::list_files(&[path.to_owned()], &mut PassedOver::default()).unwrap_or_default();
-    let mut own = Vec::new();
-    let mut is_own = |(path, was_named): &(PathBuf, bool)| {
-        let input = may_hold_counters(path, *was_named).then(|| Input::open(path, host).ok()).flatten();
-        input
-            .filter(|input| ncu::recognise(input) || amd::Table::of(input).is_some())
-            .map(|input| own.push(input))
-            .is_some()
-    };
-    let others: Vec<_> = paths.iter().filter(|path| !is_own(path)).collect();
-    let has_ncu = own.iter().any(ncu::recognise);
-    if !has_ncu && !own.iter().any(amd::holds_counters) {
+/// What files and folders hold together. Those that cannot be opened count for nothing here: reading them says why.
+pub fn content_of(paths: &[PathBuf], host: &Arc<dyn Host>) -> Content {
+    let format_of = |path: &Path| survey::recognise(path, host).ok().and_then(|(_, format)| format);
+    let (mut has_ncu, mut amd, mut others) = (false, Vec::new(), Vec::new());
+    for (path, was_named) in survey::list_files(paths, &mut PassedOver::default()).unwrap_or_default() {
+        // A job's log can hold a message of ncu beside totals, or its table after much else.
+        let is_of_ncu = |input: &Input| match ncu::recognise(input) {
+            true => format_of(&path).is_none() || ncu::has_table(input),
+            false => was_named && format_of(&path).is_none() && ncu::has_table(input),
+        };
+        match may_hold_counters(&path, was_named).then(|| Input::open(&path, host).ok()).flatten() {
+            Some(input) if amd::Table::of(&input).is_some() => amd.push(input),
+            Some(input) if is_of_ncu(&input) => has_ncu = true,
+            _ => others.push(path),
+        }
+    }
+    if !has_ncu && !amd.iter().any(amd::holds_counters) {
         return Content::NoCounters;
     }
-    let is_trace = |(path, _): &&(PathBuf, bool)| {
-        survey::recognise(path, host).is_ok_and(|(_, format)| {
-            format.is_some_and(|format| !matches!(FORMATS[format].reader, crate::Reader::Totals(_)))
-        })
+    let has_passes = amd::has_several_passes(&amd);
+    let is_of_a_pass = |path: &Path| has_passes && amd.iter().any(|own| own.path.parent() == path.parent());
+    let is_trace = |path: &PathBuf| {
+        !is_of_a_pass(path) && format_of(path).is_some_and(|at| !matches!(FORMATS[at].reader, Reader::Totals(_)))
     };
-    if (has_ncu || !amd::is_also_a_trace(&own)) && !others.iter().any(is_trace) {
-        Content::CountersAlone
-    } else {
-        Content::CountersAndTrace
-    }
+    let is_a_trace_itself = !has_ncu && !has_passes && amd::is_also_a_trace(&amd);
+    if is_a_trace_itself || others.iter().any(is_trace) { Content::CountersAndTrace } else { Content::CountersAlone }
 }
 
 /// Reads the counter results of one program from files and folders.
 pub fn read(paths: &[PathBuf], host: &Arc<dyn Host>) -> Result<(CounterRun, Diagnostics)> {
     let (mut nvidia, mut amd) = (Vec::new(), Vec::new());
-    for (path, was_named) in survey::list_files(paths, &mut PassedOver::default())? {
+    let merged_files = paths.iter().filter(|path| path.ends_with(amd::MERGED));
+    let beside = merged_files.flat_map(|path| ["sysinfo.csv", "roofline.csv"].map(|name| path.with_file_name(name)));
+    let all: Vec<PathBuf> = paths.iter().cloned().chain(beside.filter(|path| path.exists())).collect();
+    for (path, was_named) in survey::list_files(&all, &mut PassedOver::default())? {
         if may_hold_counters(&path, was_named) {
             let input = Input::open(&path, host).with_context(|| path.display().to_string())?;
             if amd::Table::of(&input).is_some() {
@@ -77,6 +80,10 @@ pub fn read(paths: &[PathBuf], host: &Arc<dyn Host>) -> Result<(CounterRun, Diag
         (true, false) => bail!("{names}: it holds no results of Nsight Compute, rocprof-compute or rocprof's counters"),
     };
     ensure!(!run.kernels.is_empty(), "{names}: no kernel was measured");
+    let untimed = run.kernels.iter().filter(|kernel| kernel.mean(Gauge::Nanoseconds).is_none()).count();
+    if untimed < run.kernels.len() {
+        diagnostics.count_loss(Loss::Damaged, "some kernels have no time, though others have", untimed as u64);
+    }
     Ok((run, diagnostics))
 }
 

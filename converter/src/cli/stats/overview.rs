@@ -95,7 +95,7 @@ fn description(summary: &Summary) -> Vec<String> {
         Some(steps) => {
             sentences.push(steps.describe());
             sentences.push(format!(
-                "A steady step takes {} as the median, and {} as the mean. Times per step in the tables are means.",
+                "Time per steady step: {} (median), {} (mean). The tables give means.",
                 duration(steps.median_ns),
                 duration(steps.mean_ns)
             ));

@@ -3,6 +3,7 @@
 use warplens_profile::{Architecture, Gauge};
 
 use super::system::System;
+use crate::csv::is_same_title;
 
 /// The counters' names. gfx942 and later write `TCC_EA0` for `TCC_EA`.
 const NAMES: [&str; 30] = [
@@ -46,9 +47,8 @@ const FLOPS: [f64; 5] = [64.0, 64.0, 64.0, 128.0, 512.0];
 
 /// Where a counter is kept, if it is wanted.
 pub fn place(name: &str) -> Option<usize> {
-    let name =
-        name.replace("TCC_EA0_", "TCC_EA_").replace("FetchSize", "FETCH_SIZE").replace("WriteSize", "WRITE_SIZE");
-    NAMES.iter().position(|known| *known == name)
+    let name = name.to_ascii_uppercase().replacen("EA0", "EA", 1);
+    NAMES.iter().position(|known| is_same_title(known, &name))
 }
 
 /// Of one launch, by [`place`].
@@ -57,9 +57,10 @@ pub struct Values(pub [Option<f64>; NAMES.len()]);
 
 impl Values {
     pub fn gauges(&self, system: &System) -> [(Gauge, Option<f64>); 8] {
-        let dies = system.dies.unwrap_or(1.0);
+        let has_one_die = !matches!(system.gpu.architecture, Some(Architecture::Amd(0x940..=0x950)));
+        let dies = system.dies.or(has_one_die.then_some(1.0));
         let of_all_units = |count: Option<f64>, cycles: Option<f64>| {
-            Some(count? / (cycles.or(self.get("GRBM_GUI_ACTIVE"))? / dies) / f64::from(system.gpu.processors?))
+            Some(count? / (cycles.or(self.get("GRBM_GUI_ACTIVE"))? / dies?) / f64::from(system.gpu.processors?))
         };
         let waves = of_all_units(self.get("SQ_LEVEL_WAVES_ACCUM"), self.get(CYCLES_OF_WAVES));
         let busy = |percentage, cycles| self.percentage(percentage).or(of_all_units(self.get(cycles), None));

@@ -22,7 +22,7 @@ pub struct Launches {
     plain_names: KernelNames,
     /// By the workload, the rank in it, the launch's number and its name.
     all: BTreeMap<(usize, usize, u64, usize), Box<OneLaunch>>,
-    /// The processes that began with each counter. Those of one pass are its ranks, in order.
+    /// The processes of each pass, which are its ranks in order.
     processes: FxHashMap<(usize, String), Vec<u64>>,
     files: u32,
 }
@@ -45,12 +45,17 @@ pub fn counts_waves(input: &Input) -> bool {
     super::file_name(input).contains("SQ_LEVEL_WAVES")
 }
 
+/// Passes differ in their counters: in the columns, or in the counter of a process's first row.
+pub fn pass_of(header: &Header, first_row: &Row) -> String {
+    header.names().join(",") + &first_row.text(header.column("Counter_Name"))
+}
+
 impl Launches {
     pub fn read(&mut self, input: &Input, header: &Header, workload: usize, system: &System) -> Result<Diagnostics> {
         let [name, number, process, counter, value, start, end] = [
             KERNEL_NAME,
             "Dispatch_ID|Index",
-            "Process_Id",
+            "Process_Id|pid",
             "Counter_Name",
             "Counter_Value",
             START,
@@ -77,7 +82,7 @@ impl Launches {
             }
             let pid = whole(row, process)?.unwrap_or(0);
             let rank = *ranks.entry(pid).or_insert_with(|| {
-                let pass = self.processes.entry((workload, row.text(counter).into_owned())).or_default();
+                let pass = self.processes.entry((workload, pass_of(header, row))).or_default();
                 pass.extend((!pass.contains(&pid)).then_some(pid));
                 pass.iter().position(|&known| known == pid).unwrap_or(0)
             });

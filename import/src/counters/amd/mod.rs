@@ -15,11 +15,11 @@ use warplens_profile::{CounterRun, Diagnostics};
 use self::launches::Launches;
 use self::system::System;
 use crate::Input;
-use crate::csv::Header;
+use crate::csv::{Header, Row};
 
 const KERNEL_NAME: &str = "Kernel_Name";
 const START: &str = "Start_Timestamp|BeginNs";
-const MERGED: &str = "pmc_perf.csv";
+pub const MERGED: &str = "pmc_perf.csv";
 
 /// What a file holds, in the order of reading.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,15 +60,29 @@ pub fn holds_counters(input: &Input) -> bool {
     matches!(Table::of(input), Some((_, Table::Long | Table::Wide)))
 }
 
-/// One pass of rocprof is a timeline of kernels too, if it has times. Several passes would look like several ranks.
+/// Each pass runs the program again, so several would look like several ranks.
+pub fn has_several_passes(inputs: &[Input]) -> bool {
+    let pass = |input: &Input| {
+        let (header, _) = Table::of(input).filter(|(_, table)| matches!(table, Table::Long | Table::Wide))?;
+        let mut counters = String::new();
+        let first_row = |row: &Row| {
+            counters = launches::pass_of(&header, row);
+            Ok(false)
+        };
+        header.ragged_rows(input, header.names().len(), first_row).ok()?;
+        Some((pass_folder(&input.path).map(Path::to_owned), counters))
+    };
+    inputs.iter().filter_map(pass).collect::<BTreeSet<_>>().len() > 1
+}
+
+/// One pass of rocprof is a timeline of kernels too, if it has times.
 pub fn is_also_a_trace(inputs: &[Input]) -> bool {
-    let tables: Vec<_> = inputs.iter().filter_map(|input| Some((input, Table::of(input)?))).collect();
-    let counters = || tables.iter().filter(|(_, (_, table))| matches!(table, Table::Long | Table::Wide));
-    let passes: BTreeSet<_> = counters().map(|(input, _)| pass_folder(&input.path)).collect();
     let is_of_rocprof_compute = |header: &Header| header.has("Arch_VGPR|vgpr") && !header.has("PID");
-    passes.len() == 1
-        && tables.iter().all(|(_, (_, table))| *table != Table::System)
-        && counters().all(|(_, (header, _))| header.has(START) && !is_of_rocprof_compute(header))
+    inputs.iter().filter_map(Table::of).all(|(header, table)| match table {
+        Table::System => false,
+        Table::Long | Table::Wide => header.has(START) && !is_of_rocprof_compute(&header),
+        _ => true,
+    })
 }
 
 pub fn read(inputs: &[Input], diagnostics: &mut Diagnostics) -> Result<CounterRun> {

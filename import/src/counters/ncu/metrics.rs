@@ -2,6 +2,8 @@
 
 use warplens_profile::{Allotment, Gauge, Launch, PeakSource, Peaks};
 
+use crate::csv::is_same_title;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Metric {
     Duration,
@@ -41,63 +43,73 @@ pub enum Metric {
 
 const OPERATIONS: [&str; 6] = ["fadd", "fmul", "ffma", "dadd", "dmul", "dfma"];
 const SECTOR_BYTES: f64 = 32.0;
-const PERCENT_OF_PEAK: &str = ".avg.pct_of_peak_sustained_elapsed";
+
+/// Each metric by its own names and by its labels in a section. `sm__` stands for `smsp__` too.
+const NAMES: [(Metric, &str); 29] = [
+    (Metric::Duration, "gpu__time_duration.sum|Duration"),
+    (Metric::Cycles, "sm__cycles_elapsed.avg"),
+    (Metric::Clock, "sm__cycles_elapsed.avg.per_second|SM Frequency"),
+    (Metric::Registers, "launch__registers_per_thread|Registers Per Thread"),
+    (Metric::BlockSize, "launch__block_size|Block Size"),
+    (Metric::GridSize, "launch__grid_size|Grid Size"),
+    (Metric::StaticShared, "launch__shared_mem_per_block_static|Static Shared Memory Per Block"),
+    (Metric::DynamicShared, "launch__shared_mem_per_block_dynamic|Dynamic Shared Memory Per Block"),
+    (Metric::CarveOut, "launch__shared_mem_config_size|Shared Memory Configuration Size"),
+    (Metric::Processors, "launch__sm_count|device__attribute_multiprocessor_count|# SMs"),
+    (Metric::Occupancy, "sm__maximum_warps_per_active_cycle_pct|Theoretical Occupancy"),
+    (Metric::AchievedOccupancy, "sm__warps_active.avg.pct_of_peak_sustained_active|Achieved Occupancy"),
+    (Metric::DramBytes, "dram__bytes.sum"),
+    (Metric::DramRead, "dram__bytes_read.sum|dram__bytes_op_read.sum"),
+    (Metric::DramWritten, "dram__bytes_write.sum|dram__bytes_op_write.sum"),
+    (Metric::DramSectorsRead, "dram__sectors_read.sum|dram__sectors_op_read.sum"),
+    (Metric::DramSectorsWritten, "dram__sectors_write.sum|dram__sectors_op_write.sum"),
+    (Metric::DramRate, "dram__bytes.sum.per_second|Memory Throughput"),
+    (
+        Metric::DramShare,
+        "gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed|dram__throughput.avg.pct_of_peak_sustained_elapsed\
+         |DRAM Throughput|SOL DRAM|SOL FB",
+    ),
+    (Metric::DramPerCycle, "dram__bytes.sum.peak_sustained"),
+    (Metric::DramClock, "dram__cycles_elapsed.avg.per_second|DRAM Frequency"),
+    (Metric::L2HitRate, "lts__t_sector_hit_rate.pct|L2 Hit Rate"),
+    (
+        Metric::ComputeBusy,
+        "sm__throughput.avg.pct_of_peak_sustained_elapsed|Compute (SM) Throughput|Compute (SM) [%]|SM [%]",
+    ),
+    (Metric::MemoryBusy, "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed|Memory [%]"),
+    (Metric::BankConflicts, "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"),
+    (Metric::LoadSectors, "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"),
+    (Metric::LoadRequests, "l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum"),
+    (Metric::LocalLoadSectors, "l1tex__t_sectors_pipe_lsu_mem_local_op_ld.sum"),
+    (Metric::LocalStoreSectors, "l1tex__t_sectors_pipe_lsu_mem_local_op_st.sum"),
+];
 
 impl Metric {
-    /// `name` is the metric's own, or its label in a section.
+    /// `name` is the metric's own, its label in a section, or `label (name)`.
     pub fn named(name: &str, unit: &str) -> Option<Metric> {
-        use Metric::*;
-        let on_processor = name.strip_prefix("smsp__").or(name.strip_prefix("sm__"));
-        if let Some(rest) = on_processor.and_then(|name| name.strip_prefix("sass_thread_inst_executed_op_")) {
-            let (operation, how) = rest.split_once("_pred_on.sum")?;
-            let operation = OPERATIONS.iter().position(|known| *known == operation)? as u8;
-            return match how {
-                "" => Some(Executed(operation)),
-                ".per_cycle_elapsed" => Some(PerCycle(operation)),
-                ".peak_sustained" => Some(PeakPerCycle(operation)),
-                _ => None,
-            };
-        }
-        let is_share = unit == "%";
-        Some(match on_processor.unwrap_or(name) {
-            "gpu__time_duration.sum" | "Duration" => Duration,
-            "cycles_elapsed.avg" => Cycles,
-            "cycles_elapsed.avg.per_second" | "SM Frequency" => Clock,
-            "launch__registers_per_thread" | "Registers Per Thread" => Registers,
-            "launch__block_size" | "Block Size" => BlockSize,
-            "launch__grid_size" | "Grid Size" => GridSize,
-            "launch__shared_mem_per_block_static" | "Static Shared Memory Per Block" => StaticShared,
-            "launch__shared_mem_per_block_dynamic" | "Dynamic Shared Memory Per Block" => DynamicShared,
-            "launch__shared_mem_config_size" | "Shared Memory Configuration Size" => CarveOut,
-            "launch__sm_count" | "device__attribute_multiprocessor_count" | "# SMs" => Processors,
-            "maximum_warps_per_active_cycle_pct" | "Theoretical Occupancy" => Occupancy,
-            "warps_active.avg.pct_of_peak_sustained_active" if name.starts_with("sm__") => AchievedOccupancy,
-            "Achieved Occupancy" => AchievedOccupancy,
-            "dram__bytes.sum" => DramBytes,
-            "dram__bytes_read.sum" | "dram__bytes_op_read.sum" => DramRead,
-            "dram__bytes_write.sum" | "dram__bytes_op_write.sum" => DramWritten,
-            "dram__sectors_read.sum" | "dram__sectors_op_read.sum" => DramSectorsRead,
-            "dram__sectors_write.sum" | "dram__sectors_op_write.sum" => DramSectorsWritten,
+        let name = name.rsplit_once(" (").map(|(_, own)| own).filter(|own| own.contains("__")).unwrap_or(name);
+        let name = name.to_ascii_lowercase().replacen("smsp", "sm", 1);
+        let is_among = |names: &str| names.split('|').any(|known| is_same_title(known, &name));
+        let of_operation = |(at, operation): (u8, &str)| {
+            let (own, label) = (
+                format!("sm__sass_thread_inst_executed_op_{operation}_pred_on.sum"),
+                format!("Predicated-On {operation} Thread Instructions Executed"),
+            );
+            let names = [
+                (Metric::PerCycle(at), format!("{own}.per_cycle_elapsed|{label} Per Cycle")),
+                (Metric::PeakPerCycle(at), format!("{own}.peak_sustained|Theoretical {label}")),
+                (Metric::Executed(at), own),
+            ];
+            names.into_iter().find(|(_, names)| is_among(names)).map(|(metric, _)| metric)
+        };
+        let known = NAMES.iter().find(|(_, names)| is_among(names)).map(|&(metric, _)| metric);
+        match (known, unit == "%") {
             // One label stands for two metrics.
-            "Memory Throughput" | "Memory [%]" if is_share => MemoryBusy,
-            "dram__bytes.sum.per_second" | "Memory Throughput" => DramRate,
-            "DRAM Throughput" | "SOL DRAM" | "SOL FB" if is_share => DramShare,
-            "dram__bytes.sum.peak_sustained" => DramPerCycle,
-            "dram__cycles_elapsed.avg.per_second" | "DRAM Frequency" => DramClock,
-            "lts__t_sector_hit_rate.pct" | "L2 Hit Rate" => L2HitRate,
-            "Compute (SM) Throughput" | "Compute (SM) [%]" | "SM [%]" => ComputeBusy,
-            "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum" => BankConflicts,
-            "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum" => LoadSectors,
-            "l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum" => LoadRequests,
-            "l1tex__t_sectors_pipe_lsu_mem_local_op_ld.sum" => LocalLoadSectors,
-            "l1tex__t_sectors_pipe_lsu_mem_local_op_st.sum" => LocalStoreSectors,
-            _ => match name.strip_suffix(PERCENT_OF_PEAK)? {
-                "gpu__dram_throughput" | "dram__throughput" => DramShare,
-                "sm__throughput" => ComputeBusy,
-                "gpu__compute_memory_throughput" => MemoryBusy,
-                _ => return None,
-            },
-        })
+            (Some(Metric::DramRate), true) => Some(Metric::MemoryBusy),
+            (Some(Metric::DramShare | Metric::MemoryBusy), false) => None,
+            (Some(metric), _) => Some(metric),
+            (None, _) => (0..).zip(OPERATIONS).filter(|(_, operation)| name.contains(operation)).find_map(of_operation),
+        }
     }
 }
 

@@ -3,10 +3,10 @@
 mod metrics;
 mod numbers;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use memchr::memmem;
-use rustc_hash::FxHashMap;
-use warplens_profile::{Architecture, CounterRun, Diagnostics, GpuSpec, Loss};
+use rustc_hash::{FxHashMap, FxHashSet};
+use warplens_profile::{Architecture, CounterRun, Diagnostics, GpuSpec, Loss, stable_hash};
 
 use self::metrics::{Metric, Values};
 use self::numbers::{Locale, scale};
@@ -17,22 +17,40 @@ use crate::{CUT_OFF, Input};
 
 const REPORT_MAGIC: &[u8] = b"NVR\0";
 const KERNEL_NAME: &str = "Kernel Name";
+const KERNEL_WORD: &str = "kernel";
 const GPU_MODEL: &str = "device__attribute_display_name";
 /// So many numbers are looked at to learn the locale.
 const LOCALE_SAMPLE: usize = 5_000;
 
+/// Whether its start looks like a report, a table of results, or what ncu prints.
 pub fn recognise(input: &Input) -> bool {
-    let has = |text: &str| memmem::find(input.head(), text.as_bytes()).is_some();
-    let is_text = !input.head().contains(&0);
-    input.head().starts_with(REPORT_MAGIC) || is_text && (has("==PROF== ") || has(KERNEL_NAME) && has("Process ID"))
+    let head = if is_text(input) { input.head().to_ascii_lowercase() } else { Vec::new() };
+    let has = |text: &str| memmem::find(&head, text.as_bytes()).is_some();
+    let has_titles = has("kernel name") && (has("process id") || has("invocations"));
+    is_report(input) || has("==prof== ") || has_titles || has("section: ") && has("metric name")
+}
+
+/// Looks through the whole file, since a program's output may come first.
+pub fn has_table(input: &Input) -> bool {
+    is_text(input) && matches!(Header::search(input, KERNEL_WORD, Columns::of), Ok(Some(_)))
+}
+
+fn is_text(input: &Input) -> bool {
+    !input.head().contains(&0)
+}
+
+fn is_report(input: &Input) -> bool {
+    input.head().starts_with(REPORT_MAGIC)
 }
 
 pub fn read(inputs: &[Input], diagnostics: &mut Diagnostics) -> Result<CounterRun> {
     let (mut reader, mut without_table) = (Reader::default(), Vec::new());
+    let is_exported =
+        |report: &Input| inputs.iter().any(|other| other.path == report.path.with_extension("csv") && has_table(other));
     for input in inputs {
-        if !reader.file(input, diagnostics).with_context(|| input.path.display().to_string())? {
-            without_table.push(input);
-        }
+        let has_table = is_report(input) && is_exported(input)
+            || reader.file(input, diagnostics).with_context(|| input.path.display().to_string())?;
+        without_table.extend((!has_table).then_some(input));
     }
     // A job's log may lie beside the results.
     if without_table.len() == inputs.len() {
@@ -61,6 +79,11 @@ struct Reader {
     /// Short launches understate the clocks, so the peaks are those of the longest.
     longest_ns: f64,
     open: Option<OpenLaunch>,
+    /// The fewest metrics that a launch of this file had so far.
+    fewest_metrics: Option<usize>,
+    /// The launches of this file and of earlier ones. A folder may hold several pages of one report.
+    seen: Vec<u64>,
+    seen_earlier: FxHashSet<u64>,
 }
 
 /// A launch whose metrics are still being read.
@@ -72,6 +95,8 @@ struct OpenLaunch {
     block: Option<[u32; 3]>,
     count: u64,
     values: Values,
+    /// With those that have no value.
+    metrics: usize,
 }
 
 struct Columns {
@@ -90,16 +115,16 @@ struct Columns {
 impl Reader {
     /// False if the file has no table.
     fn file(&mut self, input: &Input, diagnostics: &mut Diagnostics) -> Result<bool> {
-        if input.head().starts_with(REPORT_MAGIC) {
+        if is_report(input) {
             let export = input.host.export_counters(&input.path, &input.plain_file()?)?;
             let export_input = Input::open((*export).as_ref(), &input.host)?;
             return self.table(&export_input, diagnostics);
         }
-        if input.head().contains(&0) { Ok(false) } else { self.table(input, diagnostics) }
+        Ok(is_text(input) && self.table(input, diagnostics)?)
     }
 
     fn table(&mut self, input: &Input, diagnostics: &mut Diagnostics) -> Result<bool> {
-        let Some((header, columns)) = Header::search(input, KERNEL_NAME, Columns::of)? else { return Ok(false) };
+        let Some((header, columns)) = Header::search(input, KERNEL_WORD, Columns::of)? else { return Ok(false) };
         let least =
             columns.metric.map_or(header.names().len(), |metric| metric.into_iter().flatten().max().unwrap_or(0) + 1);
         let mut cells =
@@ -124,12 +149,23 @@ impl Reader {
             }
             cells.visit(row, |metric, scale, text| {
                 let value = locale.parse(text).map(|value| (metric, value * scale));
-                self.open.iter_mut().for_each(|open| open.values.0.extend(value));
+                if let Some(open) = &mut self.open {
+                    open.values.0.extend(value);
+                    open.metrics += 1;
+                }
             });
             Ok(true)
         })?;
+        ensure!(
+            seen > 0 || self.open.is_none(),
+            "it has none of the metrics that warplens reads, or lacks its row of units: record with ncu --set detailed"
+        );
+        let last_metrics = self.open.as_ref().map(|last| last.metrics).filter(|&metrics| metrics > 0);
+        let ends_inside_launch = last_metrics.zip(self.fewest_metrics).is_some_and(|(last, fewest)| last < fewest);
         self.close();
-        diagnostics.count_loss(Loss::CutOff, CUT_OFF, is_cut_off.into());
+        self.fewest_metrics = None;
+        self.seen_earlier.extend(self.seen.drain(..));
+        diagnostics.count_loss(Loss::CutOff, CUT_OFF, (is_cut_off || ends_inside_launch).into());
         Ok(true)
     }
 
@@ -145,11 +181,20 @@ impl Reader {
             block: sizes(columns.block),
             count: locale.parse(&row.text(columns.invocations)).map_or(1, |count| (count as u64).max(1)),
             values: Values::default(),
+            metrics: 0,
         });
     }
 
     fn close(&mut self) {
-        let Some(OpenLaunch { name, grid, block, count, values, .. }) = self.open.take() else { return };
+        // A line of the program's output can have as many commas as a row, but it has no metric.
+        let Some(open) = self.open.take().filter(|open| open.metrics > 0) else { return };
+        let OpenLaunch { key, name, grid, block, count, values, metrics } = open;
+        self.fewest_metrics = Some(self.fewest_metrics.map_or(metrics, |fewest| fewest.min(metrics)));
+        let identity = stable_hash(&format!("{}{name}", String::from_utf8_lossy(&key)));
+        if self.seen_earlier.contains(&identity) {
+            return;
+        }
+        self.seen.push(identity);
         let (launch, allotment) = values.launch(grid, block);
         self.means.add(Measured { name: &name, launch, allotment, count, gauges: &values.gauges() });
         if let Some(ns) = values.nanoseconds().filter(|&ns| ns > self.longest_ns) {
@@ -165,7 +210,8 @@ impl Reader {
 impl Columns {
     fn of(header: &Header) -> Option<Columns> {
         let [id, process, name, grid, block, device] =
-            ["ID", "Process ID", KERNEL_NAME, "Grid Size", "Block Size", "Device"].map(|name| header.column(name));
+            ["ID", "Process ID|Invocations", KERNEL_NAME, "Grid Size", "Block Size", "Device"]
+                .map(|name| header.column(name));
         process.and(name)?;
         let metric = ["Metric Name", "Metric Unit", "Metric Value|Average"].map(|name| header.column(name));
         Some(Columns {
@@ -189,8 +235,8 @@ fn is_launch(row: &Row, columns: &Columns) -> bool {
 struct Cells<'a> {
     header: &'a Header,
     columns: &'a Columns,
-    /// For the names in the details page: whether any unit makes them wanted.
-    by_name: FxHashMap<Vec<u8>, bool>,
+    /// By the name and the unit, as they stand in the details page.
+    by_name: FxHashMap<Vec<u8>, Option<(Metric, f64)>>,
     by_column: Vec<(usize, Metric, f64)>,
 }
 
@@ -198,14 +244,13 @@ impl Cells<'_> {
     fn visit(&mut self, row: &Row, mut visit: impl FnMut(Metric, f64, &str)) {
         match (self.columns.metric, is_launch(row, self.columns)) {
             (Some([name, unit, value]), true) => {
-                if !self.by_name.contains_key(row.raw(name)) {
-                    self.by_name.insert(row.raw(name).to_vec(), Metric::named(&row.text(name), "%").is_some());
-                }
-                if self.by_name[row.raw(name)] {
+                let named = || {
                     let unit = row.text(unit);
-                    Metric::named(&row.text(name), &unit)
-                        .into_iter()
-                        .for_each(|it| visit(it, scale(&unit), &row.text(value)));
+                    Metric::named(&row.text(name), &unit).map(|metric| (metric, scale(&unit)))
+                };
+                let key = [row.raw(name), row.raw(unit)].concat();
+                if let Some((metric, scale)) = *self.by_name.entry(key).or_insert_with(named) {
+                    visit(metric, scale, &row.text(value));
                 }
             }
             (None, true) => {
@@ -213,7 +258,8 @@ impl Cells<'_> {
             }
             // The raw page's row of units. Of the two ways that it has a launch's shape, only the metric is a number.
             (None, false) if (0..self.header.names().len()).any(|at| !row.text(Some(at)).is_empty()) => {
-                let names = self.header.names().iter().enumerate().filter(|(_, name)| name.contains("__"));
+                let names = self.header.names().iter().enumerate();
+                let names = names.filter(|&(at, _)| ![self.columns.grid, self.columns.block].contains(&Some(at)));
                 let wanted = names.filter_map(|(at, name)| {
                     let unit = row.text(Some(at));
                     Some((at, Metric::named(name, &unit)?, scale(&unit)))

@@ -134,7 +134,7 @@ fn sizes(messages: &Messages) -> AnyView {
         ["Size up to", "Messages", "Bandwidth"].map(|title| view! { <th scope="col" class="number">{title}</th> });
     let body = view! {
         <table class="table"><thead><tr>{headings}</tr></thead><tbody>{messages.sizes.iter().map(line).collect_view()}</tbody></table>
-        <p class="caption">"Bandwidth counts from when both sides had come, for the messages that a call was waiting for."</p>
+        <p class="caption">"Bandwidth counts from when both sides had entered their calls, for the messages that a call was waiting for."</p>
     };
     card("Sizes", muted("Over the whole trace"), body)
 }

@@ -41,7 +41,7 @@ pub fn view() -> AnyView {
 }
 
 fn time_title(headline: &Summary) -> &'static str {
-    if headline.steps.is_some() { "Where a step goes" } else { "Where the time goes" }
+    if headline.steps.is_some() { "Where a step's time goes" } else { "Where the time goes" }
 }
 
 /// The verdict line of a run without a baseline.
