@@ -100,7 +100,7 @@ impl<'a> Walk<'a> {
                 let known = self.waits.of_call(part, window).map(|wait| (wait.partner as usize, wait.entered_ns));
                 let partner = known
                     .or_else(|| self.guess_partner(part, window, activity, role))
-                    .filter(|it| it.1 < self.left.end);
+                    .filter(|it| it.1 <= self.left.end);
                 self.spend(part, own.owner, activity, partner.map_or(window.start, |(_, entered_ns)| entered_ns));
                 partner.map_or(Place::Thread(part, thread), |(partner, time)| {
                     Place::Thread(partner, self.thread_acting(partner, time))

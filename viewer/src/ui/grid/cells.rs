@@ -75,7 +75,8 @@ pub fn cells(listing: &Listing, row: usize, state: RowState) -> AnyView {
             }
             _ => text.into_any(),
         };
-        view! { <td class=look.class() class:muted={cell.number() == Some(0.0)}>{content}</td> }.into_any()
+        let is_rank = matches!(column.field, "rank" | "from" | "to");
+        view! { <td class=look.class() class:muted={cell.number() == Some(0.0) && !is_rank}>{content}</td> }.into_any()
     };
     listing.shown.iter().map(cell).collect_view().into_any()
 }
