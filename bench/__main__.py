@@ -5,11 +5,32 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from . import limits, rows
 from .inputs import Inputs
 from .measure import say
-from .rows import ROWS, Bench
+from .table import Bench, Row
+
+ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "convert": rows.convert,
+    "report": rows.report,
+    "scan": rows.scan,
+    "memory": rows.memory,
+    "huge": rows.huge,
+    "size": rows.file_size,
+    "threads": rows.threads,
+    "stored": rows.stored,
+    "first-screen": rows.first_screen,
+    "frames": rows.frames,
+    "rocprof": rows.rocprof,
+    "ranks": rows.ranks,
+    "large-ranks": limits.large_ranks,
+    "messages": limits.messages,
+    "shapes": limits.shapes,
+    "counters": limits.counters,
+}
 
 
 def parse_arguments() -> argparse.Namespace:

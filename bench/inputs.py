@@ -3,6 +3,7 @@
 import gzip
 import lzma
 import math
+import os
 import random
 import shutil
 import sqlite3
@@ -11,10 +12,11 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from . import amd
-from .measure import say
+from . import amd, constructed
+from .measure import run, say
 
 REAL_TRACE = Path(__file__).with_name("euler-long.sqlite.xz")
+RANGES_PROGRAM = Path(__file__).with_name("ranges.c")
 RANK_TRACES = Path(__file__).parent.parent / "fixtures/nsys/euler-mpi/slow-rank2"
 EVENT_TABLES = [f"CUPTI_ACTIVITY_KIND_{kind}" for kind in ("KERNEL", "MEMCPY", "MEMSET", "RUNTIME")] + ["NVTX_EVENTS"]
 RANKS_PER_NODE = 4
@@ -51,6 +53,26 @@ class Inputs:
     def ranks(self, count: int) -> list[Path]:
         folder = self._cached(f"ranks-{count}", lambda path: multiply_ranks(count, path))
         return sorted(folder.iterdir())
+
+    def ring(self, ranks: int, messages: int) -> list[Path]:
+        folder = self._cached(f"ring-{ranks}-{messages}", lambda path: constructed.ring(ranks, messages, path))
+        return sorted(folder.iterdir())
+
+    def shaped(self, shape: str, steps: int) -> Path:
+        return self._cached(f"{shape}-{steps}.sqlite", lambda path: constructed.shaped(shape, steps, path))
+
+    def counters(self, layout: str) -> Path:
+        return self._cached(layout, lambda path: constructed.many_launches(layout, path))
+
+    def report(self, nsys: Path) -> Path:
+        """A recording of `ranges.c`."""
+
+        def record(path: Path) -> None:
+            program, headers = path.with_name("ranges"), nsys.resolve().parent / "nvtx/include"
+            run([os.environ.get("CC", "cc"), "-O2", "-I", headers, RANGES_PROGRAM, "-ldl", "-o", program])
+            run([nsys, "profile", "--trace=nvtx", "--sample=none", "--cpuctxsw=none", "-o", path, program])
+
+        return self._cached("ranges.nsys-rep", record)
 
     def _cached(self, name: str, make: Callable[[Path], None]) -> Path:
         path, unfinished = self.folder / name, self.folder / "unfinished"
@@ -110,6 +132,7 @@ def multiply_ranks(count: int, folder: Path) -> None:
             database.executescript(f"""
                 UPDATE MPI_RANKS SET rank = {rank};
                 UPDATE MPI_COMMUNICATORS SET rank = {rank}, localRank = {rank}, size = {count};
+                UPDATE MPI_P2P_EVENTS SET remoteRank = remoteRank + {rank - rank % len(originals)};
                 UPDATE NVTX_EVENTS SET text = 'MPI Rank {rank}' WHERE text LIKE 'MPI Rank %';
                 UPDATE TARGET_INFO_SYSTEM_ENV SET value = 'node-{rank // RANKS_PER_NODE}' WHERE name = 'Hostname';
                 UPDATE TARGET_INFO_GPU SET uuid = '{uuid.UUID(int=rank)}';

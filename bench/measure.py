@@ -63,7 +63,7 @@ def output(command: Command) -> str:
 
 def warm(path: Path) -> Path:
     """Reads a file or folder into the page cache, so that whoever goes first does not wait for the disk."""
-    for file in path.iterdir() if path.is_dir() else [path]:
+    for file in filter(Path.is_file, [path, *path.rglob("*")]):
         with file.open("rb") as stream:
             while stream.read(1 << 20):
                 pass

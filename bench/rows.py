@@ -1,114 +1,35 @@
-"""The rows of the benchmark's table: each function measures warplens and its peer."""
+"""The rows on the speed of reading a trace and showing it: each function measures warplens and its peer."""
 
 import filecmp
 import gzip
 import json
 import shutil
-import statistics
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from pathlib import Path
 
 from . import amd
-from .inputs import Inputs, count_events
-from .measure import Cost, cost, output, repeated, run, served, warm
+from .inputs import count_events
+from .measure import cost, output, run, warm
+from .table import MEGABYTE, Bench, Row, duration, events, race, size
 
-NSYS_REPORTS = "cuda_gpu_kern_sum,cuda_api_sum,cuda_gpu_mem_time_sum,nvtx_sum,nvtx_gpu_proj_sum"
-BROWSER_SCRIPT = Path(__file__).with_name("browser.mjs")
-MEGABYTE = 1_000_000
 THREAD_COUNTS = (1, 2, 7)
-
-
-@dataclass(frozen=True)
-class Row:
-    what: str
-    ours: str
-    beside: str
-    result: str
-    target: str
-    met: bool | None
-
-
-@dataclass
-class Bench:
-    """What the rows share: the programs, the sizes, and measurements that several of them use."""
-
-    warplens: Path
-    scan: Path
-    nsys: Path
-    perfetto: Path
-    inputs: Inputs
-    work: Path
-    large_events: int
-    huge_events: int
-    rank_counts: list[int]
-    _conversions: dict[Path, Cost] = field(default_factory=dict)
-    _nsys_costs: dict[Path, Cost] = field(default_factory=dict)
-
-    def large(self) -> Path:
-        return self.inputs.nsys(self.large_events)
-
-    def real_and_large(self) -> list[Path]:
-        return list(dict.fromkeys([self.inputs.real(), self.large()]))
-
-    def convert(self, trace: Path) -> Cost:
-        if trace not in self._conversions:
-            self._conversions[trace] = cost([self.warplens, "convert", warm(trace), "-o", self._wlp_path(trace)])
-        return self._conversions[trace]
-
-    def wlp(self, trace: Path) -> Path:
-        self.convert(trace)
-        return self._wlp_path(trace)
-
-    def nsys_stats(self, trace: Path) -> Cost:
-        if trace not in self._nsys_costs:
-            # On a copy, because nsys may add to the database.
-            copy = shutil.copyfile(trace, self.work / "nsys.sqlite")
-            self._nsys_costs[trace] = cost([self.nsys, "stats", "--report", NSYS_REPORTS, copy])
-        return self._nsys_costs[trace]
-
-    def published(self, wlp: Path) -> tuple[Path, str]:
-        """A site with this run, and the fragment of the run's URL."""
-        site = self.work / f"{wlp.stem}-site"
-        if not site.exists():
-            run([self.warplens, "publish", wlp, "--site", site, "--commit", "0" * 40, "--branch", "main"])
-        (record,) = site.glob("runs/*/*.json")
-        return site, f"#v=1&run={record.stem}"
-
-    def browse(self, task: str, folder: Path, fragment: str) -> dict[str, float]:
-        """The median of each figure that browser.mjs prints."""
-        with served(self.warplens, folder) as url:
-            runs = repeated(lambda: json.loads(output(["node", BROWSER_SCRIPT, task, url + fragment])))
-        return {figure: statistics.median(each[figure] for each in runs) for figure in runs[0]}
-
-    def _wlp_path(self, trace: Path) -> Path:
-        return self.work / f"{trace.stem}.wlp"
-
-
-def events(trace: Path) -> str:
-    return f"{count_events(trace) / 1e6:.1f} million events"
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
-
-
-def size(count: float) -> str:
-    return f"{count / MEGABYTE:,.{0 if count >= 10 * MEGABYTE else 2}f} MB"
-
-
-def race(what: str, ours: float, peer: str, theirs: float, target: int) -> Row:
-    ratio = theirs / ours
-    return Row(
-        what, duration(ours), f"{peer}: {duration(theirs)}", f"{ratio:.1f}× as fast", f"{target}×", ratio >= target
-    )
 
 
 def convert(bench: Bench) -> Iterator[Row]:
     for trace in bench.real_and_large():
         ours, theirs = bench.convert(trace), bench.nsys_stats(trace)
         yield race(f"`convert`, {events(trace)}", ours.seconds, "`nsys stats`", theirs.seconds, 20)
+
+
+def report(bench: Bench) -> Iterator[Row]:
+    trace = shutil.copyfile(bench.inputs.report(bench.nsys), bench.work / "ranges.nsys-rep")
+    ours = [str(bench.warplens), "convert", str(trace), "--nsys", str(bench.nsys), "-o", str(bench.work / "ranges.wlp")]
+    theirs = [str(bench.nsys), "stats", "--report", "nvtx_sum", str(trace)]
+    # Ours goes first, since `nsys stats` leaves its export beside the report.
+    for what, flags in {"with its export": ["--force-export=true"], "beside an export": []}.items():
+        seconds, peer = cost(ours).seconds, cost([*theirs, *flags]).seconds
+        beside, result = f"`nsys stats`: {duration(peer)}", f"{peer / seconds:.1f}× as fast"
+        yield Row(f"`convert`, .nsys-rep of a million ranges, {what}", duration(seconds), beside, result, "none", None)
 
 
 def scan(bench: Bench) -> Iterator[Row]:
@@ -209,14 +130,8 @@ def rocprof(bench: Bench) -> Iterator[Row]:
 
 
 def ranks(bench: Bench) -> Iterator[Row]:
-    def part(trace: Path) -> Path:
-        path = bench.work / f"{trace.parent.name}-{trace.stem}.wlp"
-        run([bench.warplens, "convert", trace, "-o", path])
-        return path
-
     def measure(count: int) -> dict[str, float]:
-        with ThreadPoolExecutor(max_workers=4) as pool:
-            parts = list(pool.map(part, bench.inputs.ranks(count)))
+        parts = bench.parts(bench.inputs.ranks(count))
         merged = bench.work / f"ranks-{count}.wlp"
         merge = cost([bench.warplens, "merge", *parts, "-o", merged]).seconds
         return {"`merge`": merge, "first screen": bench.browse("first-screen", *bench.published(merged))["seconds"]}
@@ -228,18 +143,3 @@ def ranks(bench: Bench) -> Iterator[Row]:
         result, target = f"{growth:.1f}× the time", f"{many / few:g}×"
         yield Row(f"{what}, {many:,} ranks", duration(seconds), beside, result, target, growth <= many / few)
     yield from frame_rows(bench, bench.work / f"ranks-{many}.wlp", f"{many:,} ranks")
-
-
-ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    "convert": convert,
-    "scan": scan,
-    "memory": memory,
-    "huge": huge,
-    "size": file_size,
-    "threads": threads,
-    "stored": stored,
-    "first-screen": first_screen,
-    "frames": frames,
-    "rocprof": rocprof,
-    "ranks": ranks,
-}
