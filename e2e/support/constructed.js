@@ -1,8 +1,8 @@
 // Constructed traces, in PyTorch's format, for sizes that no recording in fixtures/ has.
 
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { scratch } from "./programs.js";
+import { counters, scratch } from "./programs.js";
 
 /**
  * @param {string} name
@@ -51,4 +51,15 @@ export function manyRanks(count, late) {
     writeFileSync(join(folder, `rank${rank}.json`), JSON.stringify({ distributedInfo: { rank }, traceEvents }));
   }
   return folder;
+}
+
+/**
+ * @param {number} line in the name of the kernel
+ * @returns {string} the counters of `ncu-raw`, but `s_weno` moves four times the bytes in twice the time
+ */
+export function countersWithMoreBytes(line = 702) {
+  const path = scratch("more-bytes.csv");
+  const text = readFileSync(join(counters("ncu-raw"), "run.csv"), "utf8").replace("weno_702", `weno_${line}`);
+  writeFileSync(path, text.replaceAll('"64,000,000"', '"256,000,000"').replace('"200,000"', '"400,000"'));
+  return path;
 }

@@ -80,3 +80,19 @@ export async function expectAccessible(page) {
   const grave = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   expect(grave.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)).toEqual([]);
 }
+
+/**
+ * @param {Page} page
+ * @param {string} name
+ */
+export function card(page, name) {
+  return page.getByRole("region", { name, exact: true });
+}
+
+/**
+ * Fails if the page scrolls sideways.
+ * @param {Page} page
+ */
+export async function expectToFit(page) {
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(page.viewportSize()?.width);
+}

@@ -43,6 +43,14 @@ export function trace(name) {
 }
 
 /**
+ * @param {string} layout such as `ncu-raw`
+ * @returns {string} the folder of a constructed counter result
+ */
+export function counters(layout) {
+  return join(ROOT, "fixtures/counters", layout);
+}
+
+/**
  * @param {...string} args
  * @returns {string} the standard output. Any exit status but 0 throws.
  */
@@ -72,6 +80,14 @@ function output(name, args) {
  */
 export function report(...args) {
   return pathToFileURL(output("report.html", ["report", ...args])).href;
+}
+
+/**
+ * @param {...string} args the inputs and flags of `warplens scaling`
+ * @returns {string} the page's `file:` URL
+ */
+export function scaling(...args) {
+  return pathToFileURL(output("scaling.html", ["scaling", ...args])).href;
 }
 
 /**

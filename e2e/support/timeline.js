@@ -122,3 +122,23 @@ export function colorAt(page, point) {
     return `rgb(${pixel?.data.slice(0, 3).join(", ")})`;
   }, point);
 }
+
+/**
+ * @param {Page} page
+ * @param {string} variable a colour of the theme, such as `--accent`
+ * @returns {Promise<{count: number, top: number, bottom: number}>} the canvas's pixels of that colour, and the
+ *   heights on the page between which they lie
+ */
+export function painted(page, variable) {
+  return page.locator(".timeline canvas").evaluate((/** @type {HTMLCanvasElement} */ canvas, variable) => {
+    canvas.style.color = `var(${variable})`;
+    const color = (getComputedStyle(canvas).color.match(/\d+/g) ?? []).slice(0, 3).map(Number);
+    const pixels = canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data ?? [];
+    const rows = [];
+    for (let at = 0; at < pixels.length; at += 4) {
+      if (color.every((part, index) => pixels[at + index] === part)) rows.push(Math.floor(at / 4 / canvas.width));
+    }
+    const onPage = (row = 0) => canvas.getBoundingClientRect().top + row / devicePixelRatio;
+    return { count: rows.length, top: onPage(rows[0]), bottom: onPage(rows.at(-1)) };
+  }, variable);
+}

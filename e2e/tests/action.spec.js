@@ -5,9 +5,10 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parse } from "yaml";
 import { commitOnServer, euler, listed, siteFile, succeeds, test, visible } from "../support/action.js";
+import { countersWithMoreBytes } from "../support/constructed.js";
 import { json, REPOSITORY, TOKENS } from "../support/github.js";
-import { expect, open, tab } from "../support/page.js";
-import { ROOT, scratch, trace, WARPLENS } from "../support/programs.js";
+import { card, expect, open, tab } from "../support/page.js";
+import { counters, ROOT, scratch, trace, WARPLENS } from "../support/programs.js";
 import { ACTION, event, job, pullRequest, push, sha, workflowRun } from "../support/runner.js";
 
 const commitCount = (github) => Number(github.git(["rev-list", "--count", "gh-pages"]));
@@ -40,7 +41,7 @@ test("five runs on main, then a pull request that spills registers", async ({ gi
   const opened = page.locator("tr:has([aria-expanded=true])");
   await expect(opened).toContainText(kernel);
   await expect(opened).toBeInViewport();
-  await expect(page.getByRole("tabpanel")).toContainText(/Registers fell from 94 to 32/);
+  await expect(page.getByRole("tabpanel")).toContainText(/Registers 94 → 32 raised occupancy from 31% to 100%/);
 
   await open(page, pathToFileURL(Object.values(first.artifacts)[0]).href);
   await expect(tab(page, "Compare")).toBeVisible();
@@ -57,6 +58,15 @@ test("five runs on main, then a pull request that spills registers", async ({ gi
   await expect(opened).toContainText(kernel);
   const published = [first.log, first.summary, body, ...github.requests, github.git(["log", "--patch", "gh-pages"])];
   expect(published.join()).not.toContain("0secret");
+});
+
+test("counters explain a slower kernel in the comment, and their host names stay out", async ({ github }) => {
+  await succeeds(github, push("first"), { traces: euler("base-1"), counters: counters("ncu-raw") });
+  const inputs = { traces: euler("spill"), counters: countersWithMoreBytes(714) };
+  const { summary, artifacts } = await succeeds(github, pullRequest(7, "more bytes"), inputs);
+  expect(github.comments[0].body).toMatch(/`s_weno:714`.*128 MB.*512 MB/);
+  const published = [summary, readFileSync(Object.values(artifacts)[0]), github.git(["log", "--patch", "gh-pages"])];
+  expect(published.join()).not.toContain("canary");
 });
 
 test("eight jobs at once lose no run, and share one comment", async ({ github }) => {
@@ -294,6 +304,27 @@ test.describe("a fork", () => {
     expect(github.git(["rev-parse", "gh-pages:warplens/history"])).toBe(history);
     expect(github.comments).toMatchObject([{ pr: 8, body: expect.stringContaining(second.outputs.url) }]);
     expect((await succeeds(github, workflowRun(own), {})).log).toContain("nothing to publish");
+  });
+
+  test("its published run keeps its counters and its messages", async ({ github, page }) => {
+    const pr = pullRequest(8, "tuned", "stranger/solver");
+    github.pullRequests.push(pr.pr);
+    const published = async (inputs) => {
+      const { artifacts } = await succeeds(github, pr, { ...inputs, token: TOKENS.read, artifact: "false" });
+      return (await succeeds(github, workflowRun(pr), {}, { artifacts })).outputs.url;
+    };
+    await open(page, await published({ traces: euler("base-1"), counters: counters("ncu-raw") }));
+    await tab(page, "Counters").click();
+    await expect(card(page, "Roofline").getByRole("link")).toHaveCount(2);
+
+    await page.goto(`${await published({ traces: trace("chain/main-2"), case: "chain" })}&tab=messages`);
+    await expect(page.getByRole("group", { name: "Pairs of ranks" }).getByRole("link")).toHaveCount(2);
+    await page.goto(`${page.url().replace("tab=messages", "tab=timeline")}&find=MPI_Isend`);
+    // A rank at the end of the line has a send without a partner too.
+    await expect(async () => {
+      await page.getByRole("button", { name: "Next match" }).click();
+      await expect(card(page, "Selected event")).toContainText("Sends to", { timeout: 2000 });
+    }).toPass();
   });
 
   test("only the events of plain .wlp files are taken from its artifact", async ({ github }) => {
