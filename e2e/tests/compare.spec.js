@@ -1,4 +1,4 @@
-import { expect, marked, open, tab, test } from "../support/page.js";
+import { card, expect, marked, open, tab, test } from "../support/page.js";
 import { report, scratch, serve, trace, warplens } from "../support/programs.js";
 
 const against = (run, baseline) => [trace(run), "--baseline", trace(baseline)];
@@ -10,7 +10,9 @@ test("a report with a baseline opens on the verdict that diff gives, with its ca
   const diff = JSON.parse(warplens("diff", ...spill, "--format", "json"));
   await expect(verdict(page).getByRole("heading", { level: 2 })).toHaveText("Regressed");
   await expect(verdict(page)).toContainText(diff.reason, { ignoreCase: true });
-  await expect(verdict(page).getByRole("listitem").first()).toContainText(/s_weno.*registers fell from 94 to 32/is);
+  await expect(verdict(page).getByRole("listitem").first()).toContainText(
+    /s_weno.*Registers 94 → 32.*384 B per thread spilled/s,
+  );
 
   await open(page, report(...against("euler/shifted", "euler/base-1")));
   await expect(verdict(page).getByRole("heading", { level: 2 })).toHaveText("Unchanged");
@@ -47,6 +49,13 @@ test("the tree is coloured by change, and each run has a step on a timeline", as
   for (const name of ["Baseline", "This run"]) {
     await expect(page.getByRole("group", { name, exact: true }).locator("canvas").first()).toBeVisible();
   }
+  const steps = card(page, "A typical step of each");
+  await expect(steps).toContainText("On one scale");
+  await steps.locator("canvas").first().press("d");
+  await steps.locator("canvas").first().press("w");
+  await expect(steps).toContainText("Zoomed to different scales");
+  await steps.locator("canvas").last().press("w");
+  await expect(steps).toContainText("On one scale");
 });
 
 test("runs that cannot be compared are shown side by side, without verdicts", async ({ page }) => {
@@ -55,6 +64,26 @@ test("runs that cannot be compared are shown side by side, without verdicts", as
   await expect(page.getByRole("button", { name: "Routines", pressed: true })).toBeVisible();
   await expect(page.getByRole("region", { name: "Side by side" })).toContainText("s_weno");
   await expect(page.locator(".grid .badge")).toHaveCount(0);
+  await expect(page.locator(".icicle [style*=worse], .icicle [style*=better]")).toHaveCount(0);
+});
+
+test("host rows that moved under an unchanged verdict say that they do not count", async ({ page }) => {
+  await open(page, report(...against("chain/gather-2", "chain/main-2")), "tab=compare");
+  await expect(verdict(page)).toContainText("No change beyond noise");
+  await page.getByRole("button", { name: "MPI", exact: true }).click();
+  await expect(page.getByRole("row", { name: "MPI_Waitall" })).toContainText("regressed");
+  await expect(page.getByText("do not count towards the verdict")).toBeVisible();
+});
+
+test("a kernel keeps its colour when an edit renames it", async ({ page }) => {
+  const color = async (url, name) => {
+    await open(page, url, "tab=kernels");
+    const swatch = page.getByRole("button", { name }).locator(".swatch");
+    return swatch.evaluate((swatch) => getComputedStyle(swatch).backgroundColor);
+  };
+  const before = await color(report(trace("euler/base-1")), "s_weno:821");
+  expect(await color(report(...spill), "s_weno:833")).toBe(before);
+  expect(await color(report(...spill), "s_tvd_rk")).not.toBe(before);
 });
 
 test("a link to a removed row opens it", async ({ page }) => {

@@ -37,7 +37,7 @@ test("a dropped file replaces the report until Back, and a link to it asks for t
   await expect(page.getByRole("table", { name: "mpi" })).toContainText("MPI_Waitall");
 
   await page.reload();
-  await expect(page.getByRole("heading", { name: "Drop a .wlp file here" })).toBeVisible();
+  await expect(page.getByRole("heading", { name: "Drop halo.wlp here" })).toBeVisible();
   await drop(page, { "halo.wlp": bytesOf("halo/base-1") });
   await expect(page.getByRole("table", { name: "mpi" })).toContainText("MPI_Waitall");
 
@@ -46,12 +46,35 @@ test("a dropped file replaces the report until Back, and a link to it asks for t
   await expect(page.getByRole("searchbox")).toHaveValue("weno");
 });
 
-test("two dropped files are compared, with the older as the baseline until they are swapped", async ({ page }) => {
+test("Back shows the file that its view was of, after a wrong file and after another of its name", async ({ page }) => {
   await open(page, euler());
-  await drop(page, { "main.wlp": bytesOf("euler/base-1"), "change.wlp": bytesOf("euler/spill") });
+  await drop(page, { "run.wlp": bytesOf("halo/base-1") });
+  await tab(page, "MPI").click();
+  await page.getByRole("button", { name: "MPI_Waitall" }).click();
+  for (const [name, bytes, shows] of [
+    ["wrong.wlp", Buffer.alloc(0), "not a .wlp file"],
+    ["other.wlp", bytesOf("euler/base-1"), "s_weno"],
+    ["run.wlp", bytesOf("euler/base-1"), "s_weno"],
+  ]) {
+    await drop(page, { [name]: bytes });
+    await expect(page.getByRole("main")).toContainText(shows);
+    await page.goBack();
+    await expect(page.locator(".full-name")).toHaveText("MPI_Waitall");
+  }
+});
+
+test("of two dropped files the one that ran first is the baseline, and a link keeps a swap", async ({ page }) => {
+  // By file time and by name, the order would be the other.
+  const files = { "change.wlp": bytesOf("euler/spill"), "main.wlp": bytesOf("euler/base-1") };
+  await open(page, euler());
+  await drop(page, files);
   await expect(page.getByRole("heading", { name: "Regressed" })).toBeVisible();
   await expect(page.getByRole("banner")).toContainText(/change\.wlp.*against main\.wlp/s);
   await page.getByRole("button", { name: "Swap" }).click();
+  await expect(page.getByRole("heading", { name: "Improved" })).toBeVisible();
+  await page.reload();
+  await expect(page.getByRole("heading", { name: "Drop change.wlp and main.wlp here" })).toBeVisible();
+  await drop(page, files);
   await expect(page.getByRole("heading", { name: "Improved" })).toBeVisible();
 });
 

@@ -1,4 +1,4 @@
-import { expect, expectAccessible, marked, open, tab, test, urlKey } from "../support/page.js";
+import { expect, expectAccessible, expectToFit, marked, open, tab, test, urlKey } from "../support/page.js";
 import { report, trace } from "../support/programs.js";
 
 const euler = () => report(trace("euler/base-1"));
@@ -33,7 +33,7 @@ test("Back undoes a row, a sort and a tab in turn, and typing adds no steps", as
   await page.goBack();
   await expect(page.locator(".details")).toHaveCount(0);
   await page.goBack();
-  await expect(page.locator("[aria-sort]")).toHaveText("A step");
+  await expect(page.locator("[aria-sort]")).toHaveText("Time per step");
   await page.goBack();
   await expect(selectedTab(page)).toHaveText("Summary");
   await page.goForward();
@@ -99,7 +99,7 @@ for (const [name, inputs, colorScheme, width] of [
       const rows = page.locator(".grid .row .label");
       if ((await rows.count()) > 0) await rows.first().click();
       await expectAccessible(page);
-      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+      await expectToFit(page);
     }
   });
 }

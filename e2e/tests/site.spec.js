@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { expect, expectAccessible, marked, open, tab, test, urlKey } from "../support/page.js";
+import { card, expect, expectAccessible, marked, open, tab, test, urlKey } from "../support/page.js";
 import { ROOT, scratch, serve, trace, warplens } from "../support/programs.js";
 import { sha } from "../support/runner.js";
 
@@ -81,7 +81,6 @@ test.afterAll(() => {
   for (const server of servers) server.stop();
 });
 
-const card = (page, name) => page.getByRole("region", { name, exact: true });
 const points = (page) => page.getByRole("group", { name: "Commits" }).getByRole("link");
 const opened = (page) => page.locator("tr:has([aria-expanded=true])");
 
@@ -227,6 +226,7 @@ test.describe("history", () => {
       new RegExp(`Shifted by \\+(19|20)\\.\\d% at ${short("main 15")}`),
     ]);
     await expect(chart).toContainText("noise 3%");
+    await expect(chart.locator(".ticks span")).toHaveText(Array(3).fill(/^\d\d0 µs$/));
     await expectAccessible(page);
     await points(page).nth(15).click();
     await expect(opened(page)).toContainText("s_flux:40");
@@ -247,7 +247,7 @@ test.describe("history", () => {
     const chart = await openHistory(page, "s_riemann:150");
     await expect(points(page)).toHaveCount(COMMITS);
     await expect(chart.getByRole("listitem")).toHaveText([`Renamed at ${short("main 10")}: it was s_riemann:100.`]);
-    await page.getByRole("searchbox").fill("riemann:100");
+    await page.getByRole("searchbox").fill(":100 RIEMANN");
     await expect(page.getByRole("table").getByRole("link")).toHaveText(["s_riemann:150"]);
     await points(page).first().click();
     await expect(opened(page)).toContainText("s_riemann:100");

@@ -1,9 +1,8 @@
 import { manyRanks } from "../support/constructed.js";
-import { expect, marked, open, tab, test, urlKey } from "../support/page.js";
+import { card, expect, marked, open, tab, test, urlKey } from "../support/page.js";
 import { report, serve, trace, warplens, wlp } from "../support/programs.js";
 
 const euler = () => report(trace("euler/base-1"));
-const card = (page, name) => page.getByRole("region", { name, exact: true });
 
 test("the first screen says how long a step takes, where it goes and what to look at", async ({ page }) => {
   await open(page, euler());
@@ -14,7 +13,8 @@ test("the first screen says how long a step takes, where it goes and what to loo
 
   const { rows } = JSON.parse(warplens("stats", trace("euler/base-1"), "--table", "findings", "--format", "json"));
   await expect(card(page, "Findings").locator(".story p")).toHaveText(rows.map((row) => row.text));
-  await expect(card(page, "Top routines").getByRole("listitem").first()).toContainText("s_weno");
+  await expect(card(page, "Top routines").getByRole("listitem").first()).toContainText(/s_weno.*26%/);
+  await expect(card(page, "Top kernels").getByRole("link").nth(1)).toHaveAccessibleName("s_flux_difference:1064");
 });
 
 test("the first screen needs only the head of the file", async ({ page }) => {
@@ -35,7 +35,15 @@ test("the first screen needs only the head of the file", async ({ page }) => {
 
 test("a tab without data is absent, and the summary names the flag that records it", async ({ page }) => {
   await open(page, report(trace("halo/base-1")));
-  await expect(page.getByRole("tab")).toHaveText(["Summary", "Timeline", "Ranges", "MPI", "Ranks"]);
+  await expect(page.getByRole("tab")).toHaveText([
+    "Summary",
+    "Timeline",
+    "Ranges",
+    "MPI",
+    "Ranks",
+    "Critical path",
+    "Messages",
+  ]);
   await expect(card(page, "Verdict")).toContainText("To see GPU work, record with nsys --trace=cuda");
   await expect(card(page, "About this run")).toContainText("--trace=osrt");
 });

@@ -15,7 +15,7 @@ async function downloadCsv(page) {
 
 test("a heading sorts, and a second click turns the order round", async ({ page }) => {
   await open(page, euler(), "tab=kernels");
-  await expect(heading(page, "A step")).toHaveAttribute("aria-sort", "descending");
+  await expect(heading(page, "Time per step")).toHaveAttribute("aria-sort", "descending");
   await heading(page, "Name").click();
   await expect(heading(page, "Name")).toHaveAttribute("aria-sort", "ascending");
   const ascending = await names(page).allTextContents();
@@ -98,7 +98,7 @@ test("a stretch selected on the timeline restricts the tables until it is cleare
   await expect(names(page)).toHaveText(["TIMESTEP-SUBSTEP"]);
   expect(await count()).toBe("3");
   await button(page, "Clear the selection").click();
-  await expect(heading(page, "A step")).toBeVisible();
+  await expect(heading(page, "Time per step")).toBeVisible();
   expect(await count()).toBe("117");
 });
 

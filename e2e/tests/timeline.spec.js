@@ -272,6 +272,11 @@ test.describe("without all events", () => {
     await openTimeline(page, report(input, "--max-size", `${budget}`), "event=r0_gpu_1_1");
     await expect(page.locator(".timeline")).toContainText("this file keeps the events of");
     await expect(page.getByRole("alert")).toHaveText("The event that this link points at is not in this timeline.");
+
+    await page.getByRole("button", { name: "Whole run" }).click();
+    await drag(page, await pointAt(page, 0.05), await pointAt(page, 0.95));
+    await page.getByRole("link", { name: "Show its tables" }).click();
+    await expect(page.getByText("keeps only part of the selected time")).toBeVisible();
   });
 
   test("a page with tables only says how to get the events", async ({ page }) => {
