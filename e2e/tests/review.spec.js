@@ -7,7 +7,7 @@ import { delimiter, join } from "node:path";
 import { commitOnServer, euler, listed, succeeds, test, visible } from "../support/action.js";
 import { REPOSITORY, TOKENS } from "../support/github.js";
 import { expect, expectAccessible, open } from "../support/page.js";
-import { scratch } from "../support/programs.js";
+import { scratch, trace } from "../support/programs.js";
 import { event, job, pullRequest, push, sha, workflowRun } from "../support/runner.js";
 
 const gated = (name, more) => ({ traces: euler(name), "fail-above": "5", artifact: "false", ...more });
@@ -71,6 +71,15 @@ test("with several cases, the comment opens with a line for each", async ({ gith
     expect.stringMatching(/`broken`.*no result/),
     expect.stringMatching(/`same`.*unchanged/),
   ]);
+});
+
+test("a case at several sizes gets a line on its scaling in the comment", async ({ github }) => {
+  for (const [name, event] of Object.entries({ main: push("tip of main"), gather: pullRequest(7, "gather") })) {
+    for (const size of [1, 8]) {
+      await succeeds(github, event, { traces: trace(`chain/${name}-${size}`), case: "chain", artifact: "false" });
+    }
+  }
+  expect(github.comments[0].body).toContain("`chain`: Strong scaling efficiency against 1 rank: 8 ranks 53% → 26%.");
 });
 
 test("after a push with no trace or no site, the comment has no result", async ({ github }) => {

@@ -34,8 +34,6 @@ test("the critical path adds up to the step, and names the work that the others 
 });
 
 test.describe("on the timeline", () => {
-  test.use({ viewport: { width: 1280, height: 1400 } });
-
   test("the critical path is drawn through the ranks until it is switched off", async ({ page }) => {
     await open(page, relay(), "tab=critical-path");
     await card(page, "What sets the pace").getByRole("link", { name: "Show in timeline" }).click();

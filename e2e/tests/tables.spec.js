@@ -67,7 +67,7 @@ test("a row opens to its distribution, launch shapes and slowest instances, whic
   await open(page, euler());
   await page.getByRole("region", { name: "Top kernels" }).getByRole("link", { name: "s_weno" }).first().click();
   const details = page.locator(".details");
-  await expect(details.getByRole("heading")).toHaveText(["Distribution", "Slowest", "Launch shapes"]);
+  await expect(details.getByRole("heading")).toHaveText(["Distribution", "Slowest", "Launch shapes", "Occupancy"]);
   await expect(details.locator(".full-name")).toHaveText(/^m_weno_s_weno_\d+_gpu$/);
   await expect(details.getByRole("table")).toContainText(/RHS-WENO\s*16,384/);
   await expect(details.locator(".bins span").first()).toBeVisible();

@@ -194,9 +194,11 @@ test.describe("recorded traces", () => {
     await expect.poll(() => urlKey(page, "rank")).toBe("2");
     expect(urlKey(page, "fold")).toBe("r0");
 
+    const lanes = page.locator(".timeline-scroller");
+    await expect(lanes).toHaveJSProperty("scrollTop", 500);
     await page.reload();
-    await expect(group(page, "rank 2")).toBeInViewport();
-    await page.locator(".timeline-scroller").evaluate((lanes) => lanes.scrollTo(0, 0));
+    await expect(lanes).toHaveJSProperty("scrollTop", 500);
+    await lanes.evaluate((lanes) => lanes.scrollTo(0, 0));
     await expect(group(page, "rank 0")).toHaveAttribute("aria-expanded", "false");
   });
 
@@ -266,7 +268,7 @@ test.describe("on a phone", () => {
 });
 
 test.describe("without all events", () => {
-  test("an excerpt says so, and so does a link to an event outside it", async ({ page }) => {
+  test("an excerpt says so, and so do a link to an event outside it and tables of a time past it", async ({ page }) => {
     const input = trace("pytorch/nsys");
     const budget = statSync(fileURLToPath(report(input))).size - 30_000;
     await openTimeline(page, report(input, "--max-size", `${budget}`), "event=r0_gpu_1_1");
@@ -276,7 +278,12 @@ test.describe("without all events", () => {
     await page.getByRole("button", { name: "Whole run" }).click();
     await drag(page, await pointAt(page, 0.05), await pointAt(page, 0.95));
     await page.getByRole("link", { name: "Show its tables" }).click();
-    await expect(page.getByText("keeps only part of the selected time")).toBeVisible();
+    const warning = page.getByText("keeps only part of the selected time");
+    await expect(page.getByRole("table", { name: "kernels" })).toBeVisible();
+    await expect(warning).toBeHidden();
+    const { start, ns } = timeOf(page, "stretch");
+    await page.goto(page.url().replace(/stretch=\w+/, `stretch=${start}_${2 * ns}`));
+    await expect(warning).toBeVisible();
   });
 
   test("a page with tables only says how to get the events", async ({ page }) => {
