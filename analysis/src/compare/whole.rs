@@ -83,7 +83,7 @@ fn has_cause(judge: &Judge<'_>, rows: &[Judged<'_>], added_ns: f64) -> bool {
     let is_new_or_gone = |judged: &&Judged<'_>| {
         judged.row.change.ratio().is_none() && judged.line().is_some_and(|line| judge.is_innermost(line))
     };
-    let ranges_ns: f64 = rows.iter().filter(is_new_or_gone).map(|judged| judged.row.change.added_ns()).sum();
+    let ranges_ns: f64 = rows.iter().filter(is_new_or_gone).map(|judged| whole_effect_ns(judge, judged)).sum();
     let calls_ns = calls_ns + if (0.0..1.5).contains(&(ranges_ns / added_ns)) { ranges_ns } else { 0.0 };
     // GPU work that fell counts too, since the host may have taken it over.
     let gpu = rows.iter().find(|judged| judged.row.kind == RowKind::Gpu && judged.outcome.has_moved());
@@ -92,6 +92,14 @@ fn has_cause(judge: &Judge<'_>, rows: &[Judged<'_>], added_ns: f64) -> bool {
     let is_late = late_ranks.next();
     (calls_ns * added_ns.signum()).max(gpu_ns) > EXPLAINED_SHARE * added_ns.abs()
         || (is_late == Some(added_ns > 0.0) && late_ranks.all(|was_late| Some(was_late) != is_late))
+}
+
+/// What a new row adds to the step. On one rank of many, that is far more than its mean over the ranks.
+fn whole_effect_ns(judge: &Judge<'_>, judged: &Judged<'_>) -> f64 {
+    let (added_ns, run) = (judged.row.change.added_ns(), &judge.sides.run);
+    let path = run.subject.analysis.facts.flow.path.iter().filter(|_| added_ns > 0.0 && judge.sides.per == Per::Step);
+    let on_path = path.flat_map(|path| &path.rows).find(|row| row.name == judged.row.name);
+    on_path.map_or(added_ns, |row| added_ns.max(row.ns * run.scale))
 }
 
 /// A row for each large loop beside the main one, if every side has it.

@@ -9,8 +9,8 @@ use super::matching::{Matched, Member};
 /// Each process is given as the number of its clock, what is added to its times so far, and its annex. It gives what
 /// to add for each clock: nothing for the first, and nothing at all if no message is early.
 ///
-/// Clocks that drift can allow no such shift. Then they stay as they are.
-pub fn clock_corrections(processes: &[(usize, i64, &Annex)], clocks: usize) -> Vec<i64> {
+/// Clocks that drift can allow no such shift. Then it gives `None`.
+pub fn clock_corrections(processes: &[(usize, i64, &Annex)], clocks: usize) -> Option<Vec<i64>> {
     let members: Vec<Member<'_>> =
         processes.iter().map(|&(_, offset_ns, annex)| Member { rank: None, offset_ns, annex }).collect();
     // For two clocks, how much the receiver's must gain on the sender's.
@@ -35,10 +35,8 @@ pub fn clock_corrections(processes: &[(usize, i64, &Annex)], clocks: usize) -> V
         settle(&mut shifts, &least);
         shifts.iter_mut().for_each(|shift| *shift = shift.or(Some(0)));
     }
-    if !settle(&mut shifts, &least) {
-        return vec![0; clocks];
-    }
-    shifts.iter().flatten().map(|ns| ns.saturating_sub(shifts[0].unwrap_or(0))).collect()
+    settle(&mut shifts, &least).then_some(())?;
+    shifts.iter().map(|ns| Some(ns.as_ref()?.saturating_sub(shifts[0]?))).collect()
 }
 
 /// Moves receivers later until no message is early, and says whether that came to an end. These are Bellman and

@@ -14,6 +14,8 @@ use crate::names::MpiRole;
 
 /// Less is a scalar, such as a time step or a norm.
 const MIN_HALO_BYTES: u64 = 256;
+/// A copy explains a gap beside it of this, plus twice its own time. The rest is the host's own work.
+const COPY_OVERHEAD_NS: f64 = 100e3;
 
 /// For one step of the average rank.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,7 +47,8 @@ impl Exchange {
             for call in calls.clone() {
                 let wait = waits.of_call(part, call.window);
                 // A wait can also be for a non-blocking collective.
-                let is_message = !matches!(call.waits_for, Awaited::Mpi(_, MpiRole::Collective | MpiRole::Other));
+                let is_message = !waits.are_all_collective
+                    && !matches!(call.waits_for, Awaited::Mpi(_, MpiRole::Collective | MpiRole::Other));
                 if is_message && wait.is_none_or(|wait| wait.message.is_some()) && stretch.window.contains(call.window)
                 {
                     let waited_ns = wait.map_or(0, |wait| wait.ns());
@@ -101,9 +104,13 @@ impl Exchange {
         for (before, after) in work.iter().tuple_windows() {
             let gap = Window::new(reached, after.window.start);
             let gap_ns = gap.duration_ns().saturating_sub(excused.within(gap)) as f64;
+            let explained_ns =
+                |copy: &Work| halo_bytes(copy).map(|_| COPY_OVERHEAD_NS + 2.0 * copy.window.duration_ns() as f64);
+            let explained_ns: f64 = [before, after].into_iter().filter_map(|copy| explained_ns(copy)).sum();
+            let exposed = Window::new(reached.max(after.window.start), after.window.end);
+            self.staging_idle_ns += gap_ns.min(explained_ns);
+            self.staging_copies_ns += halo_bytes(after).map_or(0.0, |_| exposed.duration_ns() as f64);
             (reached, idle_ns) = (reached.max(after.window.end), idle_ns + gap_ns);
-            self.staging_idle_ns += halo_bytes(before).or(halo_bytes(after)).map_or(0.0, |_| gap_ns);
-            self.staging_copies_ns += halo_bytes(after).map_or(0.0, |_| after.window.duration_ns() as f64);
             // A kernel that packs has about a thread for each number in the halo. One that computes has far more.
             if let (What::Kernel { threads }, What::ToHost { .. }, kernel, copy)
             | (What::FromHost { .. }, What::Kernel { threads }, copy, kernel) =

@@ -35,6 +35,7 @@ pub(crate) struct Lanes {
     pub(super) is_aligned: bool,
     /// The identity of each of its GPUs, by [`Work::device`].
     pub(super) gpus: Vec<Option<u64>>,
+    gpu_numbers: Vec<u32>,
 }
 
 pub(super) struct Thread {
@@ -102,7 +103,9 @@ impl Lanes {
         let has_calls = index.part.tracks_of(TrackKind::Api).next().is_some();
         let is_aligned = index.part.process.alignment != Alignment::Unaligned;
         let gpus = index.part.process.devices.iter().map(|device| device.identity).collect();
-        let lanes = Lanes { rank: index.rank, gpus, activities, has_calls, is_aligned, ..Lanes::default() };
+        let gpu_numbers = index.part.process.devices.iter().map(|device| device.number).collect();
+        let lanes =
+            Lanes { rank: index.rank, gpus, gpu_numbers, activities, has_calls, is_aligned, ..Lanes::default() };
         let window = index.on_own_clock(window);
         let mut builder =
             Builder { index, window, lanes, of_labels: FxHashMap::default(), of_ranges: FxHashMap::default() };
@@ -265,7 +268,7 @@ fn touching(track: &Track, window: Window) -> impl Iterator<Item = Span> {
     places.map(|at| track.spans.get(at)).filter(move |span| window.touches(span.window()))
 }
 
-pub(super) fn gpu_balance(lanes: &[Lanes]) -> Option<f64> {
+pub(super) fn gpu_balance(lanes: &[Lanes]) -> Option<(f64, u32)> {
     let busy = |own: &Lanes| {
         let by_gpu = own
             .work
@@ -276,11 +279,12 @@ pub(super) fn gpu_balance(lanes: &[Lanes]) -> Option<f64> {
         let busy_ns = |work: Vec<Window>| {
             Coverage::new(work.into_iter().sorted_by_key(|it| it.start)).within(Window::new(i64::MIN, i64::MAX))
         };
-        by_gpu.into_values().map(busy_ns).collect_vec()
+        by_gpu.into_iter().map(|(device, work)| (busy_ns(work), own.gpu_numbers[device as usize])).collect_vec()
     };
     lanes.iter().find(|own| !own.work.iter().map(|work| work.device).all_equal())?;
     let all = lanes.iter().flat_map(busy).collect_vec();
-    Some(crate::numbers::sum(all.iter().copied()) as f64 / all.len() as f64 / all.iter().copied().max()?.max(1) as f64)
+    let &(most_ns, busiest) = all.iter().max()?;
+    Some((crate::numbers::sum(all.iter().map(|gpu| gpu.0)) as f64 / all.len() as f64 / most_ns.max(1) as f64, busiest))
 }
 
 /// The parts that use each GPU.

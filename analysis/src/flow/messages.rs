@@ -24,6 +24,8 @@ pub struct Messages {
     pub sizes: Vec<SizeClass>,
     /// Sends, receives and calls of collectives whose partner is not in the trace.
     pub unmatched: u64,
+    /// Those of `MPI_COMM_WORLD` that were not recorded.
+    pub missing_ranks: u32,
     /// Messages that were paired by their order alone, for a wildcard or since calls are missing.
     pub inferred: u64,
     /// The calls and bytes of each NCCL function, where the trace has them.
@@ -117,7 +119,10 @@ impl Messages {
             *sums = (sums.0.saturating_add(calls), sums.1.saturating_add(bytes));
         }
         let inferred = matched.messages.iter().filter(|message| !message.is_sure).count() as u64;
+        let worlds = members.iter().flat_map(|it| &it.annex.communicators).filter(|it| it.id == Communicator::WORLD);
+        let world_size = worlds.filter_map(|world| world.size).max().unwrap_or(0);
         Messages {
+            missing_ranks: world_size.saturating_sub(recorded.len() as u32),
             pairs,
             pairs_left_out,
             sizes: sizes.into_values().collect(),

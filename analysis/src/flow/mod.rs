@@ -37,8 +37,8 @@ pub struct Flow {
     pub messages: Messages,
     /// `None` if the steps exchange no halos.
     pub exchange: Option<Exchange>,
-    /// Where a process has several GPUs: the mean GPU's work over the busiest one's.
-    pub(crate) gpu_balance: Option<f64>,
+    /// Where a process has several GPUs: the mean GPU's work over the busiest one's, and the number of that one.
+    pub(crate) gpu_balance: Option<(f64, u32)>,
 }
 
 /// The part of a run over which the path is followed, on the run's clock.

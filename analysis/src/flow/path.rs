@@ -31,6 +31,8 @@ pub struct CriticalPath {
     pub is_inferred: bool,
     /// The trace has GPU work, but not the calls that launched it or waited for it.
     pub lacks_calls: bool,
+    /// The program polls or uses one-sided MPI, whose waits a trace does not show.
+    pub has_hidden_waits: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -153,6 +155,10 @@ impl CriticalPath {
             legs: legs.take(MAX_LEGS).collect(),
             is_inferred: walk.guesses > 0,
             lacks_calls: lanes.iter().any(|own| !own.work.is_empty() && !own.has_calls),
+            has_hidden_waits: lanes
+                .iter()
+                .flat_map(|own| &own.activities)
+                .any(|(kind, name)| *kind == PathKind::Mpi && names::hides_a_wait(name)),
         })
     }
 

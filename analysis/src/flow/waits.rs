@@ -1,11 +1,13 @@
 //! For each MPI call that had to wait, the partner that came last.
 
-use warplens_profile::Window;
+use warplens_profile::{TransferKind, Window};
 
 use super::matching::{Matched, Member, Side};
 
 /// A smaller message is buffered, so its sender does not wait for the receiver.
 const MIN_RENDEZVOUS_BYTES: u64 = 8 << 10;
+/// A small send that lasts this long was not buffered, as with `MPI_Ssend`.
+const BLOCKED_SEND_NS: u64 = 100_000;
 
 /// Times are on the run's clock.
 #[derive(Clone, Copy)]
@@ -23,6 +25,8 @@ pub(super) struct Waits {
     of_parts: Vec<Vec<Wait>>,
     /// The trace names the partners of calls.
     pub are_known: bool,
+    /// It does, and none of them is a send or a receive.
+    pub are_all_collective: bool,
 }
 
 impl Wait {
@@ -44,7 +48,9 @@ impl Waits {
         };
         for (at, message) in (0..).zip(&matched.messages) {
             add(message.receive, message.send, Some(at));
-            if message.send.transfer(members).bytes >= MIN_RENDEZVOUS_BYTES {
+            let send = message.send.transfer(members);
+            let is_blocked = |call: Window| call.start == send.posted_ns && call.duration_ns() > BLOCKED_SEND_NS;
+            if send.bytes >= MIN_RENDEZVOUS_BYTES || send.completed.is_some_and(is_blocked) {
                 add(message.send, message.receive, Some(at));
             }
         }
@@ -66,7 +72,9 @@ impl Waits {
             waits.sort_by_key(|wait: &Wait| (wait.call.start, std::cmp::Reverse(wait.entered_ns)));
             waits.dedup_by_key(|wait| wait.call.start);
         }
-        Waits { of_parts, are_known: members.iter().any(|member| !member.annex.transfers.is_empty()) }
+        let mut kinds = members.iter().flat_map(|member| &member.annex.transfers).map(|it| it.kind).peekable();
+        let are_known = kinds.peek().is_some();
+        Waits { of_parts, are_known, are_all_collective: are_known && kinds.all(|it| it == TransferKind::Collective) }
     }
 
     pub fn of_call(&self, part: usize, call: Window) -> Option<Wait> {

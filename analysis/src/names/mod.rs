@@ -82,6 +82,11 @@ pub(crate) fn waits_for_gpu(call: &str) -> bool {
     blocks && !call.contains("Async")
 }
 
+/// Whether an MPI call polls or is one-sided, so that a trace does not show whom it waited for.
+pub(crate) fn hides_a_wait(call: &str) -> bool {
+    ["MPI_Test", "MPI_Iprobe", "MPI_Win_"].iter().any(|start| call.starts_with(start))
+}
+
 /// Whether an MPI call is `MPI_Init`, `MPI_Finalize` or their like.
 pub(crate) fn starts_or_ends_mpi(call: &str) -> bool {
     call.starts_with("MPI_Init") || call.starts_with("MPI_Finalize")

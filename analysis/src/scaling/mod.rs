@@ -11,9 +11,15 @@ use crate::flow::{PathKind, PathRow};
 pub use crate::words::scaling::describe_times;
 use crate::{Analysis, Gate, Verdict};
 
-/// An efficiency comes from four times, so it can move by this share of itself with no cause.
-const LEAST_NOISE: f64 = 0.05;
+/// An efficiency comes from four times, so it can move by this share of itself with no cause, and by less
+/// where a row of the critical path has clearly changed.
+const LEAST_NOISE: f64 = 0.1;
+const LEAST_NOISE_WITH_CAUSE: f64 = 0.03;
 const STANDARD_ERRORS: f64 = 3.0;
+/// Noise that excuses the loss of this share of an efficiency leaves the verdict open.
+const WILD_LOSS: f64 = 0.15;
+/// With a load balance below this, the busiest GPU of a process is named.
+const UNEVEN_GPUS: f64 = 0.9;
 const MAX_LOSSES: usize = 50;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +38,8 @@ pub struct Study {
     pub(crate) decisive: Option<(usize, Option<Loss>)>,
     /// Sizes that only the baselines have.
     pub(crate) missing_sizes: Vec<u32>,
+    /// At the largest size, where one process has several GPUs and their work is uneven.
+    pub(crate) busiest_gpu: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,7 +88,7 @@ fn ideal(smallest: u32, size: u32, is_weak: bool) -> f64 {
 }
 
 impl Study {
-    /// Of several runs of one size, the one with the middle time counts.
+    /// Of several runs of one size, the median time counts.
     pub fn of(runs: &[Analysis], baselines: &[Analysis], is_weak: bool) -> Result<Study, NotAStudy> {
         let has_steps = sizes::have_one_step(runs) && sizes::have_one_step(baselines);
         let (now, before) = (sizes::by_size(runs, has_steps)?, sizes::by_size(baselines, has_steps)?);
@@ -101,6 +109,8 @@ impl Study {
                 let [balance, communication] = [0, 1].map(|at| own_shares[at] / first[at]);
                 [balance, communication, of(smallest, own) / balance / communication]
             });
+            let has_cause = baseline.is_some_and(|(_, old)| own.has_other_work_than(old));
+            let least_noise = if has_cause { LEAST_NOISE_WITH_CAUSE } else { LEAST_NOISE };
             Point {
                 ranks: own.run.summary.run.rank_count,
                 gpus: own.run.summary.run.gpu_count,
@@ -110,7 +120,7 @@ impl Study {
                 factors,
                 baseline_step_ns: old(own.size).map(|old| old.ns),
                 baseline_efficiency,
-                noise: LEAST_NOISE.max(STANDARD_ERRORS * errors.sum::<f64>().sqrt())
+                noise: least_noise.max(STANDARD_ERRORS * errors.sum::<f64>().sqrt())
                     * baseline_efficiency.unwrap_or(0.0),
             }
         };
@@ -123,8 +133,10 @@ impl Study {
                 .filter(|&(at, change)| change * sign > points[at].noise)
                 .max_by(|a, b| (a.1 * sign).total_cmp(&(b.1 * sign)))
         };
+        let wild = changes().rfind(|&(at, change)| -change > WILD_LOSS * (points[at].efficiency - change));
         let (verdict, decisive) = match (beyond_noise(-1.0), beyond_noise(1.0), changes().next_back()) {
             (Some((at, _)), ..) => (Verdict::Regressed, Some(at)),
+            _ if wild.is_some() => (Verdict::Incomparable, wild.map(|(at, _)| at)),
             (None, Some((at, _)), _) => (Verdict::Improved, Some(at)),
             (None, None, Some((at, _))) => (Verdict::Unchanged, Some(at)),
             (None, None, None) => (Verdict::Incomparable, None),
@@ -147,6 +159,7 @@ impl Study {
             verdict: (!before.is_empty()).then_some(verdict),
             decisive,
             missing_sizes,
+            busiest_gpu: largest.run.facts.flow.gpu_balance.filter(|it| it.0 < UNEVEN_GPUS).map(|it| it.1),
             points,
         })
     }
@@ -158,9 +171,14 @@ impl Study {
         match self.verdict {
             None | Some(Verdict::Incomparable) => Gate::CannotTell,
             Some(Verdict::Regressed) if lost > limit => Gate::Fails,
-            Some(_) if !self.missing_sizes.is_empty() => Gate::CannotTell,
+            Some(_) if !self.missing_sizes.is_empty() || self.unjudged().next().is_some() => Gate::CannotTell,
             Some(_) => Gate::Passes,
         }
+    }
+
+    /// The points that the baselines lack.
+    pub(crate) fn unjudged(&self) -> impl Iterator<Item = &Point> {
+        self.points.iter().filter(|point| self.decisive.is_some() && point.baseline_efficiency.is_none())
     }
 
     /// MessagePack, as a page stores it.
@@ -198,7 +216,7 @@ fn losses(now: Pair<'_>, before: Option<Pair<'_>>, is_weak: bool) -> Vec<Loss> {
             name,
             title,
             kind: row.kind,
-            rank: row.rank,
+            rank: row.rank.filter(|_| now.1.run.summary.run.rank_count > 1 && row.kind != PathKind::Mpi),
             ns: now.1.on_path(row)?,
             lost_ns: lost_ns(now, row)?,
             baseline_lost_ns,

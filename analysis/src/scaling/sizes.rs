@@ -4,11 +4,13 @@ use itertools::Itertools;
 use warplens_profile::Loss;
 
 use crate::flow::{PathKind, PathRow};
-use crate::numbers::{mean, sample_deviation};
+use crate::measure::Course;
+use crate::numbers::{mean, median};
 use crate::{Analysis, RankRow, StepSource, Table, names};
 
 /// Runs are of one program if this share of the smallest's time is in rows that the other has too.
 const MIN_COMMON_SHARE: f64 = 0.5;
+const MIN_CAUSE_SHARE: f64 = 0.04;
 
 /// Why some runs show no scaling.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +23,8 @@ pub enum NotAStudy {
     OtherGpus(String, String),
     NothingToTime(u32),
     CutOff(u32),
+    /// How many ranks were recorded, and how many there were.
+    MissingRanks(u32, u32),
 }
 
 pub(super) struct AtSize<'a> {
@@ -32,12 +36,19 @@ pub(super) struct AtSize<'a> {
 }
 
 /// Whether a step means the same in all runs. A loop that was found from the calls can be a multiple of another's.
-pub(super) fn have_one_step(runs: &[Analysis]) -> bool {
+pub(super) fn have_one_step<'a>(runs: &'a [Analysis]) -> bool {
     let Some(steps) = runs.iter().map(|run| run.summary.steps.as_ref()).collect::<Option<Vec<_>>>() else {
         return false;
     };
     let is_one_range = steps.iter().all(|it| it.source == StepSource::Range && it.name == steps[0].name);
-    is_one_range || steps.iter().all(|it| it.count.abs_diff(steps[0].count) <= 1 + steps[0].count / 4)
+    // Otherwise the largest kernel must run equally often in a step, or the loops have about as many rounds.
+    let rows = |run: &'a Analysis| run.summary.steady.iter().flat_map(|tables| tables.rows(Table::Routines));
+    let main = runs.first().and_then(|run| rows(run).find(|row| !names::is_communication(&row.name)));
+    let calls =
+        |run: &'a Analysis| Some(rows(run).find(|row| Some(&row.name) == main.map(|it| &it.name))?.per_step?.calls);
+    let has_one_pace =
+        runs.iter().all(|run| calls(run).zip(calls(&runs[0])).is_some_and(|(a, b)| (a / b - 1.0).abs() < 0.1));
+    is_one_range || has_one_pace || steps.iter().all(|it| it.count.abs_diff(steps[0].count) <= 1 + steps[0].count / 4)
 }
 
 /// Smallest first.
@@ -56,11 +67,7 @@ pub(super) fn by_size(runs: &[Analysis], has_steps: bool) -> Result<Vec<AtSize<'
         }
     }
     let groups = all.into_iter().chunk_by(|own| own.size);
-    Ok(groups
-        .into_iter()
-        .map(|(_, alike)| alike.collect_vec())
-        .map(|mut alike| alike.swap_remove((alike.len() - 1) / 2))
-        .collect())
+    Ok(groups.into_iter().map(|(_, repeats)| AtSize::median(repeats.collect())).collect())
 }
 
 impl<'a> AtSize<'a> {
@@ -70,6 +77,9 @@ impl<'a> AtSize<'a> {
         if run.diagnostics.lost(Loss::CutOff) > 0 {
             return Err(NotAStudy::CutOff(size));
         }
+        if let missing @ 1.. = run.facts.flow.messages.missing_ranks {
+            return Err(NotAStudy::MissingRanks(about.rank_count, about.rank_count.saturating_add(missing)));
+        }
         let steps = run.summary.steps.as_ref().filter(|_| has_steps);
         let wall = measures.and_then(|it| if has_steps { it.steady.as_ref()? } else { &it.whole }.wall.as_ref());
         let ns = wall
@@ -77,10 +87,16 @@ impl<'a> AtSize<'a> {
             .or(steps.map(|steps| steps.mean_ns))
             .filter(|&ns| ns > 0.0)
             .ok_or(NotAStudy::NothingToTime(size))?;
-        let times = steps.iter().flat_map(|steps| steps.times.iter().filter(|time| time.first >= steps.warm_up));
-        // Outliers are in no mean, so they are no error of it.
-        let times = times.map(|time| time.ns.min(2.0 * ns)).collect_vec();
-        Ok(AtSize { run, size, ns, error: sample_deviation(&times) / (times.len().max(1) as f64).sqrt() / ns })
+        let error_ns = wall.map_or(0.0, |wall| wall.course(0.0..1.0).error_against(&[Course::constant(ns)]));
+        Ok(AtSize { run, size, ns, error: error_ns / ns })
+    }
+
+    /// `repeats` are recordings of one size, the fastest first. Their spread is an error too.
+    fn median(mut repeats: Vec<AtSize<'a>>) -> AtSize<'a> {
+        let times = repeats.iter().map(|own| own.ns).collect_vec();
+        let (ns, middle) = (median(times.iter().copied()), repeats.swap_remove(times.len() / 2));
+        let spread_ns = median(times.iter().map(|own| (own - ns).abs())) / (times.len() as f64).sqrt();
+        AtSize { ns, error: middle.error.max(spread_ns / ns), ..middle }
     }
 
     pub fn has_gpus(&self) -> bool {
@@ -105,7 +121,7 @@ impl<'a> AtSize<'a> {
             .facts
             .flow
             .gpu_balance
-            .map_or(ranks.iter().map(share).fold(0.0, f64::max), |balance| average / balance);
+            .map_or(ranks.iter().map(share).fold(0.0, f64::max), |(balance, _)| average / balance);
         (average > 0.0).then(|| [average / busiest, busiest])
     }
 
@@ -121,6 +137,14 @@ impl<'a> AtSize<'a> {
         };
         let row = path.rows.iter().find(named).or_else(|| path.rows.iter().take(200).find(renamed));
         Some(row.map_or(0.0, |row| row.ns * self.ns / path.total_ns.max(1.0)))
+    }
+
+    /// Whether some work of its own on the critical path has grown by half, and by a visible share of the step.
+    pub fn has_other_work_than(&self, old: &AtSize<'_>) -> bool {
+        let rows = self.run.facts.flow.path.iter().flat_map(|path| &path.rows).take(50);
+        rows.filter(|row| matches!(row.kind, PathKind::Range | PathKind::Kernel | PathKind::Copy))
+            .filter_map(|row| self.on_path(row).zip(old.on_path(row)))
+            .any(|(ns, old_ns)| ns > 1.5 * old_ns && ns - old_ns > MIN_CAUSE_SHARE * self.ns)
     }
 
     fn is_same_program(&self, other: &AtSize<'_>) -> bool {

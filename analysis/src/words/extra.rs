@@ -137,6 +137,10 @@ impl CriticalPath {
                 "The trace does not name the partners of MPI calls, so who waited for whom is inferred from times."
                     .to_owned()
             }),
+            self.has_hidden_waits.then(|| {
+                "Waits in MPI_Test loops and one-sided calls are not in a trace, so the path may stay on a rank that only waits."
+                    .to_owned()
+            }),
             self.lacks_calls.then(|| {
                 "The trace lacks the calls that launch GPU work, so all of that work is taken to be on the path."
                     .to_owned()
@@ -173,10 +177,14 @@ impl Exchange {
 
 impl Messages {
     fn gaps(&self) -> Option<String> {
-        let calls = plural(self.unmatched, "MPI call");
-        (self.unmatched > 0).then(|| {
-            format!("No partner was found for {calls}, as when a rank was not recorded. Their waits are not followed.")
-        })
+        let (calls, ranks) = (plural(self.unmatched, "MPI call"), plural(self.missing_ranks.into(), "rank"));
+        let what = match (self.missing_ranks, self.unmatched) {
+            (0, 0) => return None,
+            (0, _) => format!("No partner was found for {calls}"),
+            (_, 0) => format!("The trace lacks {ranks} of the run"),
+            _ => format!("No partner was found for {calls}, and the trace lacks {ranks} of the run"),
+        };
+        Some(format!("{what}. Such waits are not followed, and count as communication."))
     }
 
     fn notes(&self) -> Vec<String> {

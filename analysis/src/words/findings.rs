@@ -101,8 +101,8 @@ impl fmt::Display for Observation {
                 "Rank {rank} is late{}: it has {} of {}{per} against {} on the others{}.",
                 match also_late[..] {
                     [] => String::new(),
-                    [other] => format!(", and so is rank {other}"),
-                    _ => format!(", and so are {} more", also_late.len()),
+                    [other] => format!(" (so is rank {other})"),
+                    _ => format!(" (so are {} more)", also_late.len()),
                 },
                 duration(*own_ns),
                 if *on_gpu { "GPU work" } else { "work outside MPI" },

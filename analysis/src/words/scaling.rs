@@ -22,6 +22,10 @@ impl Study {
                 match loss {
                     Some(loss) => format!("{change}, lost in {}{}.", loss.title, place(loss.rank)),
                     None if verdict == Verdict::Unchanged => format!("It scales as before, within noise. {change}."),
+                    None if verdict == Verdict::Incomparable => format!(
+                        "{change}, but noise is {:.0} points, so this may or may not be real. Record on a quieter machine, or more steps.",
+                        100.0 * point.noise
+                    ),
                     None => format!("{change}."),
                 }
             }
@@ -55,6 +59,9 @@ impl Study {
                 smallest.title()
             ));
         }
+        sentences.extend(self.busiest_gpu.map(|gpu| format!("On {}, GPU {gpu} has the most work.", largest.title())));
+        let unjudged: Vec<String> = self.unjudged().map(Point::title).collect();
+        sentences.extend((!unjudged.is_empty()).then(|| format!("There is no baseline for {}.", list(unjudged))));
         if !self.missing_sizes.is_empty() {
             sentences.push(format!(
                 "Only the baselines have size {}, so nothing is known of how it scales now.",
@@ -74,7 +81,7 @@ impl Study {
         let times = if self.has_steps {
             ""
         } else {
-            " The runs have no step in common, so times are for the whole run without its start-up."
+            " The runs have no step in common, so times are for the whole run, which must then do the same work at each size."
         };
         format!(
             "{kind}.{times} Efficiency is load balance × communication × computation, each against the smallest size. Communication \
@@ -137,6 +144,9 @@ impl fmt::Display for NotAStudy {
             }
             NotAStudy::OtherGpus(a, b) => write!(f, "the runs are on different hardware: {a} against {b}"),
             NotAStudy::NothingToTime(size) => write!(f, "the run of size {size} has no timeline to take its time from"),
+            NotAStudy::MissingRanks(recorded, all) => {
+                write!(f, "one run has only {recorded} of its {all} ranks: record all, and give them as one folder")
+            }
             NotAStudy::CutOff(size) => write!(f, "the trace of size {size} is cut off: record it again"),
         }
     }

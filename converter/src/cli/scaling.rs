@@ -79,7 +79,7 @@ impl Args {
 
 fn document(study: &Study, notes: Vec<String>) -> Document {
     let mut document = Document::default();
-    document.heading(&study.verdict.map_or("Scaling".to_owned(), |verdict| format!("Scaling: {}", verdict.name())));
+    document.heading(study.verdict.map_or("Scaling".to_owned(), |verdict| format!("Scaling: {}", verdict.name())));
     document.sentences([study.headline()].into_iter().chain(notes));
     document.sheet(&study.points_sheet(), &[], usize::MAX);
     document.sentences([study.method()]);

@@ -27,7 +27,8 @@ pub fn align<E>(traces: &mut [Trace<E>], diagnostics: &mut Diagnostics) {
         let (shift, alignment) = match by_collectives(&first.collectives, &part.collectives) {
             _ if by_clock == Some((0, Alignment::SameClock)) => (0, Alignment::SameClock),
             Some(shift) => (shift, Alignment::Collectives),
-            None => by_clock
+            None => by_init_and_finalize(first, part, by_clock)
+                .or(by_clock)
                 .or_else(|| machines.get(&machine?).copied())
                 .unwrap_or((run.start.saturating_sub(extent.start), Alignment::Unaligned)),
         };
@@ -82,4 +83,16 @@ fn by_collectives(first: &Collectives, other: &Collectives) -> Option<i64> {
     // Calls on different communicators, or from different runs, do not line up.
     let overlapping = pairs.iter().filter(|(ours, theirs)| ours.touches(theirs.shifted(shift))).count();
     (overlapping * 2 > pairs.len()).then_some(shift)
+}
+
+/// All ranks leave these two calls at about the same moment, but less exactly than a good clock tells. So they count
+/// only against a clock, and only if both show the same error in it.
+fn by_init_and_finalize<E>(
+    first: &Sketch<E>,
+    other: &Sketch<E>,
+    by_clock: Option<(i64, Alignment)>,
+) -> Option<(i64, Alignment)> {
+    let [init, finalize] = [0, 1].map(|at| Some(first.mpi_ends[at]?.saturating_sub(other.mpi_ends[at]?)));
+    let (shift, error) = (init?.midpoint(finalize?), init?.abs_diff(finalize?));
+    (shift.abs_diff(by_clock?.0) / 4 > error.max(250_000)).then_some((shift, Alignment::Collectives))
 }

@@ -26,14 +26,19 @@ pub struct Sketch<E> {
     /// On its trace's clock.
     pub(super) extent: Option<Window>,
     pub(super) collectives: Collectives,
+    /// When `MPI_Init` and `MPI_Finalize` returned.
+    pub(super) mpi_ends: [Option<i64>; 2],
 }
 
 impl<E> Sketch<E> {
     /// `put_away` gives the form in which the events are kept.
     pub fn of(part: Part, put_away: impl FnOnce(Part) -> E) -> Sketch<E> {
-        let mut collectives = Collectives::new();
+        let (mut collectives, mut mpi_ends) = (Collectives::new(), [None; 2]);
         for span in part.tracks_of(TrackKind::Mpi).flat_map(|track| track.spans.iter()) {
-            if let Ok(index) = SYNCHRONISING.binary_search(&part.dictionary.name(span.label)) {
+            let name = part.dictionary.name(span.label);
+            if let Some(at) = ["MPI_Init", "MPI_Finalize"].iter().position(|call| name.starts_with(call)) {
+                mpi_ends[at] = Some(span.end.saturating_add(part.process.offset_ns));
+            } else if let Ok(index) = SYNCHRONISING.binary_search(&name) {
                 collectives
                     .entry(SYNCHRONISING[index])
                     .or_default()
@@ -47,6 +52,7 @@ impl<E> Sketch<E> {
             standing: Standing::of(&part),
             extent,
             collectives,
+            mpi_ends,
             events: put_away(part),
         }
     }

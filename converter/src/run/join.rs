@@ -48,18 +48,21 @@ pub fn join(
     traces.iter().for_each(|trace| diagnostics.absorb(&trace.diagnostics));
     join_windows(&mut traces, &mut diagnostics)?;
     ranks::relate(&mut traces, launcher_rank, &mut diagnostics);
-    correct_clocks(&mut traces);
+    correct_clocks(&mut traces, &mut diagnostics);
     let mut parts: Vec<_> = traces.into_iter().flat_map(|trace| trace.parts).collect();
     parts.sort_by_key(|part| ranks::position(&part.process));
     Ok((parts.into_iter().map(|part| part.events.of(part.process)).collect(), diagnostics))
 }
 
 /// The processes of one trace share a clock, so they move together.
-fn correct_clocks(traces: &mut [Trace<Held>]) {
+fn correct_clocks(traces: &mut [Trace<Held>], diagnostics: &mut Diagnostics) {
     traces.sort_by_key(|trace| trace.parts.iter().map(|part| ranks::position(&part.process)).min());
     let parts = traces.iter().enumerate().flat_map(|(clock, trace)| trace.parts.iter().map(move |part| (clock, part)));
     let processes: Vec<_> = parts.map(|(clock, part)| (clock, part.process.offset_ns, &part.events.annex)).collect();
-    let shifts = if traces.len() > 1 { clock_corrections(&processes, traces.len()) } else { Vec::new() };
+    let shifts = if traces.len() > 1 { clock_corrections(&processes, traces.len()) } else { Some(Vec::new()) };
+    let Some(shifts) = shifts else {
+        return diagnostics.note("the ranks' clocks drift apart, so some waits cannot be followed to their cause");
+    };
     for (trace, shift_ns) in traces.iter_mut().zip(shifts) {
         trace
             .parts

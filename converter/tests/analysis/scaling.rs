@@ -86,3 +86,24 @@ fn one_size_or_two_programs_are_no_study() {
     assert!(refusal(["chain/main-2", "chain/again-2"]).contains("at least two sizes"));
     assert!(refusal(["chain/main-1", "halo/base-1"]).contains("different programs"));
 }
+
+#[test]
+fn a_size_without_a_baseline_does_not_pass() {
+    let mut command = study("gather", None);
+    [1, 2].iter().for_each(|size| _ = command.arg("--baseline").arg(recorded(&format!("chain/main-{size}"))));
+    let outcome = command.args(["--fail-above", "10"]).outcome();
+    assert!(outcome.status == Some(3) && outcome.stdout.contains("no baseline for 4 ranks and 8 ranks"));
+}
+
+#[test]
+fn repeats_that_disagree_leave_the_verdict_open() {
+    let outcome = study("main", Some("again")).arg(recorded("chain/gather-8")).args(["--fail-above", "5"]).outcome();
+    assert!(outcome.status == Some(3) && outcome.stdout.contains("may or may not be real"), "{}", outcome.stdout);
+}
+
+#[test]
+fn some_ranks_of_a_run_are_no_smaller_size() {
+    let mut command = warplens("scaling");
+    command.args(["halo/slow-rank1/rank0", "halo/base-1"].map(recorded));
+    assert!(command.is_refused().contains("only 1 of its 2 ranks"));
+}

@@ -7,7 +7,7 @@ use std::process::Command;
 use tempfile::tempdir;
 use warplens_profile::{Alignment, Part, Profile, RankSource, TrackKind, Window};
 
-use crate::common::{Expect, fixture, mpich, warplens};
+use crate::common::{Expect, fixture, mpich, rows, warplens};
 use crate::{convert, edited, profile, says, trace};
 
 const WITHOUT_RANK: &str = "
@@ -81,6 +81,36 @@ fn without_collectives_messages_correct_a_wrong_wall_clock() {
         assert_eq!(sends.len(), 2 * waits.len());
         assert!(sends.chunks(2).zip(waits).all(|(sends, wait)| sends[1].start <= wait.end));
     }
+}
+
+#[test]
+fn init_and_finalize_correct_a_wall_clock_that_is_far_off() {
+    let folder = tempdir().unwrap();
+    let fast_clock = format!(
+        "{WITHOUT_COLLECTIVES} DROP TABLE MPI_P2P_EVENTS;
+         UPDATE TARGET_INFO_SESSION_START_TIME SET utcEpochNs = utcEpochNs + 3000000000"
+    );
+    assert!(all_overlap(&profile(&halo(folder.path(), [("a", ""), ("b", &fast_clock)])), "MPI_Finalize"));
+}
+
+#[test]
+fn an_exchange_that_is_one_row_is_a_send_and_a_receive() {
+    let folder = tempdir().unwrap();
+    // nsys writes one row for a symmetric MPI_Sendrecv, and a row without a partner for MPI_PROC_NULL.
+    let sql = "INSERT INTO StringIds VALUES (9999, 'MPI_Sendrecv');
+        DELETE FROM MPI_P2P_EVENTS WHERE rowid > 3;
+        UPDATE MPI_P2P_EVENTS SET textId = 9999, tag = 1, size = 100, requestHandle = NULL;
+        UPDATE MPI_P2P_EVENTS SET remoteRank = NULL, start = (SELECT start FROM MPI_P2P_EVENTS WHERE rowid = 3) WHERE rowid = 2;";
+    let sends = format!(
+        "{sql} UPDATE MPI_P2P_EVENTS SET end = start, remoteRank = 1 WHERE rowid = 2;
+        UPDATE MPI_P2P_EVENTS SET remoteRank = NULL WHERE rowid = 3"
+    );
+    let receives = format!("{sql} UPDATE MPI_P2P_EVENTS SET end = start WHERE rowid = 2");
+    let run = halo(folder.path(), [("a", &sends), ("b", &receives)]);
+    let pairs: Vec<_> =
+        rows("messages", &run).iter().map(|pair| ["from", "to", "count"].map(|it| pair[it].clone())).collect();
+    assert_eq!(pairs, [[0, 1, 2], [1, 0, 1]]);
+    assert!(!warplens("stats").args(run).args(["--table", "messages"]).succeeds().contains("No partner"));
 }
 
 #[test]

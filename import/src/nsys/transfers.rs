@@ -16,6 +16,7 @@ const COLUMNS: [&str; 9] =
     ["start", "end", "globalTid", "textId", "commHandle", "remoteRank|rootRank", "tag", "size", "requestHandle"];
 
 /// One row of those tables.
+#[derive(Clone, Copy)]
 struct Call {
     window: Window,
     action: Action,
@@ -34,6 +35,8 @@ enum Action {
     Prepare(TransferKind),
     Start,
     Complete,
+    /// A row of `MPI_Sendrecv`, and whether it has a partner other than `MPI_PROC_NULL`.
+    Exchange(bool),
 }
 
 /// A row of `MPI_COMMUNICATORS`.
@@ -66,8 +69,6 @@ fn call(row: &Row, table: &str, name: &str) -> Option<Call> {
     let window = Window::new(row.int(0)?, row.int(1)?);
     let kind = match name {
         _ if table == TABLES[1] => TransferKind::Collective,
-        // One call has two rows, of which the send has no duration.
-        _ if name.contains("endrecv") && window.start == window.end => TransferKind::Send,
         _ if name.contains("ecv") => TransferKind::Receive,
         _ => TransferKind::Send,
     };
@@ -75,6 +76,7 @@ fn call(row: &Row, table: &str, name: &str) -> Option<Call> {
         _ if name.contains("robe") || name.starts_with("MPI_File") => return None,
         _ if name.starts_with("MPI_Start") => Action::Start,
         _ if table == TABLES[2] => Action::Complete,
+        _ if name.contains("endrecv") => Action::Exchange(row.int(5).is_some()),
         _ if name.ends_with("_init") => Action::Prepare(kind),
         _ => Action::Post(kind),
     };
@@ -108,8 +110,26 @@ fn own_id(rank: u32, number: i64) -> u64 {
     stable_hash(&format!("rank {rank} {number}"))
 }
 
+/// `MPI_Sendrecv` has two rows with one start, of which the send has no duration. If its two halves have the same
+/// partner, tag and size, it has only one.
+fn with_exchanges_split(calls: &[Call]) -> Vec<Call> {
+    let is_exchange = |call: &Call| matches!(call.action, Action::Exchange(_));
+    let mut split = Vec::with_capacity(calls.len());
+    for rows in calls.chunk_by(|a, b| is_exchange(a) && is_exchange(b) && a.window.start == b.window.start) {
+        let (send, receive) = (rows[0], rows[rows.len() - 1]);
+        for (half, kind) in [(send, TransferKind::Send), (receive, TransferKind::Receive)] {
+            if let Action::Exchange(true) = half.action {
+                split.push(Call { window: receive.window, action: Action::Post(kind), ..half });
+            }
+        }
+        split.extend((!is_exchange(&send)).then_some(send));
+    }
+    split
+}
+
 fn replay(mut calls: Vec<Call>, created: Vec<Created>, rank: u32, annex: &mut Annex) {
-    calls.sort_by_key(|call| call.window.start);
+    calls.sort_by_key(|call| (call.window.start, call.window.end));
+    let calls = with_exchanges_split(&calls);
     // A recording that began late has no communicators. If it uses one alone, that is taken for the world.
     let mut used = calls.iter().filter_map(|call| call.communicator);
     let uses_world = created.is_empty() && used.next().is_none_or(|first| used.all(|other| other == first));
@@ -133,6 +153,7 @@ fn replay(mut calls: Vec<Call>, created: Vec<Created>, rank: u32, annex: &mut An
             Action::Post(kind) => Some(Transfer { completed: request.is_none().then_some(window), ..transfer(kind) }),
             Action::Prepare(kind) => prepared.insert(request, transfer(kind)).and(None),
             Action::Start => prepared.get(&request).map(|&prepared| Transfer { posted_ns: window.start, ..prepared }),
+            Action::Exchange(_) => None,
             Action::Complete => {
                 // Sends that are done at once can all have one handle.
                 for at in request.and_then(|request| open.remove(&request)).into_iter().flatten() {
