@@ -90,8 +90,21 @@ fn ideal(smallest: u32, size: u32, is_weak: bool) -> f64 {
 impl Study {
     /// Of several runs of one size, the median time counts.
     pub fn of(runs: &[Analysis], baselines: &[Analysis], is_weak: bool) -> Result<Study, NotAStudy> {
+        Study::with_usual_times(runs, baselines, &[], is_weak)
+    }
+
+    /// Where each baseline stands for several: `usual_ns` has the median time of those, for each number of ranks.
+    pub fn with_usual_times(
+        runs: &[Analysis],
+        baselines: &[Analysis],
+        usual_ns: &[(u32, f64)],
+        is_weak: bool,
+    ) -> Result<Study, NotAStudy> {
         let has_steps = sizes::have_one_step(runs) && sizes::have_one_step(baselines);
-        let (now, before) = (sizes::by_size(runs, has_steps)?, sizes::by_size(baselines, has_steps)?);
+        let (now, mut before) = (sizes::by_size(runs, has_steps)?, sizes::by_size(baselines, has_steps)?);
+        for old in before.iter_mut().filter(|_| has_steps) {
+            old.ns = usual_ns.iter().find(|usual| usual.0 == old.run.summary.run.rank_count).map_or(old.ns, |it| it.1);
+        }
         let (Some(smallest), [_, .., largest]) = (now.first(), &now[..]) else {
             return Err(NotAStudy::OneSize(now.first().map_or(0, |only| only.size), now.iter().any(AtSize::has_gpus)));
         };

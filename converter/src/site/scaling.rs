@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use warplens_analysis::Verdict;
 use warplens_analysis::scaling::{describe_times, is_weak};
 use warplens_analysis::site::{Entry, Series, is_same_commit};
 
@@ -17,11 +16,7 @@ impl Site<'_> {
                 == (&labels.case, labels.pr, Series::size_in(&own).0)
                 && is_same_commit(&entry.commit, &labels.commit)
         };
-        let times = |entry: &Entry| {
-            let (ranks, step) = (Series::size_in(&entry.hardware).1, entry.step?);
-            let change = step.change.filter(|_| entry.verdict != Some(Verdict::Incomparable));
-            Some((ranks, (ranks, step.ns.into(), change.map(|change| (step.ns / (1.0 + change)).into()))))
-        };
+        let times = |entry: &Entry| entry.times().map(|times| (times.0, times));
         let latest: BTreeMap<_, _> = self.index.runs.recent.iter().filter(is_sibling).filter_map(times).collect();
         describe_times(latest.into_values().collect(), is_weak(&labels.case))
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use warplens_analysis::page::Pieces;
 use warplens_analysis::scaling::{Study, efficiency, is_weak};
-use warplens_analysis::site::{Entry, History, Lineage, Point, STEP_TRACK, Series, Subject, Track, TrackId};
+use warplens_analysis::site::{Entry, Figures, History, Lineage, Point, Series, Subject, Track, TrackId};
 use warplens_analysis::{Analysis, Basis, Verdict};
 
 use super::fetch;
@@ -44,7 +44,10 @@ async fn read(entries: Vec<Entry>) -> Result<Result<Arc<Study>, String>, String>
             baselines.push(analysis(pieces).await?);
         }
     }
-    Ok(Study::of(&runs, &baselines, is_weak(&entries[0].case)).map(Arc::new).map_err(|why| why.to_string()))
+    let usual: Vec<_> = entries.iter().filter_map(|entry| entry.times().and_then(|it| Some((it.0, it.2?)))).collect();
+    Ok(Study::with_usual_times(&runs, &baselines, &usual, is_weak(&entries[0].case))
+        .map(Arc::new)
+        .map_err(|why| why.to_string()))
 }
 
 async fn analysis(pieces: &Pieces) -> Result<Analysis, String> {
@@ -91,5 +94,5 @@ impl Smallest {
 }
 
 fn step_ns(point: &Point) -> Option<f64> {
-    point.ns.get(&STEP_TRACK).map(|&ns| ns.into())
+    point.ns.get(&Figures::mean_step_track()).map(|&ns| ns.into())
 }

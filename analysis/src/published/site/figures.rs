@@ -40,6 +40,11 @@ impl Figures {
         figures
     }
 
+    /// The track of the time per step as a verdict takes it. [`STEP_TRACK`] is the median.
+    pub fn mean_step_track() -> TrackId {
+        stable_hash("whole step") as TrackId
+    }
+
     fn add(&mut self, subject: Subject, track: Track, value: f64, row: Option<RowRef>) {
         let per = if track.basis == Basis::Step { "step" } else { "run" };
         let key = match &subject {

@@ -85,6 +85,13 @@ impl Entry {
         self.pr.is_none().then(|| self.series_on(&self.branch))
     }
 
+    /// Its ranks, its time per step, and that of its baselines if they ran on as many.
+    pub fn times(&self) -> Option<(u32, f64, Option<f64>)> {
+        let change = self.step?.change.filter(|_| self.verdict != Some(Verdict::Incomparable));
+        let ns = f64::from(self.step?.ns);
+        Some((Series::size_in(&self.hardware).1, ns, change.map(|change| ns / (1.0 + f64::from(change)))))
+    }
+
     /// The history of the same case and hardware on `branch`.
     pub fn series_on(&self, branch: &str) -> Series {
         Series { case: self.case.clone(), hardware: self.hardware.clone(), branch: branch.to_owned() }

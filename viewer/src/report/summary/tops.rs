@@ -45,9 +45,9 @@ fn list(headline: &Summary, table: Table, title: &'static str) -> AnyView {
     let time_ns = |row: &Row| row.per_step.map_or(row.total_ns as f64, |step| step.ns);
     let longest_ns = rows.iter().map(time_ns).fold(0.0, f64::max);
     let item = |(row, title): (&Row, String)| {
-        let color = color::of(&row.name);
+        let (color, target) = (color::of(&row.name), Target::Row(RowRef { table, id: row.id() }));
         let name = view! { {swatch(color)} <span class="clip" title=names::clip(&row.name, 400)>{crate::ui::name(&title)}</span> };
-        let name = Target::Row(RowRef { table, id: row.id() }).link("plain", name);
+        let name = view! { <a class="plain" href=target.href() aria-label=title>{name}</a> }.into_any();
         let share = row.per_step.zip(headline.steps.as_ref()).map(|(own, steps)| own.ns / steps.mean_ns.max(1.0));
         line(name, &[(time_ns(row) / longest_ns, color)], time_ns(row), share)
     };
