@@ -88,7 +88,10 @@ fn analyse_parts(
     let measures = measure::measure(&parts, measures, &whole, found.as_ref().zip(steady.as_ref()));
     let divisor = windows.iter().map(Vec::len).sum::<usize>().max(1) as f64;
     let breakdown = activity::breakdown(&ranks);
-    let flow = flow::follow((&outlines, annexes), &lanes, stretch, (breakdown, &windows));
+    // Without the GPU work that the host waited for, a path could only blame the host.
+    let lacks_kernels = outlines.iter().all(|outline| outline.gpus.is_empty())
+        && whole.rows(Table::Api).iter().any(|call| names::waits_for_gpu(&call.name));
+    let flow = flow::follow((&outlines, annexes), &lanes, stretch.filter(|_| !lacks_kernels), (breakdown, &windows));
     let gpu = tuning::common_gpu(annexes);
     let evidence = breakdown.map(|breakdown| Evidence {
         outlines: &outlines,

@@ -43,7 +43,10 @@ pub fn is_spelled(pattern: &str, name: &str) -> bool {
 /// What follows `pattern` at the start of `name`.
 fn strip<'a>(pattern: &str, name: &'a [u8], same: impl Fn(&u8, &u8) -> bool) -> Option<&'a [u8]> {
     pattern.bytes().try_fold(name, |rest, wanted| match rest.first()? {
-        b'0'..=b'9' if wanted == b'N' => Some(&rest[rest.iter().take_while(|byte| byte.is_ascii_digit()).count()..]),
+        b'0'..=b'9' if wanted == b'N' => {
+            let is_part = if rest.starts_with(b"0x") { u8::is_ascii_alphanumeric } else { u8::is_ascii_digit };
+            Some(&rest[rest.iter().take_while(|byte| is_part(byte)).count()..])
+        }
         first => same(first, &wanted).then(|| &rest[1..]),
     })
 }

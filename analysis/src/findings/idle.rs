@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use warplens_profile::{CopyDirection, Detail, DeviceId, LabelId, Owner, TrackKind, Window};
+use warplens_profile::{CopyDirection, Detail, DeviceId, LabelId, Owner, Track, TrackKind, Window};
 
 use super::{Evidence, HostTime, Observation, Observed};
 use crate::index::{NameId, Outline, PartIndex, Parts};
@@ -16,6 +16,7 @@ const LAUNCH_GAP_NS: u64 = 100_000;
 const SHORT_WORK_NS: u64 = 50_000;
 /// Some idle time is in every run, so it takes more than other findings to be worth a look.
 const MIN_IDLE_SHARE: f64 = 0.05;
+const MAX_OTHER_THREADS: usize = 3;
 
 #[derive(Clone, Copy, Default)]
 struct Gaps {
@@ -87,7 +88,7 @@ pub(super) fn findings(evidence: &Evidence<'_>) -> Vec<Observation> {
     reasons.sort_by_key(|(_, gaps)| std::cmp::Reverse(gaps.total_ns));
     let (launching, elsewhere): (Vec<_>, Vec<_>) =
         reasons.into_iter().partition(|(reason, _)| matches!(reason, Reason::Launching { .. }));
-    let found = [launch_bound(evidence, &launching), idle(evidence, &elsewhere, evidence.idle.has_shared_gpus)];
+    let found = [launch_bound(evidence, &launching), idle(evidence, &elsewhere, together(&launching))];
     found.into_iter().flatten().filter(|finding| finding.share >= MIN_IDLE_SHARE).collect()
 }
 
@@ -102,7 +103,7 @@ fn launch_bound(evidence: &Evidence<'_>, reasons: &[(Reason<String>, Gaps)]) -> 
     Some(evidence.observation(what, all.total_ns, top.longest.map(|(_, place)| place), None))
 }
 
-fn idle(evidence: &Evidence<'_>, reasons: &[(Reason<String>, Gaps)], is_shared: bool) -> Option<Observation> {
+fn idle(evidence: &Evidence<'_>, reasons: &[(Reason<String>, Gaps)], launching: Gaps) -> Option<Observation> {
     let (top, all) = (reasons.first()?.1, together(reasons));
     let explain = |(reason, gaps): &(Reason<String>, Gaps)| {
         let Reason::Elsewhere { range, call } = reason else { return None };
@@ -114,10 +115,12 @@ fn idle(evidence: &Evidence<'_>, reasons: &[(Reason<String>, Gaps)], is_shared: 
         .iter()
         .enumerate()
         .take_while(|&(at, (_, gaps))| at == 0 || (at < 3 && gaps.total_ns >= all.total_ns / 10));
+    let has = |table| !evidence.tables.rows(table).is_empty();
     let what = Observed::GpuIdle {
         ns: evidence.each(all.total_ns),
-        is_shared,
-        has_calls: !evidence.tables.rows(Table::Api).is_empty(),
+        is_shared: evidence.idle.has_shared_gpus,
+        launching_ns: Some(evidence.each(launching.total_ns)).filter(|_| launching.total_ns > all.total_ns / 20),
+        has_calls: has(Table::Api) && (evidence.ranks.len() < 2 || has(Table::Mpi)),
         host: large.filter_map(|(_, reason)| explain(reason)).collect(),
     };
     Some(evidence.observation(what, all.total_ns, top.longest.map(|(_, place)| place), None))
@@ -187,16 +190,22 @@ fn gaps_of_part(
     IdleTime { reasons: reasons.into_iter().map(spell).collect(), has_shared_gpus: false }
 }
 
-/// Looks up what the main launching thread was doing.
+/// Looks up what the main launching thread was doing or, where that was in no call, another one.
 struct Host<'a> {
     index: &'a PartIndex<'a>,
     thread: Option<Owner>,
     seekers: [Seeker; 3],
+    /// The calls of the other threads that launch work, such as PyTorch's for the backward pass.
+    others: Vec<(&'a Track, Seeker)>,
 }
 
 impl<'a> Host<'a> {
     fn new(index: &'a PartIndex<'a>) -> Self {
-        Self { index, thread: index.main_thread(), seekers: Default::default() }
+        let thread = index.main_thread();
+        let launchers = index.ops_by_launcher().filter(|&(owner, _)| Some(owner) != thread);
+        let busiest = launchers.k_largest_by_key(MAX_OTHER_THREADS, |(_, ops)| ops.len());
+        let others = busiest.filter_map(|(owner, _)| Some((index.track(owner, TrackKind::Api)?, Seeker::default())));
+        Self { index, thread, seekers: Default::default(), others: others.collect() }
     }
 
     /// Gives `visit` each thing that the thread did in a gap, with its share of the gap.
@@ -207,21 +216,21 @@ impl<'a> Host<'a> {
         if is_launching {
             return visit(Reason::Launching { range: range_at(gap.start.midpoint(gap.end)).0 }, 1.0);
         }
-        // The call that is under way, and until when that holds.
-        let call_at = |time: i64, kind, seeker: &mut Seeker| {
-            let Some(track) = self.thread.and_then(|thread| index.track(thread, kind)) else { return (None, i64::MAX) };
-            let spans = &track.spans;
-            let begun = seeker.partition_point(&spans.starts, |&start| start <= time);
-            // A runtime call may hold a few driver calls that are already over.
-            let open = (begun.saturating_sub(8)..begun).find(|&at| spans.ends[at] > time);
-            open.map_or((None, spans.starts.get(begun).map_or(i64::MAX, |&next| next)), |at| {
-                (Some(spans.labels[at]), spans.ends[at])
-            })
-        };
+        let [api_calls, os_calls] = [TrackKind::Api, TrackKind::Os].map(|kind| index.track(self.thread?, kind));
         let mut time = gap.start;
         while time < gap.end {
-            let (range, api, os) =
-                (range_at(time), call_at(time, TrackKind::Api, in_api), call_at(time, TrackKind::Os, in_os));
+            let (range, mut api, os) =
+                (range_at(time), call_at(api_calls, time, in_api), call_at(os_calls, time, in_os));
+            for (calls, seeker) in &mut self.others {
+                if api.0.is_none() {
+                    let (call, until) = call_at(Some(calls), time, seeker);
+                    // A thread that only waits for the GPU does not hold it up.
+                    api = (
+                        call.filter(|&call| !names::waits_for_gpu(index.part.dictionary.name(call))),
+                        until.min(api.1),
+                    );
+                }
+            }
             let piece = Window::new(time, gap.end.min(range.1).min(api.1).min(os.1));
             visit(
                 Reason::Elsewhere { range: range.0, call: api.0.or(os.0) },
@@ -230,6 +239,17 @@ impl<'a> Host<'a> {
             time = piece.end;
         }
     }
+}
+
+/// The call that is under way, and until when that holds.
+fn call_at(calls: Option<&Track>, time: i64, seeker: &mut Seeker) -> (Option<LabelId>, i64) {
+    let Some(Track { spans, .. }) = calls else { return (None, i64::MAX) };
+    let begun = seeker.partition_point(&spans.starts, |&start| start <= time);
+    // A runtime call may hold a few driver calls that are already over.
+    let open = (begun.saturating_sub(8)..begun).find(|&at| spans.ends[at] > time);
+    open.map_or((None, spans.starts.get(begun).map_or(i64::MAX, |&next| next)), |at| {
+        (Some(spans.labels[at]), spans.ends[at])
+    })
 }
 
 impl Gaps {

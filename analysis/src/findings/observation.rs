@@ -27,6 +27,8 @@ pub(crate) enum Observed {
     GpuIdle {
         ns: f64,
         is_shared: bool,
+        /// The short gaps between launches, which `ns` leaves out.
+        launching_ns: Option<f64>,
         has_calls: bool,
         host: Vec<HostTime>,
     },

@@ -36,7 +36,7 @@ pub struct Exchange {
 
 impl Exchange {
     pub(super) fn of(lanes: &[Lanes], waits: &Waits, stretch: Stretch, breakdown: Breakdown) -> Option<Exchange> {
-        let (mut sums, mut idle_ns) = (Exchange::default(), 0.0);
+        let mut sums = Exchange::default();
         let users = users_of_gpus(lanes);
         for (part, own) in lanes.iter().enumerate().filter(|_| stretch.steps > 0) {
             let calls = own
@@ -66,7 +66,7 @@ impl Exchange {
                     lanes[other].work.iter().filter(move |it| lanes[other].gpus[it.device as usize] == gpu)
                 });
                 let excused = calls.clone().map(|call| call.window).chain(turns.map(|turn| turn.window));
-                idle_ns += sums.add_staging(work, &Coverage::new(excused.sorted_by_key(|it| it.start)), stretch.steps);
+                sums.add_staging(work, &Coverage::new(excused.sorted_by_key(|it| it.start)), stretch.steps);
             }
         }
         let ranks = lanes.iter().filter(|own| own.rank.is_some()).count() as f64;
@@ -75,14 +75,14 @@ impl Exchange {
             packing_ns: each(sums.packing_ns),
             staging_copies_ns: each(sums.staging_copies_ns),
             staging_idle_ns: each(sums.staging_idle_ns),
-            share_of_idle: sums.staging_idle_ns / f64::max(idle_ns, 1.0),
+            share_of_idle: (each(sums.staging_idle_ns) / breakdown.idle_ns.max(1.0)).min(1.0),
             transfer_ns: sums.transfer_ns.map(each),
             waiting_ns: sums.waiting_ns.filter(|_| waits.are_known).map(each),
         })
     }
 
-    /// A halo is a buffer whose size is copied both ways in every step. Returns the GPU's total idle time.
-    fn add_staging(&mut self, mut work: Vec<&Work>, excused: &Coverage, steps: u32) -> f64 {
+    /// A halo is a buffer whose size is copied both ways in every step.
+    fn add_staging(&mut self, mut work: Vec<&Work>, excused: &Coverage, steps: u32) {
         work.sort_by_key(|work| work.window.start);
         let mut copies: FxHashMap<u64, [u32; 2]> = FxHashMap::default();
         for work in &work {
@@ -100,7 +100,7 @@ impl Exchange {
             .iter()
             .filter_map(|work| if let What::Kernel { threads } = work.what { Some(threads) } else { None })
             .max();
-        let (mut reached, mut idle_ns) = (work.first().map_or(0, |first| first.window.end), 0.0);
+        let mut reached = work.first().map_or(0, |first| first.window.end);
         for (before, after) in work.iter().tuple_windows() {
             let gap = Window::new(reached, after.window.start);
             let gap_ns = gap.duration_ns().saturating_sub(excused.within(gap)) as f64;
@@ -110,7 +110,7 @@ impl Exchange {
             let exposed = Window::new(reached.max(after.window.start), after.window.end);
             self.staging_idle_ns += gap_ns.min(explained_ns);
             self.staging_copies_ns += halo_bytes(after).map_or(0.0, |_| exposed.duration_ns() as f64);
-            (reached, idle_ns) = (reached.max(after.window.end), idle_ns + gap_ns);
+            reached = reached.max(after.window.end);
             // A kernel that packs has about a thread for each number in the halo. One that computes has far more.
             if let (What::Kernel { threads }, What::ToHost { .. }, kernel, copy)
             | (What::FromHost { .. }, What::Kernel { threads }, copy, kernel) =
@@ -120,6 +120,5 @@ impl Exchange {
                 self.packing_ns += kernel.window.duration_ns() as f64;
             }
         }
-        idle_ns
     }
 }

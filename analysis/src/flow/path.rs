@@ -31,6 +31,8 @@ pub struct CriticalPath {
     pub is_inferred: bool,
     /// The trace has GPU work, but not the calls that launched it or waited for it.
     pub lacks_calls: bool,
+    /// It is of several ranks, whose MPI calls were not recorded.
+    pub lacks_mpi: bool,
     /// The program polls or uses one-sided MPI, whose waits a trace does not show.
     pub has_hidden_waits: bool,
 }
@@ -155,6 +157,11 @@ impl CriticalPath {
             legs: legs.take(MAX_LEGS).collect(),
             is_inferred: walk.guesses > 0,
             lacks_calls: lanes.iter().any(|own| !own.work.is_empty() && !own.has_calls),
+            lacks_mpi: ranks > 1
+                && !lanes
+                    .iter()
+                    .flat_map(|own| &own.activities)
+                    .any(|it| it.0 == PathKind::Mpi || names::is_communication(&it.1)),
             has_hidden_waits: lanes
                 .iter()
                 .flat_map(|own| &own.activities)

@@ -7,6 +7,7 @@ use warplens_profile::stable_hash;
 
 /// Stands for a number in a [`Numbered::template`].
 const HOLE: char = '\0';
+const ADDRESS_DIGITS: usize = 10;
 
 /// A name, taken apart at its numbers.
 pub(crate) struct Numbered {
@@ -88,7 +89,7 @@ pub(crate) fn fold(name: &str, evidence: &[Evidence]) -> String {
 fn replace_numbers(name: &str, stand_in: char, mut replaces: impl FnMut(&str) -> bool) -> String {
     let mut text = String::with_capacity(name.len());
     for run in runs(name) {
-        if !is_number(run) || !replaces(&text) {
+        if !is_number(run) || !(replaces(&text) || run.starts_with("0x")) {
             text.push_str(run);
             continue;
         }
@@ -102,10 +103,14 @@ fn replace_numbers(name: &str, stand_in: char, mut replaces: impl FnMut(&str) ->
     text
 }
 
-/// Cuts `name` wherever digits begin or end.
+/// Cuts `name` wherever digits begin or end. An address is one number, and differs from run to run.
 fn runs(mut name: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let length = name.find(|c: char| c.is_ascii_digit() != is_number(name)).unwrap_or(name.len());
+        let digits = name.strip_prefix("0x").map_or(0, |rest| rest.bytes().take_while(u8::is_ascii_hexdigit).count());
+        let length = match digits {
+            ADDRESS_DIGITS.. => 2 + digits,
+            _ => name.find(|c: char| c.is_ascii_digit() != is_number(name)).unwrap_or(name.len()),
+        };
         let run;
         (run, name) = name.split_at(length);
         (length > 0).then_some(run)
@@ -114,4 +119,9 @@ fn runs(mut name: &str) -> impl Iterator<Item = &str> {
 
 fn is_number(run: &str) -> bool {
     run.starts_with(|c: char| c.is_ascii_digit())
+}
+
+#[test]
+fn an_address_is_never_part_of_a_name() {
+    assert_eq!(fold("run of <Engine at 0x7bd70f27fa90>, mask 0xff", &[]), "run of <Engine at N>, mask 0xff");
 }

@@ -46,7 +46,9 @@ impl Extra {
             Extra::Counters => {
                 "record with ncu --set detailed or rocprof-compute profile, and give the result with --counters"
             }
-            Extra::CriticalPath => "it needs a timeline and, for a long run, a step: name one with --step",
+            Extra::CriticalPath => {
+                "it needs a timeline with any GPU work and, for a long run, a step: name one with --step"
+            }
             Extra::Messages => {
                 "it needs sends and receives: record several ranks with nsys --trace=mpi, of 2023 or later"
             }

@@ -87,7 +87,8 @@ impl StepSums {
     }
 
     fn busiest(&self, rank_count: usize) -> Option<RankShare> {
-        let top = self.ranks.iter().max_by(|a, b| a.ns.total_cmp(&b.ns)).filter(|_| rank_count > 1)?;
+        let top =
+            self.ranks.iter().max_by(|a, b| a.ns.total_cmp(&b.ns)).filter(|top| rank_count > 1 && top.ns > 0.0)?;
         let mut times: Vec<f64> = self.ranks.iter().map(|rank| rank.ns).collect();
         times.resize(rank_count, 0.0);
         times.sort_unstable_by(f64::total_cmp);

@@ -78,7 +78,10 @@ impl Cause {
                 format!("The largest part is {title}, {}.", duration_change(*added_ns))
             }
             Why::Replaces { growth } => {
-                format!("Work moved between kernels, and their net change is {}.", percent_change(*growth))
+                format!(
+                    "Kernels were replaced, fused or split, and together they changed by {}.",
+                    percent_change(*growth)
+                )
             }
             Why::Overlaps => "It overlaps other work differently, which explains the change.".to_owned(),
             Why::OnRank { rank, ns, others_ns } => {
@@ -99,7 +102,7 @@ impl Cause {
                 "Its number of calls varies by chance, so the baseline is scaled to as many.".to_owned()
             }
             Why::Typical => "These are medians over the steps, because pauses blur the mean.".to_owned(),
-            Why::Rest { change } => format!("The rest of the time is {}.", percent_change(*change)),
+            Why::Rest { change } => format!("The rest of the time changed by {}.", percent_change(*change)),
             Why::MostlyIn { function } => format!("The change is mostly in {function}."),
             Why::Sampled { error_ns } => format!("From CPU samples, with a counting error of {}.", duration(*error_ns)),
             Why::Worded(text) => text.clone(),
@@ -128,7 +131,7 @@ impl Quantity {
             Quantity::SpillBytes => ("Traffic to local memory, where registers spill,", bytes, " per launch"),
             Quantity::Calls => ("Calls", rate, per),
             Quantity::Size => ("The size", bytes, " per call"),
-            Quantity::WaitForKernels => ("Its wait for earlier kernels", duration, per),
+            Quantity::WaitForKernels => ("Its wait for earlier GPU work", duration, per),
             Quantity::InMpi => ("Its time in MPI", duration, per),
             Quantity::LaunchedWork => ("The GPU work that it launches", duration, per),
             Quantity::Idle => ("GPU idle time", duration, per),

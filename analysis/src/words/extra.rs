@@ -118,7 +118,16 @@ impl CriticalPath {
         let gaps_ns: f64 = self.rows.iter().filter(|row| row.kind == PathKind::Gap).map(|row| row.ns).sum();
         let gain_ns = Some(gpu * self.total_ns - gaps_ns).filter(|&ns| ns >= 1.0);
         let gain = gain_ns.map(|ns| format!(" Faster kernels and copies could save at most {}{per}.", duration(ns)));
-        format!("{setter} sets the pace: the critical path is {}.{}", list(parts.collect()), gain.unwrap_or_default())
+        let doubt = if self.lacks_mpi {
+            " No MPI call was recorded, so any wait for another rank counts as the host's."
+        } else {
+            ""
+        };
+        format!(
+            "{setter} sets the pace: the critical path is {}.{}{doubt}",
+            list(parts.collect()),
+            gain.unwrap_or_default()
+        )
     }
 
     fn notes(&self) -> Vec<String> {
@@ -171,7 +180,7 @@ impl Exchange {
 
     /// Without MPI calls, the copies need not be of halos, and the time between them may be any host work.
     pub fn title(&self) -> &'static str {
-        if self.transfer_ns.is_some() { "The halo exchange" } else { "Round trips through the host" }
+        if self.transfer_ns.is_some() { "Halos and other messages" } else { "Round trips through the host" }
     }
 }
 

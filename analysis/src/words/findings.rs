@@ -69,25 +69,26 @@ impl fmt::Display for Observation {
             false => format!("{} over all streams, or {} without overlap", time(ns), duration(*exposed_ns)),
         };
         f.write_str(&match &self.what {
-            Observed::GpuIdle { ns, is_shared, has_calls, host } => {
+            Observed::GpuIdle { ns, is_shared, launching_ns, has_calls, host } => {
                 let elsewhere = if *has_calls { "its own code" } else { "code or calls that were not traced" };
                 let spent = |HostTime { ns, call, range }: &HostTime| {
                     format!("{} in {}{}", duration(*ns), call.as_deref().unwrap_or(elsewhere), after(" inside ", range))
                 };
                 let others = if *is_shared { ", not counting other ranks' use of it" } else { "" };
                 let host = list(host.iter().map(spent).collect());
-                format!("The GPU is idle for {}{others}, of which the host spends {host}.", time(ns))
+                let more = launching_ns.map(|ns| format!(" Short gaps between launches add {}.", duration(ns)));
+                format!("The GPU is idle for {}{others}, of which the host spends {host}.{}", time(ns), more.unwrap_or_default())
             }
             Observed::LaunchBound { ns, gaps, shorter_than_ns, range } => format!(
-                "Launches limit the GPU: it idles {} in {} after kernels and copies shorter than {}{}, which fusing them \
-                 or a graph would save.",
+                "Launches limit the GPU: it idles {} in {} after kernels and copies shorter than {}{}. Fusing them, or \
+                 a graph, would save that.",
                 time(ns),
                 rate_of(*gaps, "gap"),
                 duration(*shorter_than_ns),
-                after(", most in ", range),
+                after(", mostly inside ", range),
             ),
             Observed::WaitingRange { range, ns, blocked_share, launched_ns } => format!(
-                "{range} mostly waits for earlier kernels: it is blocked on them for {} of its {}, and {}.",
+                "{range} mostly waits for earlier GPU work: it is blocked on it for {} of its {}, and {}.",
                 percent(*blocked_share),
                 time(ns),
                 launched_ns.map_or("it launches nothing itself".to_owned(), |ns| format!("its own GPU work takes {}", time(&ns))),

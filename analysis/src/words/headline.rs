@@ -2,7 +2,7 @@ use super::list;
 use crate::compare::{Reason, Why};
 use crate::names::clip;
 use crate::units::{duration, percent, percent_change, plural};
-use crate::{Cause, Change, Gate, JudgedMetric, JudgedRow, Judgement, Per, RowKind, RowVerdict, Verdict};
+use crate::{Cause, Caveat, Change, Gate, JudgedMetric, JudgedRow, Judgement, Per, RowKind, RowVerdict, Verdict};
 
 /// How many rows a headline names for each direction.
 const NAMED_ROWS: usize = 3;
@@ -27,7 +27,8 @@ impl Judgement {
 
     /// Sentences on the method, and on the limits of this comparison.
     pub fn notes(&self) -> Vec<String> {
-        self.caveats.iter().map(ToString::to_string).collect()
+        let applies = |caveat: &&Caveat| **caveat != Caveat::OneBaseline || self.verdict != Verdict::Incomparable;
+        self.caveats.iter().filter(applies).map(ToString::to_string).collect()
     }
 
     pub fn sentences(&self, causes: &[Cause]) -> Vec<String> {
@@ -146,7 +147,7 @@ fn mention(row: &JudgedRow) -> String {
         RowVerdict::Removed => "gone".to_owned(),
         _ => signed(row.change),
     };
-    format!("{} ({how}{})", row.title, mostly_in(row))
+    format!("{} ({how}{})", clip(&row.title, 60), mostly_in(row))
 }
 
 fn mostly_in(row: &JudgedRow) -> String {

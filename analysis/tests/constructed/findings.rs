@@ -41,7 +41,7 @@ fn a_blocking_copy_is_a_copy_in_every_step_and_a_wait() {
     });
     let kinds: Vec<&str> = summary.findings.iter().map(|finding| finding.kind.name()).collect();
     assert_eq!(kinds, ["waiting-range", "copies-every-step", "pageable-copies"]);
-    assert!(sentences(&summary)[0].starts_with("pack mostly waits for earlier kernels"));
+    assert!(sentences(&summary)[0].starts_with("pack mostly waits for earlier GPU work"));
 }
 
 #[test]
@@ -99,4 +99,22 @@ fn ranks_that_all_wait_in_mpi_are_not_healthy() {
     let [found] = &analysis.facts.observations[..] else { panic!("{:?}", analysis.facts.observations) };
     assert_eq!(found.kind(), "communication");
     assert!(found.to_string().starts_with("72% of the time is in MPI"), "{found}");
+}
+
+#[test]
+fn an_idle_gap_names_the_slow_call_of_another_launching_thread() {
+    let summary = steps(10, |program, _| {
+        program.kernel("forward", 100 * US);
+        program.thread = 2;
+        program.call("hipModuleLoad", 5000 * US);
+        program.kernel("gradient", 100 * US);
+        program.thread = 1;
+    });
+    assert!(sentences(&summary)[0].contains("4.90 ms in hipModuleLoad"), "{:?}", sentences(&summary));
+}
+
+#[test]
+fn a_host_that_waits_for_unrecorded_kernels_is_not_said_to_set_the_pace() {
+    let analysis = crate::program::stepped(10, |program, _| program.lost_kernel());
+    assert_eq!(analysis.facts.flow.path, None);
 }

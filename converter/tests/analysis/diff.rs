@@ -77,7 +77,7 @@ fn a_stray_copy_is_named_and_the_wait_that_it_moved_is_no_gain() {
             json!(["3 new copies per step, 16.8 MB each, in COMPUTE-RHS."])
         );
         let packing = row(&rows, "RHS-COMM-PACKBUF");
-        assert!(packing["causes"][0].as_str().unwrap().starts_with("Its wait for earlier kernels fell"));
+        assert!(packing["causes"][0].as_str().unwrap().starts_with("Its wait for earlier GPU work fell"));
         assert_eq!((&packing["matters"], &packing["highlight"]), (&json!(false), &json!(false)));
     }
 }

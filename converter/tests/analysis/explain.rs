@@ -23,7 +23,7 @@ fn the_solver_has_its_step_its_costliest_routine_and_a_range_that_waits() {
         [&json!("TIMESTEP"), &json!(40), &json!(1)]
     );
     assert_eq!(euler["tables"]["routines"][0]["name"], "m_weno_s_weno");
-    assert!(has_finding(&euler, "RHS-COMM-PACKBUF mostly waits for earlier kernels"));
+    assert!(has_finding(&euler, "RHS-COMM-PACKBUF mostly waits for earlier GPU work"));
 }
 
 #[test]

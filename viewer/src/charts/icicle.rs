@@ -64,7 +64,7 @@ pub fn icicles(nodes: Memo<Vec<IcicleNode>>, link: fn(RowRef) -> AnyView) -> Any
                     on:pointerenter=move |_| pointed.set(Some(node))
                     on:focus=move |_| pointed.set(Some(node))
                 >
-                    <span class="bar-text">{crate::ui::name(&nodes[node].title)} " " <small>{text.to_owned()}</small></span>
+                    <span class="bar-text">{crate::ui::name(&nodes[node].title, nodes.iter().map(|other| other.title.as_str()))} " " <small>{text.to_owned()}</small></span>
                 </button>
             }
         };

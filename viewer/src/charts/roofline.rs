@@ -1,7 +1,7 @@
 //! Kernels' FLOPs per second against their FLOPs per byte, under the most that the GPU can do.
 
 use leptos::prelude::*;
-use warplens_analysis::{RowRef, names, units};
+use warplens_analysis::{RowRef, units};
 use warplens_profile::Peaks;
 
 use crate::route::Route;
@@ -10,6 +10,7 @@ use crate::ui::{move_focus, percent, swatch};
 
 /// Only the largest kernels are named, and only where no other name is.
 const MAX_NAMED: usize = 5;
+const MAX_NAME_BYTES: usize = 32;
 const NAMED_FROM_SHARE: f64 = 0.03;
 /// An axis spans at most so many powers of ten. A kernel below that lies on its edge.
 const MAX_DECADES: f64 = 7.0;
@@ -91,8 +92,9 @@ pub fn roofline(dots: Vec<Dot>, peaks: Peaks) -> AnyView {
     let dot = |(index, dot): (usize, &Dot)| {
         let ((x, y), id, link) = (shown(dot.at), dot.id, dot.link);
         let has_room = named.iter().all(|&other| (shown(other).1 - y).abs() > 0.06);
-        let name =
-            (named.len() < MAX_NAMED && dot.share >= NAMED_FROM_SHARE && has_room).then(|| names::clip(&dot.title, 28));
+        // A long name would be cut to what many kernels share.
+        let fits = dot.title.len() <= MAX_NAME_BYTES && named.len() < MAX_NAMED && has_room;
+        let name = (fits && dot.share >= NAMED_FROM_SHARE).then(|| dot.title.clone());
         named.extend(name.as_ref().map(|_| dot.at));
         let (intensity, rate) = (units::quantity(dot.at.0, "FLOP per byte"), units::flops(dot.at.1));
         let label = StoredValue::new(format!(
@@ -112,6 +114,7 @@ pub fn roofline(dots: Vec<Dot>, peaks: Peaks) -> AnyView {
                 href=move || link.get()
                 style=style
                 class:named-left={x > 0.55}
+                class:named-far-right={x > 0.8}
                 aria-label=label.get_value()
                 aria-current=move || (open.get() == Some(id)).then_some("true")
                 tabindex=if index == 0 { 0 } else { -1 }

@@ -35,13 +35,16 @@ fn name(timeline: Controller, first: Lane) -> impl IntoView {
     let lane = Memo::new(move |_| timeline.layout.read().lane_at(top.into()).unwrap_or(&first).clone());
     let is_unfolded = move || lane.read().heading.as_ref().is_some_and(|heading| heading.unfolded == Some(true));
     let heading = heading.map(|Heading { key, title, unfolded }| {
-        let title = view! { <span class="title" title=title.clone()>{title.clone()}</span> };
+        let label = title.clone();
+        let title =
+            view! { <span class="title" title=title.clone()>{crate::ui::name(&title, std::iter::empty())}</span> };
         if unfolded.is_none() {
             return title.into_any();
         }
         let toggle = move |_| timeline.set_unfolded(key.clone(), !is_unfolded());
         let expanded = move || aria(is_unfolded());
-        view! { <button aria-expanded=expanded on:click=toggle>{Icon::Chevron.view()}{title}</button> }.into_any()
+        view! { <button aria-expanded=expanded aria-label=label on:click=toggle>{Icon::Chevron.view()}{title}</button> }
+            .into_any()
     });
     let scale = move || {
         let Lane { part, content: Content::Counter(index), .. } = *lane.read() else { return None };

@@ -10,7 +10,7 @@ use crate::route::Route;
 use crate::search::Search;
 
 /// A longer name is searched for by its id.
-const MAX_QUOTED_BYTES: usize = 200;
+const MAX_QUOTED_BYTES: usize = 1_000;
 const KIND_NAMES: [(TrackKind, &str); 7] = [
     (TrackKind::Ranges, "range"),
     (TrackKind::Offload, "offload"),

@@ -6,6 +6,7 @@ pub mod grid;
 mod icon;
 mod keys;
 mod loading;
+mod name;
 mod top_bar;
 
 use leptos::prelude::*;
@@ -15,6 +16,7 @@ pub use focus::{keep_focus, move_focus};
 pub use icon::Icon;
 pub use keys::{KeysDialog, is_command};
 pub use loading::{Loading, Problem, load, problem_page, sentence, when_loaded};
+pub use name::name;
 pub use top_bar::TopBar;
 
 /// A fraction as a CSS length.
@@ -50,13 +52,6 @@ pub fn swatch(color: &'static str) -> AnyView {
 /// A word in a coloured pill. The verdicts' names are tones.
 pub fn badge(word: &str) -> AnyView {
     view! { <span class=format!("badge {word}")>{word.to_owned()}</span> }.into_any()
-}
-
-/// A name that gives way in its middle where room is short, since its end often tells it from others.
-pub fn name(title: &str) -> AnyView {
-    const KEPT_LETTERS: usize = 9;
-    let (head, tail) = title.split_at(title.char_indices().nth_back(KEPT_LETTERS - 1).map_or(0, |(at, _)| at));
-    view! { <span class="two-ends"><span>{head.to_owned()}</span><span>{tail.to_owned()}</span></span> }.into_any()
 }
 
 pub fn muted(text: impl Into<String>) -> AnyView {

@@ -84,7 +84,9 @@ fn listing(comparison: &Judgement, rows: &[JudgedRow]) -> Listing {
     let noise_ns = quiet.map(|row| row.change.baseline_ns.unwrap_or(0.0) * row.change.band * 2.0).fold(0.0, f64::max);
     let look = |field| match field {
         "name" => Look::Name,
-        "added_ns" => Look::Difference(largest_ns.max(noise_ns)),
+        "added_ns" => {
+            Look::Difference { full: largest_ns.max(noise_ns), is_judged: comparison.verdict != Verdict::Incomparable }
+        }
         "change" => Look::Change,
         "verdict" | "changed" => Look::Badge,
         "causes" => Look::Text,

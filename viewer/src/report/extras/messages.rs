@@ -14,7 +14,7 @@ use crate::ui::{Choice, card, facts, move_focus, muted, switch};
 
 /// With more ranks, a cell stands for a square of them, and opens to show those.
 const CELLS: u32 = 32;
-const NUMBERED: u32 = 16;
+const NUMBERED: u32 = 8;
 const WAITS: &str = "waits";
 
 /// The first sender and receiver on screen, and how many ranks each side has. It is the URL's `zoom`.
@@ -96,7 +96,7 @@ fn matrix(all: Arc<Facts>) -> AnyView {
         // Ranks rarely send to themselves, so the diagonal has room for their numbers.
         let numbered = (0..ranks).filter(|&at| ranks <= NUMBERED && top == left && !cells.contains_key(&(at, at)));
         let diagonal = numbered.map(|at| {
-            view! { <span class="rank" aria-hidden="true" style=format!("grid-area:{0}/{0}", at + 1)>{top + at}</span> }
+            view! { <span class="rank" aria-hidden="true" style=format!("grid-area:{0}/{0}", at + 1)>"rank " {top + at}</span> }
         });
         let darkest = if shows_waits { units::duration(most) } else { units::bytes(most) };
         let zoom_out = move || router.href(|route| route.remove("zoom"));

@@ -31,6 +31,9 @@ pub fn view(facts: Arc<Facts>) -> AnyView {
 
 pub fn exchange(exchange: Exchange) -> AnyView {
     let parts = exchange.parts();
+    if parts.len() < 2 {
+        return card(exchange.title(), (), view! { <p>{exchange.describe()}</p> });
+    }
     let total_ns: f64 = parts.iter().map(|part| part.1).sum();
     let coloured = || parts.iter().zip(EXCHANGE_COLORS);
     let segment = |(&(_, ns), color): (&(&str, f64), &str)| view! { <span style=format!("width:{};--color:{color}", percent(ns / total_ns))></span> };

@@ -44,14 +44,15 @@ fn list(headline: &Summary, table: Table, title: &'static str) -> AnyView {
     let rows = headline.main_tables().rows(table);
     let time_ns = |row: &Row| row.per_step.map_or(row.total_ns as f64, |step| step.ns);
     let longest_ns = rows.iter().map(time_ns).fold(0.0, f64::max);
+    let titles = headline.main_tables().titles(table);
     let item = |(row, title): (&Row, String)| {
         let (color, target) = (color::of(&row.name), Target::Row(RowRef { table, id: row.id() }));
-        let name = view! { {swatch(color)} <span class="clip" title=names::clip(&row.name, 400)>{crate::ui::name(&title)}</span> };
+        let name = view! { {swatch(color)} <span class="clip" title=names::clip(&row.name, 400)>{crate::ui::name(&title, titles.iter().take(SHOWN).map(String::as_str))}</span> };
         let name = view! { <a class="plain" href=target.href() aria-label=title>{name}</a> }.into_any();
         let share = row.per_step.zip(headline.steps.as_ref()).map(|(own, steps)| own.ns / steps.mean_ns.max(1.0));
         line(name, &[(time_ns(row) / longest_ns, color)], time_ns(row), share)
     };
-    let shown = rows.iter().zip(headline.main_tables().titles(table)).take(SHOWN).filter(|(row, _)| row.total_ns > 0);
+    let shown = rows.iter().zip(titles.iter().cloned()).take(SHOWN).filter(|(row, _)| row.total_ns > 0);
     let scope = if headline.steady.is_some() { "Time per step, and share of it" } else { "Total time" };
     let aside =
         view! { <span class="muted">{scope} " · " {Target::Table(table, String::new()).link("", "See all")}</span> };
@@ -73,9 +74,8 @@ pub fn ranks(headline: &Summary) -> Option<AnyView> {
         line(name, &[(work_ns / longest_ns, "var(--compute)"), (wait_ns / longest_ns, "var(--idle)")], work_ns, None)
     };
     let all = Target::Tab(Tab::Ranks).link("", format!("All {}", units::count(count.into())));
-    let aside = view! {
-        <span class="muted">{swatch("var(--compute)")} " Own work " {swatch("var(--idle)")} " Waiting · " {all}</span>
-    };
+    let waiting = ranks.iter().any(|row| row.wait_ns > 0).then(|| (swatch("var(--idle)"), " Waiting "));
+    let aside = view! { <span class="muted">{swatch("var(--compute)")} " Own work " {waiting} "· " {all}</span> };
     let title = if count as usize > SHOWN { "Busiest ranks" } else { "Ranks" };
     (ranks.len() > 1)
         .then(|| card(title, aside, view! { <ul class="tops ranks">{ranks.iter().map(item).collect_view()}</ul> }))

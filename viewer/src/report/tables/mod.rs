@@ -152,7 +152,8 @@ fn rows(summary: Arc<Summary>, table: Table, steady: bool, shown: RwSignal<Optio
     shown.set(Some(listing.clone()));
     on_cleanup(move || _ = shown.try_set(None));
     if listing.entries.is_empty() {
-        return view! { <p class="card empty" role="status">"Nothing of this kind ran in that time."</p> }.into_any();
+        return view! { <p class="card empty" role="status">"This report has nothing of this kind in that time."</p> }
+            .into_any();
     }
     let (here, all) = (listing.clone(), summary.clone());
     let is_elsewhere = router.memo(move |route| {

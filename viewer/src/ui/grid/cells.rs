@@ -21,7 +21,7 @@ impl Look {
             Look::Text => "text",
             Look::Number | Look::Change => "number",
             Look::Bar { .. } => "number with-bar",
-            Look::Difference(_) => "number with-bar difference",
+            Look::Difference { .. } => "number with-bar difference",
             Look::Badge => "pill",
         }
     }
@@ -63,9 +63,10 @@ pub fn cells(listing: &Listing, row: usize, state: RowState) -> AnyView {
             (Look::Bar { full, color }, Some(value)) => {
                 bar(text, 0.0, value / full, color.unwrap_or(listing.entries[row].color))
             }
-            (Look::Difference(full), Some(ns)) => {
+            (Look::Difference { full, is_judged }, Some(ns)) => {
                 let (width, color) =
                     (ns.abs() / full / 2.0, if ns < 0.0 { "var(--better-fill)" } else { "var(--worse-fill)" });
+                let color = if is_judged { color } else { "var(--neutral)" };
                 bar(units::duration_change(ns), if ns < 0.0 { 0.5 - width } else { 0.5 }, width, color)
             }
             (Look::Change, Some(change)) => units::percent_change(change).into_any(),
@@ -85,7 +86,7 @@ fn name(listing: &Listing, row: usize, full_name: &str, state: RowState) -> AnyV
     let entry = &listing.entries[row];
     let label = view! {
         <button class="label" aria-label=entry.title.clone() aria-expanded=move || aria(state.is_open.get()) title=names::clip(full_name, TOOLTIP_LETTERS)>
-            {swatch(entry.color)} {crate::ui::name(&entry.title)}
+            {swatch(entry.color)} {crate::ui::name(&entry.title, listing.entries.iter().map(|other| other.title.as_str()))}
         </button>
     };
     let style = format!("--depth:{}", entry.depth.min(DEEPEST_INDENT));

@@ -39,8 +39,11 @@ pub enum Look {
         full: f64,
         color: Option<&'static str>,
     },
-    /// A time that was added or saved, with a bar to either side that is full at this value.
-    Difference(f64),
+    /// A time that was added or saved, with a bar to either side that is full at this value. It is grey unless judged.
+    Difference {
+        full: f64,
+        is_judged: bool,
+    },
     /// A signed percentage.
     Change,
     /// A word in a pill. A flag shows its column's name.

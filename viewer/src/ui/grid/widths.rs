@@ -36,13 +36,13 @@ pub fn of(listing: &Listing) -> Vec<Width> {
         Look::Number | Look::Change => {
             fixed((listing.sheet.columns[column].title.len() * HEADING_LETTER_PX + PADDING_PX).max(88))
         }
-        Look::Bar { .. } | Look::Difference(_) => fixed(176),
+        Look::Bar { .. } | Look::Difference { .. } => fixed(176),
         Look::Badge => fixed(112),
     };
     let mut widths: Vec<Width> = listing.shown.iter().map(width).collect();
     if !widths.iter().any(|width| width.grows) {
         for (width, (_, look)) in widths.iter_mut().zip(&listing.shown) {
-            width.grows = matches!(look, Look::Bar { .. } | Look::Difference(_));
+            width.grows = matches!(look, Look::Bar { .. } | Look::Difference { .. });
         }
     }
     widths
