@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 use warplens_profile::{Annex, Diagnostics, Loss, Part, Profile};
 
+use crate::counters::is_counter_file;
 use crate::overlap::{self, Fingerprint};
 use crate::survey::{self, PassedOver, Source};
 use crate::{FORMATS, Host, Input, Reader, Recording, repairs};
@@ -39,7 +40,7 @@ type Keep<'a, P> = &'a (dyn Fn(Vec<(Part, Annex)>) -> Vec<P> + Sync);
 /// so that a large run is never in memory at once.
 pub fn read<P: Send>(inputs: &[PathBuf], host: &Arc<dyn Host>, keep: Keep<'_, P>) -> Result<Vec<Trace<P>>> {
     let (mut timelines, mut totals, mut passed_over) = (Vec::new(), Vec::new(), PassedOver::default());
-    for group in survey::survey(inputs, host, &mut passed_over)? {
+    for group in survey::survey(inputs, host, is_counter_file, &mut passed_over)? {
         let (summed, timed): (Vec<Source>, Vec<Source>) =
             group.into_iter().partition(|source| matches!(source.format().reader, Reader::Totals(_)));
         timelines.push(timed);
@@ -70,7 +71,8 @@ pub fn read<P: Send>(inputs: &[PathBuf], host: &Arc<dyn Host>, keep: Keep<'_, P>
 
 /// Whether [`read`] would find a trace in `folder`, or a fault to report.
 pub fn holds_traces(folder: &Path, host: &Arc<dyn Host>) -> bool {
-    !survey::survey(&[folder.to_owned()], host, &mut PassedOver::default()).is_ok_and(|groups| groups.is_empty())
+    !survey::survey(&[folder.to_owned()], host, is_counter_file, &mut PassedOver::default())
+        .is_ok_and(|groups| groups.is_empty())
 }
 
 fn read_groups<P: Send>(

@@ -30,7 +30,14 @@ impl Source {
 }
 
 /// For each process, as far as file names tell, its sources from the richest down.
-pub fn survey(inputs: &[PathBuf], host: &Arc<dyn Host>, passed_over: &mut PassedOver) -> Result<Vec<Vec<Source>>> {
+///
+/// A file in a folder that is no trace is noted as passed over, unless it `is_read_elsewhere`.
+pub fn survey(
+    inputs: &[PathBuf],
+    host: &Arc<dyn Host>,
+    is_read_elsewhere: fn(&Input) -> bool,
+    passed_over: &mut PassedOver,
+) -> Result<Vec<Vec<Source>>> {
     let files = list_files(inputs, passed_over)?;
     let opened = files.par_iter().map(|(path, _)| recognise(path, host).with_context(|| path.display().to_string()));
     let mut groups: Vec<Vec<Source>> = Vec::new();
@@ -45,7 +52,7 @@ pub fn survey(inputs: &[PathBuf], host: &Arc<dyn Host>, passed_over: &mut Passed
                 add(&mut groups[index], format, input, passed_over);
             }
             (input, None) if *was_named => bail!("{}: {}", path.display(), why_no_trace(&input)),
-            (input, None) if crate::counters::is_counter_file(&input) => {}
+            (input, None) if is_read_elsewhere(&input) => {}
             (input, None) => passed_over.add(path, why_no_trace(&input)),
         }
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use warplens_profile::Window;
 
 use super::Stretch;
-use super::lanes::{Awaited, Lanes, What, Work, users_of_gpus};
+use super::lanes::{Awaited, Lanes, What, Work, turns_on_shared_gpus, within};
 use super::waits::Waits;
 use crate::Breakdown;
 use crate::intervals::Coverage;
@@ -37,7 +37,8 @@ pub struct Exchange {
 impl Exchange {
     pub(super) fn of(lanes: &[Lanes], waits: &Waits, stretch: Stretch, breakdown: Breakdown) -> Option<Exchange> {
         let mut sums = Exchange::default();
-        let users = users_of_gpus(lanes);
+        let busy = |(gpu, turns): (u64, Vec<(Window, usize, usize)>)| (gpu, Coverage::new(turns.iter().map(|it| it.0)));
+        let shared: FxHashMap<u64, Coverage> = turns_on_shared_gpus(lanes).into_iter().map(busy).collect();
         for (part, own) in lanes.iter().enumerate().filter(|_| stretch.steps > 0) {
             let calls = own
                 .threads
@@ -56,17 +57,16 @@ impl Exchange {
                     *sums.transfer_ns.get_or_insert(0.0) += call.window.duration_ns().saturating_sub(waited_ns) as f64;
                 }
             }
+            let in_mpi = calls.map(|call| call.window).sorted_by_key(|call| call.start).collect_vec();
             for (device, work) in
                 own.work.iter().into_group_map_by(|work| work.device).into_iter().sorted_by_key(|gpu| gpu.0)
             {
                 // On a shared GPU, the other ranks' work is no idle time.
-                let gpu = own.gpus[device as usize];
-                let others = gpu.and_then(|gpu| users.get(&gpu)).into_iter().flatten().filter(|&&other| other != part);
-                let turns = others.flat_map(|&other| {
-                    lanes[other].work.iter().filter(move |it| lanes[other].gpus[it.device as usize] == gpu)
-                });
-                let excused = calls.clone().map(|call| call.window).chain(turns.map(|turn| turn.window));
-                sums.add_staging(work, &Coverage::new(excused.sorted_by_key(|it| it.start)), stretch.steps);
+                let busy = own.gpus[device as usize].and_then(|gpu| shared.get(&gpu));
+                let unused_ns = |gap: Window| gap.duration_ns() as f64 - busy.map_or(0, |busy| busy.within(gap)) as f64;
+                let idle_ns =
+                    |gap: Window| (unused_ns(gap) - within(&in_mpi, gap).map(unused_ns).sum::<f64>()).max(0.0);
+                sums.add_staging(work, idle_ns, stretch.steps);
             }
         }
         let ranks = lanes.iter().filter(|own| own.rank.is_some()).count() as f64;
@@ -82,7 +82,7 @@ impl Exchange {
     }
 
     /// A halo is a buffer whose size is copied both ways in every step.
-    fn add_staging(&mut self, mut work: Vec<&Work>, excused: &Coverage, steps: u32) {
+    fn add_staging(&mut self, mut work: Vec<&Work>, idle_ns: impl Fn(Window) -> f64, steps: u32) {
         work.sort_by_key(|work| work.window.start);
         let mut copies: FxHashMap<u64, [u32; 2]> = FxHashMap::default();
         for work in &work {
@@ -102,8 +102,7 @@ impl Exchange {
             .max();
         let mut reached = work.first().map_or(0, |first| first.window.end);
         for (before, after) in work.iter().tuple_windows() {
-            let gap = Window::new(reached, after.window.start);
-            let gap_ns = gap.duration_ns().saturating_sub(excused.within(gap)) as f64;
+            let gap_ns = idle_ns(Window::new(reached, after.window.start.max(reached)));
             let explained_ns =
                 |copy: &Work| halo_bytes(copy).map(|_| COPY_OVERHEAD_NS + 2.0 * copy.window.duration_ns() as f64);
             let explained_ns: f64 = [before, after].into_iter().filter_map(|copy| explained_ns(copy)).sum();

@@ -287,13 +287,23 @@ pub(super) fn gpu_balance(lanes: &[Lanes]) -> Option<(f64, u32)> {
     Some((crate::numbers::sum(all.iter().map(|gpu| gpu.0)) as f64 / all.len() as f64 / most_ns.max(1) as f64, busiest))
 }
 
-/// The parts that use each GPU.
-pub(super) fn users_of_gpus(lanes: &[Lanes]) -> FxHashMap<u64, Vec<usize>> {
-    let mut users: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
-    for (part, own) in lanes.iter().enumerate().filter(|(_, own)| own.is_aligned) {
-        let used =
-            own.work.iter().map(|work| work.device).dedup().unique().filter_map(|device| own.gpus[device as usize]);
-        used.for_each(|gpu| users.entry(gpu).or_default().push(part));
+/// For each GPU that several parts use: all its work by start, as a part and a place in its [`Lanes::work`].
+pub(super) fn turns_on_shared_gpus(lanes: &[Lanes]) -> FxHashMap<u64, Vec<(Window, usize, usize)>> {
+    let mut turns: FxHashMap<u64, Vec<(Window, usize, usize)>> = FxHashMap::default();
+    for (part, own) in lanes.iter().enumerate().filter(|(_, own)| own.is_aligned && lanes.len() > 1) {
+        for (at, work) in own.work.iter().enumerate() {
+            if let Some(gpu) = own.gpus[work.device as usize] {
+                turns.entry(gpu).or_default().push((work.window, part, at));
+            }
+        }
     }
-    users
+    turns.retain(|_, all| !all.iter().map(|turn| turn.1).all_equal());
+    turns.values_mut().for_each(|all| all.sort_by_key(|turn| turn.0.start));
+    turns
+}
+
+/// The pieces of `window` that lie in `all`, which are disjoint and ascending.
+pub(super) fn within(all: &[Window], window: Window) -> impl Iterator<Item = Window> {
+    let later = &all[all.partition_point(|one| one.end <= window.start)..];
+    later.iter().take_while(move |one| one.start < window.end).map(move |one| one.intersection(window))
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use warplens_profile::{Owner, Window};
 
-use super::lanes::{Activity, Awaited, Call, GAP, Lanes, What, users_of_gpus};
+use super::lanes::{Activity, Awaited, Call, GAP, Lanes, What, turns_on_shared_gpus, within};
 use super::waits::Waits;
 use crate::names::MpiRole;
 
@@ -11,6 +11,8 @@ use crate::names::MpiRole;
 const QUEUE_NS: u64 = 20_000;
 /// Without peers, a send is taken to have ended a wait if it began in this last share of it.
 const LAST_SHARE_OF_A_WAIT: f64 = 0.1;
+/// The work that had a shared GPU last is among so many that started last.
+const RECENT_TURNS: usize = 32;
 
 /// A part, and a place among its threads or its GPU work.
 #[derive(Clone, Copy)]
@@ -22,7 +24,7 @@ enum Place {
 pub(super) struct Walk<'a> {
     lanes: &'a [Lanes],
     waits: &'a Waits,
-    users_of_gpus: FxHashMap<u64, Vec<usize>>,
+    turns: FxHashMap<u64, Vec<(Window, usize, usize)>>,
     /// It took turns on a GPU with the work of other ranks.
     pub took_turns: bool,
     /// What is still to be walked.
@@ -49,7 +51,7 @@ impl<'a> Walk<'a> {
         let mut walk = Walk {
             lanes,
             waits,
-            users_of_gpus: users_of_gpus(lanes),
+            turns: turns_on_shared_gpus(lanes),
             took_turns: false,
             left: window,
             steps,
@@ -181,15 +183,11 @@ impl<'a> Walk<'a> {
         let work = self.lanes[part].work[at];
         let gpu = self.lanes[part].gpus[work.device as usize]
             .filter(|_| Window::new(ready_ns, work.window.start).duration_ns() > QUEUE_NS)?;
-        let turns = self.users_of_gpus.get(&gpu)?.iter().filter(|&&other| other != part).filter_map(|&other| {
-            let lanes = &self.lanes[other];
-            let ended = lanes.work.partition_point(|it| it.window.end <= work.window.start);
-            let ran = (0..lanes.work.len().min(ended + 1)).rev().take(8).map(|at| (at, lanes.work[at]));
-            let ran = ran
-                .filter(|(_, it)| lanes.gpus[it.device as usize] == Some(gpu) && it.window.start < work.window.start);
-            let last_seen = |it: Window| if it.end <= work.window.start { it.end } else { it.start };
-            ran.map(|(at, it)| (last_seen(it.window), other, at)).max()
-        });
+        let all = self.turns.get(&gpu)?;
+        let earlier =
+            all[..all.partition_point(|turn| turn.0.start < work.window.start)].iter().rev().take(RECENT_TURNS);
+        let last_seen = |it: Window| if it.end <= work.window.start { it.end } else { it.start };
+        let turns = earlier.filter(|turn| turn.1 != part).map(|&(window, other, at)| (last_seen(window), other, at));
         turns.max().filter(|&(seen_ns, ..)| seen_ns > ready_ns).map(|(_, other, at)| (other, at))
     }
 
@@ -270,10 +268,4 @@ impl<'a> Walk<'a> {
             _ => self.legs.push((part, owner, passed)),
         }
     }
-}
-
-/// The pieces of `window` that lie in `steps`.
-fn within(steps: &[Window], window: Window) -> impl Iterator<Item = Window> {
-    let later = &steps[steps.partition_point(|step| step.end <= window.start)..];
-    later.iter().take_while(move |step| step.start < window.end).map(move |step| step.intersection(window))
 }
