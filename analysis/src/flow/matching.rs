@@ -90,8 +90,7 @@ impl Matched {
         mut sends: Vec<(Channel, Side)>,
         mut receives: Vec<(Channel, Side)>,
     ) -> Vec<(Channel, Side)> {
-        sends.sort_unstable();
-        receives.sort_unstable();
+        rayon::join(|| sends.sort_unstable(), || receives.sort_unstable());
         let (mut unclaimed, mut rest) = (Vec::new(), &receives[..]);
         for sent in sends.chunk_by(|a, b| a.0 == b.0) {
             let (earlier, from_here) = rest.split_at(rest.partition_point(|(channel, _)| *channel < sent[0].0));
@@ -117,6 +116,9 @@ impl Matched {
         wildcards: Vec<(Channel, Side)>,
         members: &[Member<'_>],
     ) {
+        if wildcards.is_empty() {
+            return self.lone.extend(sends.into_iter().map(|(_, side)| side));
+        }
         sends.sort_by_key(|(_, side)| side.transfer(members).posted_ns);
         let mut inboxes: FxHashMap<(u64, u32), VecDeque<(Channel, Side)>> = FxHashMap::default();
         sends.into_iter().for_each(|send| inboxes.entry((send.0.0, send.0.1)).or_default().push_back(send));

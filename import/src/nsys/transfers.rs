@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use warplens_profile::{Annex, Communicator, Profile, Transfer, TransferKind, Window, stable_hash};
 
@@ -48,12 +49,12 @@ struct Created {
 
 pub fn read(export: &Export, profile: &Profile, annexes: &mut BTreeMap<u64, Annex>) -> Result<()> {
     let mut calls: BTreeMap<u64, Vec<Call>> = BTreeMap::new();
+    let strings = &export.strings;
     for table in TABLES {
-        export.database.select(table, &COLUMNS).rows(|row| {
-            let call = call(row, table, export.strings.name(row.int(3)));
-            calls.entry(GlobalId::new(row.int(2)).pid).or_default().extend(call);
-            Ok(())
-        })?;
+        let read = |row: &Row| Some((GlobalId::new(row.int(2)).pid, call(row, table, strings.name(row.int(3)))?));
+        for (pid, call) in export.database.select(table, &COLUMNS).map(read)?.into_iter().flatten() {
+            calls.entry(pid).or_default().push(call);
+        }
     }
     let mut created = read_communicators(export)?;
     for process in profile.parts.iter().map(|part| &part.process) {
@@ -128,7 +129,7 @@ fn with_exchanges_split(calls: &[Call]) -> Vec<Call> {
 }
 
 fn replay(mut calls: Vec<Call>, created: Vec<Created>, rank: u32, annex: &mut Annex) {
-    calls.sort_by_key(|call| (call.window.start, call.window.end));
+    calls.par_sort_by_key(|call| (call.window.start, call.window.end));
     let calls = with_exchanges_split(&calls);
     // A recording that began late has no communicators. If it uses one alone, that is taken for the world.
     let mut used = calls.iter().filter_map(|call| call.communicator);

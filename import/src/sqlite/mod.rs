@@ -142,15 +142,10 @@ impl Select<'_> {
         builder: &mut ProfileBuilder,
         read: impl Fn(&Piece) -> Result<ProfileBuilder> + Sync,
     ) -> Result<()> {
-        let Some((first, last)) = self.row_ids()? else { return Ok(()) };
-        let length = PIECE_ROWS.max(last.abs_diff(first) / MAX_PIECES);
-        let (uri, idle) = (&self.database.uri, &self.database.idle);
-        let sql = format!("SELECT {COLLECT}({}) FROM {} t{}", self.columns.join(", "), quoted(&self.table), self.joins);
-        let pieces = (first..=last).step_by(length as usize).map(|start| {
-            let end = start.saturating_add_unsigned(length - 1);
-            Piece { uri, idle, sql: format!("{sql} WHERE t.rowid BETWEEN {start} AND {end}") }
-        });
-        let pieces: Vec<Piece> = pieces.collect();
+        let pieces = self.pieces()?;
+        if pieces.is_empty() {
+            return Ok(());
+        }
         let progress = self.database.host.progress(&format!("reading {}", self.table), pieces.len() as u64);
         let mut absorb = |batch: Vec<Result<ProfileBuilder>>| {
             batch.into_iter().try_for_each(|collected| {
@@ -167,6 +162,31 @@ impl Select<'_> {
             previous = absorbed.map(|()| next)?;
         }
         absorb(previous)
+    }
+
+    /// What `read` makes of each row, on all cores. Each list is of one piece, in the table's order.
+    pub fn map<T: Send>(&self, read: impl Fn(&Row) -> Option<T> + Sync) -> Result<Vec<Vec<T>>> {
+        let of_piece = |piece: &Piece| {
+            let mut values = Vec::new();
+            let keep = |row: &Row| {
+                values.extend(read(row));
+                Ok(())
+            };
+            piece.rows(keep).map(|()| values)
+        };
+        self.pieces()?.par_iter().map(of_piece).collect()
+    }
+
+    fn pieces(&self) -> Result<Vec<Piece<'_>>> {
+        let Some((first, last)) = self.row_ids()? else { return Ok(Vec::new()) };
+        let length = PIECE_ROWS.max(last.abs_diff(first) / MAX_PIECES);
+        let (uri, idle) = (&self.database.uri, &self.database.idle);
+        let sql = format!("SELECT {COLLECT}({}) FROM {} t{}", self.columns.join(", "), quoted(&self.table), self.joins);
+        let pieces = (first..=last).step_by(length as usize).map(|start| {
+            let end = start.saturating_add_unsigned(length - 1);
+            Piece { uri, idle, sql: format!("{sql} WHERE t.rowid BETWEEN {start} AND {end}") }
+        });
+        Ok(pieces.collect())
     }
 
     fn sql(&self) -> String {
