@@ -46,5 +46,5 @@ fn each_word_that_tells_names_apart_begins_a_piece() {
     assert_eq!(of("aten::mm, op_id = N", &["aten::add, op_id = N"]), ["aten::mm, op_id = N"]);
     assert_eq!(of("s_flux_difference:1064", &[]), ["s_flux_difference", ":1064"]);
     let kernels = ["benchmark<half, 256, 8u, 512u>", "benchmark<int, 256, 8u, 64u>"];
-    assert_eq!(of("benchmark<int, 256, 8u, 512u>", &kernels), ["benchmark<", "int, 256, 8u,", " 512u>"]);
+    assert_eq!(of("benchmark<int, 256, 8u, 512u>", &kernels), ["benchmark<", "int, 256, 8u, ", "512u>"]);
 }
