@@ -42,8 +42,8 @@ test("what tells names apart stays readable", async ({ page }) => {
   const bar = page.getByRole("group", { name: "On the host" }).getByRole("button", { name: "RHS-COMM-PACKBUF" });
   expect(await readable(bar.first())).toContain("PACKBUF");
   await tab(page, "Ranges").tap();
-  for (const end of ["-PACKBUF", "-SENDRECV", "UNPACKBUF"]) {
-    expect(await readable(page.locator(".grid .label", { hasText: end }))).toContain(end);
+  for (const word of ["PACKBUF", "SENDRECV", "UNPACKBUF"]) {
+    expect(await readable(page.locator(".grid .label", { hasText: `RHS-COMM-${word}` }))).toContain(word);
   }
   await tab(page, "Kernels").tap();
   expect(await readable(page.locator(".grid .label", { hasText: "s_flux_difference" }))).toMatch(/^s_f.*:\d+$/);
