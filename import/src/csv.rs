@@ -207,7 +207,7 @@ impl Row<'_> {
         if is_plain { Ok((!digits.is_empty()).then_some(value)) } else { self.unusual_uint(column) }
     }
 
-    pub fn has_decimal_comma(&self) -> bool {
+    fn has_decimal_comma(&self) -> bool {
         self.header.separator == b';'
     }
 
@@ -228,9 +228,20 @@ impl Row<'_> {
         }
     }
 
-    fn unusual_uint(&self, column: Column) -> Result<Option<u64>> {
+    /// A count as `parse` takes it, whatever its locale. Unlike a time, `1,024` of something can be read in only one way.
+    pub fn plain_count(&self, column: Column) -> String {
+        let (decimal_mark, group_mark) = if self.has_decimal_comma() { (',', '.') } else { ('.', ',') };
         let text = self.text(column);
-        let number = text.trim();
+        let (whole, fraction) = text.split_at(text.find(decimal_mark).unwrap_or(text.len()));
+        let groups: Vec<&str> = whole.trim().split(|c: char| c == group_mark || c.is_whitespace()).collect();
+        let is_grouped = groups[0].len() <= 3 && groups[0] != "0" && groups[1..].iter().all(|group| group.len() == 3);
+        let whole = if is_grouped { groups.concat() } else { whole.trim().to_owned() };
+        whole + &fraction.replace(decimal_mark, ".")
+    }
+
+    fn unusual_uint(&self, column: Column) -> Result<Option<u64>> {
+        let number = self.plain_count(column);
+        let number = number.trim();
         if let Ok(value) = number.strip_suffix(".0").unwrap_or(number).parse() {
             return Ok(Some(value));
         }

@@ -146,6 +146,28 @@ fn saving_it_another_way_changes_nothing() {
 }
 
 #[test]
+fn thousands_separators_in_amds_counters_change_nothing() {
+    let page = text("counters/rocprof/results.csv");
+    for (separator, mark) in [(",", ","), (";", "."), (";", "\u{a0}")] {
+        let grouped = |digits: &str| {
+            let groups = digits.as_bytes().rchunks(3).rev().map(|group| str::from_utf8(group).unwrap());
+            format!("\"{}\"", groups.collect::<Vec<_>>().join(mark))
+        };
+        let field = |field: &str| if field.parse::<u64>().is_ok() { grouped(field) } else { field.to_owned() };
+        let lines = page.lines().map(|line| line.split(',').map(field).collect::<Vec<_>>().join(separator) + "\n");
+        let saved = lines.collect::<String>();
+        assert!(saved.contains(&format!("62{mark}500")));
+        assert_eq!(rows("counters", [file(&saved).path()]), rows("counters", [file(&page).path()]), "{saved}");
+    }
+}
+
+#[test]
+fn a_nul_that_the_program_printed_does_not_hide_the_results() {
+    let log = "step done\n".repeat(50) + "case: \0\0\0\n" + &text(RAW);
+    assert_figures(&rows("counters", [file(&log).path()]), &[]);
+}
+
+#[test]
 fn results_are_found_after_a_long_output_of_the_program() {
     let log = "step done, and the residual is small\n".repeat(30_000) + &text(RAW);
     let folder = Folder::new().with("job.out", log);

@@ -207,14 +207,12 @@ fn timestamp(row: &Row, column: Column) -> Result<Option<u64>> {
     if is_rounded { Ok(None) } else { whole(row, column) }
 }
 
-/// Semicolons are a spreadsheet's, and come with a decimal comma.
 fn number_in(row: &Row, column: Column) -> Result<Option<f64>> {
     let text = row.text(column);
     if ["", "nan", "n/a", "none"].iter().any(|unknown| text.eq_ignore_ascii_case(unknown)) {
         return Ok(None);
     }
-    let number =
-        text.parse().or_else(|_| if row.has_decimal_comma() { text.replace(',', ".") } else { String::new() }.parse());
+    let number = row.plain_count(column).parse();
     ensure!(number.is_ok(), row.fault(column, "is not a plain number"));
     Ok(number.ok())
 }

@@ -35,8 +35,9 @@ pub fn has_table(input: &Input) -> bool {
     is_text(input) && matches!(Header::search(input, KERNEL_WORD, Columns::of), Ok(Some(_)))
 }
 
+/// A binary format has a NUL among its first bytes. Further on, a program may have printed one into its log.
 fn is_text(input: &Input) -> bool {
-    !input.head().contains(&0)
+    !input.head().iter().take(256).any(|&byte| byte == 0)
 }
 
 fn is_report(input: &Input) -> bool {
