@@ -6,6 +6,8 @@ export default defineConfig({
   outputDir: process.env.E2E_RESULTS ?? "results",
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
+  // The default is half of the cores, which on two leaves one idle.
+  workers: 2,
   // No test measures time, so these only have to outlast a busy machine.
   timeout: 120_000,
   expect: { timeout: 20_000 },

@@ -72,13 +72,13 @@ use_python_tools() {
     export PATH=$cache/python/bin:$PATH
 }
 
-# Trunk needs the very version that the viewer is built with.
+# Trunk needs the very version that the viewer is built with. Optimising it would take minutes.
 use_wasm_bindgen() {
     local version
     version=$(sed -n 's/^wasm-bindgen-cli-support = "=\(.*\)"/\1/p' converter/Cargo.toml)
     export PATH=$cache/bindgen/bin:$PATH
     [[ $(wasm-bindgen --version 2>/dev/null) == "wasm-bindgen $version" ]] ||
-        cargo install wasm-bindgen-cli --version "$version" --bin wasm-bindgen --root "$cache/bindgen"
+        cargo install wasm-bindgen-cli --debug --version "$version" --bin wasm-bindgen --root "$cache/bindgen"
 }
 
 # Prints the path of the nsys that comes with Nsight Compute.
