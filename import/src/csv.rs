@@ -228,20 +228,32 @@ impl Row<'_> {
         }
     }
 
-    /// A count as `parse` takes it, whatever its locale. Unlike a time, `1,024` of something can be read in only one way.
-    pub fn plain_count(&self, column: Column) -> String {
+    /// The field as `parse` takes it: without thousands separators, and with a decimal point.
+    pub fn plain_number(&self, column: Column) -> Cow<'_, str> {
         let (decimal_mark, group_mark) = if self.has_decimal_comma() { (',', '.') } else { ('.', ',') };
+        let is_group_mark = |c: char| c == group_mark || c.is_whitespace();
         let text = self.text(column);
+        if !text.contains(|c| is_group_mark(c) || c == ',') {
+            return text;
+        }
+        let text = text.trim();
         let (whole, fraction) = text.split_at(text.find(decimal_mark).unwrap_or(text.len()));
-        let groups: Vec<&str> = whole.trim().split(|c: char| c == group_mark || c.is_whitespace()).collect();
-        let is_grouped = groups[0].len() <= 3 && groups[0] != "0" && groups[1..].iter().all(|group| group.len() == 3);
-        let whole = if is_grouped { groups.concat() } else { whole.trim().to_owned() };
-        whole + &fraction.replace(decimal_mark, ".")
+        let groups: Vec<&str> = whole.split(is_group_mark).collect();
+        let is_grouped = groups[0].len() <= 3
+            && groups[1..].iter().all(|group| group.len() == 3)
+            && (!whole.contains(group_mark) || self.groups_digits_with(group_mark));
+        let whole = if is_grouped { groups.concat() } else { whole.to_owned() };
+        (whole + &fraction.replace(decimal_mark, ".")).into()
+    }
+
+    /// `12.125` may be a fraction. Only a number with the mark twice, such as a timestamp, shows that it is not.
+    fn groups_digits_with(&self, mark: char) -> bool {
+        let mut texts = self.fields.iter().map(|field| text(&self.line[field.clone()]));
+        texts.any(|text| text.matches(mark).count() > 1 && text.chars().all(|c| c == mark || c.is_ascii_digit()))
     }
 
     fn unusual_uint(&self, column: Column) -> Result<Option<u64>> {
-        let number = self.plain_count(column);
-        let number = number.trim();
+        let number = &*self.plain_number(column);
         if let Ok(value) = number.strip_suffix(".0").unwrap_or(number).parse() {
             return Ok(Some(value));
         }

@@ -162,6 +162,17 @@ fn thousands_separators_in_amds_counters_change_nothing() {
 }
 
 #[test]
+fn three_decimals_are_not_taken_for_thousands() {
+    let page = text("counters/rocprof/results.csv").replace(",62500,62500,", ",12.125,0,");
+    let table = rows("counters", [file(&page.replace(',', ";")).path()]);
+    assert_has(row(&table, WENO), json!({"dram_bytes": 12.125 * 1024.0}));
+
+    let with_tabs = page.replace(',', "\t").replace("12.125", "12,125");
+    let printed = warplens("stats").arg(file(&with_tabs).path().join("run.csv")).outcome().stderr;
+    assert!(printed.contains("`12,125` is not a plain number"), "{printed}");
+}
+
+#[test]
 fn a_nul_that_the_program_printed_does_not_hide_the_results() {
     let log = "step done\n".repeat(50) + "case: \0\0\0\n" + &text(RAW);
     assert_figures(&rows("counters", [file(&log).path()]), &[]);

@@ -208,11 +208,11 @@ fn timestamp(row: &Row, column: Column) -> Result<Option<u64>> {
 }
 
 fn number_in(row: &Row, column: Column) -> Result<Option<f64>> {
-    let text = row.text(column);
+    let text = row.plain_number(column);
     if ["", "nan", "n/a", "none"].iter().any(|unknown| text.eq_ignore_ascii_case(unknown)) {
         return Ok(None);
     }
-    let number = row.plain_count(column).parse();
+    let number = text.parse();
     ensure!(number.is_ok(), row.fault(column, "is not a plain number"));
     Ok(number.ok())
 }
