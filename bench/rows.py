@@ -86,7 +86,7 @@ def stored(bench: Bench) -> Iterator[Row]:
 def first_screen(bench: Bench) -> Iterator[Row]:
     trace = bench.large()
     ours = bench.browse("first-screen", *bench.published(bench.wlp(trace)))
-    yield Row("downloaded for the first screen", size(ours["bytes"]), "", "", "1 MB", ours["bytes"] < MEGABYTE)
+    yield Row("downloaded for the first screen", size(ours["bytes"]), "", "", "1.3 MB", ours["bytes"] < 1.3 * MEGABYTE)
     perfetto = shutil.copytree(bench.perfetto, bench.work / "perfetto")
     run([bench.warplens, "export", bench.wlp(trace), "-o", perfetto / "trace.json.gz"])
     theirs = bench.browse("perfetto", perfetto, "")

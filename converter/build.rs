@@ -43,7 +43,8 @@ fn copy_ready_made(folder: &Path, out: &Path) -> Result<()> {
 }
 
 fn build(workspace: &Path, out: &Path) -> Result<()> {
-    for source in ["viewer", "www", "analysis/src", "profile/src", "Cargo.toml", "Cargo.lock"] {
+    let libraries = ["profile/src", "analysis/src", "verdict/src", "present/src", "site/src"];
+    for source in libraries.into_iter().chain(["viewer", "www", "Cargo.toml", "Cargo.lock"]) {
         watch(&workspace.join(source));
     }
     require_target()?;

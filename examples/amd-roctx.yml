@@ -23,7 +23,7 @@ jobs:
         run: |
           mpirun -np 2 rocprofv3 --kernel-trace --marker-trace --memory-copy-trace --hip-runtime-trace \
             -d traces -o rank%rank%_%pid% -- ./simulation
-      - uses: OWNER/warplens@v0.1.0
+      - uses: OWNER/warplens@v0.2.0
         if: ${{ !cancelled() }}
         with:
           traces: traces

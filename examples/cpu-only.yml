@@ -21,7 +21,7 @@ jobs:
           persist-credentials: false
       - run: make simulation
       - run: nsys profile --trace=nvtx,mpi --output=run mpirun -np 2 ./simulation
-      - uses: OWNER/warplens@v0.1.0
+      - uses: OWNER/warplens@v0.2.0
         if: ${{ !cancelled() }}
         with:
           traces: run.nsys-rep

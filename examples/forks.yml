@@ -28,4 +28,4 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: OWNER/warplens@v0.1.0
+      - uses: OWNER/warplens@v0.2.0

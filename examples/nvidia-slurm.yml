@@ -32,7 +32,7 @@ jobs:
           srun --ntasks=4 --gpus-per-task=1 --time=10 \
             nsys profile --trace=cuda,nvtx,mpi,openacc --export=sqlite --output='traces/rank%q{SLURM_PROCID}' \
             ./simulation "cases/$CASE.inp"
-      - uses: OWNER/warplens@v0.1.0
+      - uses: OWNER/warplens@v0.2.0
         # After a failed build or run too, so that the comment says that this commit has no result.
         if: ${{ !cancelled() }}
         with:

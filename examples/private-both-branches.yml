@@ -26,7 +26,7 @@ jobs:
             nsys profile --trace=cuda,nvtx --force-overwrite=true --output="base-$run" base/simulation
           done
           nsys profile --trace=cuda,nvtx --force-overwrite=true --output=new new/simulation
-      - uses: OWNER/warplens@v0.1.0
+      - uses: OWNER/warplens@v0.2.0
         if: ${{ !cancelled() }}
         with:
           traces: new.nsys-rep

@@ -32,7 +32,7 @@ jobs:
           srun --ntasks="$GPUS" --gpus-per-task=1 --time=10 \
             nsys profile --trace=cuda,nvtx,mpi --export=sqlite --output='traces/rank%q{SLURM_PROCID}' \
             ./simulation cases/shock-tube.inp
-      - uses: OWNER/warplens@v0.1.0
+      - uses: OWNER/warplens@v0.2.0
         if: ${{ !cancelled() }}
         with:
           traces: traces/rank*.sqlite

@@ -4,11 +4,12 @@
 source "$(dirname "$0")/setup.sh"
 
 use_rust
-say "Building warplens. The first time takes several minutes."
-cargo build --release --locked
+say "Building warplens. The first time takes a few minutes."
+# Optimising would take most of the time, and six small traces do not need it.
+cargo build --locked
 
 baselines=()
 for trace in fixtures/nsys/euler/base-[1-5].sqlite.gz; do
     baselines+=(--baseline "$trace")
 done
-"$target_dir/release/warplens" report fixtures/nsys/euler/spill.sqlite.gz "${baselines[@]}" "$@"
+"$target_dir/debug/warplens" report fixtures/nsys/euler/spill.sqlite.gz "${baselines[@]}" "$@"

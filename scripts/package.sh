@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Packages the four crates in target/package or, as `scripts/package.sh publish`, uploads them to crates.io.
+# Packages the crates in target/package or, as `scripts/package.sh publish`, uploads them to crates.io.
 # A package cannot hold the viewer's sources, so the converter's carries the built viewer in assets/.
 source "$(dirname "$0")/setup.sh"
 
@@ -12,5 +12,4 @@ trap 'rm -rf converter/assets' EXIT
 mkdir -p converter/assets
 cp "$built"/viewer.{lzma,unpacker,js,css} converter/assets
 # Git ignores the assets, which cargo calls dirty. scripts/try-install.sh builds the packages.
-cargo "${1:-package}" --locked --allow-dirty --no-verify \
-    --package warplens-profile --package warplens-import --package warplens-analysis --package warplens
+cargo "${1:-package}" --locked --allow-dirty --no-verify "${libraries[@]/#/--package=}" --package=warplens

@@ -10,6 +10,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 cache=${WARPLENS_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/warplens}
 target_dir=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 wasm=wasm32-unknown-unknown
+libraries=(warplens-{profile,import,analysis,verdict,present,site})
 
 say() { printf '==> %s\n' "$*" >&2; }
 fail() { say "$@" && exit 1; }

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Installs the last commit by every route in docs/install.md, outside the checkout, and makes a report with each.
+# Installs the last commit by every route in docs/install.md, outside the checkout, and opens a report of each.
 source "$(dirname "$0")/setup.sh"
 
 git diff --quiet HEAD || fail "Commit first: the routes share one build, so they must all see the same sources."
 use_rust
 use_python_tools
+use_browser
 unset WARPLENS_VIEWER
 
 checkout=$PWD
@@ -23,7 +24,7 @@ find "$CARGO_TARGET_DIR" -path '*/.fingerprint/warplens*' -delete
 # try ROUTE BINARY
 try() {
     (cd "$work" && env -i "$2" report base-1.sqlite.gz -o "$1.html")
-    grep -q 'id="warplens-wasm"[^>]*>H4sI' "$work/$1.html" || fail "$1: the report holds no viewer."
+    node e2e/open-report.js "$work/$1.html" || fail "$1: the report does not open."
     say "$1: $("$2" --version) made a report of $(wc -c <"$work/$1.html") bytes."
 }
 
@@ -34,15 +35,13 @@ try git "$work/git/bin/warplens"
 scripts/package.sh
 version=$(cargo pkgid warplens | sed 's/.*[@#]//')
 mkdir -p "$work/crates/.cargo"
-for crate in warplens-profile warplens-import warplens-analysis warplens; do
+for crate in "${libraries[@]}" warplens; do
     tar --extract --file "$CARGO_TARGET_DIR/package/$crate-$version.crate" --directory "$work/crates"
 done
 # The packaged libraries stand in for their copies on crates.io. A package has no workspace to take a profile from.
 cat >"$work/crates/.cargo/config.toml" <<TOML
 [patch.crates-io]
-warplens-profile.path = "warplens-profile-$version"
-warplens-import.path = "warplens-import-$version"
-warplens-analysis.path = "warplens-analysis-$version"
+$(for crate in "${libraries[@]}"; do echo "$crate.path = \"$crate-$version\""; done)
 $(sed -n '/^\[profile.release\]/,/^$/p' Cargo.toml)
 TOML
 (cd "$work/crates/warplens-$version" && cargo update --workspace && cargo install --locked --path . --root "$work/crate")

@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 becomes a release with a binary and a wheel for Linux on x86-64 and Arm, and for macOS on Arm.
+# A tag such as v0.2.0 becomes a release with a binary and a wheel for Linux on x86-64 and Arm, and for macOS on Arm.
 # The Action downloads the archives and their checksums by name, so those names must not change.
 name: Release
 

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use warplens_profile::{Alignment, Clock, Process, RankSource, Window};
+use warplens_profile::{Alignment, Clock, Process, Window};
 
-use crate::Run;
 use crate::index::{MAX_DEPTH, Outline};
-use crate::units::{count, plural};
+use crate::{Note, Run};
 
 /// From the first start to the last end, on the run's clock.
 pub(crate) fn extent(outlines: &[Outline]) -> Option<Window> {
@@ -40,19 +39,10 @@ pub(crate) fn describe(outlines: &[Outline], too_deep: u64) -> Run {
 
     let mut notes = if ranks.len() > 1 { rank_notes(&processes) } else { Vec::new() };
     if gpus.len() < used.len() {
-        let (ranks, gpus) = (plural(ranks.len() as u64, "rank"), plural(gpus.len() as u64, "GPU"));
-        notes
-            .push(format!("{ranks} share {gpus}, so a rank's kernel times and idle time include the turns of others."));
+        notes.push(Note::SharedGpus { ranks: ranks.len() as u64, gpus: gpus.len() as u64 });
     }
-    if used.windows(2).any(|pair| pair[0].0 == pair[1].0) {
-        notes.push("For a process with several GPUs, compute, copy and idle time are means over them.".to_owned());
-    }
-    if too_deep > 0 {
-        notes.push(format!(
-            "Ranges nested over {MAX_DEPTH} deep are in the ranges table but not in the tree ({}).",
-            count(too_deep)
-        ));
-    }
+    notes.extend(used.windows(2).any(|pair| pair[0].0 == pair[1].0).then_some(Note::MeanOverGpus));
+    notes.extend((too_deep > 0).then_some(Note::TooDeep { ranges: too_deep, limit: MAX_DEPTH as u32 }));
     Run {
         programs: texts(|process| &process.program),
         gpus: sorted_once(used.iter().filter_map(|(_, device)| device.model.clone())),
@@ -68,32 +58,11 @@ pub(crate) fn describe(outlines: &[Outline], too_deep: u64) -> Run {
     }
 }
 
-fn rank_notes(processes: &[&Process]) -> Vec<String> {
-    let sources =
-        sorted_once(processes.iter().filter_map(|process| Some(process.rank?.source))).into_iter().map(|source| {
-            match source {
-                RankSource::Trace => "the trace",
-                RankSource::Launcher => "the launcher",
-                RankSource::Path => "file or folder names",
-                RankSource::Order => "the order of the processes and inputs",
-            }
-        });
-    let sources: Vec<&str> = sources.collect();
-    let numbering = (!sources.is_empty()).then(|| format!("Rank numbers come from {}.", sources.join(" and ")));
-    let alignments =
-        sorted_once(processes.iter().map(|process| process.alignment)).into_iter().filter_map(|alignment| {
-            match alignment {
-                Alignment::SameClock => None,
-                Alignment::WallClock => {
-                    Some("Ranks are aligned by wall clock, so only as well as their machines' clocks agree.")
-                }
-                Alignment::Collectives => Some("Ranks are aligned on the ends of matching MPI collectives."),
-                Alignment::Unaligned => {
-                    Some("Some ranks could not be aligned, so the timeline puts their first events side by side.")
-                }
-            }
-        });
-    numbering.into_iter().chain(alignments.map(str::to_owned)).collect()
+fn rank_notes(processes: &[&Process]) -> Vec<Note> {
+    let sources = sorted_once(processes.iter().filter_map(|process| Some(process.rank?.source)));
+    let alignments = processes.iter().map(|process| process.alignment).filter(|&it| it != Alignment::SameClock);
+    let numbering = (!sources.is_empty()).then_some(Note::RanksFrom(sources));
+    numbering.into_iter().chain(sorted_once(alignments).into_iter().map(Note::Aligned)).collect()
 }
 
 fn sorted_once<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {

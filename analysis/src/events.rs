@@ -1,6 +1,6 @@
 //! Every event with its place in the run, for a data frame.
 
-use warplens_profile::{Part, Profile, Span, Track, TrackKind};
+use warplens_profile::{LazyPart, Part, Span, Track, TrackKind};
 
 use crate::index::{PartIndex, Parts, RangeNames, Store};
 use crate::intervals::Seeker;
@@ -8,7 +8,6 @@ use crate::tally::Filter;
 use crate::{Options, UnknownStep, steps};
 
 /// GPU work has the step and the range of the call that launched it.
-#[non_exhaustive]
 pub struct PlacedEvent<'a> {
     pub part: &'a Part,
     pub track: &'a Track,
@@ -23,11 +22,11 @@ pub struct PlacedEvent<'a> {
 
 /// Visits the events of each process: those of its threads, then its GPU work by launch.
 pub fn place_events<E: From<UnknownStep>>(
-    profile: &Profile,
+    parts: &[LazyPart],
     options: &Options,
     mut visit: impl FnMut(PlacedEvent<'_>) -> Result<(), E>,
 ) -> Result<(), E> {
-    let store = Store::Decoded(&profile.parts);
+    let store = Store(parts);
     let (outlines, spelled) = store.survey();
     let (folded, exact) = (RangeNames::folded(&spelled), RangeNames::exact(&spelled));
     let parts = Parts::new(store, &outlines, &exact);

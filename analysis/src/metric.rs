@@ -11,7 +11,6 @@ const MAX_TEXT_CHARS: usize = 60;
 
 /// It is read from `NAME=VALUE[ UNIT][,higher][,gate]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Metric {
     pub name: String,
     /// Above zero.
@@ -40,7 +39,7 @@ impl Metric {
     }
 
     /// Whether the two values can be held against each other.
-    pub(crate) fn is_like(&self, other: &Metric) -> bool {
+    pub fn is_like(&self, other: &Metric) -> bool {
         (&self.name, &self.unit, self.higher_is_better) == (&other.name, &other.unit, other.higher_is_better)
     }
 }

@@ -1,6 +1,9 @@
 //! The run under review, with all that the user said about it.
 
-use warplens_analysis::{Acceptance, Analysis, Judgement, Metric, Rules, Verdict, judge};
+use std::borrow::Cow;
+
+use warplens_analysis::{Metric, Rules, Summary};
+use warplens_verdict::{Acceptance, Comparison, Verdict, compare, with_repeats};
 
 use crate::Run;
 use crate::source::Changes;
@@ -23,7 +26,7 @@ impl Candidate {
     /// The recording with the middle time becomes the run, which a report shows and a site keeps as a baseline.
     pub fn of_recordings(first: Run, mut repeats: Vec<Run>, rules: &Rules) -> Candidate {
         let growth = |(at, repeat): (usize, &Run)| {
-            let against = judge(&repeat.analysis(), &[first.analysis()], rules);
+            let against = compare(&repeat.summary, &[&first.summary], rules);
             Some((against.whole?.ratio()?, Some(at))).filter(|_| against.verdict != Verdict::Incomparable)
         };
         let mut growths: Vec<_> = repeats.iter().enumerate().filter_map(growth).chain([(0.0, None)]).collect();
@@ -37,36 +40,42 @@ impl Candidate {
 
     /// The run gets these and, of each other name that the recordings were stored with, the median.
     pub fn add_metrics(&mut self, given: &[Metric]) {
-        if self.repeats.iter().any(|repeat| !repeat.facts.metrics.is_empty()) {
-            self.run.add_metrics(&self.analysis().facts.metrics);
-            self.repeats.iter_mut().for_each(|repeat| repeat.facts.metrics.clear());
+        if self.repeats.iter().any(|repeat| !repeat.summary.metrics.is_empty()) {
+            let all = std::iter::once(&self.run).chain(&self.repeats).flat_map(|run| run.summary.metrics.clone());
+            self.run.add_metrics(&all.collect::<Vec<_>>());
+            self.repeats.iter_mut().for_each(|repeat| repeat.summary.metrics.clear());
         }
         self.run.add_metrics(given);
     }
 
     /// Its figures are the medians of all its recordings.
-    pub fn analysis(&self) -> Analysis {
+    pub fn summary(&self) -> Cow<'_, Summary> {
         match &self.repeats[..] {
-            [] => self.run.analysis(),
-            repeats => self.run.analysis().with_repeats(&analyses(repeats)),
+            [] => Cow::Borrowed(&self.run.summary),
+            repeats => Cow::Owned(with_repeats(&self.run.summary, &summaries(repeats)).0),
         }
     }
 
     /// # Panics
     ///
     /// If there is no baseline.
-    pub fn judge<'a>(&self, baselines: impl IntoIterator<Item = &'a Run>, rules: &Rules) -> Judgement {
-        self.complete(judge(&self.analysis(), &analyses(baselines), rules))
+    pub fn compare<'a>(&self, baselines: impl IntoIterator<Item = &'a Run>, rules: &Rules) -> Comparison {
+        self.complete(compare(&self.summary(), &summaries(baselines), rules))
     }
 
-    /// Adds to a judgement of its figures what the change touches, and who accepted it.
-    pub fn complete(&self, mut judgement: Judgement) -> Judgement {
-        self.changes.iter().for_each(|changes| changes.mark(&mut judgement));
-        judgement.accepted = self.accepted.clone().filter(|_| judgement.can_fail());
-        judgement
+    /// Adds to a comparison of its figures what the change touches, and who accepted it.
+    pub fn complete(&self, mut comparison: Comparison) -> Comparison {
+        self.changes.iter().for_each(|changes| changes.mark(&mut comparison));
+        if !self.repeats.is_empty() {
+            comparison.repeats = with_repeats(&self.run.summary, &summaries(&self.repeats)).1;
+            let count = self.repeats.len() as u32 - comparison.repeats;
+            comparison.alerts.extend((count > 0).then_some(warplens_verdict::Caveat::SkippedRepeats { count }));
+        }
+        comparison.accepted = self.accepted.clone().filter(|_| comparison.can_fail());
+        comparison
     }
 }
 
-pub fn analyses<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Vec<Analysis> {
-    runs.into_iter().map(Run::analysis).collect()
+pub fn summaries<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Vec<&'a Summary> {
+    runs.into_iter().map(|run| &run.summary).collect()
 }

@@ -11,9 +11,13 @@ use std::sync::LazyLock;
 use flate2::write::DeflateEncoder;
 use libfuzzer_sys::fuzz_target;
 use rmp_serde::to_vec_named;
-use warplens_analysis::{Analysis, Options, Rules, analyse, judge};
-use warplens_profile::wlp::{self, Catalog, Head, Section};
+use warplens_analysis::{Options, Rules, Summary, analyse};
+use warplens_present::words;
+use warplens_profile::wlp::{
+    Catalog, Head, Section, {self},
+};
 use warplens_profile::{CopyDirection, Detail, Launch, ProfileBuilder, Rank, RankSource};
+use warplens_verdict::compare;
 
 /// Which section, where in it, and the byte to put there.
 type Edit = (u8, u16, u8);
@@ -40,8 +44,7 @@ static VALID: LazyLock<Vec<u8>> = LazyLock::new(|| {
         }
     }
     let profile = builder.finish();
-    let Analysis { summary, facts, .. } = analyse(&profile, &Options::default()).unwrap();
-    wlp::write(&profile, &facts.to_figures(&summary))
+    wlp::write(&profile, &analyse(&profile.clone().into_lazy_parts(), &Options::default()).unwrap().encode())
 });
 
 fuzz_target!(|edits: Vec<Edit>| {
@@ -49,10 +52,10 @@ fuzz_target!(|edits: Vec<Edit>| {
     let Ok(file) = wlp::File::open(&bytes) else {
         return;
     };
-    let stored = file.summary().ok().and_then(|summary| Analysis::decode(&summary, &file.head.diagnostics).ok());
-    let computed = file.profile().ok().map(|profile| analyse(&profile, &Options::default()).unwrap());
-    for analysis in stored.iter().chain(&computed) {
-        judge(analysis, std::slice::from_ref(analysis), &Rules::default()).headline();
+    let stored = file.summary().ok().and_then(|summary| Summary::decode(&summary, &file.head.diagnostics).ok());
+    let computed = file.profile().ok().map(|profile| analyse(&profile.into_lazy_parts(), &Options::default()).unwrap());
+    for summary in stored.iter().chain(&computed) {
+        words::comparison::headline(&compare(summary, &[summary], &Rules::default()));
     }
 });
 

@@ -5,12 +5,16 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, anyhow, bail};
 use memchr::{memchr, memchr_iter};
 use warplens_profile::{Diagnostics, Loss};
 
 use super::lines::{Lines, first_lines};
+use super::numbers::{
+    Clues, DecimalMark, {self},
+};
 use super::{CUT_OFF, Input};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -18,6 +22,8 @@ const SEPARATORS: [u8; 4] = *b",;\t|";
 const LAST_HEADER_LINE: usize = 20;
 /// A name may hold line breaks, but a quote that is still open after this many lines is a fault.
 const MAX_ROW_LINES: u64 = 100;
+/// So many rows are looked at to learn the decimal mark.
+const SAMPLED_ROWS: u64 = 5_000;
 
 pub const TOTAL_ROW: &str = "rows that only add up the others were left out";
 
@@ -31,6 +37,8 @@ pub struct Header {
     line: Vec<u8>,
     separator: u8,
     names: Vec<String>,
+    /// Decided once, when the first number needs it.
+    decimal_mark: OnceLock<Option<DecimalMark>>,
 }
 
 impl Header {
@@ -82,11 +90,29 @@ impl Header {
             let mut fields = Vec::new();
             split(line, separator, &mut fields);
             let names = fields.into_iter().map(|field| text(&line[field]).trim().to_owned());
-            let mut header =
-                Header { line_number, end: u64::MAX, line: line.to_vec(), separator, names: names.collect() };
+            let mut header = Header {
+                line_number,
+                end: u64::MAX,
+                line: line.to_vec(),
+                separator,
+                names: names.collect(),
+                decimal_mark: OnceLock::new(),
+            };
             while header.names.pop_if(|name| name.is_empty()).is_some() {}
             classify(&header).map(|kind| (header, kind))
         })
+    }
+
+    /// Where commas separate the fields and no number says otherwise, it is the point, as the profilers write it.
+    fn find_decimal_mark(&self, input: &Input) -> Option<DecimalMark> {
+        let (mut clues, mut rows) = (Clues::default(), 0);
+        let observe = |row: &Row| {
+            (0..self.names.len()).for_each(|column| clues.observe(row.text(Some(column)).trim()));
+            rows += 1;
+            Ok(!clues.is_settled() && rows < SAMPLED_ROWS)
+        };
+        self.ragged_rows(input, 2, observe).ok()?;
+        clues.decimal_mark().or((self.separator == b',').then_some(DecimalMark::Point))
     }
 
     pub fn names(&self) -> &[String] {
@@ -119,7 +145,7 @@ impl Header {
         mut visit: impl FnMut(&Row) -> Result<bool>,
     ) -> Result<bool> {
         let (mut lines, mut is_cut_off) = (Lines::new(input)?, false);
-        let mut row = Row { header: self, line: Vec::new(), fields: Vec::new() };
+        let mut row = Row { header: self, input, line: Vec::new(), fields: Vec::new() };
         while lines.read(&mut row.line)? {
             split(&row.line, self.separator, &mut row.fields);
             let is_whole = row.fields.len() >= least;
@@ -145,7 +171,7 @@ impl Header {
         mut visit: impl FnMut(&Row) -> Result<()>,
     ) -> Result<Diagnostics> {
         let mut lines = Lines::new(input)?;
-        let mut row = Row { header: self, line: Vec::new(), fields: Vec::new() };
+        let mut row = Row { header: self, input, line: Vec::new(), fields: Vec::new() };
         let mut diagnostics = Diagnostics::default();
         while lines.read(&mut row.line)? && lines.number < self.end {
             let is_blank = row.line.iter().all(|&byte| byte == self.separator || b"\" \t\x1a".contains(&byte));
@@ -179,6 +205,7 @@ pub fn is_same_title(a: &str, b: &str) -> bool {
 
 pub struct Row<'a> {
     header: &'a Header,
+    input: &'a Input,
     line: Vec<u8>,
     fields: Vec<Range<usize>>,
 }
@@ -207,53 +234,25 @@ impl Row<'_> {
         if is_plain { Ok((!digits.is_empty()).then_some(value)) } else { self.unusual_uint(column) }
     }
 
-    fn has_decimal_comma(&self) -> bool {
-        self.header.separator == b';'
-    }
-
+    /// `None` for an absent column, an empty field, or a word for "unknown".
     pub fn float(&self, column: Column) -> Result<Option<f64>> {
-        let text = self.text(column);
-        let mut number = text.trim().to_owned();
-        // Where semicolons separate, a comma is the decimal mark, and a point may separate thousands.
-        if self.has_decimal_comma() {
-            if number.split_once('.').is_some_and(|(whole, rest)| whole.len() <= 3 && rest.len() == 3) {
-                return Err(self.fault(column, "can be read in two ways: save it without thousands separators"));
-            }
-            number = number.replace(',', ".");
+        let text = self.plain_number(column)?;
+        if ["", "nan", "n/a", "none"].iter().any(|unknown| text.eq_ignore_ascii_case(unknown)) {
+            return Ok(None);
         }
-        match number.parse() {
-            Ok(value) if (0.0..f64::INFINITY).contains(&value) => Ok(Some(value)),
-            _ if number.is_empty() => Ok(None),
-            _ => Err(self.fault(column, "is not a plain number")),
-        }
+        let number = text.parse().ok().filter(|number: &f64| number.is_finite());
+        number.map(Some).ok_or_else(|| self.fault(column, "is not a plain number"))
     }
 
-    /// The field as `parse` takes it: without thousands separators, and with a decimal point.
-    pub fn plain_number(&self, column: Column) -> Cow<'_, str> {
-        let (decimal_mark, group_mark) = if self.has_decimal_comma() { (',', '.') } else { ('.', ',') };
-        let is_group_mark = |c: char| c == group_mark || c.is_whitespace();
-        let text = self.text(column);
-        if !text.contains(|c| is_group_mark(c) || c == ',') {
-            return text;
-        }
-        let text = text.trim();
-        let (whole, fraction) = text.split_at(text.find(decimal_mark).unwrap_or(text.len()));
-        let groups: Vec<&str> = whole.split(is_group_mark).collect();
-        let is_grouped = groups[0].len() <= 3
-            && groups[1..].iter().all(|group| group.len() == 3)
-            && (!whole.contains(group_mark) || self.groups_digits_with(group_mark));
-        let whole = if is_grouped { groups.concat() } else { whole.to_owned() };
-        (whole + &fraction.replace(decimal_mark, ".")).into()
-    }
-
-    /// `12.125` may be a fraction. Only a number with the mark twice, such as a timestamp, shows that it is not.
-    fn groups_digits_with(&self, mark: char) -> bool {
-        let mut texts = self.fields.iter().map(|field| text(&self.line[field.clone()]));
-        texts.any(|text| text.matches(mark).count() > 1 && text.chars().all(|c| c == mark || c.is_ascii_digit()))
+    /// The field as `parse` takes it, if it is a number.
+    pub fn plain_number(&self, column: Column) -> Result<String> {
+        let mark = || *self.header.decimal_mark.get_or_init(|| self.header.find_decimal_mark(self.input));
+        let refusal = |_| self.fault(column, "can be read in two ways: save it without thousands separators");
+        numbers::plain(self.text(column).trim(), mark).map(Cow::into_owned).map_err(refusal)
     }
 
     fn unusual_uint(&self, column: Column) -> Result<Option<u64>> {
-        let number = &*self.plain_number(column);
+        let number = &*self.plain_number(column)?;
         if let Ok(value) = number.strip_suffix(".0").unwrap_or(number).parse() {
             return Ok(Some(value));
         }

@@ -1,7 +1,5 @@
-use std::collections::BTreeMap;
-
 use anyhow::Result;
-use warplens_profile::{Annex, Profile};
+use warplens_profile::Profile;
 
 use super::Input;
 
@@ -18,31 +16,9 @@ pub struct Format {
 
 pub enum Reader {
     /// A file is a whole trace. The caller puts its path before any error.
-    File(fn(&Input) -> Result<Recording>),
+    File(fn(&Input) -> Result<Profile>),
     /// The files of one process are read together. Errors name the file themselves.
-    Files(fn(&[Input]) -> Result<Recording>),
+    Files(fn(&[Input]) -> Result<Profile>),
     /// Like `Files`, for sums without timestamps. They would count a timeline's events again, so they yield to any.
-    Totals(fn(&[Input]) -> Result<Recording>),
-}
-
-/// What a reader finds.
-#[derive(Default)]
-pub struct Recording {
-    pub profile: Profile,
-    /// By process id.
-    pub annexes: BTreeMap<u64, Annex>,
-}
-
-impl From<Profile> for Recording {
-    fn from(profile: Profile) -> Recording {
-        Recording { profile, annexes: BTreeMap::new() }
-    }
-}
-
-impl Recording {
-    pub fn absorb(&mut self, other: Recording) {
-        self.profile.parts.extend(other.profile.parts);
-        self.profile.diagnostics.absorb(&other.profile.diagnostics);
-        self.annexes.extend(other.annexes);
-    }
+    Totals(fn(&[Input]) -> Result<Profile>),
 }

@@ -17,9 +17,7 @@ pub trait Host: Send + Sync {
     fn export_report(&self, path: &Path, content: &Path) -> anyhow::Result<Scratch>;
 
     /// The raw page of the Nsight Compute report `content`, as CSV.
-    fn export_counters(&self, _path: &Path, _content: &Path) -> anyhow::Result<Scratch> {
-        anyhow::bail!("only ncu can read this report: export it with `ncu --import FILE --csv --page raw`")
-    }
+    fn export_counters(&self, path: &Path, content: &Path) -> anyhow::Result<Scratch>;
 
     /// Work of `total` units begins.
     fn progress(&self, _title: &str, _total: u64) -> Progress {
@@ -31,7 +29,6 @@ pub trait Host: Send + Sync {
 
 /// What the user should know, but that holds paths and so stays out of a profile's diagnostics.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Notice {
     PassedOver {
         path: PathBuf,

@@ -10,10 +10,11 @@ mod nsys;
 mod rocm;
 mod totals;
 
-// Finding what to read.
+// Finding what to read, and joining it into one run.
 mod format;
 mod host;
 mod input;
+mod join;
 mod overlap;
 mod read;
 mod survey;
@@ -25,15 +26,17 @@ mod json;
 mod kernel_name;
 mod limits;
 mod lines;
+mod numbers;
 mod recorder;
 mod repairs;
 mod sqlite;
 
-use self::format::{Format, Reader, Recording};
+use self::format::{Format, Reader};
 pub use self::host::{Host, Notice, Progress, Scratch};
 pub use self::input::Input;
+pub use self::join::{Sketch, join};
 pub use self::read::{Trace, holds_traces, read};
-pub use self::workers::{Standing, launcher_rank};
+pub use self::workers::launcher_rank;
 
 /// Where a process is there in several formats, the first of them is read: the richest, or the quickest to read.
 const FORMATS: &[&Format] = &[

@@ -5,12 +5,16 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
-use warplens_profile::{Annex, Diagnostics, Loss, Part, Profile};
+use warplens_profile::{Diagnostics, Loss, Part, Profile};
 
 use crate::counters::is_counter_file;
-use crate::overlap::{self, Fingerprint};
-use crate::survey::{self, PassedOver, Source};
-use crate::{FORMATS, Host, Input, Reader, Recording, repairs};
+use crate::overlap::{
+    Fingerprint, {self},
+};
+use crate::survey::{
+    PassedOver, Source, {self},
+};
+use crate::{FORMATS, Host, Input, Reader, repairs};
 
 /// Files are read side by side up to this size in all, which bounds the events that are in memory at once.
 const BYTES_AT_ONCE: u64 = 400 << 20;
@@ -32,7 +36,7 @@ struct Read<P> {
     fingerprints: Vec<Fingerprint>,
 }
 
-type Keep<'a, P> = &'a (dyn Fn(Vec<(Part, Annex)>) -> Vec<P> + Sync);
+type Keep<'a, P> = &'a (dyn Fn(Vec<Part>) -> Vec<P> + Sync);
 
 /// Reads files and folders. The traces come in a fixed order, and no event is in two of them.
 ///
@@ -111,15 +115,10 @@ fn read_richest<P>(group: Vec<Source>, keep: Keep<'_, P>, has_others: bool) -> R
         let why = if let Some(richer) = all.first().filter(|read| read.format != source.format) {
             same_process_as(richer.format)
         } else {
-            let Recording { profile: Profile { parts, diagnostics }, mut annexes } = read_source(&source)?;
+            let Profile { parts, diagnostics } = read_source(&source)?;
             if !parts.is_empty() {
                 let known = parts.iter().filter(|_| needs_fingerprints);
                 let fingerprints = known.map(|part| Fingerprint::of(part, source.format)).collect();
-                let annexed = |part: Part| {
-                    let annex = annexes.remove(&part.process.pid).unwrap_or_default();
-                    (part, annex)
-                };
-                let parts = parts.into_iter().map(annexed).collect();
                 let trace = Trace { path: source.path().to_owned(), parts: keep(parts), diagnostics };
                 all.push(Read { format: source.format, trace, fingerprints });
                 continue;
@@ -131,8 +130,8 @@ fn read_richest<P>(group: Vec<Source>, keep: Keep<'_, P>, has_others: bool) -> R
     Ok((all, passed_over))
 }
 
-fn read_source(source: &Source) -> Result<Recording> {
-    let Recording { mut profile, annexes } = match source.format().reader {
+fn read_source(source: &Source) -> Result<Profile> {
+    let mut profile = match source.format().reader {
         Reader::File(read) => read(&source.inputs[0]).with_context(|| source.path().display().to_string())?,
         Reader::Files(read) | Reader::Totals(read) => read(&source.inputs)?,
     };
@@ -149,7 +148,7 @@ fn read_source(source: &Source) -> Result<Recording> {
              once the job has ended, run `sqlite3 FILE vacuum`",
         );
     }
-    Ok(Recording { profile, annexes })
+    Ok(profile)
 }
 
 /// Removes the processes that a richer format holds too, and a file that only joins the others.

@@ -1,10 +1,8 @@
 //! Adds events as the formats give them, with the same names, lanes and repairs for all.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use warplens_profile::{
-    Allotment, Annex, CopyDirection, Detail, LabelId, Launch, Owner, PartBuilder, Profile, ProfileBuilder, RangeStyle,
+    Allotment, CopyDirection, Detail, LabelId, Launch, Owner, PartBuilder, Profile, ProfileBuilder, RangeStyle,
 };
 
 use super::kernel_name::KernelNames;
@@ -89,7 +87,7 @@ impl Recorder {
     }
 
     pub fn allot(&mut self, pid: u64, kernel: &str, launch: Launch, allotment: Allotment) {
-        self.builder.process(pid).annex.allot(self.kernel_names.plain(kernel), launch.shared_bytes, allotment);
+        self.builder.process(pid).gpus.allot(self.kernel_names.plain(kernel), launch.shared_bytes, allotment);
     }
 
     /// Adds a kernel whose name the trace lost.
@@ -156,11 +154,6 @@ impl Recorder {
         self.events = self.events.wrapping_add(1);
         if self.events.is_multiple_of(EVENTS_BETWEEN_CHECKS) { limits::check(&mut self.builder) } else { Ok(()) }
     }
-}
-
-/// By process id.
-pub fn take_annexes(builder: &mut ProfileBuilder) -> BTreeMap<u64, Annex> {
-    builder.processes().map(|part| (part.process.pid, std::mem::take(&mut part.annex))).collect()
 }
 
 /// The last part of a path, which is all of it that may be published.

@@ -20,8 +20,8 @@ pub fn launcher_rank(lookup: impl Fn(&str) -> Option<String>) -> Option<u32> {
 
 /// What tells whether a process is a rank. It outlives the events.
 #[derive(Clone, Debug)]
-pub struct Standing {
-    evidence: Evidence,
+pub struct RankEvidence {
+    strength: Strength,
     /// Its samples, and all its events.
     activity: (usize, u64),
     program: Option<String>,
@@ -29,42 +29,42 @@ pub struct Standing {
 
 /// How surely a process is part of the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Evidence {
+enum Strength {
     None,
     Annotated,
     UsesGpuOrMpi,
     HasRank,
 }
 
-impl Standing {
-    pub fn of(part: &Part) -> Standing {
+impl RankEvidence {
+    pub fn of(part: &Part) -> RankEvidence {
         let has = |kinds: &[TrackKind]| part.tracks.iter().any(|track| kinds.contains(&track.kind));
-        let evidence = if part.process.rank.is_some() {
-            Evidence::HasRank
+        let strength = if part.process.rank.is_some() {
+            Strength::HasRank
         } else if has(&[TrackKind::Gpu, TrackKind::Mpi]) || !part.totals.is_empty() {
-            Evidence::UsesGpuOrMpi
+            Strength::UsesGpuOrMpi
         } else if has(&[TrackKind::Ranges, TrackKind::Api, TrackKind::Offload]) {
-            Evidence::Annotated
+            Strength::Annotated
         } else {
-            Evidence::None
+            Strength::None
         };
         let samples = part.tracks_of(TrackKind::Samples).map(|track| track.spans.len()).sum();
-        Standing { evidence, activity: (samples, part.event_count()), program: part.process.program.clone() }
+        RankEvidence { strength, activity: (samples, part.event_count()), program: part.process.program.clone() }
     }
 
     /// Whether it is a rank whatever else ran.
     pub fn is_sure(&self) -> bool {
-        self.evidence >= Evidence::UsesGpuOrMpi
+        self.strength >= Strength::UsesGpuOrMpi
     }
 
     /// The indices of those processes of one trace that are ranks.
-    pub fn workers(all: &[Standing]) -> Vec<usize> {
-        let best = all.iter().map(|one| one.evidence).max();
+    pub fn workers(all: &[RankEvidence]) -> Vec<usize> {
+        let best = all.iter().map(|one| one.strength).max();
         // With only samples and OS calls to go by, the program is the one that ran most.
         let busiest = all.iter().max_by_key(|one| one.activity).map(|one| &one.program);
-        let is_worker = |one: &Standing| match best {
-            Some(Evidence::None) => Some(&one.program) == busiest,
-            best => Some(one.evidence) == best,
+        let is_worker = |one: &RankEvidence| match best {
+            Some(Strength::None) => Some(&one.program) == busiest,
+            best => Some(one.strength) == best,
         };
         (0..all.len()).filter(|&index| is_worker(&all[index])).collect()
     }

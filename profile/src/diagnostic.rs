@@ -1,7 +1,5 @@
 use serde::{Deserialize, Serialize};
 
-use crate::compat;
-
 /// Something that an import skipped, repaired or found missing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
@@ -9,6 +7,8 @@ pub struct Diagnostic {
     pub message: String,
     /// How many events it concerns, if it concerns events.
     pub count: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub loss: Option<Loss>,
 }
 
 impl std::fmt::Display for Diagnostic {
@@ -23,7 +23,6 @@ impl std::fmt::Display for Diagnostic {
 /// How a trace came to lack records that the profiler took.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Loss {
     /// A file ends early, so any number of events may be missing.
     CutOff,
@@ -33,12 +32,8 @@ pub enum Loss {
 
 /// Diagnostics in the order of their first occurrence, each message once.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "Vec<Stored>", into = "Vec<Stored>")]
-pub struct Diagnostics {
-    all: Vec<Diagnostic>,
-    /// One for each of `all`.
-    losses: Vec<Option<Loss>>,
-}
+#[serde(transparent)]
+pub struct Diagnostics(pub(crate) Vec<Diagnostic>);
 
 impl Diagnostics {
     /// Records a fact about the whole trace.
@@ -62,57 +57,21 @@ impl Diagnostics {
 
     /// The sum of what was counted as this kind of loss.
     pub fn lost(&self, loss: Loss) -> u64 {
-        let lost = self.entries().filter(|&(_, own)| own == Some(loss));
-        lost.filter_map(|(diagnostic, _)| diagnostic.count).fold(0, u64::saturating_add)
+        self.iter().filter(|it| it.loss == Some(loss)).filter_map(|it| it.count).fold(0, u64::saturating_add)
     }
 
     pub fn absorb(&mut self, other: &Diagnostics) {
-        for (diagnostic, loss) in other.entries() {
-            self.add(&diagnostic.message, diagnostic.count, loss);
-        }
+        other.iter().for_each(|it| self.add(&it.message, it.count, it.loss));
     }
 
     pub fn iter(&self) -> std::slice::Iter<'_, Diagnostic> {
-        self.all.iter()
-    }
-
-    fn entries(&self) -> impl Iterator<Item = (&Diagnostic, Option<Loss>)> {
-        self.all.iter().zip(self.losses.iter().copied())
+        self.0.iter()
     }
 
     fn add(&mut self, message: &str, count: Option<u64>, loss: Option<Loss>) {
-        match self.all.iter_mut().find(|known| known.message == message) {
+        match self.0.iter_mut().find(|known| known.message == message) {
             Some(known) => known.count = known.count.zip(count).map(|(a, b)| a.saturating_add(b)),
-            None => {
-                self.all.push(Diagnostic { message: message.to_owned(), count });
-                self.losses.push(loss);
-            }
+            None => self.0.push(Diagnostic { message: message.to_owned(), count, loss }),
         }
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    message: String,
-    count: Option<u64>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    loss: Option<Loss>,
-}
-
-impl From<Vec<Stored>> for Diagnostics {
-    fn from(stored: Vec<Stored>) -> Diagnostics {
-        let split = |Stored { message, count, loss }| {
-            let loss = loss.or_else(|| compat::loss_in(&message));
-            (Diagnostic { message, count }, loss)
-        };
-        let (all, losses) = stored.into_iter().map(split).unzip();
-        Diagnostics { all, losses }
-    }
-}
-
-impl From<Diagnostics> for Vec<Stored> {
-    fn from(diagnostics: Diagnostics) -> Vec<Stored> {
-        let entries = diagnostics.all.into_iter().zip(diagnostics.losses);
-        entries.map(|(Diagnostic { message, count }, loss)| Stored { message, count, loss }).collect()
     }
 }

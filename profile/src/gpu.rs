@@ -1,10 +1,46 @@
 //! What a model of GPU can do.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
+
+use crate::stable_hash;
+
+/// What a process's GPUs can do, and what they set aside for its kernels.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Gpus {
+    /// By [`crate::Device::number`].
+    pub specs: BTreeMap<u32, GpuSpec>,
+    /// By a hash of the kernel's name, and its shared bytes per block.
+    pub(crate) allotments: BTreeMap<(u64, Option<u32>), Allotment>,
+}
+
+impl Gpus {
+    pub fn allot(&mut self, kernel: &str, shared_bytes: Option<u32>, allotment: Allotment) {
+        self.allotments.insert((stable_hash(kernel), shared_bytes), allotment);
+    }
+
+    pub fn allotment(&self, kernel: &str, shared_bytes: Option<u32>) -> Option<Allotment> {
+        self.allotments.get(&(stable_hash(kernel), shared_bytes)).copied()
+    }
+
+    pub(crate) fn absorb(&mut self, other: &Gpus) {
+        self.specs.extend(&other.specs);
+        self.allotments.extend(&other.allotments);
+    }
+}
+
+/// What bears on a kernel's occupancy besides its [`crate::Launch`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Allotment {
+    /// On NVIDIA, how much of an SM's on-chip memory was set aside as shared memory.
+    pub carve_out_bytes: Option<u32>,
+    /// On AMD, if the exact number is known.
+    pub scalar_registers: Option<u32>,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct GpuSpec {
     pub architecture: Option<Architecture>,
     /// Its SMs or compute units.
@@ -13,7 +49,6 @@ pub struct GpuSpec {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Architecture {
     /// The compute capability: 8.6 is `Nvidia(8, 6)`.
     Nvidia(u32, u32),
@@ -31,7 +66,6 @@ pub struct Peaks {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum PeakSource {
     /// Computed from the GPU's units and highest clocks.
     #[default]

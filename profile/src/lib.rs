@@ -13,22 +13,23 @@
 //! process.push(stream, kernel, 6_000, 90_000, Some(7));
 //! let profile = builder.finish();
 //!
-//! let bytes = wlp::write(&profile, &wlp::Figures::default());
+//! let bytes = wlp::write(&profile, &wlp::EncodedSummary::default());
 //! assert_eq!(wlp::File::open(&bytes)?.profile()?, profile);
 //! # Ok::<(), wlp::Error>(())
 //! ```
 //!
 //! Times are integer nanoseconds. A figure that a trace lacks is `None`, never zero.
 
-mod annex;
 mod builder;
-mod compat;
+mod communication;
 mod counter;
 mod diagnostic;
 mod dictionary;
 mod gpu;
 mod hash;
 mod label;
+mod lazy_part;
+pub mod matching;
 mod measured;
 mod part_builder;
 mod process;
@@ -37,14 +38,15 @@ mod time;
 mod track;
 pub mod wlp;
 
-pub use annex::{Allotment, Annex, Communicator, Transfer, TransferKind};
 pub use builder::ProfileBuilder;
+pub use communication::{Communication, Communicator, Transfer, TransferKind};
 pub use counter::Counter;
 pub use diagnostic::{Diagnostic, Diagnostics, Loss};
 pub use dictionary::{Dictionary, Frame, FrameId, LabelId, StringId};
-pub use gpu::{Architecture, GpuSpec, PeakSource, Peaks};
+pub use gpu::{Allotment, Architecture, GpuSpec, Gpus, PeakSource, Peaks};
 pub use hash::stable_hash;
 pub use label::{CopyDirection, Detail, Label, Launch, RangeStyle};
+pub use lazy_part::LazyPart;
 pub use measured::{CounterRun, Gauge, MeasuredKernel, MeasuredShape};
 pub use part_builder::PartBuilder;
 pub use process::{

@@ -9,7 +9,6 @@ use crate::{Allotment, Detail, GpuSpec, Launch, Part, ProfileBuilder, Total};
 /// One run under a tool that reads counters. Like [`crate::Process`], its fields are an allow-list.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct CounterRun {
     pub tool: String,
     pub gpu_model: Option<String>,
@@ -20,7 +19,6 @@ pub struct CounterRun {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct MeasuredKernel {
     pub name: String,
     pub shapes: Vec<MeasuredShape>,
@@ -39,7 +37,6 @@ pub struct MeasuredShape {
 
 /// A figure of one launch. Shares run from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Gauge {
     Nanoseconds,
     /// The theoretical one, as the tool states it.

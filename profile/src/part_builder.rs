@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::dictionary::{Interner, Translation};
 use crate::{
-    Annex, CopyDirection, Counter, Detail, Device, DeviceId, Diagnostics, Dictionary, Frame, FrameId, Label, LabelId,
+    CopyDirection, Counter, Detail, Device, DeviceId, Diagnostics, Dictionary, Frame, FrameId, Gpus, Label, LabelId,
     Link, Loss, Owner, Part, Process, Span, Spans, Stream, StreamId, StringId, Thread, ThreadId, Total, Track,
     TrackKind, Window,
 };
@@ -23,8 +23,7 @@ type CounterKey = (Option<DeviceId>, String, String);
 pub struct PartBuilder {
     /// Importers fill in the metadata. Threads, devices and streams are added by the methods.
     pub process: Process,
-    /// Importers take it out before they finish the profile.
-    pub annex: Annex,
+    pub gpus: Gpus,
     interner: Interner,
     threads: FxHashMap<u64, ThreadId>,
     streams: FxHashMap<(u32, u64), StreamId>,
@@ -174,13 +173,14 @@ impl PartBuilder {
             self.tracks.entry((owner, kind)).or_default().append(&spans);
         }
         self.totals.extend(other.totals.iter().map(|&total| Total { label: translation.label(total.label), ..total }));
-        self.annex.absorb_gpus(&other.annex);
+        self.gpus.absorb(&other.gpus);
         self.implausible_events += other.implausible_events;
         self.cut_names += other.cut_names;
     }
 
     /// Adds the events of a finished part, later by `shift_ns`, and with links apart from those so far.
     pub(crate) fn add_part(&mut self, part: &Part, shift_ns: i64, number: u64) {
+        self.gpus.absorb(&part.gpus);
         let mut translation = Translation::new(&part.dictionary, &mut self.interner);
         let labels: Vec<LabelId> =
             (0..part.dictionary.labels.len() as u32).map(|id| translation.label(LabelId(id))).collect();
@@ -235,6 +235,7 @@ impl PartBuilder {
             let (times, values): (Vec<i64>, Vec<f64>) = points.into_iter().unzip();
             (!times.is_empty()).then_some(Counter { name, unit, device, times, values })
         });
-        Part { process: self.process, dictionary: used.dictionary, tracks, counters: counters.collect(), totals }
+        let (process, dictionary, counters, gpus) = (self.process, used.dictionary, counters.collect(), self.gpus);
+        Part { process, dictionary, tracks, counters, totals, gpus, ..Part::default() }
     }
 }

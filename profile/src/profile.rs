@@ -1,6 +1,12 @@
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Counter, Diagnostics, Dictionary, LabelId, PartBuilder, Process, Track, TrackKind, Window};
+use crate::{
+    Communication, Counter, Diagnostics, Dictionary, Gpus, LabelId, LazyPart, PartBuilder, Process, Track, TrackKind,
+    Window,
+};
 
 /// One run of a program.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,6 +24,9 @@ pub struct Part {
     pub tracks: Vec<Track>,
     pub counters: Vec<Counter>,
     pub totals: Vec<Total>,
+    pub gpus: Gpus,
+    /// Shared, because matching needs that of all ranks at once, after their events have been put away.
+    pub communication: Arc<Communication>,
 }
 
 /// Events known only by their sum, from a format without timestamps.
@@ -33,6 +42,16 @@ pub struct Total {
 }
 
 impl Profile {
+    /// Adds the processes of another recording.
+    pub fn absorb(&mut self, other: Profile) {
+        self.parts.extend(other.parts);
+        self.diagnostics.absorb(&other.diagnostics);
+    }
+
+    pub fn into_lazy_parts(self) -> Vec<LazyPart> {
+        self.parts.into_iter().map(LazyPart::Decoded).collect()
+    }
+
     pub fn event_count(&self) -> u64 {
         self.parts.iter().map(Part::event_count).sum()
     }
@@ -61,7 +80,9 @@ impl Part {
     }
 
     /// One process from several recordings of it, each with what must be added to its times. The first names it.
-    pub fn joined(windows: &[(Part, i64)]) -> Part {
+    ///
+    /// Messages are left out, since it is their unbroken order that matches them.
+    pub fn joined(windows: &[(Cow<'_, Part>, i64)]) -> Part {
         let mut builder = PartBuilder::default();
         (0..).zip(windows).for_each(|(number, (part, shift_ns))| builder.add_part(part, *shift_ns, number));
         let mut joined = builder.finish();
@@ -108,7 +129,7 @@ impl Part {
             dictionary: self.dictionary.clone(),
             tracks: tracks.filter(|track| !track.spans.is_empty()).collect(),
             counters: counters.collect(),
-            totals: Vec::new(),
+            ..Part::default()
         }
     }
 }

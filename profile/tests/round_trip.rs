@@ -1,8 +1,12 @@
 //! Any profile survives the `.wlp` file exactly, and no damage to the file goes unnoticed.
 
+use std::borrow::Cow;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use warplens_profile::wlp::{self, EncodedPart, Figures, File, Timeline};
+use warplens_profile::wlp::{
+    EncodedPart, EncodedSummary, File, Timeline, {self},
+};
 use warplens_profile::*;
 
 #[derive(Clone, Debug)]
@@ -95,7 +99,7 @@ proptest! {
 
     #[test]
     fn any_profile_survives(events in events(), headline: Vec<u8>, summary: Vec<u8>) {
-        let (profile, figures) = (collect(&events).finish(), Figures { headline, summary });
+        let (profile, figures) = (collect(&events).finish(), EncodedSummary { headline, summary });
         let bytes = wlp::write(&profile, &figures);
         prop_assert_eq!(File::open(&bytes)?.head.headline, figures.headline);
         prop_assert_eq!(read_everything(&bytes)?, (profile, figures.summary));
@@ -111,7 +115,7 @@ proptest! {
 
     #[test]
     fn damage_is_noticed(events in events(), at: prop::sample::Index, flip in 1u8..) {
-        let mut bytes = wlp::write(&collect(&events).finish(), &Figures::default());
+        let mut bytes = wlp::write(&collect(&events).finish(), &EncodedSummary::default());
         let at = at.index(bytes.len());
         prop_assert!(read_everything(&bytes[..at]).is_err());
         bytes[at] ^= flip;
@@ -133,23 +137,26 @@ fn long_and_deep() -> Profile {
 #[test]
 fn long_and_deep_tracks_survive() {
     let profile = long_and_deep();
-    assert_eq!(read_everything(&wlp::write(&profile, &Figures::default())).unwrap().0, profile);
+    assert_eq!(read_everything(&wlp::write(&profile, &EncodedSummary::default())).unwrap().0, profile);
 }
 
 #[test]
 fn encoded_parts_move_between_files() {
     let profile = long_and_deep();
-    let bytes = wlp::write(&profile, &Figures::default());
-    let parts = File::open(&bytes).unwrap().encoded_parts().unwrap();
-    let twice =
-        wlp::assemble(Timeline::Whole(&[parts.clone(), parts].concat()), &profile.diagnostics, &Figures::default());
+    let bytes = wlp::write(&profile, &EncodedSummary::default());
+    let parts: Vec<_> = File::open(&bytes).unwrap().encoded_parts().unwrap().into_iter().map(Cow::Owned).collect();
+    let twice = wlp::assemble(
+        Timeline::Whole(&[parts.clone(), parts].concat()),
+        &profile.diagnostics,
+        &EncodedSummary::default(),
+    );
     assert_eq!(read_everything(&twice).unwrap().0.parts, [profile.parts.clone(), profile.parts].concat());
 }
 
 #[test]
 fn a_file_without_all_events_keeps_its_summary() {
     let (profile, window) = (long_and_deep(), Window::new(0, 5000));
-    let figures = Figures { headline: vec![1], summary: vec![2, 3] };
+    let figures = EncodedSummary { headline: vec![1], summary: vec![2, 3] };
     let excerpt = EncodedPart::all(&profile.excerpt(window));
     for timeline in [Timeline::None, Timeline::Excerpt(&excerpt, window)] {
         let bytes = wlp::assemble(timeline, &profile.diagnostics, &figures);
@@ -160,7 +167,7 @@ fn a_file_without_all_events_keeps_its_summary() {
 
 #[test]
 fn a_newer_version_is_refused_by_name() {
-    let mut bytes = wlp::write(&Profile::default(), &Figures::default());
+    let mut bytes = wlp::write(&Profile::default(), &EncodedSummary::default());
     bytes[8] = 9;
     assert!(File::open(&bytes).err().unwrap().to_string().contains("format version 9"));
 }

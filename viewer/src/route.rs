@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use warplens_analysis::RowRef;
-use warplens_analysis::page::{LINK_VERSION, Tab, parse_row_key, row_key};
+use warplens_present::link::{LINK_VERSION, Tab, parse_row_key, row_key};
 
-/// The keys that say which page this is come first in a URL, as in [`warplens_analysis::page::link`].
+/// The keys that say which page this is come first in a URL, as in [`warplens_present::link::link`].
 const LEADING_KEYS: [&str; 3] = ["run", "tab", "row"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -69,8 +69,8 @@ impl Route {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use warplens_analysis::page::link;
     use warplens_analysis::{RowId, Table};
+    use warplens_present::link::link;
 
     use super::*;
 

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::page::Report;
-use warplens_analysis::scaling::{Point, Study};
-use warplens_analysis::{Column, Sheet, Unit, units};
+use warplens_present::sheet::{Column, Sheet, Unit};
+use warplens_present::{sheet, units, words};
+use warplens_site::page::Report;
+use warplens_verdict::scaling::{Point, Study};
 
 use crate::report::inflate;
 use crate::source::LoadError;
@@ -28,15 +29,15 @@ pub fn view(title: String, study: &Study) -> AnyView {
     let titles: Vec<String> = study.losses.iter().map(|loss| loss.title.clone()).collect();
     let losses = study.points.last().filter(|_| !titles.is_empty()).map(|largest| {
         (
-            view! { <h3>{format!("Where {} lose time against perfect scaling", largest.title())}</h3> },
-            table(&study.losses_sheet(), &titles, SHOWN_LOSSES),
+            view! { <h3>{format!("Where {} lose time against perfect scaling", words::scaling::size(largest))}</h3> },
+            table(&sheet::of_losses(&study), &titles, SHOWN_LOSSES),
         )
     });
     let body = view! {
-        <p class="reason">{study.headline()}</p>
+        <p class="reason">{words::scaling::headline(&study)}</p>
         {chart(&study.points)}
-        {table(&study.points_sheet(), &[], usize::MAX)}
-        <p class="caption">{study.method()}</p>
+        {table(&sheet::of_sizes(&study), &[], usize::MAX)}
+        <p class="caption">{words::scaling::method(&study)}</p>
         {losses}
     };
     card(title, study.verdict.map(|verdict| badge(verdict.name())), body)

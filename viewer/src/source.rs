@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use js_sys::{JsString, Promise, Reflect, Uint8Array};
 use leptos::prelude::{document, window};
-use warplens_analysis::UnreadableSummary;
-use warplens_analysis::page::{Location, Piece, Pieces};
+use warplens_analysis::stored::UnreadableSummary;
 use warplens_profile::wlp;
+use warplens_site::page::{Location, Piece, Pieces};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 

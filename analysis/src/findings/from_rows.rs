@@ -2,17 +2,17 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Copies, CopyTime, Evidence, Observation, Observed, title};
+use super::{Copies, CopyTime, Evidence, Finding, FindingKind, title};
 use crate::numbers::sum;
 use crate::{GpuWork, Row, Table, names};
 
 /// Of one kind of finding about ranges.
 const MAX_RANGES: usize = 3;
 
-pub(super) fn waiting_ranges(evidence: &Evidence<'_>) -> Vec<Observation> {
+pub(super) fn waiting_ranges(evidence: &Evidence<'_>) -> Vec<Finding> {
     let waiting = innermost_ranges(evidence, |row, gpu| if gpu.wait_ns >= row.total_ns / 2 { gpu.wait_ns } else { 0 });
     let describe = |(row, gpu): (&Row, GpuWork)| {
-        let what = Observed::WaitingRange {
+        let what = FindingKind::WaitingRange {
             range: title(row, Table::Ranges),
             ns: evidence.each(row.total_ns),
             blocked_share: gpu.wait_ns as f64 / row.total_ns.max(1) as f64,
@@ -23,7 +23,7 @@ pub(super) fn waiting_ranges(evidence: &Evidence<'_>) -> Vec<Observation> {
     waiting.into_iter().map(describe).collect()
 }
 
-pub(super) fn work_of_other_threads(evidence: &Evidence<'_>) -> Vec<Observation> {
+pub(super) fn work_of_other_threads(evidence: &Evidence<'_>) -> Vec<Finding> {
     let handing_over =
         innermost_ranges(
             evidence,
@@ -31,7 +31,7 @@ pub(super) fn work_of_other_threads(evidence: &Evidence<'_>) -> Vec<Observation>
         );
     let describe = |(row, gpu): (&Row, GpuWork)| {
         let [own_ns, other_ns] = [gpu.busy_ns, gpu.other_threads_ns].map(|ns| evidence.each(ns));
-        let what = Observed::OtherThread { range: title(row, Table::Ranges), own_ns, other_ns };
+        let what = FindingKind::OtherThread { range: title(row, Table::Ranges), own_ns, other_ns };
         evidence.about_row(what, gpu.other_threads_ns, Table::Ranges, row)
     };
     handing_over.into_iter().map(describe).collect()
@@ -52,7 +52,7 @@ fn innermost_ranges<'a>(evidence: &Evidence<'a>, time: impl Fn(&Row, GpuWork) ->
     rows.into_iter().take(MAX_RANGES).filter_map(|row| Some((row, row.gpu?))).collect()
 }
 
-pub(super) fn copies_in_every_step(evidence: &Evidence<'_>) -> Option<Observation> {
+pub(super) fn copies_in_every_step(evidence: &Evidence<'_>) -> Option<Finding> {
     let recurs = |row: &&Row| {
         evidence.directions.crosses_to_host(row) && row.per_step.is_some_and(|step| step.median_calls > 0.0)
     };
@@ -62,27 +62,27 @@ pub(super) fn copies_in_every_step(evidence: &Evidence<'_>) -> Option<Observatio
     let (top, (time, exposed_ns)) = (rows.first()?, copy_time(evidence, sum(rows.iter().map(|row| row.total_ns))));
     let range = top.variants.first().and_then(|variant| variant.within.as_deref());
     let mostly_in = range.map(|range| names::clip(range, super::NAME_CHARS));
-    let what = Observed::CopiesEveryStep { time, copies: rows.iter().map(copies).collect(), mostly_in };
+    let what = FindingKind::CopiesEveryStep { time, copies: rows.iter().map(copies).collect(), mostly_in };
     Some(evidence.about_row(what, exposed_ns, Table::Memory, top))
 }
 
-pub(super) fn pageable_copies(evidence: &Evidence<'_>) -> Option<Observation> {
+pub(super) fn pageable_copies(evidence: &Evidence<'_>) -> Option<Finding> {
     let rows = evidence.tables.rows(Table::Memory);
     let top = rows.iter().max_by_key(|row| row.pageable_ns)?;
     let variant = top.variants.iter().find(|variant| variant.pageable == Some(true));
     let bytes_per_second = variant
         .and_then(|variant| Some(variant.bytes? as f64 * variant.count as f64 * 1e9 / variant.total_ns.max(1) as f64));
     let (time, exposed_ns) = copy_time(evidence, sum(rows.iter().filter_map(|row| row.pageable_ns)));
-    let what = Observed::PageableCopies { time, row: top.name.clone(), bytes_per_second };
+    let what = FindingKind::PageableCopies { time, row: top.name.clone(), bytes_per_second };
     Some(evidence.about_row(what, exposed_ns, Table::Memory, top))
 }
 
-pub(super) fn spilled_registers(evidence: &Evidence<'_>) -> Option<Observation> {
+pub(super) fn spilled_registers(evidence: &Evidence<'_>) -> Option<Finding> {
     let local_bytes = |row: &Row| row.variants.first()?.launch?.local_bytes.filter(|&bytes| bytes > 0);
     let spills = |row: &&Row| local_bytes(row).is_some() && !names::is_communication(&row.name);
     let rows: Vec<&Row> = evidence.tables.rows(Table::Kernels).iter().filter(spills).collect();
     let (top, total_ns) = (rows.first()?, sum(rows.iter().map(|row| row.total_ns)));
-    let what = Observed::SpilledRegisters {
+    let what = FindingKind::SpilledRegisters {
         kernels: rows.len() as u64,
         ns: evidence.each(total_ns),
         top: title(top, Table::Kernels),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use warplens_profile::{CopyDirection, Detail, DeviceId, LabelId, Owner, Track, TrackKind, Window};
 
-use super::{Evidence, HostTime, Observation, Observed};
+use super::{Evidence, Finding, FindingKind, HostTime};
 use crate::index::{NameId, Outline, PartIndex, Parts};
 use crate::intervals::{Coverage, Frontier, Meter, Seeker};
 use crate::numbers::add;
@@ -83,7 +83,7 @@ impl SharedGpus {
     }
 }
 
-pub(super) fn findings(evidence: &Evidence<'_>) -> Vec<Observation> {
+pub(super) fn findings(evidence: &Evidence<'_>) -> Vec<Finding> {
     let mut reasons: Vec<(Reason<String>, Gaps)> = evidence.idle.reasons.clone().into_iter().collect();
     reasons.sort_by_key(|(_, gaps)| std::cmp::Reverse(gaps.total_ns));
     let (launching, elsewhere): (Vec<_>, Vec<_>) =
@@ -92,18 +92,18 @@ pub(super) fn findings(evidence: &Evidence<'_>) -> Vec<Observation> {
     found.into_iter().flatten().filter(|finding| finding.share >= MIN_IDLE_SHARE).collect()
 }
 
-fn launch_bound(evidence: &Evidence<'_>, reasons: &[(Reason<String>, Gaps)]) -> Option<Observation> {
+fn launch_bound(evidence: &Evidence<'_>, reasons: &[(Reason<String>, Gaps)]) -> Option<Finding> {
     let (&(Reason::Launching { range }, top), all) = (reasons.first()?, together(reasons)) else { return None };
-    let what = Observed::LaunchBound {
+    let what = FindingKind::LaunchBound {
         ns: evidence.each(all.total_ns),
         gaps: evidence.each(all.count),
         shorter_than_ns: SHORT_WORK_NS as f64,
         range: range.map(|range| evidence.range_name(range)),
     };
-    Some(evidence.observation(what, all.total_ns, top.longest.map(|(_, place)| place), None))
+    Some(evidence.finding(what, all.total_ns, top.longest.map(|(_, place)| place), None))
 }
 
-fn idle(evidence: &Evidence<'_>, reasons: &[(Reason<String>, Gaps)], launching: Gaps) -> Option<Observation> {
+fn idle(evidence: &Evidence<'_>, reasons: &[(Reason<String>, Gaps)], launching: Gaps) -> Option<Finding> {
     let (top, all) = (reasons.first()?.1, together(reasons));
     let explain = |(reason, gaps): &(Reason<String>, Gaps)| {
         let Reason::Elsewhere { range, call } = reason else { return None };
@@ -116,14 +116,14 @@ fn idle(evidence: &Evidence<'_>, reasons: &[(Reason<String>, Gaps)], launching: 
         .enumerate()
         .take_while(|&(at, (_, gaps))| at == 0 || (at < 3 && gaps.total_ns >= all.total_ns / 10));
     let has = |table| !evidence.tables.rows(table).is_empty();
-    let what = Observed::GpuIdle {
+    let what = FindingKind::GpuIdle {
         ns: evidence.each(all.total_ns),
         is_shared: evidence.idle.has_shared_gpus,
         launching_ns: Some(evidence.each(launching.total_ns)).filter(|_| launching.total_ns > all.total_ns / 20),
         has_calls: has(Table::Api) && (evidence.ranks.len() < 2 || has(Table::Mpi)),
         host: large.filter_map(|(_, reason)| explain(reason)).collect(),
     };
-    Some(evidence.observation(what, all.total_ns, top.longest.map(|(_, place)| place), None))
+    Some(evidence.finding(what, all.total_ns, top.longest.map(|(_, place)| place), None))
 }
 
 fn together(reasons: &[(Reason<String>, Gaps)]) -> Gaps {

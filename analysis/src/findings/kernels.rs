@@ -2,7 +2,7 @@
 
 use warplens_profile::Gauge;
 
-use super::{Evidence, Observation, Observed, title};
+use super::{Evidence, Finding, FindingKind, title};
 use crate::tuning::{Bound, CounterRow, Counters, Fit, volume};
 use crate::{Row, RowRef, Summary, Table, names};
 
@@ -14,7 +14,7 @@ const NEAR_PEAK: f64 = 0.8;
 const MAX_KERNELS: usize = 3;
 
 /// The time at stake is that of the processors which get no block.
-pub(super) fn small_grids(evidence: &Evidence<'_>) -> Option<Observation> {
+pub(super) fn small_grids(evidence: &Evidence<'_>) -> Option<Finding> {
     // Where kernels overlap, others may fill the GPU.
     let processors = u64::from(evidence.gpu?.processors.filter(|_| evidence.overlap < 0.1)?);
     let blocks = |variant: &crate::Variant| Some(volume(variant.launch?.grid?)).filter(|&blocks| blocks < processors);
@@ -29,7 +29,7 @@ pub(super) fn small_grids(evidence: &Evidence<'_>) -> Option<Observation> {
         .iter()
         .filter(|row| !names::is_communication(&row.name) && unused_ns(row) > 0);
     let top = rows.clone().max_by_key(|row| unused_ns(row))?;
-    let what = Observed::SmallGrid {
+    let what = FindingKind::SmallGrid {
         top: title(top, Table::Kernels),
         blocks: top.variants.iter().find_map(blocks)?,
         processors,
@@ -40,14 +40,14 @@ pub(super) fn small_grids(evidence: &Evidence<'_>) -> Option<Observation> {
 }
 
 /// The time at stake is what a kernel would save at the nearer of its two roofs.
-pub(crate) fn add_from_counters(found: &mut Vec<Observation>, counters: &Counters, summary: &Summary) {
+pub(crate) fn with_counters(summary: &Summary, counters: &Counters) -> Vec<Finding> {
     let observe = |row: &CounterRow| {
         let (tables, row_ref) = (summary.main_tables(), RowRef { table: Table::Kernels, id: row.kernel? });
         let (kernel, nearest) = (tables.find(row_ref)?, row.dram_share?.max(row.flops_share.unwrap_or(0.0)));
         // Tensor cores and integer work are in no count of FLOPs, so a kernel that is busy with them is at its roof.
         let is_busy = row.bound == Bound::Compute && row.measured.mean(Gauge::ComputeBusy) >= Some(NEAR_PEAK);
         let spare = Some(1.0 - nearest).filter(|_| nearest < NEAR_PEAK && !is_busy)?;
-        let what = Observed::BelowRoof {
+        let what = FindingKind::BelowRoof {
             kernel: row.title.clone(),
             share: row.share,
             dram_share: row.dram_share?,
@@ -57,10 +57,12 @@ pub(crate) fn add_from_counters(found: &mut Vec<Observation>, counters: &Counter
         let total_ns = (kernel.total_ns as f64 * spare) as u64 / u64::from(summary.run.rank_count.max(1));
         let (ns_per_step, place) =
             (kernel.per_step.map(|step| step.ns * spare), kernel.slowest.last().map(|&event| event.into()));
-        Some(Observation { what, total_ns, ns_per_step, share: row.share * spare, place, row: Some(row_ref) })
+        Some(Finding { what, total_ns, ns_per_step, share: row.share * spare, place, row: Some(row_ref) })
     };
     let large = counters.rows.iter().filter(|row| row.fit == Fit::Same && row.share >= MIN_KERNEL_SHARE);
-    found.retain(|earlier| !matches!(earlier.what, Observed::BelowRoof { .. }));
+    let mut found = summary.findings.clone();
+    found.retain(|earlier| !matches!(earlier.what, FindingKind::BelowRoof { .. }));
     found.extend(large.filter_map(observe).take(MAX_KERNELS));
     found.sort_by_key(|found| std::cmp::Reverse(found.total_ns));
+    found
 }

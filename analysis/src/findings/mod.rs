@@ -1,17 +1,15 @@
 //! What is worth a look in a run, with the time at stake.
 
+mod finding;
 mod from_flow;
 mod from_rows;
 mod idle;
 mod kernels;
-mod observation;
 
-use warplens_profile::{GpuSpec, Window};
-
+pub use finding::{Copies, CopyTime, Finding, FindingKind, HostTime};
 pub(crate) use idle::{IdleTime, SharedGpus};
-pub(crate) use kernels::add_from_counters;
-pub use observation::Observation;
-pub(crate) use observation::{Copies, CopyTime, HostTime, Observed};
+pub(crate) use kernels::with_counters;
+use warplens_profile::{GpuSpec, Window};
 
 use crate::activity::RankActivity;
 use crate::flow::Flow;
@@ -46,10 +44,10 @@ pub(crate) struct Evidence<'a> {
     pub divisor: f64,
 }
 
-pub(crate) fn find(evidence: &Evidence<'_>) -> Vec<Observation> {
+pub(crate) fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     // What the others wait for says more than that they do.
     let late = evidence.ranks.iter().find(|rank| rank.row.late).map(|rank| rank.row.rank);
-    let mut waiting: Vec<Observation> =
+    let mut waiting: Vec<Finding> =
         late_rank(evidence).into_iter().chain(from_flow::caused_wait(evidence, late)).collect();
     let explained: f64 = waiting.iter().map(|found| found.share).sum();
     waiting.extend(communication(evidence).filter(|all| late.is_none() && all.share > 2.0 * explained));
@@ -62,19 +60,19 @@ pub(crate) fn find(evidence: &Evidence<'_>) -> Vec<Observation> {
     ];
     let several = [idle::findings, from_rows::waiting_ranges, from_rows::work_of_other_threads];
     let all = single.iter().filter_map(|find| find(evidence)).chain(several.iter().flat_map(|find| find(evidence)));
-    let mut found: Vec<Observation> = waiting.into_iter().chain(all).filter(|found| found.share >= MIN_SHARE).collect();
+    let mut found: Vec<Finding> = waiting.into_iter().chain(all).filter(|found| found.share >= MIN_SHARE).collect();
     found.sort_by_key(|found| std::cmp::Reverse(found.total_ns));
     found
 }
 
 /// The time at stake is the latest rank's extra work, for which all the others wait.
-fn late_rank(evidence: &Evidence<'_>) -> Option<Observation> {
+fn late_rank(evidence: &Evidence<'_>) -> Option<Finding> {
     let (late, on_time): (Vec<&RankActivity>, Vec<&RankActivity>) =
         evidence.ranks.iter().partition(|rank| rank.row.late);
     let (latest, others) = late.split_first()?;
     let (rank, own_ns) = (latest.row.rank, latest.row.work_a_step_ns());
     let usual_ns = median(on_time.iter().map(|rank| rank.row.work_a_step_ns()));
-    let what = Observed::LateRank {
+    let what = FindingKind::LateRank {
         rank,
         also_late: others.iter().map(|other| other.row.rank).collect(),
         own_ns,
@@ -85,10 +83,10 @@ fn late_rank(evidence: &Evidence<'_>) -> Option<Observation> {
     let windows = &evidence.windows[latest.part as usize];
     let window = evidence.outlines[latest.part as usize].on_run_clock(windows[windows.len() / 2]);
     let place = Place { part: latest.part, rank: Some(rank), window, event: None };
-    Some(evidence.observation(what, ((own_ns - usual_ns) * evidence.divisor) as u64, Some(place), None))
+    Some(evidence.finding(what, ((own_ns - usual_ns) * evidence.divisor) as u64, Some(place), None))
 }
 
-fn communication(evidence: &Evidence<'_>) -> Option<Observation> {
+fn communication(evidence: &Evidence<'_>) -> Option<Finding> {
     let Breakdown { communication_ns: ns, total_ns, .. } = evidence.breakdown;
     let rows = |table| evidence.tables.rows(table).iter().map(move |row| (table, row));
     // Without steps the tables hold MPI's start and end, which the breakdown does not.
@@ -98,7 +96,7 @@ fn communication(evidence: &Evidence<'_>) -> Option<Observation> {
     let (in_mpi, call, call_ns) = (table == Table::Mpi, title(row, table), evidence.each(row.total_ns));
     (ns >= MIN_COMMUNICATION_SHARE * total_ns).then(|| {
         evidence.about_row(
-            Observed::Communication { ns, in_mpi, call, call_ns },
+            FindingKind::Communication { ns, in_mpi, call, call_ns },
             (ns * evidence.divisor) as u64,
             table,
             row,
@@ -112,16 +110,16 @@ fn title(row: &Row, table: Table) -> String {
 
 impl Evidence<'_> {
     /// `sum_ns` is over all ranks and windows.
-    fn observation(&self, what: Observed, sum_ns: u64, place: Option<Place>, row: Option<RowRef>) -> Observation {
+    fn finding(&self, what: FindingKind, sum_ns: u64, place: Option<Place>, row: Option<RowRef>) -> Finding {
         let ns = self.each(sum_ns);
         let share = (ns / self.breakdown.total_ns.max(1.0)).min(1.0);
         let total_ns = sum_ns / self.ranks.len().max(1) as u64;
-        Observation { what, total_ns, ns_per_step: self.steps.map(|_| ns), share, place, row }
+        Finding { what, total_ns, ns_per_step: self.steps.map(|_| ns), share, place, row }
     }
 
-    fn about_row(&self, what: Observed, sum_ns: u64, table: Table, row: &Row) -> Observation {
+    fn about_row(&self, what: FindingKind, sum_ns: u64, table: Table, row: &Row) -> Finding {
         let place = row.slowest.last().map(|&event| event.into());
-        self.observation(what, sum_ns, place, Some(RowRef { table, id: row.id() }))
+        self.finding(what, sum_ns, place, Some(RowRef { table, id: row.id() }))
     }
 
     /// A sum over all ranks and windows, for one of each.

@@ -19,7 +19,6 @@ const COPY_OVERHEAD_NS: f64 = 100e3;
 
 /// For one step of the average rank.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Exchange {
     /// Kernels beside the copies that are no larger than the halo.
     pub packing_ns: f64,

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
+use warplens_profile::matching::{Matched, Member, Side};
 use warplens_profile::{Communicator, TransferKind, Window};
 
-use super::matching::{Matched, Member, Side};
 use super::waits::Waits;
 use crate::numbers::add;
 
@@ -15,7 +15,6 @@ const MAX_PAIRS: usize = 30_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Messages {
     /// Most bytes first.
     pub pairs: Vec<Pair>,
@@ -33,7 +32,6 @@ pub struct Messages {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Pair {
     pub from: u32,
     pub to: u32,
@@ -45,7 +43,6 @@ pub struct Pair {
 
 /// The messages of up to so many bytes, and more than a quarter of that.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct SizeClass {
     pub up_to_bytes: u64,
     pub count: u64,
@@ -84,7 +81,7 @@ impl Messages {
         // A message to or from a rank that was not recorded is still known from its other end.
         let in_world: FxHashMap<(u64, u32), Option<u32>> = members
             .iter()
-            .flat_map(|it| it.annex.communicators.iter().map(|own| ((own.id, own.own_rank), it.rank)))
+            .flat_map(|it| it.communication.communicators.iter().map(|own| ((own.id, own.own_rank), it.rank)))
             .collect();
         let recorded: FxHashSet<u32> = members.iter().filter_map(|member| member.rank).collect();
         for &side in &matched.lone {
@@ -114,12 +111,13 @@ impl Messages {
         pairs.sort_unstable_by_key(|pair| (std::cmp::Reverse(pair.bytes), pair.from, pair.to));
         let pairs_left_out = pairs.drain(MAX_PAIRS.min(pairs.len())..).count() as u64;
         let mut collectives: BTreeMap<String, (u64, u64)> = BTreeMap::new();
-        for (name, &(calls, bytes)) in members.iter().flat_map(|member| &member.annex.collective_bytes) {
+        for (name, &(calls, bytes)) in members.iter().flat_map(|member| &member.communication.collective_bytes) {
             let sums = collectives.entry(name.clone()).or_default();
             *sums = (sums.0.saturating_add(calls), sums.1.saturating_add(bytes));
         }
         let inferred = matched.messages.iter().filter(|message| !message.is_sure).count() as u64;
-        let worlds = members.iter().flat_map(|it| &it.annex.communicators).filter(|it| it.id == Communicator::WORLD);
+        let worlds =
+            members.iter().flat_map(|it| &it.communication.communicators).filter(|it| it.id == Communicator::WORLD);
         let world_size = worlds.filter_map(|world| world.size).max().unwrap_or(0);
         Messages {
             missing_ranks: world_size.saturating_sub(recorded.len() as u32),

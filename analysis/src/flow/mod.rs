@@ -1,22 +1,18 @@
 //! How work flows through a run: the messages between its ranks, and the critical path of its steps.
 
-mod clocks;
 mod exchange;
 mod lanes;
-mod matching;
 mod messages;
 mod path;
 mod waits;
 mod walk;
 
 use serde::{Deserialize, Serialize};
-use warplens_profile::{Annex, Window};
+use warplens_profile::Window;
+use warplens_profile::matching::{Matched, Member};
 
-pub use self::clocks::clock_corrections;
 pub use self::exchange::Exchange;
 pub(crate) use self::lanes::Lanes;
-use self::matching::{Matched, Member};
-pub use self::matching::{Partner, partners};
 pub use self::messages::{Messages, Pair, SizeClass};
 pub use self::path::{CriticalPath, Leg, PathKind, PathRow};
 use self::waits::Waits;
@@ -30,7 +26,6 @@ const EVENTS_FOLLOWED_PER_RANK: f64 = 1e3;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Flow {
     /// `None` for a run without timestamps.
     pub path: Option<CriticalPath>,
@@ -38,7 +33,7 @@ pub struct Flow {
     /// `None` if the steps exchange no halos.
     pub exchange: Option<Exchange>,
     /// Where a process has several GPUs: the mean GPU's work over the busiest one's, and the number of that one.
-    pub(crate) gpu_balance: Option<(f64, u32)>,
+    pub gpu_balance: Option<(f64, u32)>,
 }
 
 /// The part of a run over which the path is followed, on the run's clock.
@@ -81,15 +76,18 @@ impl Stretch {
 
 /// `lanes` has an entry for each part, unless there is no `stretch`. `active` is each part's time without start-up.
 pub(crate) fn follow(
-    (outlines, annexes): (&[Outline], &[Annex]),
+    outlines: &[Outline],
     lanes: &[Lanes],
     stretch: Option<Stretch>,
     (breakdown, active): (Option<Breakdown>, &[Vec<Window>]),
 ) -> Flow {
     let members: Vec<Member<'_>> = outlines
         .iter()
-        .zip(annexes)
-        .map(|(outline, annex)| Member { rank: outline.rank, offset_ns: outline.process.offset_ns, annex })
+        .map(|outline| Member {
+            rank: outline.rank,
+            offset_ns: outline.process.offset_ns,
+            communication: &outline.communication,
+        })
         .collect();
     let matched = Matched::of(&members);
     let waits = Waits::of(&members, &matched, outlines.len());

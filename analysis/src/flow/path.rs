@@ -18,7 +18,6 @@ const MAX_LEGS: usize = 1_000;
 
 /// The chain of work that decides how long a step takes. Times are for one step or, without steps, for the run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct CriticalPath {
     /// Longest first. They add up to `total_ns`.
     pub rows: Vec<PathRow>,
@@ -38,7 +37,6 @@ pub struct CriticalPath {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct PathRow {
     pub name: String,
     pub title: String,
@@ -52,7 +50,6 @@ pub struct PathRow {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
-#[non_exhaustive]
 pub enum PathKind {
     /// The host's time in a range, outside the ranges inside it.
     Range,
@@ -66,7 +63,6 @@ pub enum PathKind {
 
 /// A stretch of the path on one thread or stream, on the run's clock.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Leg {
     pub part: u32,
     pub owner: Owner,

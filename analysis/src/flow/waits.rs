@@ -1,8 +1,7 @@
 //! For each MPI call that had to wait, the partner that came last.
 
+use warplens_profile::matching::{Matched, Member, Side};
 use warplens_profile::{TransferKind, Window};
-
-use super::matching::{Matched, Member, Side};
 
 /// A smaller message is buffered, so its sender does not wait for the receiver.
 const MIN_RENDEZVOUS_BYTES: u64 = 8 << 10;
@@ -72,7 +71,7 @@ impl Waits {
             waits.sort_by_key(|wait: &Wait| (wait.call.start, std::cmp::Reverse(wait.entered_ns)));
             waits.dedup_by_key(|wait| wait.call.start);
         }
-        let mut kinds = members.iter().flat_map(|member| &member.annex.transfers).map(|it| it.kind).peekable();
+        let mut kinds = members.iter().flat_map(|member| &member.communication.transfers).map(|it| it.kind).peekable();
         let are_known = kinds.peek().is_some();
         Waits { of_parts, are_known, are_all_collective: are_known && kinds.all(|it| it == TransferKind::Collective) }
     }

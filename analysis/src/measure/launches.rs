@@ -8,7 +8,7 @@ use crate::intervals::Coverage;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Launches {
+pub struct Launches {
     pub all: u64,
     pub lost: u64,
 }

@@ -8,23 +8,24 @@ mod span;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use launches::Launches;
+pub use samples::SampledRoutine;
 use serde::{Deserialize, Serialize};
+pub use series::{Course, Series};
 use warplens_profile::{CopyDirection, Counter, Detail, Dictionary, Window, stable_hash};
-
-pub(crate) use launches::Launches;
-pub(crate) use samples::SampledRoutine;
-pub(crate) use series::{Course, Series};
 
 use self::rows::Chosen;
 use self::samples::Routines;
 use crate::index::{Outline, PartIndex, Parts};
-use crate::steps::{self, Found};
+use crate::steps::{
+    Found, {self},
+};
 use crate::tally::Scope;
 use crate::{Row, RowId, RowRef, Table, Tables, names};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Measures {
+pub struct Measures {
     /// For one steady step.
     pub steady: Option<Timing>,
     /// For the whole run.
@@ -46,7 +47,7 @@ pub(crate) struct Measures {
 /// The times of a stretch of the run. Those of rows are for the average rank.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Timing {
+pub struct Timing {
     /// `None` for a run with nothing to time.
     pub wall: Option<Series>,
     /// The share of the device rows' time that ran beside other device work, and so kept the GPU busy no longer.
@@ -60,7 +61,7 @@ pub(crate) struct Timing {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Measured {
+pub struct Measured {
     pub ns: Series,
     /// The calls in each step and the time of one, if their number varies.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -73,7 +74,7 @@ pub(crate) struct Measured {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct OnRank {
+pub struct OnRank {
     pub rank: u32,
     pub ns: Series,
 }
@@ -81,7 +82,7 @@ pub(crate) struct OnRank {
 /// The direction of each `memory` row. Fills have none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct Directions(pub BTreeMap<RowId, CopyDirection>);
+pub struct Directions(pub BTreeMap<RowId, CopyDirection>);
 
 impl Directions {
     pub fn of(dictionary: &Dictionary) -> Directions {

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use warplens_profile::{Detail, Dictionary, Frame, FrameId, TrackKind};
 
 use crate::index::PartIndex;
-use crate::names::libraries::{self, Library};
+use crate::names::libraries::{
+    Library, {self},
+};
 use crate::tally::{MAX_STACK_DEPTH, Scope, function_row, with_callers};
 use crate::{Row, Table};
 
@@ -16,7 +18,7 @@ const MAX_CALLEES: usize = 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct SampledRoutine {
+pub struct SampledRoutine {
     pub name: String,
     pub module: Option<String>,
     /// For the average rank.

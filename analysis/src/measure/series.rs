@@ -21,7 +21,7 @@ const MAX_PERIODS: usize = 3;
 
 /// The means of equal stretches of some values, such as the times of the steady steps.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Series {
+pub struct Series {
     /// How many values it was made from.
     count: u32,
     points: Vec<f32>,
@@ -32,7 +32,7 @@ pub(crate) struct Series {
 
 /// A stretch of a [`Series`], cut so that it can be held against another point by point.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Course {
+pub struct Course {
     points: [f64; POINTS],
     /// How many of the points are independent.
     resolution: f64,

@@ -9,7 +9,7 @@ const MAX_ADDED_WORDS: usize = 2;
 const WORD_CHARS: usize = 32;
 
 /// Adds to equal titles the first word in which their full names differ. `name_of` gives the name at a place.
-pub(crate) fn make_distinct(titles: &mut [String], name_of: impl Fn(usize) -> String) {
+pub fn make_distinct(titles: &mut [String], name_of: impl Fn(usize) -> String) {
     for _ in 0..MAX_ADDED_WORDS {
         for twins in twins(titles) {
             let names: Vec<String> = twins.iter().map(|&at| name_of(at)).collect();

@@ -10,7 +10,7 @@ pub(crate) mod libraries;
 
 pub(crate) use cpp::function;
 pub use cpp::short_cpp;
-pub(crate) use distinct::make_distinct;
+pub use distinct::make_distinct;
 pub use fortran::demangle_fortran;
 
 /// Where in the source a kernel comes from.

@@ -7,13 +7,12 @@ mod part_steps;
 mod sequence;
 
 use itertools::Itertools;
-use warplens_profile::Window;
-
 pub(crate) use part_steps::PartSteps;
+use warplens_profile::Window;
 
 use crate::index::{GpuOp, NameId, Outline, PartIndex, Parts, RangeNames};
 use crate::numbers::{mean, median};
-use crate::{StepSource, StepTime, Steps, UnknownStep, activity, names};
+use crate::{StepSource, StepTime, Steps, activity, names};
 
 /// A loop with less of the run's work than this is not the main one.
 const MAIN_LOOP_SHARE: f64 = 0.25;
@@ -184,4 +183,22 @@ fn warm_up_count(times_ns: &[f64]) -> usize {
     let scatter = median(rest.iter().map(|ns| (ns - usual).abs()));
     let slow = rest.iter().take_while(|&&ns| ns > 1.03 * usual && ns > usual + 5.0 * scatter).count();
     (1 + slow.min(rest.len() / 3)).min(rest.len())
+}
+
+/// The step that was asked for names no range of the run.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("no range is called {name:?}, so it cannot be the step{}", suggest(.repeating))]
+pub struct UnknownStep {
+    pub name: String,
+    /// The longest ranges that repeat.
+    pub repeating: Vec<String>,
+}
+
+fn suggest(repeating: &[String]) -> String {
+    let quoted = repeating.iter().map(|name| format!("{name:?}"));
+    if repeating.is_empty() {
+        String::new()
+    } else {
+        format!("; ranges that repeat include {}", quoted.collect::<Vec<_>>().join(", "))
+    }
 }

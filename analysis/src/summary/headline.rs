@@ -1,6 +1,7 @@
 //! The part of a summary that the first screen shows.
 
 use super::{Histogram, IcicleNode, Row, Summary, Table, Tables};
+use crate::Loop;
 
 const HEADLINE_ROWS: usize = 12;
 const HEADLINE_RANKS: usize = 64;
@@ -9,17 +10,22 @@ const HEADLINE_ICICLE_NODES: usize = 300;
 impl Summary {
     /// The top of each list, so that its size is bounded.
     pub(crate) fn headline(&self) -> Summary {
+        let top_of_loop = |own: &Loop| Loop { steps: own.steps.clone(), tables: top_rows(&own.tables, HEADLINE_ROWS) };
+        let large = [Table::Counters, Table::CriticalPath, Table::Messages];
         Summary {
+            method: self.method,
             run: self.run.clone(),
-            requested_step: self.requested_step.clone(),
-            steps: self.steps.clone(),
+            whole: top_rows(&self.whole, if self.loops.is_empty() { HEADLINE_ROWS } else { 1 }),
+            loops: self.loops.iter().map(top_of_loop).collect(),
             breakdown: self.breakdown,
-            whole: top_rows(&self.whole, if self.steady.is_some() { 1 } else { HEADLINE_ROWS }),
-            steady: self.steady.as_ref().map(|tables| top_rows(tables, HEADLINE_ROWS)),
             ranks: self.ranks.iter().take(HEADLINE_RANKS).cloned().collect(),
             findings: self.findings.clone(),
             icicle: IcicleNode::largest(&self.icicle, HEADLINE_ICICLE_NODES),
             overview: self.overview.clone(),
+            requested_step: self.requested_step.clone(),
+            metrics: self.metrics.clone(),
+            omitted: large.into_iter().filter(|&table| self.has(table)).collect(),
+            ..Summary::default()
         }
     }
 }

@@ -1,10 +1,9 @@
 //! Figures about a run as a whole.
 
 use serde::{Deserialize, Serialize};
-use warplens_profile::Window;
+use warplens_profile::{Alignment, RankSource, Window};
 
 use super::{EventRef, RowRef, Table};
-use crate::units::{duration, plural};
 
 /// What ran, and on what. Each list is sorted and holds a name once.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,8 +22,27 @@ pub struct Run {
     pub events: u64,
     /// `None` for a run without timestamps.
     pub extent: Option<Window>,
-    /// Sentences on where ranks came from, how they were aligned, and what analysis left out.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
+}
+
+/// What a reader should know before trusting a run's figures.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Note {
+    RanksFrom(Vec<RankSource>),
+    Aligned(Alignment),
+    SharedGpus {
+        ranks: u64,
+        gpus: u64,
+    },
+    /// A process has several GPUs.
+    MeanOverGpus,
+    /// So many ranges are nested deeper than the tree goes.
+    TooDeep {
+        ranges: u64,
+        limit: u32,
+    },
+    /// From a file that kept only the sentence.
+    Worded(String),
 }
 
 impl Run {
@@ -65,32 +83,6 @@ impl Steps {
     pub fn steady_count(&self) -> u32 {
         self.count.saturating_sub(self.warm_up)
     }
-
-    /// Says what the step is and what was left out.
-    pub fn describe(&self) -> String {
-        let what = match self.source {
-            StepSource::Range => format!("The step is {}", self.name),
-            StepSource::Period => "The step is one round of the calls that repeat".to_owned(),
-        };
-        let left_out = match self.warm_up {
-            0 => "none".to_owned(),
-            1 => "the first".to_owned(),
-            several => format!("the first {several}"),
-        };
-        let start_up = match self.start_up_ns {
-            0 => String::new(),
-            ns => format!(", after {} of start-up", duration(ns as f64)),
-        };
-        let count = plural(self.count.into(), "step");
-        let sentence = format!("{what}: {count}, with {left_out} left out as warm-up{start_up}.");
-        [Some(sentence), self.describe_unfinished()].into_iter().flatten().collect::<Vec<_>>().join(" ")
-    }
-
-    pub(crate) fn describe_unfinished(&self) -> Option<String> {
-        let steps = plural(self.unfinished.into(), "step");
-        (self.unfinished > 0)
-            .then(|| format!("GPU work is missing from {steps} at the end, left out too, as when a trace is cut off."))
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -122,12 +114,6 @@ pub struct Occasional {
     pub every_steps: u32,
     /// What it adds each time, beyond the row's usual time a step.
     pub ns: f64,
-}
-
-impl Occasional {
-    pub fn describe(&self) -> String {
-        format!("Every {} steps, {} adds {}.", self.every_steps, self.title, duration(self.ns))
-    }
 }
 
 /// Where the time goes: in the mean steady step or, without steps, in the active part of the run.
@@ -179,51 +165,6 @@ pub struct RankRow {
 impl RankRow {
     pub fn work_a_step_ns(&self) -> f64 {
         self.work_ns as f64 / f64::from(self.steps.max(1))
-    }
-}
-
-/// Something worth a look.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
-    pub kind: FindingKind,
-    /// One sentence of plain text, with its evidence.
-    pub text: String,
-    /// The time at stake for the average rank, over all steady steps.
-    pub total_ns: u64,
-    pub ns_per_step: Option<f64>,
-    /// Of [`Breakdown::total_ns`].
-    pub share: f64,
-    /// Where the timeline shows it.
-    pub place: Option<Place>,
-    pub row: Option<RowRef>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum FindingKind {
-    GpuIdle,
-    WaitingRange,
-    LateRank,
-    CopiesEveryStep,
-    PageableCopies,
-    LaunchBound,
-    SpilledRegisters,
-    OtherThread,
-}
-
-impl FindingKind {
-    /// Its name in JSON and CSV.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::GpuIdle => "gpu-idle",
-            Self::WaitingRange => "waiting-range",
-            Self::LateRank => "late-rank",
-            Self::CopiesEveryStep => "copies-every-step",
-            Self::PageableCopies => "pageable-copies",
-            Self::LaunchBound => "launch-bound",
-            Self::SpilledRegisters => "spilled-registers",
-            Self::OtherThread => "other-thread",
-        }
     }
 }
 

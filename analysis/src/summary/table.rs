@@ -7,8 +7,8 @@ use super::{Row, RowRef};
 use crate::names;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Table {
     Kernels,
     Routines,
@@ -23,10 +23,13 @@ pub enum Table {
     Functions,
     Ranks,
     Findings,
+    Counters,
+    CriticalPath,
+    Messages,
 }
 
 impl Table {
-    pub const ALL: [Table; 13] = [
+    pub const ALL: [Table; 16] = [
         Table::Kernels,
         Table::Routines,
         Table::Graphs,
@@ -40,6 +43,9 @@ impl Table {
         Table::Functions,
         Table::Ranks,
         Table::Findings,
+        Table::Counters,
+        Table::CriticalPath,
+        Table::Messages,
     ];
 
     /// Its name on the command line and in URLs.
@@ -50,29 +56,12 @@ impl Table {
     pub fn from_name(name: &str) -> Option<Table> {
         Table::ALL.into_iter().find(|table| table.name() == name)
     }
-
-    /// What to record so that this table has rows. `None` where having none is no gap in the recording.
-    pub fn how_to_record(self) -> Option<&'static str> {
-        Some(match self {
-            Table::Kernels | Table::Routines => "record with nsys --trace=cuda or rocprofv3 --kernel-trace",
-            Table::Ranges | Table::Tree => {
-                "annotate the program, and record with nsys --trace=nvtx or rocprofv3 --marker-trace"
-            }
-            Table::Memory => "record with nsys --trace=cuda or rocprofv3 --memory-copy-trace",
-            Table::Mpi => "record with nsys --trace=mpi",
-            Table::Api => "record with nsys --trace=cuda or rocprofv3 --hip-trace",
-            Table::Offload => "record an OpenACC program with nsys --trace=openacc",
-            Table::Os => "record with nsys --trace=osrt",
-            Table::Functions => "record with nsys --sample=process-tree",
-            Table::Graphs | Table::Ranks | Table::Findings => return None,
-        })
-    }
 }
 
-/// The tables that are made of [`Row`]s: all but `ranks` and `findings`.
+/// The tables that are made of [`Row`]s.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Tables(pub(crate) BTreeMap<Table, Vec<Row>>);
+pub struct Tables(pub BTreeMap<Table, Vec<Row>>);
 
 impl Tables {
     /// Largest total first.

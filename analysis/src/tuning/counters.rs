@@ -5,13 +5,12 @@ use strum::IntoStaticStr;
 use warplens_profile::{CounterRun, Gauge, MeasuredKernel, Peaks};
 
 use super::{Occupancy, join};
-use crate::{Analysis, Row, RowId, Table, findings, names};
+use crate::{Row, RowId, Summary, Table, findings, names};
 
 /// A unit that is this busy bounds a kernel, as in Nsight Compute's own advice.
 const BUSY: f64 = 0.6;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Counters {
     /// Without its kernels, which are in the rows.
     pub run: CounterRun,
@@ -24,7 +23,6 @@ pub struct Counters {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct CounterRow {
     pub measured: MeasuredKernel,
     pub title: String,
@@ -44,7 +42,6 @@ pub struct CounterRow {
 
 /// Whether the counters are of the launches in the trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Fit {
     Same,
     OtherSize,
@@ -54,7 +51,6 @@ pub enum Fit {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
-#[non_exhaustive]
 pub enum Bound {
     Memory,
     Compute,
@@ -62,25 +58,25 @@ pub enum Bound {
     Unknown,
 }
 
-impl Analysis {
+impl Summary {
     /// Its counters, if its kernels' times are theirs too.
     pub fn counters_alone(&self) -> Option<&Counters> {
-        self.facts.counters.as_ref().filter(|own| !own.has_trace && self.summary.run.tools == [own.run.tool.clone()])
+        self.counters.as_ref().filter(|own| !own.has_trace && self.run.tools == [own.run.tool.clone()])
     }
 
     /// Joins counter results of the same program to the run's kernels, in place of any that it had.
     pub fn set_counters(&mut self, mut run: CounterRun) {
-        let (summary, facts) = (&self.summary, &mut self.facts);
+        let summary = &*self;
         let has_trace = summary.run.extent.is_some();
         let (kernels, rows) = (std::mem::take(&mut run.kernels), summary.whole.rows(Table::Kernels));
-        let architectures = facts.gpu.and_then(|gpu| gpu.architecture).zip(run.gpu.architecture);
+        let architectures = summary.gpu.and_then(|gpu| gpu.architecture).zip(run.gpu.architecture);
         let is_other_gpu = architectures.is_some_and(|(traced, measured)| traced != measured);
         let mut counters = Counters { peaks: run.gpu.peaks, has_trace, ..Counters::default() };
         for (measured, row) in
             join::rows_of(&kernels, rows).into_iter().zip(kernels).map(|(at, own)| (own, at.map(|at| &rows[at])))
         {
             let steady =
-                row.and_then(|row| summary.steady.as_ref()?.rows(Table::Kernels).iter().find(|it| it.name == row.name));
+                row.and_then(|row| summary.steady()?.rows(Table::Kernels).iter().find(|it| it.name == row.name));
             let fit = match steady.or(row) {
                 None => Fit::NotInTrace,
                 Some(_) if is_other_gpu => Fit::OtherGpu,
@@ -88,7 +84,7 @@ impl Analysis {
                 Some(row) => join::fit(&measured, row),
             };
             let traced = steady.or(row).filter(|_| fit == Fit::Same);
-            let step_ns = summary.steps.as_ref().map(|steps| steps.mean_ns.max(1.0));
+            let step_ns = summary.steps().map(|steps| steps.mean_ns.max(1.0));
             let share = traced.zip(step_ns).map(|(row, step_ns)| row.per_step.map_or(0.0, |step| step.ns / step_ns));
             counters.rows.push(CounterRow::new(
                 measured,
@@ -100,7 +96,7 @@ impl Analysis {
             ));
         }
         // The trace's times go with its own clocks, which are higher than those that were held.
-        let traced_peaks = facts.gpu.map(|gpu| gpu.peaks).filter(|peaks| peaks.dram_bytes.is_some());
+        let traced_peaks = summary.gpu.map(|gpu| gpu.peaks).filter(|peaks| peaks.dram_bytes.is_some());
         counters.peaks = traced_peaks.filter(|_| has_trace && counters.fits()).unwrap_or(counters.peaks);
         counters.run = run;
         counters.complete();
@@ -109,15 +105,15 @@ impl Analysis {
                 let shape = row.measured.shapes.first()?;
                 Some((row.kernel?, Occupancy::of(counters.run.gpu.architecture?, shape.launch, shape.allotment)?))
             };
-            facts.occupancy.extend(counters.rows.iter().filter_map(of_kernel));
+            self.occupancy.extend(counters.rows.iter().filter_map(of_kernel));
         }
-        findings::add_from_counters(&mut facts.observations, &counters, summary);
-        facts.counters = Some(counters);
+        self.findings = findings::with_counters(self, &counters);
+        self.counters = Some(counters);
     }
 }
 
 impl Counters {
-    /// What was given to [`Analysis::set_counters`].
+    /// What was given to [`Summary::set_counters`].
     pub fn to_run(&self) -> CounterRun {
         let mut run = self.run.clone();
         run.kernels = self.rows.iter().map(|row| row.measured.clone()).collect();

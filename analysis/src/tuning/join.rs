@@ -6,7 +6,8 @@ use itertools::Itertools;
 use warplens_profile::{Launch, MeasuredKernel};
 
 use super::{Fit, volume};
-use crate::{Row, Variant, match_kernels, names};
+use crate::identity::match_kernels;
+use crate::{Row, Variant, names};
 
 /// From the surest to the loosest. A spelling pairs two kernels if no other of those that are left has it.
 const SPELLINGS: [fn(&str) -> String; 3] =

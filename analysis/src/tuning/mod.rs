@@ -7,23 +7,24 @@ mod occupancy;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use warplens_profile::{Annex, GpuSpec};
+use warplens_profile::GpuSpec;
 
 pub use self::counters::{Bound, CounterRow, Counters, Fit};
 pub use self::occupancy::{Limit, Occupancy};
+use crate::index::Outline;
 use crate::{Row, RowId, Summary, Table};
 
 /// `None` unless all GPUs of the run are alike.
-pub(crate) fn common_gpu(annexes: &[Annex]) -> Option<GpuSpec> {
-    let mut all = annexes.iter().flat_map(|annex| annex.gpus.values());
+pub(crate) fn common_gpu(outlines: &[Outline]) -> Option<GpuSpec> {
+    let mut all = outlines.iter().flat_map(|outline| outline.hardware.specs.values());
     all.clone().map(|gpu| (gpu.architecture, gpu.processors)).all_equal().then(|| all.next().copied())?
 }
 
 /// For each kernel, in the shape in which it takes most time.
-pub(crate) fn occupancies(summary: &Summary, gpu: Option<GpuSpec>, annexes: &[Annex]) -> BTreeMap<RowId, Occupancy> {
+pub(crate) fn occupancies(summary: &Summary, outlines: &[Outline]) -> BTreeMap<RowId, Occupancy> {
     let of_row = |row: &Row| {
-        let (architecture, launch) = (gpu?.architecture?, row.variants.first()?.launch?);
-        let allotment = annexes.iter().find_map(|annex| annex.allotment(&row.name, launch.shared_bytes));
+        let (architecture, launch) = (summary.gpu?.architecture?, row.variants.first()?.launch?);
+        let allotment = outlines.iter().find_map(|outline| outline.hardware.allotment(&row.name, launch.shared_bytes));
         Some((row.id(), Occupancy::of(architecture, launch, allotment.unwrap_or_default())?))
     };
     // The steady steps come last, and so win.

@@ -20,7 +20,6 @@ pub struct Occupancy {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Limit {
     Registers,
     SharedMemory,
@@ -74,7 +73,6 @@ impl Occupancy {
         let (allowed, most) = match self.architecture {
             Architecture::Nvidia(major, minor) => self.on_nvidia((major, minor))?,
             Architecture::Amd(target) => self.on_amd(target)?,
-            _ => return None,
         };
         let (limit, resident) = allowed.into_iter().min_by_key(|&(_, resident)| resident)?;
         let (share, limit) = (f64::from(resident.min(most)) / f64::from(most), (resident < most).then_some(limit));

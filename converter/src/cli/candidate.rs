@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use warplens_analysis::{Acceptance, Metric};
+use warplens_analysis::Metric;
+use warplens_verdict::Acceptance;
 
 use crate::candidate::Candidate;
 use crate::site::{parse_label, parse_url};
@@ -64,7 +65,7 @@ impl SourceArgs {
 
     /// The working folder may be at another commit by now, so the places that a `.wlp` file has stay unless a checkout is named.
     pub fn locate(&self, run: &mut Run) -> Result<()> {
-        if self.is_named() || run.facts.sources.rows.is_empty() {
+        if self.is_named() || run.summary.sources.rows.is_empty() {
             self.checkout(None)?.iter().for_each(|checkout| run.locate(checkout));
         }
         Ok(())
@@ -92,7 +93,7 @@ impl CandidateArgs {
         checkout.iter().for_each(|checkout| candidate.run.locate(checkout));
         let changes = self.changed_since.as_ref().map(|revision| {
             let checkout = checkout.context("--changed-since needs a git checkout: name one with --source")?;
-            Changes::since(checkout, revision, &candidate.run.facts.sources)
+            Changes::since(checkout, revision, &candidate.run.summary.sources)
         });
         let accepted = self.accept.clone().map(|reason| Acceptance { reason, by: self.accepted_by.clone(), pr: None });
         Ok(Candidate { changes: changes.transpose()?, accepted, ..candidate })

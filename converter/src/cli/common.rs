@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use warplens_analysis::Options;
 
 use crate::config::Config;
-use crate::{Settings, ranks};
+use crate::{Settings, launcher};
 
 pub const INPUT_HELP: &str = "Traces, counter results, folders or .wlp files, which together are one run";
 
@@ -35,7 +35,7 @@ impl Reading {
 pub fn protect_inputs(output: &Path, inputs: &[PathBuf]) -> Result<()> {
     let Ok(target) = output.canonicalize() else { return Ok(()) };
     let may_be_trace = !target.extension().is_some_and(|extension| extension == "wlp" || extension == "html");
-    let mut inputs = inputs.iter().filter_map(|input| ranks::expand(input).ok()?.canonicalize().ok());
+    let mut inputs = inputs.iter().filter_map(|input| launcher::expand(input).ok()?.canonicalize().ok());
     if inputs.any(|input| target == input || (may_be_trace && target.starts_with(input))) {
         bail!("{} is an input, so it will not be overwritten: choose another name with -o", output.display());
     }

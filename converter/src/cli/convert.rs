@@ -4,9 +4,11 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::candidate::{CounterArgs, MetricArgs, SourceArgs};
-use super::common::{self, INPUT_HELP, Reading};
+use super::common::{
+    INPUT_HELP, Reading, {self},
+};
 use crate::run::Compress;
-use crate::{Run, ranks};
+use crate::{Run, launcher};
 
 /// Convert traces to a compact .wlp file, which the other commands read much faster
 #[derive(clap::Args)]
@@ -32,8 +34,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        let rank = ranks::rank_for_any(&[&self.inputs[..], std::slice::from_ref(&self.output)].concat())?;
-        let path = ranks::expand(&self.output)?;
+        let rank = launcher::rank_for_any(&[&self.inputs[..], std::slice::from_ref(&self.output)].concat())?;
+        let path = launcher::expand(&self.output)?;
         common::protect_inputs(&path, &[&self.inputs[..], &self.counters.paths].concat())?;
         let mut run = Run::load_as(rank, &self.inputs, &self.reading.settings()?, Compress::Early)?;
         run.add_counters(&self.counters.paths)?;

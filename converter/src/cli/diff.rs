@@ -52,7 +52,7 @@ impl Args {
         let load = |inputs: &[PathBuf]| Run::load(inputs, &settings).map(Run::without_events);
         let candidate = self.candidate.load(load(&self.inputs)?, &settings)?;
         let baselines = self.baselines.chunks(1).map(load).collect::<Result<Vec<Run>>>()?;
-        let comparison = candidate.judge(&baselines, &settings.rules);
+        let comparison = candidate.compare(&baselines, &settings.rules);
         match self.format {
             Format::Text => output::print_styled(&diff::text(&comparison, self.fail_above, self.all)),
             Format::Markdown => {

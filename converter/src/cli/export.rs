@@ -7,8 +7,10 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use warplens_analysis::Options;
 
-use super::common::{self, INPUT_HELP, Reading};
-use crate::{Run, export, output, ranks};
+use super::common::{
+    INPUT_HELP, Reading, {self},
+};
+use crate::{Run, export, launcher, output};
 
 /// Write the events as Chrome JSON, which Perfetto opens, or as CSV for a data frame
 #[derive(clap::Args)]
@@ -27,16 +29,17 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        let path = ranks::expand(&self.output)?;
+        let path = launcher::expand(&self.output)?;
         common::protect_inputs(&path, &self.inputs)?;
         let run = Run::load(&self.inputs, &self.reading.settings()?)?;
-        let profile = run.profile()?;
+        let step = run.summary.requested_step.clone();
+        let profile = run.into_profile()?;
         let input = self.inputs[0].display();
         ensure!(profile.event_count() > 0, "{input}: it holds totals but no timeline, so there is nothing to export");
 
-        let (name, step) = (path.to_string_lossy().to_lowercase(), run.summary.requested_step.clone());
+        let name = path.to_string_lossy().to_lowercase();
         let write = |file: &mut dyn Write| match name.trim_end_matches(".gz").ends_with(".csv") {
-            true => export::table::write(&profile, &Options { step, ..Options::default() }, file),
+            true => export::table::write(profile, &Options { step, ..Options::default() }, file),
             false => Ok(export::chrome::write(&profile, file)?),
         };
         output::write_with(&path, |file| {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use bytesize::ByteSize;
-use warplens_analysis::site::INDEX_PATH;
-use warplens_analysis::units;
+use warplens_present::units;
+use warplens_site::INDEX_PATH;
 
 use crate::output;
 use crate::site::{Folder, Site};

@@ -3,10 +3,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use bytesize::ByteSize;
-use warplens_analysis::{Judgement, units};
+use warplens_present::units;
+use warplens_verdict::Comparison;
 
 use super::candidate::CandidateArgs;
-use super::common::{self, INPUT_HELP, Reading};
+use super::common::{
+    INPUT_HELP, Reading, {self},
+};
 use crate::report::{DEFAULT_MAX_SIZE, Report};
 use crate::{Run, output};
 
@@ -75,7 +78,7 @@ pub struct Content {
     title: Option<String>,
     run: Run,
     /// With the baseline that its rows refer to.
-    comparison: Option<(Judgement, Run)>,
+    comparison: Option<(Comparison, Run)>,
 }
 
 impl ContentArgs {
@@ -85,7 +88,7 @@ impl ContentArgs {
         let load = |path| Run::load(std::slice::from_ref(path), &settings);
         let mut baselines = self.baselines.iter().map(load).collect::<Result<Vec<Run>>>()?;
         let comparison = (!baselines.is_empty()).then(|| {
-            let comparison = candidate.judge(&baselines, &settings.rules);
+            let comparison = candidate.compare(&baselines, &settings.rules);
             let reference = baselines.swap_remove(comparison.reference as usize);
             (comparison, reference)
         });

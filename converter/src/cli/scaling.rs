@@ -3,11 +3,14 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde_json::json;
-use warplens_analysis::Analysis;
-use warplens_analysis::scaling::Study;
+use warplens_analysis::Summary;
+use warplens_present::{sheet, words};
 use warplens_profile::Diagnostics;
+use warplens_verdict::scaling::Study;
 
-use super::common::{self, Reading};
+use super::common::{
+    Reading, {self},
+};
 use super::diff::Format;
 use crate::text::{Document, json_rows};
 use crate::{Run, diff, output, report};
@@ -48,9 +51,11 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let settings = self.reading.settings()?;
         let load = |runs: &[PathBuf]| {
-            runs.chunks(1).map(|run| Ok(Run::load(run, &settings)?.analysis())).collect::<Result<Vec<Analysis>>>()
+            runs.chunks(1).map(|run| Ok(Run::load(run, &settings)?.summary)).collect::<Result<Vec<Summary>>>()
         };
-        let study = Study::of(&load(&self.runs)?, &load(&self.baselines)?, self.weak)?;
+        let (runs, baselines) = (load(&self.runs)?, load(&self.baselines)?);
+        let study = Study::of(&Vec::from_iter(&runs), &Vec::from_iter(&baselines), self.weak)
+            .map_err(|why| anyhow::anyhow!(words::scaling::refusal(&why)))?;
         if let Some(path) = &self.output {
             common::protect_inputs(path, &[&self.runs[..], &self.baselines].concat())?;
             output::write(path, report::study_page(&study)?.as_bytes())?;
@@ -60,17 +65,17 @@ impl Args {
             .filter(|_| study.verdict.is_none())
             .map(|_| "A gate needs baselines: give them with --baseline.".to_owned());
         let notes: Vec<String> =
-            limit.and_then(|limit| study.blind_spot(limit)).into_iter().chain(no_baseline).collect();
+            limit.and_then(|limit| words::scaling::blind_spot(&study, limit)).into_iter().chain(no_baseline).collect();
         match self.format {
             Format::Text => output::print_styled(&document(&study, notes).to_text()),
             Format::Markdown => output::print(&document(&study, notes).to_markdown(&Diagnostics::default())),
             Format::Json => output::print_json(&json!({
                 "verdict": study.verdict,
-                "reason": study.headline(),
+                "reason": words::scaling::headline(&study),
                 "weak": study.is_weak,
                 "notes": notes,
-                "points": json_rows(study.points_sheet()),
-                "rows": json_rows(study.losses_sheet()),
+                "points": json_rows(sheet::of_sizes(&study)),
+                "rows": json_rows(sheet::of_losses(&study)),
             })),
         }?;
         Ok(diff::status(limit.map(|limit| study.gate(limit))))
@@ -80,13 +85,13 @@ impl Args {
 fn document(study: &Study, notes: Vec<String>) -> Document {
     let mut document = Document::default();
     document.heading(study.verdict.map_or("Scaling".to_owned(), |verdict| format!("Scaling: {}", verdict.name())));
-    document.sentences([study.headline()].into_iter().chain(notes));
-    document.sheet(&study.points_sheet(), &[], usize::MAX);
-    document.sentences([study.method()]);
+    document.sentences([words::scaling::headline(&study)].into_iter().chain(notes));
+    document.sheet(&sheet::of_sizes(&study), &[], usize::MAX);
+    document.sentences([words::scaling::method(&study)]);
     if let (false, Some(largest)) = (study.losses.is_empty(), study.points.last()) {
-        document.heading(format!("Where {} lose time against perfect scaling", largest.title()));
+        document.heading(format!("Where {} lose time against perfect scaling", words::scaling::size(largest)));
         let titles: Vec<String> = study.losses.iter().map(|loss| loss.title.clone()).collect();
-        document.sheet(&study.losses_sheet(), &titles, SHOWN_LOSSES);
+        document.sheet(&sheet::of_losses(&study), &titles, SHOWN_LOSSES);
     }
     document
 }

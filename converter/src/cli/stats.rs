@@ -7,9 +7,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Map, Value, json};
-use warplens_analysis::{Extra, Table};
+use warplens_analysis::Table;
+use warplens_present::words;
 
-use self::tables::Listed;
 use super::candidate::{CounterArgs, SourceArgs};
 use super::common::{INPUT_HELP, Reading};
 use crate::text::Document;
@@ -27,7 +27,7 @@ pub struct Args {
     inputs: Vec<PathBuf>,
     /// The table to print [default: an overview, with the top of each]
     #[arg(long, value_parser = table_parser())]
-    table: Option<Listed>,
+    table: Option<Table>,
     /// JSON and CSV have full names, every column, and times in nanoseconds
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -56,9 +56,9 @@ enum Format {
     Json,
 }
 
-fn table_parser() -> impl TypedValueParser<Value = Listed> {
-    let named = |name: String| Listed::all().find(|table| table.name() == name).ok_or("no such table");
-    PossibleValuesParser::new(Listed::all().map(Listed::name)).try_map(named)
+fn table_parser() -> impl TypedValueParser<Value = Table> {
+    let named = |name: String| Table::from_name(&name).ok_or("no such table");
+    PossibleValuesParser::new(Table::ALL.map(Table::name)).try_map(named)
 }
 
 impl Args {
@@ -77,7 +77,7 @@ impl Args {
         match (csv_table, self.format) {
             (Some(table), _) => output::print(&self.view(&run).sheet(table).to_csv()),
             (_, Format::Json) => output::print_json(&self.json(&run)),
-            (_, Format::Markdown) => output::print(&self.document(&run).to_markdown(&run.diagnostics)),
+            (_, Format::Markdown) => output::print(&self.document(&run).to_markdown(&run.summary.diagnostics)),
             _ => output::print_styled(&self.document(&run).to_text()),
         }?;
         Ok(ExitCode::SUCCESS)
@@ -87,14 +87,11 @@ impl Args {
         tables::View { run, steady: self.steady, top: self.top.unwrap_or(usize::MAX) }
     }
 
-    fn explain_gaps(&self, Run { summary, facts, .. }: &Run) {
-        if self.steady && summary.steps.is_none() {
+    fn explain_gaps(&self, Run { summary, .. }: &Run) {
+        if self.steady && summary.steps().is_none() {
             output::warn("no step was found, so the figures are for the whole trace: name the step with --step");
         }
-        let advice = |table| match table {
-            Listed::Table(table) => Table::how_to_record(table).filter(|_| !summary.has(table)),
-            Listed::Extra(extra) => Some(Extra::how_to_record(extra)).filter(|_| !facts.has(extra)),
-        };
+        let advice = |table| words::tables::how_to_record(table).filter(|_| !summary.has(table));
         if let Some((table, advice)) = self.table.zip(self.table.and_then(advice)) {
             output::warn(format!("the {} table is empty: {advice}", table.name()));
         }
@@ -112,8 +109,8 @@ impl Args {
         match self.table {
             Some(table) => json!({ "rows": view.json_rows(table) }),
             None => {
-                let tables = Listed::all().map(|table| (table.name().to_owned(), view.json_rows(table)));
-                let mut object = overview::json(&run.summary, &run.diagnostics);
+                let tables = Table::ALL.map(|table| (table.name().to_owned(), view.json_rows(table)));
+                let mut object = overview::json(&run.summary);
                 object["tables"] = Map::from_iter(tables).into();
                 object
             }

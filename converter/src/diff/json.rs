@@ -1,15 +1,17 @@
 use serde_json::{Value, json};
 use warplens_analysis::source::Source;
-use warplens_analysis::{Change, JudgedMetric, JudgedRow, Judgement, Per};
+use warplens_present::words;
+use warplens_verdict::{Change, ComparedMetric, ComparedRow, Comparison, Per};
 
 /// The fields here are a promise: add to them, and never rename one.
-pub fn json(comparison: &Judgement, fail_above: Option<f64>) -> Value {
-    let (name, causes) = (comparison.step_name.as_deref(), comparison.sentences(&comparison.causes));
-    let notes = comparison.notes().into_iter().chain(super::blind_spot(comparison, fail_above));
+pub fn json(comparison: &Comparison, fail_above: Option<f64>) -> Value {
+    let (name, causes) =
+        (comparison.step_name.as_deref(), words::comparison::sentences(&comparison, &comparison.causes));
+    let notes = words::comparison::notes(&comparison).into_iter().chain(super::blind_spot(comparison, fail_above));
     json!({
         "verdict": comparison.verdict,
-        "reason": comparison.headline(),
-        "basis": comparison.basis(),
+        "reason": words::comparison::headline(&comparison),
+        "basis": if comparison.per == Per::Step { "step" } else { "call" },
         "baselines": comparison.baselines,
         "notes": notes.collect::<Value>(),
         "step": comparison.median_step.map(|step| figures(name, step, &causes)),
@@ -25,7 +27,7 @@ pub fn source_json(source: Option<&Source>) -> Value {
     json!(source.map(|source| json!({ "file": source.file, "line": source.line })))
 }
 
-fn metric(judged: &JudgedMetric) -> Value {
+fn metric(judged: &ComparedMetric) -> Value {
     json!({
         "name": judged.metric.name,
         "unit": judged.metric.unit,
@@ -39,8 +41,12 @@ fn metric(judged: &JudgedMetric) -> Value {
     })
 }
 
-fn row(comparison: &Judgement, row: &JudgedRow) -> Value {
-    let mut object = figures(Some(&row.name), row.change_by_basis(), &comparison.sentences(&row.causes));
+fn row(comparison: &Comparison, row: &ComparedRow) -> Value {
+    let mut object = figures(
+        Some(&row.name),
+        row.change_per_step_or_call(),
+        &words::comparison::sentences(&comparison, &row.causes),
+    );
     object["kind"] = json!(row.kind);
     object["baseline_name"] = json!(row.baseline_name);
     object["matters"] = json!(row.matters);

@@ -5,7 +5,8 @@ mod prose;
 
 use std::process::ExitCode;
 
-use warplens_analysis::{Gate, Judgement};
+use warplens_present::words;
+use warplens_verdict::{Comparison, Gate};
 
 pub use self::json::{json, source_json};
 pub use self::prose::{markdown, source_cell, text};
@@ -14,7 +15,7 @@ const GATE_FAILED: u8 = 1;
 pub const INCOMPARABLE: u8 = 3;
 
 /// 0, or with `fail_above` (in percent) 1 if the gate fails and 3 if the runs cannot be compared.
-pub fn gate(comparison: &Judgement, fail_above: Option<f64>) -> ExitCode {
+pub fn gate(comparison: &Comparison, fail_above: Option<f64>) -> ExitCode {
     status(fail_above.map(|percent| comparison.gate(percent / 100.0)))
 }
 
@@ -27,8 +28,8 @@ pub fn status(gate: Option<Gate>) -> ExitCode {
 }
 
 /// Says what a gate that passes could not have seen.
-fn blind_spot(comparison: &Judgement, fail_above: Option<f64>) -> Option<String> {
-    comparison.blind_spot(fail_above? / 100.0)
+fn blind_spot(comparison: &Comparison, fail_above: Option<f64>) -> Option<String> {
+    words::comparison::blind_spot(&comparison, fail_above? / 100.0)
 }
 
 /// Reads the value of `--fail-above`, with or without a percent sign.

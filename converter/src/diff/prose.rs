@@ -2,8 +2,10 @@
 
 use warplens_analysis::names::clip;
 use warplens_analysis::source::{Hunk, Repository, Source};
-use warplens_analysis::units::{duration, duration_change, percent, percent_change, plural};
-use warplens_analysis::{Column, JudgedRow, Judgement, RowVerdict, Verdict};
+use warplens_present::sheet::Column;
+use warplens_present::units::{duration, duration_change, percent, percent_change, plural};
+use warplens_present::{sheet, words};
+use warplens_verdict::{ComparedRow, Comparison, RowVerdict, Verdict};
 
 use crate::text::{Align, Cell, Table, markdown as md, terminal};
 
@@ -13,21 +15,21 @@ const MAX_FOLDED_ROWS: usize = 64;
 const MAX_SENTENCE_CHARS: usize = 600;
 const MAX_HEADLINE_CHARS: usize = 2_000;
 
-type Link<'a> = &'a dyn Fn(&JudgedRow) -> Option<String>;
+type Link<'a> = &'a dyn Fn(&ComparedRow) -> Option<String>;
 
 /// The rows of a comparison, in the order that a reader needs them.
 struct Groups<'a> {
-    comparison: &'a Judgement,
+    comparison: &'a Comparison,
     /// Sentences under the headline.
     causes: Vec<String>,
-    highlights: Vec<&'a JudgedRow>,
-    also_moved: Vec<&'a JudgedRow>,
-    within_noise: Vec<&'a JudgedRow>,
-    renamed: Vec<&'a JudgedRow>,
+    highlights: Vec<&'a ComparedRow>,
+    also_moved: Vec<&'a ComparedRow>,
+    within_noise: Vec<&'a ComparedRow>,
+    renamed: Vec<&'a ComparedRow>,
 }
 
 /// Markdown of at most `max_bytes`. `link` gives the URL of a row, if there is a page to link to.
-pub fn markdown(comparison: &Judgement, fail_above: Option<f64>, max_bytes: usize, link: Link<'_>) -> String {
+pub fn markdown(comparison: &Comparison, fail_above: Option<f64>, max_bytes: usize, link: Link<'_>) -> String {
     let groups = Groups::new(comparison, fail_above);
     let limits = std::iter::successors(Some(MAX_FOLDED_ROWS), |rows| rows.checked_sub(1).map(|rows| rows / 2));
     let limits = limits.map(|folded| (MAX_HIGHLIGHTS, folded)).chain([(3, 0), (0, 0)]);
@@ -36,7 +38,7 @@ pub fn markdown(comparison: &Judgement, fail_above: Option<f64>, max_bytes: usiz
 }
 
 /// For a terminal or a CI log. With `all_rows`, it lists every row, not only those to read first.
-pub fn text(comparison: &Judgement, fail_above: Option<f64>, all_rows: bool) -> String {
+pub fn text(comparison: &Comparison, fail_above: Option<f64>, all_rows: bool) -> String {
     let groups = Groups::new(comparison, fail_above);
     let style = match comparison.verdict {
         Verdict::Regressed => terminal::BAD,
@@ -46,9 +48,9 @@ pub fn text(comparison: &Judgement, fail_above: Option<f64>, all_rows: bool) -> 
     let mut lines = vec![format!(
         "{}: {}",
         terminal::styled(comparison.verdict.name(), style),
-        terminal::safe(&comparison.headline())
+        terminal::safe(&words::comparison::headline(&comparison))
     )];
-    lines.extend(comparison.accepted.iter().map(|accepted| terminal::safe(&accepted.to_string())));
+    lines.extend(comparison.accepted.iter().map(|accepted| terminal::safe(&words::acceptance(accepted))));
     lines.extend(groups.causes.iter().map(|cause| terminal::safe(cause)));
     let mut blocks = vec![lines.join("\n") + "\n"];
     blocks.extend(totals(comparison).map(|table| table.to_text()));
@@ -70,26 +72,26 @@ pub fn text(comparison: &Judgement, fail_above: Option<f64>, all_rows: bool) -> 
 }
 
 impl<'a> Groups<'a> {
-    fn new(comparison: &'a Judgement, fail_above: Option<f64>) -> Self {
+    fn new(comparison: &'a Comparison, fail_above: Option<f64>) -> Self {
         let mut highlights = comparison.highlights();
         let overflow = highlights.split_off(highlights.len().min(MAX_HIGHLIGHTS));
         let others = overflow.into_iter().chain(comparison.rows.iter().filter(|row| !row.highlight));
         let (within_noise, also_moved) = others.partition(|row| row.change.verdict == RowVerdict::Unchanged);
         // A highlighted row tells its old name among its causes.
-        let mut renamed: Vec<&JudgedRow> =
+        let mut renamed: Vec<&ComparedRow> =
             comparison.rows.iter().filter(|row| !row.highlight && row.is_renamed()).collect();
         renamed.sort_by(|a, b| b.change.ns.unwrap_or(0.0).total_cmp(&a.change.ns.unwrap_or(0.0)));
-        let mut causes = comparison.sentences(&comparison.causes);
+        let mut causes = words::comparison::sentences(&comparison, &comparison.causes);
         causes.extend(super::blind_spot(comparison, fail_above));
         Groups { comparison, causes, highlights, also_moved, within_noise, renamed }
     }
 
     fn markdown(&self, max_highlights: usize, max_folded: usize, link: Link<'_>) -> String {
         let sentence = |text: &str| md::text(&clip(text, MAX_SENTENCE_CHARS)) + "\n";
-        let headline = md::text(&clip(&self.comparison.headline(), MAX_HEADLINE_CHARS)) + "\n";
+        let headline = md::text(&clip(&words::comparison::headline(&self.comparison), MAX_HEADLINE_CHARS)) + "\n";
         let mut blocks = vec![heading(self.comparison.verdict), headline];
         blocks.extend(
-            self.comparison.accepted.iter().map(|accepted| format!("> ✅ {}", sentence(&accepted.to_string()))),
+            self.comparison.accepted.iter().map(|accepted| format!("> ✅ {}", sentence(&words::acceptance(accepted)))),
         );
         blocks.extend(totals(self.comparison).filter(|_| max_highlights > 0).map(|table| table.to_markdown()));
         if !self.causes.is_empty() {
@@ -98,7 +100,7 @@ impl<'a> Groups<'a> {
         let highlights = first(&self.highlights, max_highlights);
         blocks.extend((!highlights.is_empty()).then(|| self.table(highlights, link).to_markdown()));
 
-        let mut fold = |title: &str, rows: &[&JudgedRow], table: &dyn Fn(&[&JudgedRow]) -> Table| {
+        let mut fold = |title: &str, rows: &[&ComparedRow], table: &dyn Fn(&[&ComparedRow]) -> Table| {
             let shown = first(rows, max_folded);
             let count = if shown.len() < rows.len() {
                 format!("the largest {} of {}", shown.len(), rows.len())
@@ -119,8 +121,8 @@ impl<'a> Groups<'a> {
         blocks.join("\n")
     }
 
-    fn table(&self, rows: &[&JudgedRow], link: Link<'_>) -> Table {
-        let sheet = self.comparison.sheet(rows);
+    fn table(&self, rows: &[&ComparedRow], link: Link<'_>) -> Table {
+        let sheet = sheet::of_comparison(&self.comparison, rows);
         // Here the change stands for the verdict, and the mark of an edit follows the source.
         let shown = || {
             sheet.columns.iter().enumerate().filter(|(_, it)| {
@@ -151,7 +153,10 @@ impl<'a> Groups<'a> {
     }
 
     fn footer(&self) -> Vec<String> {
-        [self.comparison.method()].into_iter().chain(self.comparison.notes()).collect()
+        [words::comparison::method(&self.comparison)]
+            .into_iter()
+            .chain(words::comparison::notes(&self.comparison))
+            .collect()
     }
 }
 
@@ -164,7 +169,7 @@ pub fn source_cell(source: Option<&Source>, repository: Option<&Repository>) -> 
 }
 
 /// The user's own figures above the whole and the GPU's work. `None` without any, since the headline has the rest.
-fn totals(comparison: &Judgement) -> Option<Table> {
+fn totals(comparison: &Comparison) -> Option<Table> {
     let figures = ["Baseline", "This run", "Change", "Noise"].map(|title| (title, Align::Right));
     let mut table = Table::new([("Figure", Align::Left)].into_iter().chain(figures).chain([("Verdict", Align::Left)]));
     let is_judged = comparison.verdict != Verdict::Incomparable;
@@ -174,11 +179,12 @@ fn totals(comparison: &Judgement) -> Option<Table> {
         table.push([name].into_iter().chain(texts).map(Cell::from));
     };
     for judged in comparison.metrics.iter().take(MAX_HIGHLIGHTS) {
-        let values = [judged.baseline_shown(), Some(judged.metric.shown())];
+        let values = [words::metrics::baseline_shown(judged), Some(words::metrics::shown(&judged.metric))];
         push(judged.metric.name.clone(), values, judged.ratio(), judged.band, judged.verdict);
     }
-    let whole = (comparison.whole_title().to_owned(), comparison.whole.filter(|_| comparison.has_clock));
-    for (name, change) in [whole, (format!("GPU work{}", comparison.per.suffix()), comparison.gpu())] {
+    let whole =
+        (words::comparison::whole_title(comparison.per).to_owned(), comparison.whole.filter(|_| comparison.has_clock));
+    for (name, change) in [whole, (format!("GPU work{}", words::suffix(comparison.per)), comparison.gpu())] {
         if let Some(change) = change {
             let values = [change.baseline_ns, change.ns].map(|ns| ns.map(duration));
             push(name, values, change.ratio(), change.noise(), change.verdict);
@@ -197,7 +203,7 @@ fn heading(verdict: Verdict) -> String {
     format!("### {title}\n")
 }
 
-fn renames(rows: &[&JudgedRow], link: Link<'_>) -> Table {
+fn renames(rows: &[&ComparedRow], link: Link<'_>) -> Table {
     let mut table = Table::new([("Kernel", Align::Left), ("Was", Align::Left), ("Match", Align::Left)]);
     for row in rows {
         let (old, certainty) =

@@ -30,9 +30,9 @@ struct Row {
     bytes: Option<u64>,
 }
 
-pub fn write(profile: &Profile, options: &Options, output: &mut dyn Write) -> Result<()> {
+pub fn write(profile: Profile, options: &Options, output: &mut dyn Write) -> Result<()> {
     let (mut writer, origin) = (csv::Writer::from_writer(output), profile.extent().map_or(0, |extent| extent.start));
-    place_events(profile, options, |event| anyhow::Ok(writer.serialize(row(&event, origin))?))?;
+    place_events(&profile.into_lazy_parts(), options, |event| anyhow::Ok(writer.serialize(row(&event, origin))?))?;
     Ok(writer.flush()?)
 }
 

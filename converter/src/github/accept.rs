@@ -1,8 +1,8 @@
 //! Whether somebody with write access has accepted a slowdown, by a label or by a commit trailer.
 
 use serde::Deserialize;
-use warplens_analysis::Acceptance;
 use warplens_analysis::names::clip;
+use warplens_verdict::Acceptance;
 
 use super::api::{Api, Failure, patiently};
 use super::event::{Event, PullRequest};

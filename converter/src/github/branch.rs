@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::git::{COMMITTER_EMAIL, Git};
+use super::clone::{COMMITTER_EMAIL, PartialClone};
 use super::inputs::SiteInputs;
 use crate::site::Store;
 
@@ -22,7 +22,7 @@ const OWN_COMMITS_TRAILER: &str = "Warplens-Commits: ";
 const TIP_REF: &str = "refs/remotes/origin/site";
 
 pub struct Branch<'a> {
-    git: Git,
+    git: PartialClone,
     inputs: &'a SiteInputs,
     /// `None` if the branch does not exist yet.
     tip: Option<String>,
@@ -34,7 +34,7 @@ pub struct Branch<'a> {
 
 impl<'a> Branch<'a> {
     pub fn fetch(url: &str, token: Option<&str>, inputs: &'a SiteInputs) -> Result<Branch<'a>> {
-        let git = Git::new(url, token)?;
+        let git = PartialClone::new(url, token)?;
         let mut branch = Branch { git, inputs, tip: None, files: BTreeMap::new(), changes: BTreeMap::new() };
         branch.git.run(&["check-ref-format", &branch.full_name()], b"").ok().context("that is no name for a branch")?;
         branch.reset()?;
@@ -83,7 +83,7 @@ impl<'a> Branch<'a> {
         // Each line is `MODE TYPE ID<tab>PATH`.
         let (listing, folder) = (git.text(&["ls-tree", "-r", "-z", &tip], b"")?, &self.inputs.folder);
         for (about, path) in listing.split('\0').filter_map(|line| line.split_once('\t')) {
-            // Git would replace it without a word.
+            // PartialClone would replace it without a word.
             ensure!(!folder.starts_with(&format!("{path}/")), "{path} is a file there: choose another site-folder");
             if let (Some(path), Some(object)) = (path.strip_prefix(folder), about.rsplit(' ').next()) {
                 self.files.insert(path.to_owned(), object.to_owned());

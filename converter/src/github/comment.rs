@@ -6,9 +6,11 @@ use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
-use warplens_analysis::scaling::{describe_times, is_weak};
-use warplens_analysis::site::{Series, short_commit, verdict_rank};
-use warplens_analysis::{Verdict, units};
+use warplens_present::units;
+use warplens_present::words::scaling::describe_times;
+use warplens_site::{Hardware, Processor, short_commit, verdict_rank};
+use warplens_verdict::Verdict;
+use warplens_verdict::scaling::is_weak;
 
 use crate::text::{Align, Cell, Table, markdown};
 
@@ -26,7 +28,9 @@ const MAX_UNANSWERED: usize = 10;
 #[serde(default)]
 pub struct Case {
     pub case: String,
-    pub hardware: String,
+    /// `None` for a job without a trace.
+    #[serde(deserialize_with = "known_hardware")]
+    pub hardware: Option<Hardware>,
     pub commit: String,
     /// The workflow run's id, then the time in milliseconds. The later of two results wins.
     pub order: (u64, u64),
@@ -52,7 +56,16 @@ pub struct Case {
     pub markdown: String,
 }
 
+/// Comments of release 0.1.0 have an empty text for none.
+fn known_hardware<'de, D: serde::Deserializer<'de>>(stored: D) -> Result<Option<Hardware>, D::Error> {
+    Ok(Option::<String>::deserialize(stored)?.filter(|text| !text.is_empty()).map(Hardware::from))
+}
+
 impl Case {
+    fn shown_hardware(&self) -> String {
+        self.hardware.as_ref().map(Hardware::to_string).unwrap_or_default()
+    }
+
     /// Sorts the worst first.
     fn rank(&self) -> u8 {
         verdict_rank(match self.verdict {
@@ -72,7 +85,7 @@ impl Case {
     fn is_answered_by(&self, other: &Case) -> bool {
         let is_other_attempt =
             self.attempt.is_none() || (self.order.0, &self.attempt) != (other.order.0, &other.attempt);
-        self.hardware.is_empty()
+        self.hardware.is_none()
             && self.has_failed
             && self.case == other.case
             && other.order > self.order
@@ -145,8 +158,9 @@ fn body(cases: &[Case], commit: &str, left_out: bool) -> String {
     for case in cases {
         let is_shown = cases.len() > 1 && !case.markdown.is_empty();
         if is_shown {
-            let on = if case.hardware.is_empty() { "" } else { " on " };
-            body += &format!("\n---\n\n**{}**{on}{}\n", markdown::code(&case.case), markdown::text(&case.hardware));
+            let on = if case.hardware.is_none() { "" } else { " on " };
+            body +=
+                &format!("\n---\n\n**{}**{on}{}\n", markdown::code(&case.case), markdown::text(&case.shown_hardware()));
         }
         body += &section(case);
     }
@@ -159,7 +173,7 @@ fn section(case: &Case) -> String {
 }
 
 fn reminder(case: Case) -> Case {
-    let (name, hardware) = (markdown::code(&case.case), markdown::text(&case.hardware));
+    let (name, hardware) = (markdown::code(&case.case), markdown::text(&case.shown_hardware()));
     let (regressed, commit) = (markdown::link("regressed", &case.url), markdown::code(short_commit(&case.commit)));
     Case {
         markdown: format!("> ⏳ {name} on {hardware} {regressed} at {commit}, and has no later result yet."),
@@ -177,7 +191,7 @@ fn overview(cases: &[Case], commit: &str) -> String {
     let blame = |case: &Case| Cell::name(format!("{} {}", case.top_row, case.top_change).trim());
     let mut columns: Vec<Column> = vec![
         ("Case", Align::Left, |case| Cell::name(&case.case).linked(Some(case.url.clone()))),
-        ("Hardware", Align::Left, |case| Cell::from(&case.hardware)),
+        ("Hardware", Align::Left, |case| Cell::from(&case.shown_hardware())),
         ("Verdict", Align::Left, |case| Cell::from(case.status())),
         ("Base", Align::Right, |case| Cell::from(&case.base)),
         ("PR", Align::Right, |case| Cell::from(&case.step)),
@@ -200,10 +214,13 @@ fn overview(cases: &[Case], commit: &str) -> String {
 
 /// A line for each case that ran on several numbers of ranks.
 fn scaling(cases: &[Case]) -> String {
-    let mut studies: BTreeMap<(&str, &str), Vec<_>> = BTreeMap::new();
-    for (case, ns) in cases.iter().filter_map(|case| Some((case, case.step_ns?))) {
-        let (models, ranks) = Series::size_in(&case.hardware);
-        studies.entry((&case.case, models)).or_default().push((ranks, ns as f64, case.base_ns.map(|ns| ns as f64)));
+    let mut studies: BTreeMap<(&str, &Processor), Vec<_>> = BTreeMap::new();
+    for (case, hardware, ns) in cases.iter().filter_map(|case| Some((case, case.hardware.as_ref()?, case.step_ns?))) {
+        studies.entry((&case.case, &hardware.processor)).or_default().push((
+            hardware.ranks,
+            ns as f64,
+            case.base_ns.map(|ns| ns as f64),
+        ));
     }
     let line =
         |((case, _), runs)| Some(format!("\n{}: {}\n", markdown::code(case), describe_times(runs, is_weak(case))?));
@@ -240,7 +257,10 @@ mod tests {
 
     #[test]
     fn no_result_replaces_a_pass_until_a_later_attempt_has_one() {
-        let passed = |commit, run_id| Case { hardware: "CPU".into(), ..case("a", commit, run_id, Verdict::Unchanged) };
+        let passed = |commit, run_id| Case {
+            hardware: Some(Hardware { processor: Processor::Cpu, ranks: 1 }),
+            ..case("a", commit, run_id, Verdict::Unchanged)
+        };
         let failed = Case { verdict: None, has_failed: true, ..case("a", "new", 2, Verdict::Unchanged) };
         let body = render(vec![passed("old", 1), failed.clone()]);
         assert_eq!(parse(&body), [failed]);

@@ -7,10 +7,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use warplens_analysis::site::Id;
 use warplens_analysis::source::{Repository, Sources};
-use warplens_analysis::{Analysis, Metric, Options, analyse_with_annexes, units};
-use warplens_profile::wlp::{self, EncodedPart, Timeline};
+use warplens_analysis::{Metric, Options, Summary, analyse};
+use warplens_present::units;
+use warplens_profile::wlp::{
+    EncodedPart, Timeline, {self},
+};
+use warplens_site::Id;
 
 use crate::candidate::Candidate;
 use crate::site::{Labels, Publication, hash};
@@ -35,7 +38,7 @@ fn numbered(kind: &str, index: usize) -> String {
 
 /// Writes a folder for the case into `artifact`. Gives an id that tells it from the other jobs of a matrix.
 pub fn hand_over(case: &str, publication: Option<&Publication>, artifact: &Path) -> Result<Id> {
-    let hardware = publication.map(|publication| publication.series_on("").hardware).unwrap_or_default();
+    let hardware = publication.map(|publication| publication.hardware().to_string()).unwrap_or_default();
     let id = hash(&[case.as_bytes(), hardware.as_bytes()]);
     let folder = artifact.join(id.to_string());
     output::write(&folder.join(CASE_FILE), case.as_bytes())?;
@@ -110,20 +113,15 @@ impl Reader<'_> {
         let bytes = self.file(path, MAX_WLP_BYTES)?;
         let file = wlp::File::open(&bytes)?;
         let profile = file.profile()?;
-        let own = Analysis::decode(&file.summary()?, &file.head.diagnostics).unwrap_or_default();
-        let analysis =
-            Options { step: self.settings.analysis.step.clone().or(own.summary.requested_step), exact_names: false };
+        let own = Summary::decode(&file.summary()?, &file.head.diagnostics).unwrap_or_default();
+        let analysis = Options { step: self.settings.analysis.step.clone().or(own.requested_step), exact_names: false };
         let settings = Settings { analysis, ..self.settings.clone() };
-        let annexes = file.encoded_parts()?.iter().map(EncodedPart::annex).collect::<Result<Vec<_>, _>>()?;
-        let mut checked = analyse_with_annexes(&profile, &annexes, &settings.analysis)?;
-        own.facts.counters.iter().for_each(|counters| checked.set_counters(counters.to_run()));
-        let Analysis { summary, mut facts, .. } = checked;
-        facts.metrics = own.facts.metrics.into_iter().filter(Metric::is_valid).take(MAX_METRICS).collect();
-        facts.sources = self.checked(own.facts.sources);
-        let figures = facts.to_figures(&summary);
-        let parts: Vec<_> =
-            profile.parts.iter().zip(&annexes).map(|(it, annex)| EncodedPart::with_annex(it, annex)).collect();
-        let bytes = wlp::assemble(Timeline::Whole(&parts), &profile.diagnostics, &figures);
+        let encoded = EncodedPart::all(&profile);
+        let mut summary = analyse(&profile.into_lazy_parts(), &settings.analysis)?;
+        own.counters.iter().for_each(|counters| summary.set_counters(counters.to_run()));
+        summary.metrics = own.metrics.into_iter().filter(Metric::is_valid).take(MAX_METRICS).collect();
+        summary.sources = self.checked(own.sources);
+        let bytes = wlp::assemble(Timeline::Whole(&encoded), &file.head.diagnostics, &summary.encode());
         Ok((Run::from_wlp(bytes, &settings)?, settings))
     }
 

@@ -5,10 +5,10 @@
 mod accept;
 mod api;
 mod branch;
+mod clone;
 mod comment;
 mod event;
 mod fork;
-mod git;
 mod inputs;
 mod outcome;
 mod pages;
@@ -20,19 +20,20 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow, ensure};
-use warplens_analysis::Verdict;
-use warplens_analysis::site::{Unjudged, verdict_rank};
-
-use crate::candidate::Candidate;
-use crate::report::{DEFAULT_MAX_SIZE, Report};
-use crate::site::{Labels, Links, Publication, hash};
-use crate::source::Checkout;
-use crate::{Run, output};
 use api::Api;
 use event::Event;
 use inputs::Inputs;
 use outcome::Outcome;
 use pages::Pages;
+use warplens_present::words;
+use warplens_site::{Unjudged, verdict_rank};
+use warplens_verdict::Verdict;
+
+use crate::candidate::Candidate;
+use crate::report::{DEFAULT_MAX_SIZE, Report};
+use crate::site::{Labels, Links, Publication, hash, why_unjudged};
+use crate::source::Checkout;
+use crate::{Run, output};
 
 /// GitHub shows no step summary of more than 1 MiB.
 const MAX_SUMMARY_BYTES: usize = 1_000_000;
@@ -125,7 +126,7 @@ fn load(
     }
     let accepted = publications.first().and_then(|_| accept::find(api, event, inputs));
     for Publication { candidate, .. } in &mut publications {
-        candidate.changes = review::changes(api, event, &candidate.run.facts.sources, checkout.as_ref());
+        candidate.changes = review::changes(api, event, &candidate.run.summary.sources, checkout.as_ref());
         candidate.accepted.clone_from(&accepted);
     }
     Ok((publications, failed_cases))
@@ -221,7 +222,10 @@ fn gate(outcomes: &[Outcome]) -> ExitCode {
         compared.comparison().iter().for_each(|comparison| review::annotate(labels.title().as_deref(), comparison));
         let status = compared.gate(*fail_above);
         if status != ExitCode::SUCCESS {
-            let why = compared.result.as_ref().map_or_else(ToString::to_string, |comparison| comparison.headline());
+            let why = compared
+                .result
+                .as_ref()
+                .map_or_else(|&reason| why_unjudged(reason).to_owned(), words::comparison::headline);
             runner::error(&anyhow!("The case {} fails the gate. {why}", labels.case));
             first_failure.get_or_insert(status);
         }

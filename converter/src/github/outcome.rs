@@ -2,11 +2,14 @@
 
 use std::time::SystemTime;
 
-use warplens_analysis::site::{Unjudged, short_commit};
-use warplens_analysis::units::{duration, percent, percent_change};
-use warplens_analysis::{Change, JudgedMetric, Judgement, Verdict};
+use warplens_present::units::{duration, percent, percent_change};
+use warplens_present::words;
+use warplens_site::{Unjudged, short_commit};
+use warplens_verdict::{Change, ComparedMetric, Comparison, Verdict};
 
-use super::comment::{self, Case};
+use super::comment::{
+    Case, {self},
+};
 use super::event::Event;
 use crate::site::{Compared, Links, Publication};
 use crate::text::markdown;
@@ -47,16 +50,25 @@ impl Outcome {
             markdown += &format!(" · {}", markdown::link("Workflow run and artifacts", run_url));
         }
         let case = Case {
-            hardware: self.publication.series_on("").hardware,
+            hardware: Some(self.publication.hardware()),
             verdict: self.verdict(),
             has_failed: self.compared.result.as_ref().is_err_and(|&reason| reason != Unjudged::FirstRun),
             is_accepted: self.compared.accepted.is_some(),
             markdown,
             ..blank(&self.publication.labels.case, event, self.url(run_url))
         };
-        match self.compared.comparison() {
-            Some(comparison) => with_figures(case, comparison, true),
-            None => with_figures(case, &self.publication.against_itself(), false),
+        if let Some(comparison) = self.compared.comparison() {
+            return with_figures(case, comparison);
+        }
+        let step_ns = self.publication.own_figures().whole_ns;
+        let metrics = self.publication.run().summary.metrics.iter().take(MAX_METRICS);
+        let metrics: Vec<_> =
+            metrics.map(|metric| format!("{} {}", metric.name, words::metrics::shown(metric))).collect();
+        Case {
+            step: step_ns.map(duration).unwrap_or_default(),
+            step_ns: step_ns.map(|ns| ns as u64),
+            metrics: metrics.join("; "),
+            ..case
         }
     }
 }
@@ -80,22 +92,22 @@ fn blank(case: &str, event: &Event, url: String) -> Case {
     }
 }
 
-fn with_figures(case: Case, comparison: &Judgement, has_baseline: bool) -> Case {
-    let against = comparison.whole.filter(|_| has_baseline);
+fn with_figures(case: Case, comparison: &Comparison) -> Case {
+    let against = comparison.whole;
     let text =
         |figure: fn(Change) -> Option<String>, change: Option<Change>| change.and_then(figure).unwrap_or_default();
-    let metric = |judged: &JudgedMetric| {
-        let before = judged.baseline_shown().filter(|_| has_baseline).map(|before| format!("{before} → "));
-        let change = judged.ratio().filter(|_| has_baseline).map(|ratio| format!(" ({})", percent_change(ratio)));
+    let metric = |judged: &ComparedMetric| {
+        let before = words::metrics::baseline_shown(judged).map(|before| format!("{before} → "));
+        let change = judged.ratio().map(|ratio| format!(" ({})", percent_change(ratio)));
         format!(
             "{} {}{}{}",
             judged.metric.name,
             before.unwrap_or_default(),
-            judged.metric.shown(),
+            words::metrics::shown(&judged.metric),
             change.unwrap_or_default()
         )
     };
-    let top_row = comparison.top_row().filter(|_| has_baseline);
+    let top_row = comparison.top_row();
     Case {
         base: text(|whole| whole.baseline_ns.map(duration), against),
         step: text(|whole| whole.ns.map(duration), comparison.whole),

@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use serde::Deserialize;
 use serde_json::json;
 use ureq::http::Method;
-use warplens_analysis::site::{Id, short_commit};
+use warplens_site::{Id, short_commit};
 
 use super::api::{Api, Failure, patiently};
 use super::branch::Branch;

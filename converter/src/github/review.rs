@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 use warplens_analysis::source::Sources;
-use warplens_analysis::{Judgement, Verdict, units};
+use warplens_present::{units, words};
+use warplens_verdict::{Comparison, Verdict};
 
 use super::api::{Api, patiently};
 use super::event::Event;
@@ -40,14 +41,17 @@ pub fn changes(api: &Api, event: &Event, sources: &Sources, checkout: Option<&Ch
     Some(changes)
 }
 
-pub fn annotate(case: Option<&str>, comparison: &Judgement) {
+pub fn annotate(case: Option<&str>, comparison: &Comparison) {
     let rows = comparison.highlights().into_iter().filter(|_| comparison.verdict != Verdict::Incomparable);
     let changed = rows.filter_map(|row| Some((row, row.source.as_ref()?, row.hunk.as_ref()?)));
     for (row, source, hunk) in changed.take(MAX_ANNOTATIONS) {
         let (change, case) = (row.change, case.map(|case| format!(" in {case}")).unwrap_or_default());
         let ratio = change.ratio().map_or(change.verdict.name().to_owned(), units::percent_change);
-        let (added, causes) = (units::duration_change(change.added_ns()), comparison.sentences(&row.causes).join(" "));
-        let message = format!("{}{case}: {ratio}, {added}{}. {causes}", row.title, comparison.per.suffix());
+        let (added, causes) = (
+            units::duration_change(change.added_ns()),
+            words::comparison::sentences(&comparison, &row.causes).join(" "),
+        );
+        let message = format!("{}{case}: {ratio}, {added}{}. {causes}", row.title, words::suffix(comparison.per));
         let level = if change.added_ns() > 0.0 { "warning" } else { "notice" };
         runner::annotate_lines(level, &source.file, (hunk.first_line, hunk.last_line), message.trim_end());
     }

@@ -3,9 +3,12 @@
 use std::borrow::Cow;
 
 use anyhow::Result;
-use warplens_analysis::{Steps, Summary, units};
+use warplens_analysis::{Steps, Summary};
+use warplens_present::units;
 use warplens_profile::Window;
-use warplens_profile::wlp::{self, EncodedPart, Figures, Timeline};
+use warplens_profile::wlp::{
+    EncodedPart, EncodedSummary, Timeline, {self},
+};
 
 use crate::Run;
 
@@ -33,7 +36,7 @@ pub fn fit(run: &Run, max_bytes: usize) -> Result<Fitted<'_>> {
 
 /// One typical step of the run, which is all that a comparison shows of a baseline's events.
 pub fn typical_step(run: &Run, max_bytes: usize) -> Result<Fitted<'_>> {
-    match &run.summary.steps {
+    match run.summary.steps() {
         Some(steps) => shrink(run, &run.wlp()?, max_bytes, steps.typical.duration_ns() as f64),
         None => fit(run, max_bytes),
     }
@@ -41,7 +44,7 @@ pub fn typical_step(run: &Run, max_bytes: usize) -> Result<Fitted<'_>> {
 
 fn shrink<'a>(run: &Run, whole: &[u8], max_bytes: usize, mut duration_ns: f64) -> Result<Fitted<'a>> {
     let file = wlp::File::open(whole)?;
-    let figures = Figures { headline: file.head.headline.clone(), summary: file.summary()? };
+    let figures = EncodedSummary { headline: file.head.headline.clone(), summary: file.summary()? };
     let assemble = |timeline: Timeline<'_>| wlp::assemble(timeline, &file.head.diagnostics, &figures);
     let tables = assemble(Timeline::None);
     if file.has_all_events() && tables.len() < max_bytes {
@@ -62,9 +65,9 @@ fn shrink<'a>(run: &Run, whole: &[u8], max_bytes: usize, mut duration_ns: f64) -
 /// At most `duration_ns` of the run, and what to call it. Whole steps where at least one fits.
 fn stretch(summary: &Summary, duration_ns: i64) -> (Window, String) {
     let extent = summary.run.extent.unwrap_or_default();
-    let (bounds, centre) = summary.steps.as_ref().map_or((extent, extent), |steps| (steps.steady, steps.typical));
+    let (bounds, centre) = summary.steps().map_or((extent, extent), |steps| (steps.steady, steps.typical));
     let window = around(centre, duration_ns, bounds);
-    summary.steps.as_ref().and_then(|steps| whole_steps(steps, window)).unwrap_or_else(|| {
+    summary.steps().and_then(|steps| whole_steps(steps, window)).unwrap_or_else(|| {
         let [kept, of] = [window, extent].map(|window| units::duration(window.duration_ns() as f64));
         (window, format!("the timeline of {kept} out of {of}"))
     })

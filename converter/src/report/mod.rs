@@ -7,17 +7,18 @@ mod shell;
 use std::collections::HashMap;
 
 use anyhow::Result;
-use bytesize::ByteSize;
-use warplens_analysis::page::{self, Location, Manifest, Piece, Pieces};
-use warplens_analysis::scaling::Study;
-use warplens_analysis::{Judgement, units};
-
 pub use budget::typical_step;
+use bytesize::ByteSize;
 pub use pieces::{cut, deflated};
+use shell::Block;
 pub use shell::{blank, hosted, viewer_files};
+use warplens_present::units;
+use warplens_site::page;
+use warplens_site::page::{Location, Manifest, Piece, Pieces};
+use warplens_verdict::Comparison;
+use warplens_verdict::scaling::Study;
 
 use crate::Run;
-use shell::Block;
 
 /// What most mail servers let one attach to a message.
 pub const DEFAULT_MAX_SIZE: ByteSize = ByteSize::mb(25);
@@ -34,8 +35,8 @@ pub struct Report<'a> {
     pub run: &'a Run,
     pub title: Option<String>,
     pub subtitle: Option<String>,
-    pub comparison: Option<&'a Judgement>,
-    /// The baseline that [`Judgement::reference`] names.
+    pub comparison: Option<&'a Comparison>,
+    /// The baseline that [`Comparison::reference`] names.
     pub baseline: Option<&'a Run>,
 }
 

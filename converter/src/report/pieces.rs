@@ -3,9 +3,12 @@
 use std::io::Write;
 
 use anyhow::Result;
-use flate2::{Compression, write::DeflateEncoder};
-use warplens_analysis::Judgement;
-use warplens_profile::wlp::{self, Catalog, Head};
+use flate2::Compression;
+use flate2::write::DeflateEncoder;
+use warplens_profile::wlp::{
+    Catalog, Head, {self},
+};
+use warplens_verdict::Comparison;
 
 /// Cuts a `.wlp` file between sections: the head, the summary, then as many sections as fit in `piece_bytes`.
 pub fn cut(wlp: &[u8], piece_bytes: usize) -> Result<Vec<&[u8]>> {
@@ -28,7 +31,7 @@ pub fn cut(wlp: &[u8], piece_bytes: usize) -> Result<Vec<&[u8]>> {
 }
 
 /// A comparison as the viewer reads it.
-pub fn deflated(comparison: &Judgement) -> Result<Vec<u8>> {
+pub fn deflated(comparison: &Comparison) -> Result<Vec<u8>> {
     deflate(&comparison.encode())
 }
 
@@ -68,7 +71,7 @@ fn pieces_are_bounded_and_no_section_spans_two() {
         let (thread, label) = (process.thread(1), process.label("step", warplens_profile::Detail::RANGE));
         (0..300).for_each(|index| process.push(thread, label, index * 1000, index * 1000 + index * index % 997, None));
     }
-    let bytes = wlp::write(&builder.finish(), &wlp::Figures::default());
+    let bytes = wlp::write(&builder.finish(), &wlp::EncodedSummary::default());
     let file = wlp::File::open(&bytes).unwrap();
 
     let pieces = cut(&bytes, 2000).unwrap();

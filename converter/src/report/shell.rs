@@ -3,7 +3,7 @@
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
-use warplens_analysis::page::{MANIFEST_ELEMENT, Manifest};
+use warplens_site::page::{MANIFEST_ELEMENT, Manifest};
 
 const WASM: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/viewer.lzma"));
 const UNPACKER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/viewer.unpacker"));

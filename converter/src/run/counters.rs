@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use warplens_analysis::Analysis;
-use warplens_import::counters::{self, Content};
-use warplens_profile::{Annex, CounterRun, Device, Diagnostics, Rank, RankSource};
+use warplens_import::counters::{
+    Content, {self},
+};
+use warplens_present::words;
+use warplens_profile::{Device, Diagnostics, LazyPart, Rank, RankSource};
 
-use super::events::{Compress, Held};
 use super::{Run, Settings};
+use crate::run::Compress;
 use crate::{host, output};
 
 /// A run's inputs by what they hold. One with both a trace and counters is in the first two lists.
@@ -47,9 +49,8 @@ impl Run {
         let mut part = counters.to_part();
         part.process.rank = Some(Rank { number: 0, source: RankSource::Order });
         part.process.devices = vec![Device { model: counters.gpu_model.clone(), ..Device::default() }];
-        let parts = vec![Held::new(part, Annex::default(), None, true)];
-        let mut run = Run::analyse(parts, diagnostics, settings, Compress::WhenAsked)?;
-        run.set_counters(counters);
+        let mut run = Run::analyse(vec![LazyPart::Decoded(part)], diagnostics, None, settings, Compress::WhenAsked)?;
+        run.summary.set_counters(counters);
         Ok(run)
     }
 
@@ -61,17 +62,10 @@ impl Run {
             let mut notes = Diagnostics::default();
             own.iter().for_each(|note| notes.note(&format!("in the counter results, {}", note.message)));
             notes.iter().for_each(output::warn_once);
-            self.diagnostics.absorb(&notes);
-            self.set_counters(counters);
-            self.facts.counters.iter().filter_map(|counters| counters.misfit()).for_each(output::warn_once);
+            self.summary.diagnostics.absorb(&notes);
+            self.amend().set_counters(counters);
+            self.summary.counters.iter().filter_map(words::tables::misfit).for_each(output::warn_once);
         }
         Ok(())
-    }
-
-    pub(super) fn set_counters(&mut self, counters: CounterRun) {
-        let (summary, facts) = (std::mem::take(&mut self.summary), std::mem::take(&mut self.facts));
-        let mut analysis = Analysis::new(summary, facts, Diagnostics::default());
-        analysis.set_counters(counters);
-        (self.summary, self.facts, self.is_amended) = (analysis.summary, analysis.facts, true);
     }
 }

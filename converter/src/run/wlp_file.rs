@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
-use warplens_analysis::Analysis;
+use warplens_analysis::Summary;
 use warplens_import::Input;
-use warplens_profile::wlp::{self, Directory, EncodedPart, Figures, Head, Timeline};
-use warplens_profile::{Diagnostics, Profile};
+use warplens_profile::Profile;
+use warplens_profile::wlp::{
+    Directory, EncodedPart, Head, Timeline, {self},
+};
 
 use crate::host;
 
@@ -78,8 +80,8 @@ impl WlpFile {
         wlp::File::open(&self.bytes).is_ok_and(|file| file.has_all_events())
     }
 
-    pub fn analysis(&self) -> Result<Analysis> {
-        self.named(|| Ok(Analysis::decode(&wlp::File::open(&self.bytes)?.summary()?, &self.head.diagnostics)?))
+    pub fn summary(&self) -> Result<Summary> {
+        self.named(|| Ok(Summary::decode(&wlp::File::open(&self.bytes)?.summary()?, &self.head.diagnostics)?))
     }
 
     /// The whole file, with its checksums checked.
@@ -92,14 +94,14 @@ impl WlpFile {
     }
 
     /// The whole file, with other tables.
-    pub fn with_figures(&self, figures: &Figures, diagnostics: &Diagnostics) -> Result<Vec<u8>> {
-        let parts = wlp::File::open(&self.bytes()?)?.encoded_parts()?;
+    pub fn with_summary(&self, summary: &Summary) -> Result<Vec<u8>> {
+        let parts: Vec<_> = wlp::File::open(&self.bytes()?)?.encoded_parts()?.into_iter().map(Cow::Owned).collect();
         let timeline = match (self.head.directory, self.head.excerpt) {
             (None, _) => Timeline::None,
             (_, Some(window)) => Timeline::Excerpt(&parts, window),
             (_, None) => Timeline::Whole(&parts),
         };
-        Ok(wlp::assemble(timeline, diagnostics, figures))
+        Ok(wlp::assemble(timeline, &summary.diagnostics, &summary.encode()))
     }
 
     pub fn profile(&self) -> Result<Profile> {

@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use warplens_analysis::site::{
+use warplens_analysis::Summary;
+use warplens_site::{
     Entry, Figures, History, Id, Lineage, Link, Measure, Record, SITE_VERSION, Series, history_page_path, history_path,
     lineage_path, record_path,
 };
-use warplens_analysis::{Acceptance, Comparison, Judgement, Summary};
+use warplens_verdict::Acceptance;
 
 use super::{Labels, Site, StoreError};
 use crate::{Run, Settings, output};
@@ -92,7 +93,6 @@ impl Site<'_> {
         mut archive: Archive,
         (own, entry): (usize, &Entry),
         figures: Figures,
-        comparison: Option<&Judgement>,
         settings: &Settings,
     ) -> Result<()> {
         let order = archive.lineage.order();
@@ -100,7 +100,7 @@ impl Site<'_> {
             self.index.late.insert(entry.id, archive.lineage.commits[next].name.clone());
         }
         self.link(&mut archive.lineage, &order, own, settings)?;
-        archive.lineage.subjects.extend(figures.subjects);
+        archive.lineage.meanings.extend(figures.meanings);
         self.write_lineage(&archive)?;
 
         let Archive { mut history, stored_bytes, .. } = archive;
@@ -109,8 +109,7 @@ impl Site<'_> {
             return Ok(());
         }
         let series = history.series.id();
-        if let Some((number, points)) = history.push(entry, figures.measured, comparison.map(Comparison::from).as_ref())
-        {
+        if let Some((number, points)) = history.push(entry, figures.measured) {
             self.keep_json(&history_page_path(series, number), &points)?;
         }
         self.index.kept_bytes = self.index.kept_bytes.saturating_sub(stored_bytes[0]);

@@ -3,12 +3,14 @@
 use std::rc::Rc;
 
 use anyhow::Result;
-use warplens_analysis::site::{Id, Lineage, Series, Unjudged, is_same_commit, short_commit};
-use warplens_analysis::{Acceptance, Caveat, Judgement, judge, judge_on_branch};
+use warplens_site::{Id, Lineage, Processor, Series, Unjudged, is_same_commit, short_commit};
+use warplens_verdict::{Acceptance, Caveat, Comparison, compare, compare_on_branch};
 
-use super::archive::{self, Archive, Earlier};
+use super::archive::{
+    Archive, Earlier, {self},
+};
 use super::{Labels, Publication, Site};
-use crate::candidate::analyses;
+use crate::candidate::summaries;
 
 /// Enough to measure noise, and few enough to be of recent code.
 const BASELINES: usize = 5;
@@ -46,8 +48,9 @@ impl Site<'_> {
         let own = self.baselines_in(wanted.clone(), id, publication)?;
         if let (Some(own), 0) = (&own, publication.run().summary.run.gpu_count) {
             // One run without a GPU, long ago, must not excuse every later build that has lost its offloading.
-            let on_gpus =
-                others.iter().filter(|series| series.branch == wanted.branch && !series.hardware.starts_with("CPU"));
+            let on_gpus = others
+                .iter()
+                .filter(|series| series.branch == wanted.branch && series.hardware.processor != Processor::Cpu);
             for series in on_gpus {
                 let newer = self.baselines_in(series.clone(), id, publication)?.filter(|other| other.supersede(own));
                 if newer.is_some() {
@@ -65,7 +68,7 @@ impl Site<'_> {
     fn baselines_in(&self, series: Series, id: Id, publication: &Publication) -> Result<Option<Baselines>> {
         let labels = &publication.labels;
         let is_own_branch = labels.pr.is_none() && series.branch == labels.branch;
-        let is_same_hardware = series.hardware == publication.series_on("").hardware;
+        let is_same_hardware = series.hardware == publication.hardware();
         let archive = self.archive(series)?;
         let commits = leading_up(&archive.lineage, labels, id, is_own_branch, is_same_hardware);
         let mut chosen =
@@ -80,7 +83,7 @@ impl Site<'_> {
         &self,
         publication: &Publication,
         baselines: Option<&Baselines>,
-    ) -> Result<Result<Judgement, Unjudged>> {
+    ) -> Result<Result<Comparison, Unjudged>> {
         let Publication { labels, candidate, settings, .. } = publication;
         let Some(baselines) = baselines else {
             let mut of_case = self.index.runs.recent.iter().filter(|entry| entry.case == labels.case);
@@ -91,19 +94,19 @@ impl Site<'_> {
         if baselines.runs.is_empty() {
             return Ok(Err(Unjudged::DamagedBaselines));
         }
-        let earlier = analyses(baselines.runs.iter().map(|earlier| &*earlier.run));
-        let mut judgement = candidate.complete(judge_on_branch(&candidate.analysis(), &earlier, &settings.rules));
+        let earlier = summaries(baselines.runs.iter().map(|earlier| &*earlier.run));
+        let mut comparison = candidate.complete(compare_on_branch(&candidate.summary(), &earlier, &settings.rules));
 
         let (series, base) = (&baselines.archive.history.series, &baselines.runs[0].record.entry.commit);
-        if series.hardware != publication.series_on("").hardware {
-            judgement.alerts.extend((!judgement.run_is_broken()).then_some(Caveat::NewHardware));
+        if series.hardware != publication.hardware() {
+            comparison.alerts.extend((!comparison.run_is_broken()).then_some(Caveat::NewHardware));
         } else if series.branch != labels.base_branch {
             let (wanted, taken) = (labels.base_branch.clone(), series.branch.clone());
-            judgement.caveats.insert(0, Caveat::OtherBranch { wanted, taken });
+            comparison.caveats.insert(0, Caveat::OtherBranch { wanted, taken });
         } else if labels.pr.is_some() && labels.parent.as_ref().is_some_and(|parent| !is_same_commit(parent, base)) {
-            judgement.caveats.insert(0, Caveat::OtherBase { commit: short_commit(base).to_owned() });
+            comparison.caveats.insert(0, Caveat::OtherBase { commit: short_commit(base).to_owned() });
         }
-        Ok(Ok(judgement))
+        Ok(Ok(comparison))
     }
 
     /// What accepts the run of a branch that came with no word of its own: an earlier run of its commit, or a pull
@@ -112,7 +115,7 @@ impl Site<'_> {
         &self,
         publication: &Publication,
         Baselines { archive: Archive { lineage, .. }, commits, .. }: &Baselines,
-        judgement: &Judgement,
+        comparison: &Comparison,
     ) -> Result<Option<Acceptance>> {
         let Publication { labels, candidate, settings, .. } = publication;
         if let Some(accepted) = lineage.find(&labels.commit).and_then(|own| lineage.commits[own].accepted.clone()) {
@@ -122,11 +125,11 @@ impl Site<'_> {
             |pr| commits.iter().any(|&at| lineage.commits[at].accepted.as_ref().is_some_and(|it| it.pr == pr));
         for (run, accepted) in lineage.accepted_runs.iter().rev().filter(|(_, accepted)| !is_merged(accepted.pr)) {
             let Some(earlier) = self.earlier("an accepted pull request", *run, settings)? else { continue };
-            let against = judge(&candidate.analysis(), &[earlier.run.analysis()], &settings.rules);
+            let against = compare(&candidate.summary(), &[&earlier.run.summary], &settings.rules);
             let its_own =
                 earlier.record.report.comparison.as_ref().and_then(|pieces| self.read_comparison(pieces).ok());
-            if against.finds_same_level(judgement, &settings.rules)
-                || its_own.is_some_and(|it| judgement.repeats_slowdown_of(&it))
+            if against.finds_same_level(comparison, &settings.rules)
+                || its_own.is_some_and(|it| comparison.repeats_slowdown_of(&it))
             {
                 let reason =
                     format!("{} (this commit is taken for its merge, since it has the same slowdown)", accepted.reason);

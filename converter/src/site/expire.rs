@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
-use warplens_analysis::site::{Entry, Id};
-use warplens_analysis::units;
+use warplens_present::units;
+use warplens_site::{Entry, Id};
 
 use super::profiles::{TIMELINES, TimelinePiece};
 use super::{DEFAULT_MAX_SIZE, Site};

@@ -1,4 +1,4 @@
-//! A static site of runs. [`warplens_analysis::site`] describes its files.
+//! A static site of runs. [`warplens_site`] describes its files.
 //!
 //! A file is written only after all that it refers to, so the site works at every moment of a publication.
 
@@ -20,17 +20,16 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, ensure};
+pub use arguments::{parse_label, parse_size, parse_url};
 use bytesize::ByteSize;
+pub use publication::{Compared, Labels, Publication};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
-use warplens_analysis::page::Manifest;
-use warplens_analysis::site::{Entry, INDEX_PATH, Id, Listing, SITE_VERSION, Versioned, index_page_path};
-
-pub use arguments::{parse_label, parse_size, parse_url};
-pub use publication::{Compared, Labels, Publication};
 pub use store::{Folder, Store};
-pub use summary::Links;
+pub use summary::{Links, why_unjudged};
+use warplens_site::page::Manifest;
+use warplens_site::{Entry, INDEX_PATH, Id, Index, SITE_VERSION, Versioned, index_page_path};
 
 use crate::report;
 
@@ -45,7 +44,7 @@ struct StoreError(anyhow::Error);
 
 pub struct Site<'a> {
     store: &'a mut dyn Store,
-    index: Listing,
+    index: Index,
     /// The runs that have been read. `None` is a damaged one.
     earlier: RefCell<HashMap<Id, Option<Rc<archive::Earlier>>>>,
 }
@@ -53,7 +52,7 @@ pub struct Site<'a> {
 impl<'a> Site<'a> {
     /// Reads the index. A store without one is a new site.
     pub fn open(store: &'a mut dyn Store) -> Result<Site<'a>> {
-        let mut site = Site { store, index: Listing::default(), earlier: RefCell::default() };
+        let mut site = Site { store, index: Index::default(), earlier: RefCell::default() };
         match site.read_versioned(INDEX_PATH)? {
             Some(index) => site.index = index,
             None => ensure!(

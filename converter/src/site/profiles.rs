@@ -4,10 +4,13 @@ use std::io::Read;
 
 use anyhow::{Context, Result, bail, ensure};
 use flate2::read::DeflateDecoder;
-use warplens_analysis::page::{Location, Piece, Pieces};
-use warplens_analysis::site::{Id, KEPT_PIECES};
-use warplens_analysis::{Analysis, Judgement};
-use warplens_profile::wlp::{self, Figures, Timeline};
+use warplens_analysis::Summary;
+use warplens_profile::wlp::{
+    EncodedSummary, Timeline, {self},
+};
+use warplens_site::page::{Location, Piece, Pieces};
+use warplens_site::{Id, KEPT_PIECES};
+use warplens_verdict::Comparison;
 
 use super::{Site, hash};
 use crate::{Run, Settings, report};
@@ -59,7 +62,7 @@ impl Site<'_> {
         Ok((timeline, pieces))
     }
 
-    pub(super) fn write_comparison(&mut self, comparison: &Judgement) -> Result<Pieces> {
+    pub(super) fn write_comparison(&mut self, comparison: &Comparison) -> Result<Pieces> {
         Ok(vec![self.keep_piece(&report::deflated(comparison)?)?])
     }
 
@@ -67,21 +70,20 @@ impl Site<'_> {
     pub(super) fn read_profile(&self, pieces: &[Piece], settings: &Settings) -> Result<Run> {
         let start = self.join(&pieces[..KEPT_PIECES.min(pieces.len())])?;
         let file = wlp::File::open(&start)?;
-        let headline = Analysis::decode(&file.head.headline, &file.head.diagnostics).ok();
-        let fits =
-            |stored: Analysis| stored.facts.is_current() && stored.summary.requested_step == settings.analysis.step;
+        let headline = Summary::decode(&file.head.headline, &file.head.diagnostics).ok();
+        let fits = |stored: Summary| stored.is_current() && stored.requested_step == settings.analysis.step;
         let has_timeline = || pieces.iter().all(|piece| path_of(piece).is_ok_and(|path| self.store.contains(path)));
         if !headline.is_some_and(fits) && has_timeline() {
             return Run::from_wlp(self.join(pieces)?, settings);
         }
-        let figures = Figures { headline: file.head.headline.clone(), summary: file.summary()? };
+        let figures = EncodedSummary { headline: file.head.headline.clone(), summary: file.summary()? };
         Run::from_wlp(wlp::assemble(Timeline::None, &file.head.diagnostics, &figures), settings)
     }
 
-    pub(super) fn read_comparison(&self, pieces: &[Piece]) -> Result<Judgement> {
+    pub(super) fn read_comparison(&self, pieces: &[Piece]) -> Result<Comparison> {
         let mut encoded = Vec::new();
         DeflateDecoder::new(&self.join(pieces)?[..]).take(MAX_COMPARISON_BYTES).read_to_end(&mut encoded)?;
-        Judgement::decode(&encoded).context("its comparison is damaged")
+        Comparison::decode(&encoded).context("its comparison is damaged")
     }
 
     fn keep_piece(&mut self, bytes: &[u8]) -> Result<Piece> {

@@ -4,8 +4,8 @@ use std::process::ExitCode;
 use std::rc::Rc;
 
 use anyhow::{Result, anyhow, ensure};
-use warplens_analysis::site::{Figure, Id, Series, Unjudged, is_same_commit, short_commit};
-use warplens_analysis::{Acceptance, Change, Judgement, Per};
+use warplens_site::{Figure, Hardware, Id, Series, Unjudged, is_same_commit, short_commit};
+use warplens_verdict::{Acceptance, Comparison, Per, RunFigures};
 
 use super::{hash, parse_label};
 use crate::candidate::Candidate;
@@ -87,7 +87,7 @@ pub struct Publication {
 
 /// How a run fared.
 pub struct Compared {
-    pub result: Result<Judgement, Unjudged>,
+    pub result: Result<Comparison, Unjudged>,
     /// Set if it lets the run pass.
     pub accepted: Option<Acceptance>,
     /// The branch of the baselines that came from the site, and their commits, the latest first.
@@ -98,7 +98,7 @@ pub struct Compared {
 }
 
 impl Compared {
-    pub fn comparison(&self) -> Option<&Judgement> {
+    pub fn comparison(&self) -> Option<&Comparison> {
         self.result.as_ref().ok()
     }
 
@@ -120,11 +120,11 @@ impl Publication {
 
     /// Compares with the job's own baselines or, if it has none, gives this reason.
     pub fn compare_without_site(&self, reason: Unjudged) -> Compared {
-        let judge = || self.candidate.judge(&self.baselines, &self.settings.rules);
+        let judge = || self.candidate.compare(&self.baselines, &self.settings.rules);
         self.compared((!self.baselines.is_empty()).then(judge).ok_or(reason))
     }
 
-    pub(super) fn compared(&self, result: Result<Judgement, Unjudged>) -> Compared {
+    pub(super) fn compared(&self, result: Result<Comparison, Unjudged>) -> Compared {
         let accepted = match &result {
             Ok(comparison) => comparison.accepted.clone(),
             Err(reason) => self.candidate.accepted.clone().filter(|_| *reason != Unjudged::FirstRun),
@@ -139,17 +139,17 @@ impl Publication {
 
     /// The time of a step, and its GPU time.
     pub fn figures(&self, compared: &Compared) -> [Option<Figure>; 2] {
-        match compared.comparison().filter(|comparison| comparison.per == Per::Step) {
-            Some(comparison) => figures(comparison),
-            None => {
-                figures(&self.against_itself()).map(|figure| figure.map(|figure| Figure { change: None, ..figure }))
-            }
+        let figure =
+            |ns: Option<f64>, change: Option<f64>| Some(Figure { ns: ns? as f32, change: change.map(|it| it as f32) });
+        if let Some(comparison) = compared.comparison().filter(|comparison| comparison.per == Per::Step) {
+            return [comparison.whole, comparison.gpu()].map(|change| figure(change?.ns, change?.ratio()));
         }
+        let own = self.own_figures();
+        [own.whole_ns, own.gpu_ns].map(|ns| figure(ns.filter(|_| own.per == Per::Step), None))
     }
 
-    /// Has the figures of a run that has no baseline.
-    pub fn against_itself(&self) -> Judgement {
-        self.candidate.judge([self.run()], &self.settings.rules)
+    pub fn own_figures(&self) -> RunFigures {
+        RunFigures::of(&self.candidate.summary(), &self.settings.rules)
     }
 
     /// The same for a repeat of this publication, and different for a re-run of the program.
@@ -159,20 +159,17 @@ impl Publication {
         let rules = format!("{:?}", self.settings.rules);
         let labels =
             serde_json::to_vec(&(commit, branch, pr, case, base_branch, rules, parent, accepted, changes.is_some()))?;
-        let repeats: Vec<Vec<u8>> = repeats.iter().map(|run| run.facts.to_figures(&run.summary).summary).collect();
+        let repeats: Vec<Vec<u8>> = repeats.iter().map(|run| run.summary.encode().summary).collect();
         let runs = std::iter::once(self.run()).chain(&self.baselines).map(Run::wlp).collect::<Result<Vec<_>>>()?;
         let parts = runs.iter().map(|wlp| &**wlp).chain([&*labels]).chain(repeats.iter().map(Vec::as_slice));
         Ok(hash(&parts.collect::<Vec<_>>()))
     }
 
     pub fn series_on(&self, branch: &str) -> Series {
-        let hardware = Series::hardware_of(&self.run().summary.run);
-        Series { case: self.labels.case.clone(), hardware, branch: branch.to_owned() }
+        Series { case: self.labels.case.clone(), hardware: self.hardware(), branch: branch.to_owned() }
     }
-}
 
-fn figures(comparison: &Judgement) -> [Option<Figure>; 2] {
-    let figure =
-        |change: Change| Some(Figure { ns: change.ns? as f32, change: change.ratio().map(|ratio| ratio as f32) });
-    [comparison.whole, comparison.gpu()].map(|change| figure(change.filter(|_| comparison.per == Per::Step)?))
+    pub fn hardware(&self) -> Hardware {
+        Hardware::of(&self.run().summary.run)
+    }
 }

@@ -4,13 +4,13 @@ use std::rc::Rc;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use warplens_analysis::Judgement;
-use warplens_analysis::page::{Pieces, Report};
-use warplens_analysis::site::{
-    Entry, Figures, Id, Link, Measure, Published, Record, SITE_VERSION, Series, Unjudged, record_path,
-};
+use warplens_site::page::{Pieces, Report};
+use warplens_site::{Entry, Figures, Id, Link, Measure, Record, SITE_VERSION, Series, Unjudged, record_path};
+use warplens_verdict::Comparison;
 
-use super::archive::{self, Earlier};
+use super::archive::{
+    Earlier, {self},
+};
 use super::baselines::Baselines;
 use super::{Compared, Publication, Site};
 use crate::report;
@@ -36,13 +36,13 @@ impl Site<'_> {
         let Publication { labels, candidate, settings, .. } = publication;
         let baselines = self.baselines(id, publication)?;
         let (compared, reference) = self.compare(publication, baselines.as_ref())?;
-        let figures = Figures::of(&candidate.analysis(), &settings.rules);
+        let figures = Figures::of(&candidate.summary(), &settings.rules);
         let measures: Vec<Measure> = figures.measured.iter().map(|(measure, _)| *measure).collect();
         let base = baselines.as_ref().and_then(|baselines| baselines.runs.first());
         let link = base.map(|base| Link::between(base.for_link(), (id, &publication.run().summary, &measures)));
         let entry = self.write_record(id, publication, &compared, reference, (measures, link))?;
 
-        let is_broken = compared.accepted.is_none() && compared.comparison().is_some_and(Judgement::run_is_broken);
+        let is_broken = compared.accepted.is_none() && compared.comparison().is_some_and(Comparison::run_is_broken);
         let used = baselines.map(|baselines| baselines.archive);
         if let Some(pr) = labels.pr {
             if let Some(mut archive) = used
@@ -62,7 +62,7 @@ impl Site<'_> {
             let at = archive::place(&mut archive.lineage, labels, id);
             let commit = &mut archive.lineage.commits[at];
             commit.accepted = commit.accepted.take().or(compared.accepted.clone());
-            self.extend(archive, (at, &entry), figures, compared.comparison(), settings)?;
+            self.extend(archive, (at, &entry), figures, settings)?;
         }
         self.index.accepted.extend(compared.accepted.as_ref().map(|_| id));
         self.list(entry)?;
@@ -76,37 +76,38 @@ impl Site<'_> {
         let is_on_site = publication.baselines.is_empty();
         let mut result = match is_on_site {
             true => self.judge(publication, baselines)?,
-            false => Ok(publication.candidate.judge(&publication.baselines, &publication.settings.rules)),
+            false => Ok(publication.candidate.compare(&publication.baselines, &publication.settings.rules)),
         };
-        let (Ok(judgement), Some(baselines)) = (&mut result, baselines) else {
+        let (Ok(comparison), Some(baselines)) = (&mut result, baselines) else {
             return Ok((publication.compared(result), None));
         };
         let branch = baselines.archive.history.series.branch.clone();
         let labels = &publication.labels;
-        if labels.pr.is_none() && labels.branch == branch && judgement.can_fail() && judgement.accepted.is_none() {
-            judgement.accepted = self.inherited_acceptance(publication, baselines, judgement)?;
+        if labels.pr.is_none() && labels.branch == branch && comparison.can_fail() && comparison.accepted.is_none() {
+            comparison.accepted = self.inherited_acceptance(publication, baselines, comparison)?;
         }
         if !is_on_site {
             return Ok((publication.compared(result), None));
         }
         // With one baseline left, it is the base.
-        let count = if judgement.baselines == 1 && judgement.reference == 0 { 1 } else { baselines.runs.len() };
+        let count = if comparison.baselines == 1 && comparison.reference == 0 { 1 } else { baselines.runs.len() };
         let baseline_commits = baselines.runs[..count].iter().map(|one| one.record.entry.commit.clone()).collect();
-        let Earlier { record, run } = &*baselines.runs[judgement.reference as usize];
+        let Earlier { record, run } = &*baselines.runs[comparison.reference as usize];
         let compared =
             Compared { branch, baseline_commits, reference: Some(run.clone()), ..publication.compared(result) };
         Ok((compared, Some(record.report.run.clone())))
     }
 
     fn list_series(&mut self, series: &Series) {
-        if let Err(place) = self.index.series.binary_search(series) {
-            self.index.series.insert(place, series.clone());
+        if !self.index.series.contains(series) {
+            self.index.series.push(series.clone());
+            self.index.series.sort();
         }
     }
 
     /// The record of a publication that was finished.
-    fn listed(&self, id: Id) -> Result<Option<Published>> {
-        let Some(published) = self.read_versioned::<Published>(&record_path(id))? else { return Ok(None) };
+    fn listed(&self, id: Id) -> Result<Option<Record>> {
+        let Some(published) = self.read_versioned::<Record>(&record_path(id))? else { return Ok(None) };
         let has_it = |entries: &[Entry]| entries.iter().any(|entry| entry.id == id);
         let is_listed = match self.index.runs.page_of(published.position) {
             Some(page) => has_it(&self.index_page(page)?),
@@ -115,7 +116,7 @@ impl Site<'_> {
         Ok(is_listed.then_some(published))
     }
 
-    fn recall(&self, Published { record, unjudged, .. }: Published, publication: &Publication) -> Result<Compared> {
+    fn recall(&self, record: Record, publication: &Publication) -> Result<Compared> {
         let Report { comparison, baseline, .. } = record.report;
         let comparison = comparison.map(|pieces| self.read_comparison(&pieces)).transpose()?;
         let baseline = baseline.filter(|_| !record.baseline_commits.is_empty());
@@ -126,7 +127,7 @@ impl Site<'_> {
                 .map(Rc::new),
             branch: record.base_branch,
             baseline_commits: record.baseline_commits,
-            ..publication.compared(comparison.ok_or(unjudged.unwrap_or(Unjudged::FirstRun)))
+            ..publication.compared(comparison.ok_or(record.unjudged.unwrap_or(Unjudged::FirstRun)))
         })
     }
 
@@ -164,9 +165,9 @@ impl Site<'_> {
             branch: labels.branch.clone(),
             pr: labels.pr,
             case: labels.case.clone(),
-            hardware: Series::hardware_of(&run.summary.run),
+            hardware: publication.hardware(),
             verdict: comparison.map(|comparison| comparison.verdict),
-            top_row: comparison.and_then(Judgement::top_row).map(|row| row.title.clone()),
+            top_row: comparison.and_then(Comparison::top_row).map(|row| row.title.clone()),
             step,
             gpu,
             timelines,
@@ -180,9 +181,10 @@ impl Site<'_> {
             baseline_commits: compared.baseline_commits.clone(),
             measures,
             blank_page,
+            link,
+            unjudged: compared.result.as_ref().err().copied(),
         };
-        let published = Published { record, link, unjudged: compared.result.as_ref().err().copied() };
-        self.keep_json(&record_path(id), &published)?;
-        Ok(published.record.entry)
+        self.keep_json(&record_path(id), &record)?;
+        Ok(record.entry)
     }
 }

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use warplens_analysis::scaling::{describe_times, is_weak};
-use warplens_analysis::site::{Entry, Series, is_same_commit};
+use warplens_present::words::scaling::describe_times;
+use warplens_site::{Entry, is_same_commit};
+use warplens_verdict::scaling::is_weak;
 
 use super::{Publication, Site};
 
 impl Site<'_> {
     /// `None` until the case has run on two numbers of ranks.
     pub fn scaling(&self, publication: &Publication) -> Option<String> {
-        let (labels, own) = (&publication.labels, publication.series_on("").hardware);
+        let (labels, own) = (&publication.labels, publication.hardware());
         let is_sibling = |entry: &&Entry| {
-            (&entry.case, entry.pr, Series::size_in(&entry.hardware).0)
-                == (&labels.case, labels.pr, Series::size_in(&own).0)
+            (&entry.case, entry.pr, &entry.hardware.processor) == (&labels.case, labels.pr, &own.processor)
                 && is_same_commit(&entry.commit, &labels.commit)
         };
         let times = |entry: &Entry| entry.times().map(|times| (times.0, times));

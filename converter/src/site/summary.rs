@@ -2,13 +2,17 @@
 
 use std::process::ExitCode;
 
-use warplens_analysis::page::{Tab, link};
-use warplens_analysis::site::{Id, Series, Unjudged, short_commit};
-use warplens_analysis::{JudgedRow, RowRef, Table, units};
+use warplens_analysis::{RowRef, Table};
+use warplens_present::link::{Tab, link};
+use warplens_present::{units, words};
+use warplens_site::{Id, Unjudged, short_commit};
+use warplens_verdict::ComparedRow;
 
 use super::{Compared, Publication};
 use crate::diff;
-use crate::text::{self, Align, Cell, markdown};
+use crate::text::{
+    Align, Cell, markdown, {self},
+};
 
 const TOP_ROWS: usize = 5;
 
@@ -52,7 +56,7 @@ impl Publication {
         let footer = self.footer(compared, links, fail_above);
         let body = match &compared.result {
             Ok(comparison) => {
-                let link = |row: &JudgedRow| links.map(|links| links.to(Some(Tab::Compare), Some(row.key())));
+                let link = |row: &ComparedRow| links.map(|links| links.to(Some(Tab::Compare), Some(row.key())));
                 diff::markdown(comparison, fail_above, max_bytes.saturating_sub(footer.len() + 3), &link)
             }
             Err(reason) => self.without_verdict(*reason, compared, links),
@@ -75,7 +79,7 @@ impl Publication {
         });
         let about = [
             labels.title().map(|case| markdown::code(&case)),
-            Some(markdown::text(&Series::hardware_of(&self.run().summary.run))),
+            Some(markdown::text(&self.hardware().to_string())),
             Some(format!("{}{against}", markdown::code(short_commit(&labels.commit)))),
             fail_above.map(|limit| match compared.result {
                 Err(Unjudged::FirstRun) => format!("the gate of {limit}% was not applied"),
@@ -89,21 +93,22 @@ impl Publication {
 
     /// Says why, and shows where the time goes instead.
     fn without_verdict(&self, reason: Unjudged, compared: &Compared, links: Option<&Links>) -> String {
-        let (summary, own) = (&self.run().summary, self.against_itself());
+        let (summary, own) = (&self.run().summary, self.own_figures());
         let title = if reason == Unjudged::FirstRun { "No baseline yet" } else { "No result" };
-        let time = own.whole.and_then(|whole| whole.ns).filter(|_| own.has_clock);
-        let time = time.map(|ns| format!(" {}: {}.", own.whole_title(), units::duration(ns)));
-        let metrics = own.metrics.iter().map(|judged| format!(" {}: {}.", judged.metric.name, judged.metric.shown()));
-        let accepted = compared.accepted.iter().map(|accepted| format!(" {accepted}"));
+        let time =
+            own.whole_ns.map(|ns| format!(" {}: {}.", words::comparison::whole_title(own.per), units::duration(ns)));
+        let metrics =
+            summary.metrics.iter().map(|metric| format!(" {}: {}.", metric.name, words::metrics::shown(metric)));
+        let accepted = compared.accepted.iter().map(|accepted| format!(" {}", words::acceptance(accepted)));
         let rest = markdown::text(&time.into_iter().chain(metrics).chain(accepted).collect::<String>());
-        let headline = format!("**{title}.** {reason} {rest}\n");
+        let headline = format!("**{title}.** {} {rest}\n", why_unjudged(reason));
 
         let tables = summary.main_tables();
         let wanted = [(Table::Kernels, "Kernel"), (Table::Ranges, "Range")];
         let Some((table, title)) = wanted.into_iter().find(|&(table, _)| !tables.rows(table).is_empty()) else {
             return headline;
         };
-        let time = if summary.steady.is_some() { "Time per step" } else { "Total" };
+        let time = if summary.steady().is_some() { "Time per step" } else { "Total" };
         let mut top = text::Table::new([(title, Align::Left), (time, Align::Right)]);
         for (row, title) in tables.rows(table).iter().zip(tables.titles(table)).take(TOP_ROWS) {
             let url = links.map(|links| links.to(Some(Tab::of(table)), Some(RowRef { table, id: row.id() })));
@@ -111,5 +116,15 @@ impl Publication {
             top.push([Cell::name(&title).linked(url), units::duration(ns).into()]);
         }
         format!("{headline}\n{}", top.to_markdown())
+    }
+}
+
+pub fn why_unjudged(reason: Unjudged) -> &'static str {
+    match reason {
+        Unjudged::FirstRun => "No earlier commit has run this case.",
+        Unjudged::BaseNeverRan => "Only pull requests have run this case. Run it on pushes to the base branch too.",
+        Unjudged::DamagedBaselines => "The earlier runs on the site are damaged. Run the base branch again.",
+        Unjudged::SiteFailed => "The site could not be used. The job's log says why.",
+        Unjudged::NoSite => "There is no site, and no baseline was given. Set the input publish or baselines.",
     }
 }

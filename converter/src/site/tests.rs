@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
-use warplens_analysis::page::Location;
-use warplens_analysis::site::{Commit, History, Index, Lineage, Record, history_path, lineage_path, record_path};
-use warplens_analysis::{Analysis, Options, analyse};
+use warplens_analysis::{Options, analyse};
 use warplens_profile::{Detail, ProfileBuilder, wlp};
+use warplens_site::page::Location;
+use warplens_site::{Commit, History, Index, Lineage, Record, history_path, lineage_path, record_path};
 
 use super::*;
 use crate::{Run, Settings};
@@ -99,8 +99,7 @@ fn publication(number: i64) -> Publication {
         process.push(thread, step, start, start + 990_000 + number, None);
     }
     let profile = builder.finish();
-    let Analysis { summary, facts, .. } = analyse(&profile, &Options::default()).unwrap();
-    let figures = facts.to_figures(&summary);
+    let figures = analyse(&profile.clone().into_lazy_parts(), &Options::default()).unwrap().encode();
     let settings = Settings::default();
     let [branch, base_branch, case] = ["main", "main", "shock-tube nvhpc-25.3 openacc"].map(str::to_owned);
     Publication {
@@ -135,7 +134,7 @@ fn site_of(runs: u64) -> Memory {
         site.list(last.clone()).unwrap();
         lineage.commits.insert(0, Commit { name: format!("older {number}"), ..lineage.commits[0].clone() });
         if let Some((page, points)) = history.points.push(point.clone()) {
-            site.keep_json(&warplens_analysis::site::history_page_path(series, page), &points).unwrap();
+            site.keep_json(&warplens_site::history_page_path(series, page), &points).unwrap();
         }
     }
     site.keep_json(&history_path(series), &history).unwrap();
@@ -202,9 +201,9 @@ fn an_older_release_keeps_a_newer_viewer_and_refuses_a_newer_layout() {
     memory.publish(&publication(1)).unwrap();
     assert_eq!(memory.files[PAGE_PATH], b"newer");
 
-    memory.write(INDEX_PATH, br#"{"version": 2, "runs": "elsewhere"}"#).unwrap();
+    memory.write(INDEX_PATH, br#"{"version": 3, "runs": "elsewhere"}"#).unwrap();
     let refusal = memory.publish(&publication(2)).unwrap_err().to_string();
-    assert_eq!(refusal, "warplens.json has version 2, and this release knows version 1: upgrade warplens");
+    assert_eq!(refusal, "warplens.json has version 3, and this release knows version 2: upgrade warplens");
 }
 
 #[test]

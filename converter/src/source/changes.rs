@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use sha2::Digest;
-use warplens_analysis::Judgement;
 use warplens_analysis::source::{Hunk, Repository, Source, Sources};
+use warplens_verdict::Comparison;
 
 use super::Checkout;
 
@@ -63,10 +63,10 @@ impl Changes {
         self.files.insert(file.to_owned(), hunks.flatten().collect());
     }
 
-    pub fn mark(&self, judgement: &mut Judgement) {
-        judgement.knows_changes = true;
-        for row in &mut judgement.rows {
-            row.hunk = row.source.as_ref().and_then(|source| self.hunk(source, judgement.repository.as_ref()));
+    pub fn mark(&self, comparison: &mut Comparison) {
+        comparison.knows_changes = true;
+        for row in &mut comparison.rows {
+            row.hunk = row.source.as_ref().and_then(|source| self.hunk(source, comparison.repository.as_ref()));
         }
     }
 

@@ -1,12 +1,12 @@
 //! The user's source code on disk, and what git knows of it.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use walkdir::WalkDir;
-use warplens_analysis::site::is_same_commit;
 use warplens_analysis::source::Repository;
+use warplens_site::is_same_commit;
 
 pub struct Checkout {
     /// The top of the repository or, without git, the folder that was named.
@@ -106,16 +106,10 @@ impl Checkout {
     }
 
     pub(super) fn git(&self, arguments: &[&str]) -> Result<String> {
-        let mut command = Command::new("git");
-        command
-            .args(arguments)
-            .current_dir(&self.root)
-            .env("GIT_LITERAL_PATHSPECS", "1")
-            .env("GIT_OPTIONAL_LOCKS", "0");
-        let output = command.stdin(Stdio::null()).output().context("cannot run git")?;
-        let said = String::from_utf8_lossy(&output.stderr);
-        ensure!(output.status.success(), "git {} failed ({})", arguments[0], said.lines().next().unwrap_or_default());
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        let prepare = |command: &mut Command| {
+            command.current_dir(&self.root).env("GIT_LITERAL_PATHSPECS", "1").env("GIT_OPTIONAL_LOCKS", "0");
+        };
+        Ok(String::from_utf8_lossy(&crate::git::run(arguments, b"", prepare)?).into_owned())
     }
 
     pub(super) fn has_git(&self) -> bool {

@@ -1,6 +1,7 @@
 //! What a command shows to people, as text or as Markdown.
 
-use warplens_analysis::{Column, Sheet, units};
+use warplens_present::sheet::{Column, Sheet};
+use warplens_present::units;
 use warplens_profile::Diagnostics;
 
 use crate::text::{Align, Cell, Table, markdown, terminal};

@@ -1,7 +1,7 @@
 //! A table as JSON.
 
 use serde_json::{Value, json};
-use warplens_analysis::{Cell, Column, Sheet};
+use warplens_present::sheet::{Cell, Column, Sheet};
 
 /// An object for each row, with every column.
 pub fn json_rows(Sheet { columns, rows }: Sheet) -> Vec<Value> {

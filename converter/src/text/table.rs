@@ -2,6 +2,7 @@
 
 use anstyle::Style;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use warplens_present::sheet;
 
 use super::{markdown, terminal};
 
@@ -17,8 +18,8 @@ pub enum Align {
 }
 
 impl Align {
-    pub fn of(column: &warplens_analysis::Column) -> Align {
-        if column.unit == warplens_analysis::Unit::Text { Align::Left } else { Align::Right }
+    pub fn of(column: &sheet::Column) -> Align {
+        if column.unit == sheet::Unit::Text { Align::Left } else { Align::Right }
     }
 }
 

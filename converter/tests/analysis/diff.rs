@@ -3,8 +3,11 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 use warplens::{Run, Settings};
-use warplens_analysis::{Analysis, Rules, Verdict, judge};
-use warplens_profile::wlp::{self, Timeline};
+use warplens_analysis::{Rules, Summary};
+use warplens_profile::wlp::{
+    Timeline, {self},
+};
+use warplens_verdict::{Verdict, compare};
 
 use crate::common::{Expect, row, warplens};
 use crate::recorded;
@@ -27,8 +30,8 @@ fn judged(name: &str, verdict: &str) -> [(Value, Vec<Value>); 2] {
     results.map(|result| (result.clone(), result["rows"].as_array().unwrap().clone()))
 }
 
-fn analysis(path: PathBuf) -> Analysis {
-    Run::load(&[path], &Settings::default()).unwrap().analysis()
+fn analysis(path: PathBuf) -> Summary {
+    Run::load(&[path], &Settings::default()).unwrap().summary
 }
 
 #[test]
@@ -102,12 +105,12 @@ fn another_rank_count_is_incomparable_but_has_rows() {
 #[test]
 fn runs_of_the_same_code_raise_no_alarm() {
     for (folder, count) in [("euler", 5), ("halo", 6)] {
-        let runs: Vec<Analysis> =
+        let runs: Vec<Summary> =
             (1..=count).map(|number| analysis(recorded(&format!("{folder}/base-{number}")))).collect();
         for (at, run) in runs.iter().enumerate() {
-            let others = [&runs[..at], &runs[at + 1..]].concat();
-            for baselines in runs.chunks(1).chain([&others[..]]) {
-                assert_eq!(judge(run, baselines, &Rules::default()).verdict, Verdict::Unchanged, "{folder} {at}");
+            let others: Vec<&Summary> = runs[..at].iter().chain(&runs[at + 1..]).collect();
+            for baselines in others.chunks(1).chain([&[run][..], &others[..]]) {
+                assert_eq!(compare(run, baselines, &Rules::default()).verdict, Verdict::Unchanged, "{folder} {at}");
             }
         }
     }
@@ -127,7 +130,7 @@ fn the_gate_has_its_exit_statuses() {
 #[test]
 fn a_baseline_needs_no_events() {
     let (folder, baseline) = (tempfile::tempdir().unwrap(), analysis(recorded("euler/base-1")));
-    let figures = baseline.facts.to_figures(&baseline.summary);
+    let figures = baseline.encode();
     let path = folder.path().join("base.wlp");
     std::fs::write(&path, wlp::assemble(Timeline::None, &Default::default(), &figures)).unwrap();
     assert_eq!(diff("euler/spill", 0).arg("--baseline").arg(path).succeeds(), diff("euler/spill", 1).succeeds());
@@ -155,7 +158,8 @@ fn markdown_fits_a_comment_whatever_the_trace() {
             part.push(stream, label, number * 10_000, number * 10_000 + if number % 2 == 0 { ns } else { 1000 }, None);
         }
         let profile = builder.finish();
-        let figures = warplens_analysis::summarize(&profile, &Default::default()).unwrap().to_figures();
+        let figures =
+            warplens_analysis::analyse(&profile.clone().into_lazy_parts(), &Default::default()).unwrap().encode();
         std::fs::write(folder.path().join(file), wlp::write(&profile, &figures)).unwrap();
         folder.path().join(file)
     };

@@ -2,12 +2,11 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use fastrand::Rng;
-use warplens_profile::wlp::{self, EncodedPart};
-use warplens_profile::{
-    Annex, Clock, Communicator, Detail, ProfileBuilder, Rank, RankSource, Transfer, TransferKind, Window,
-};
+use warplens_profile::wlp::{self};
+use warplens_profile::{Clock, Communicator, Detail, ProfileBuilder, Rank, RankSource, Transfer, TransferKind, Window};
 
 use crate::common::{Expect, row, rows, warplens};
 
@@ -53,15 +52,13 @@ impl Player {
             let label = part.label(name, detail);
             part.push(thread, label, window.start, window.end, None);
         }
-        let mut annex = Annex::default();
-        annex.communicators =
+        let mut profile = builder.finish();
+        let communication = Arc::make_mut(&mut profile.parts[0].communication);
+        communication.communicators =
             vec![Communicator { id: Communicator::WORLD, own_rank: rank as u32, size: Some(ranks as u32) }];
-        annex.transfers = self.transfers.clone();
-        let profile = builder.finish();
-        let parts = [EncodedPart::with_annex(&profile.parts[0], &annex)];
-        let figures = warplens_analysis::analyse(&profile, &Default::default()).unwrap();
-        let figures = figures.facts.to_figures(&figures.summary);
-        fs::write(path, wlp::assemble(wlp::Timeline::Whole(&parts), &profile.diagnostics, &figures)).unwrap();
+        communication.transfers = self.transfers.clone();
+        let summary = warplens_analysis::analyse(&profile.clone().into_lazy_parts(), &Default::default()).unwrap();
+        fs::write(path, wlp::write(&profile, &summary.encode())).unwrap();
     }
 }
 

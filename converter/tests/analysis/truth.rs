@@ -3,8 +3,11 @@
 use std::fs;
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use warplens::{Run, Settings};
+use warplens_analysis::Table;
+use warplens_analysis::findings::FindingKind;
+use warplens_present::words;
 
 use crate::common::{Expect, fixture, row, rows, warplens};
 use crate::recorded;
@@ -20,11 +23,19 @@ fn every_run() -> Vec<PathBuf> {
 }
 
 fn number(value: &Value) -> f64 {
-    value.as_f64().unwrap_or(0.0)
+    value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
+}
+
+/// A field that must be there, and is null if the trace does not tell.
+#[track_caller]
+fn if_known(object: &Value, field: &str) -> Option<f64> {
+    Some(object.get(field).unwrap_or_else(|| panic!("{object} lacks {field}")))
+        .filter(|value| !value.is_null())
+        .map(number)
 }
 
 fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
+    value.as_array().unwrap()
 }
 
 #[test]
@@ -34,29 +45,39 @@ fn no_part_exceeds_its_whole() {
         let holds = |what: &str, part: f64, whole: f64| {
             assert!(part <= whole * 1.001 + 1.0, "{what} of {}: {part} exceeds {whole}", path.display());
         };
-        let overview = warplens("stats").arg(&path).args(["--steady", "--format", "json"]).outcome();
-        let Ok(overview) = serde_json::from_str::<Value>(&overview.stdout) else { continue };
+        let overview = warplens("stats").arg(&path).args(["--steady", "--format", "json"]).json();
         let (tables, whole) = (&overview["tables"], &overview["breakdown"]);
+        for range in list(&tables["tree"]) {
+            for (part, ns) in
+                ["self_ns", "wait_ns", "mpi_ns"].into_iter().filter_map(|it| Some((it, if_known(range, it)?)))
+            {
+                holds(part, ns, number(&range["total_ns"]));
+            }
+        }
+        assert_eq!(whole.is_null(), overview["run"]["duration_ns"].is_null(), "{}", path.display());
+        if whole.is_null() {
+            continue;
+        }
         let step_ns = number(&whole["total_ns"]);
-        let parts = ["compute_ns", "copy_ns", "communication_ns", "idle_ns"].map(|part| number(&whole[part]));
-        holds("the breakdown", parts.iter().sum(), step_ns);
+        let parts = ["compute_ns", "copy_ns", "communication_ns", "idle_ns"].map(|part| if_known(whole, part));
+        holds("the breakdown", parts.iter().flatten().sum(), step_ns);
         let path_ns = list(&tables["critical-path"]).iter().map(|row| number(&row["ns_per_step"])).sum();
         holds("the critical path", path_ns, step_ns);
         holds("the step", step_ns, path_ns);
-        list(&tables["findings"]).iter().for_each(|it| holds("a finding", number(&it["ns_per_step"]), step_ns));
-        for range in list(&tables["tree"]) {
-            for part in ["self_ns", "wait_ns", "mpi_ns"] {
-                holds(part, number(&range[part]), number(&range["total_ns"]));
-            }
-        }
 
-        let run = Run::load(std::slice::from_ref(&path), &Settings::default()).unwrap();
-        for idle in list(&json!(run.analysis().facts.observations)).iter().map(|it| &it["what"]["GpuIdle"]) {
-            let host = list(&idle["host"]);
-            holds("idle time", host.iter().map(|part| number(&part["ns"])).sum(), number(&idle["ns"]));
+        let summary = Run::load(std::slice::from_ref(&path), &Settings::default()).unwrap().summary;
+        for finding in &summary.findings {
+            holds("a finding", finding.ns_per_step.unwrap_or(finding.total_ns as f64), step_ns);
+            let FindingKind::GpuIdle { ns, host, .. } = &finding.what else { continue };
+            holds("idle time", host.iter().map(|part| part.ns).sum(), *ns);
             for part in host {
-                if let Some(range) = list(&tables["ranges"]).iter().find(|range| range["name"] == part["range"]) {
-                    holds("idle time in a range", number(&part["ns"]), number(&range["ns_per_step"]));
+                let mut ranges = summary.main_tables().rows(Table::Ranges).iter();
+                if let Some(range) = ranges.find(|range| Some(&range.name) == part.range.as_ref()) {
+                    holds(
+                        "idle time in a range",
+                        part.ns,
+                        range.per_step.map_or(range.total_ns as f64, |step| step.ns),
+                    );
                     idle_parts += 1;
                 }
             }
@@ -89,7 +110,8 @@ fn what_was_not_recorded_is_null_and_not_zero() {
 
 #[test]
 fn a_run_that_could_not_be_checked_is_not_called_healthy() {
-    let remark = |run: PathBuf| Run::load(&[run], &Settings::default()).unwrap().summary.without_findings();
+    let remark =
+        |run: PathBuf| words::findings::without_findings(&Run::load(&[run], &Settings::default()).unwrap().summary);
     for unchecked in [fixture("totals/nsys"), recorded("fortran/advect-samples")] {
         assert!(matches!(remark(unchecked), (text, false) if text.starts_with("Nothing could be checked")));
     }

@@ -123,7 +123,7 @@ impl Folder {
 /// Imports a trace, and checks that its `.wlp` file holds the same.
 pub fn import(path: &Path) -> anyhow::Result<Profile> {
     let run = Run::load(&[path.to_owned()], &Settings::default())?;
-    let profile = run.profile().unwrap().into_owned();
+    let profile = run.profile().unwrap();
     assert_eq!(wlp::File::open(&run.wlp().unwrap()).unwrap().profile().unwrap(), profile);
     Ok(profile)
 }

@@ -1,5 +1,6 @@
 //! A file past a limit is refused before it has cost much memory or time.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::process::Command;
 
@@ -41,9 +42,9 @@ fn wlp_with_a_huge_head() -> Vec<u8> {
 fn wlp_that_claims_a_trillion_events() -> Vec<u8> {
     let bytes = Run::load(&[fixture("rocm/rocprofv3-csv")], &Settings::default()).unwrap().wlp().unwrap().to_vec();
     let file = wlp::File::open(&bytes).unwrap();
-    let mut parts = file.encoded_parts().unwrap();
-    parts[0].entry.tracks[0].events = 1 << 40;
-    let figures = wlp::Figures { headline: file.head.headline.clone(), summary: file.summary().unwrap() };
+    let mut parts: Vec<Cow<wlp::EncodedPart>> = file.encoded_parts().unwrap().into_iter().map(Cow::Owned).collect();
+    parts[0].to_mut().entry.tracks[0].events = 1 << 40;
+    let figures = wlp::EncodedSummary { headline: file.head.headline.clone(), summary: file.summary().unwrap() };
     wlp::assemble(wlp::Timeline::Whole(&parts), &file.head.diagnostics, &figures)
 }
 

@@ -11,7 +11,9 @@ mod ranks;
 mod stats;
 mod wlp;
 
-use std::fs::{self, File};
+use std::fs::{
+    File, {self},
+};
 use std::path::{Path, PathBuf};
 
 use flate2::read::GzDecoder;
@@ -37,7 +39,7 @@ fn convert(input: &Path, output: PathBuf) -> PathBuf {
 }
 
 fn profile(inputs: &[PathBuf]) -> Profile {
-    Run::load(inputs, &Settings::default()).unwrap().profile().unwrap().into_owned()
+    Run::load(inputs, &Settings::default()).unwrap().profile().unwrap()
 }
 
 fn says(profile: &Profile, words: &str) -> bool {

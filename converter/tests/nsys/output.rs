@@ -1,11 +1,16 @@
 //! What is written, and what is left when writing fails.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{
+    File, Permissions, {self},
+};
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
 use tempfile::tempdir;
+use warplens_analysis::{Options, analyse};
+use warplens_profile::LazyPart;
+use warplens_profile::wlp::EncodedPart;
 
 use crate::common::{Expect, fixture, warplens};
 use crate::{convert, edited, file_names, profile, trace};
@@ -134,10 +139,10 @@ fn an_interruption_leaves_no_temporary_files() {
 
 #[test]
 fn a_run_that_is_analysed_part_by_part_gets_the_same_figures() {
-    use warplens_analysis::{Options, analyse, analyse_encoded};
     for input in [fixture("nsys/euler-mpi/slow-rank2"), trace("halo/slow-rank0"), trace("fortran/advect-samples")] {
         let (whole, options) = (profile(&[input]), Options::default());
-        let encoded = warplens_profile::wlp::EncodedPart::all(&whole);
-        assert!(analyse_encoded(&encoded, &whole.diagnostics, &options).unwrap() == analyse(&whole, &options).unwrap());
+        let encoded: Vec<_> =
+            EncodedPart::all(&whole).into_iter().map(|part| LazyPart::Encoded(part.into_owned())).collect();
+        assert!(analyse(&encoded, &options).unwrap() == analyse(&whole.into_lazy_parts(), &options).unwrap());
     }
 }

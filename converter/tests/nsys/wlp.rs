@@ -1,13 +1,19 @@
 //! `.wlp` files as inputs.
 
-use std::fs::{self, File};
+use std::borrow::Cow;
+use std::fs::{
+    File, {self},
+};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use tempfile::tempdir;
 use warplens_analysis::Summary;
-use warplens_profile::wlp::{self, Figures, Timeline};
+use warplens_profile::wlp::{
+    EncodedSummary, Timeline, {self},
+};
 
 use crate::common::{Expect, rows, warplens};
 use crate::{convert, edited, trace};
@@ -17,11 +23,11 @@ fn everything(input: &Path, flags: &[&str]) -> String {
 }
 
 /// A copy of a file with other `figures`, and with or without its events.
-fn reassembled(path: &Path, figures: impl FnOnce(Figures) -> Figures, keep_events: bool) -> PathBuf {
+fn reassembled(path: &Path, figures: impl FnOnce(EncodedSummary) -> EncodedSummary, keep_events: bool) -> PathBuf {
     let bytes = fs::read(path).unwrap();
     let file = wlp::File::open(&bytes).unwrap();
-    let figures = figures(Figures { headline: file.head.headline.clone(), summary: file.summary().unwrap() });
-    let parts = file.encoded_parts().unwrap();
+    let figures = figures(EncodedSummary { headline: file.head.headline.clone(), summary: file.summary().unwrap() });
+    let parts: Vec<_> = file.encoded_parts().unwrap().into_iter().map(Cow::Owned).collect();
     let timeline = if keep_events { Timeline::Whole(&parts) } else { Timeline::None };
     let copy = path.with_file_name("reassembled.wlp");
     fs::write(&copy, wlp::assemble(timeline, &file.head.diagnostics, &figures)).unwrap();
@@ -71,16 +77,13 @@ fn a_step_that_was_named_when_converting_holds() {
 fn outdated_tables_are_made_again_or_shown_with_a_warning() {
     let folder = tempdir().unwrap();
     let current = convert(&trace("halo/one-rank"), folder.path().join("a.wlp"));
-    let outdated = |mut figures: Figures| {
-        let version = figures.summary.windows(7).position(|bytes| bytes == b"version").unwrap() + 7;
-        figures.summary[version] = 0;
-        figures
-    };
+    let outdated = |summary: Summary| Summary { method: 2, ..summary }.encode();
 
-    let blank = reassembled(&current, |_| outdated(Summary::default().to_figures()), true);
+    let blank = reassembled(&current, |_| outdated(Summary::default()), true);
     assert_eq!(rows("ranges", [blank]), rows("ranges", [&current]));
 
-    let outcome = warplens("stats").arg(reassembled(&current, outdated, false)).outcome();
+    let same = |stored: EncodedSummary| outdated(Summary::decode(&stored.summary, &Default::default()).unwrap());
+    let outcome = warplens("stats").arg(reassembled(&current, same, false)).outcome();
     assert_eq!(outcome.stdout, warplens("stats").arg(&current).succeeds());
     assert!(outcome.stderr.contains("made by another version"), "{}", outcome.stderr);
 }

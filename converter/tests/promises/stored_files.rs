@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use warplens::{Run, Settings};
-use warplens_analysis::{Analysis, Options, Table, summarize};
+use warplens_analysis::{Options, Summary, Table, analyse};
+use warplens_present::words;
 use warplens_profile::{Profile, stable_hash, wlp};
 
 use crate::common::{Expect, fixture, warplens};
@@ -45,7 +46,7 @@ fn each_has_all_its_events_and_tables() {
     let describe = |path: &PathBuf| {
         let run = Run::load(std::slice::from_ref(path), &Settings::default()).unwrap();
         let profile = run.profile().unwrap();
-        let again = summarize(&profile, &Options::default()).unwrap();
+        let again = analyse(&profile.clone().into_lazy_parts(), &Options::default()).unwrap();
         let mut text = format!(
             "{}: {} events, digest {:016x}\n",
             path.file_name().unwrap().display(),
@@ -90,7 +91,7 @@ fn each_compares_with_and_without_its_events() {
     for path in stored() {
         let (bytes, bare) = (fs::read(&path).unwrap(), folder.path().join("bare.wlp"));
         let file = wlp::File::open(&bytes).unwrap();
-        let figures = wlp::Figures { headline: file.head.headline.clone(), summary: file.summary().unwrap() };
+        let figures = wlp::EncodedSummary { headline: file.head.headline.clone(), summary: file.summary().unwrap() };
         fs::write(&bare, wlp::assemble(wlp::Timeline::None, &file.head.diagnostics, &figures)).unwrap();
         let verdict = |run: &PathBuf, baseline: &PathBuf| {
             warplens("diff").arg(run).arg("--baseline").arg(baseline).args(["--format", "json"]).json()["verdict"]
@@ -137,8 +138,25 @@ fn every_stored_field_is_still_read() {
             assert_kept(&catalog["dictionary"], &json!(part.dictionary), "dictionary");
             assert_kept(&catalog["totals"], &json!(part.totals), "totals");
         }
-        let analysis = Analysis::decode(&file.summary().unwrap(), &file.head.diagnostics).unwrap();
-        let again = analysis.facts.to_figures(&analysis.summary).summary;
-        assert_kept(&section(file.head.summary)["summary"], &untyped(&again)["summary"], "summary");
+        let analysis = Summary::decode(&file.summary().unwrap(), &file.head.diagnostics).unwrap();
+        let (stored, again) = (section(file.head.summary), untyped(&analysis.encode().summary)["value"].clone());
+        let (summary, facts, main) = (&stored["summary"], &stored["facts"], &again["loops"][0]);
+        for field in ["requested_step", "breakdown", "whole", "ranks", "icicle", "overview"] {
+            assert_kept(&summary[field], &again[field], field);
+        }
+        assert_kept(&summary["steps"], &main["steps"], "steps");
+        assert_kept(&summary["steady"], &main["tables"], "steady");
+        for field in ["rules", "metrics", "sources", "gpu", "occupancy", "counters", "flow"] {
+            assert!(facts.is_null() || facts.get(field).is_some());
+            facts.get(field).into_iter().for_each(|stored| assert_kept(stored, &again[field], field));
+        }
+        let mut run = summary["run"].clone();
+        run["notes"] = run["notes"].as_array().unwrap().iter().map(|text| json!({ "Worded": text })).collect();
+        assert_kept(&run, &again["run"], "run");
+        let shown: Vec<String> = analysis.findings.iter().map(words::findings::sentence).collect();
+        assert!(
+            summary["findings"].as_array().unwrap().iter().all(|old| shown.iter().any(|text| old["text"] == *text))
+        );
+        facts.get("observations").into_iter().for_each(|stored| assert_kept(stored, &again["findings"], "findings"));
     }
 }

@@ -1,11 +1,10 @@
 //! `warplens report` and `warplens serve`. What the pages do in a browser is tested in `e2e/`.
 
+use warplens_site::page::{MANIFEST_ELEMENT, Manifest, Report};
 #[path = "../common/mod.rs"]
 mod common;
 mod page;
 mod serve;
-
-use warplens_analysis::page::{MANIFEST_ELEMENT, Manifest, Report};
 
 const BASE: &str = "nsys/euler/base-1.sqlite.gz";
 const SPILL: &str = "nsys/euler/spill.sqlite.gz";

@@ -4,9 +4,10 @@ use std::io::Read;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::read::DeflateDecoder;
 use sha2::{Digest, Sha256};
-use warplens_analysis::page::{Location, Piece};
-use warplens_analysis::{Judgement, StoredSummary, Verdict};
+use warplens_analysis::Summary;
 use warplens_profile::wlp;
+use warplens_site::page::{Location, Piece};
+use warplens_verdict::{Comparison, Verdict};
 
 use crate::common::{Expect, fixture, warplens};
 use crate::{BASE, SPILL, between, converted, element, manifest};
@@ -85,12 +86,13 @@ fn a_baseline_adds_the_comparison_and_its_typical_step() {
 
     let mut encoded = Vec::new();
     DeflateDecoder::new(&joined(&html, &manifest.comparison.unwrap())[..]).read_to_end(&mut encoded).unwrap();
-    assert_eq!(Judgement::decode(&encoded).unwrap().verdict, Verdict::Regressed);
+    assert_eq!(Comparison::decode(&encoded).unwrap().verdict, Verdict::Regressed);
 
     let (kept, whole) = (joined(&html, &manifest.baseline.unwrap()), converted(BASE));
     let [kept, whole] = [&kept, &whole].map(|bytes| wlp::File::open(bytes).unwrap());
     assert_eq!(kept.summary(), whole.summary());
-    let steps = StoredSummary::decode(&whole.summary().unwrap()).unwrap().summary.steps.unwrap();
+    let summary = Summary::decode(&whole.summary().unwrap(), &whole.head.diagnostics).unwrap();
+    let steps = summary.steps().unwrap();
     assert_eq!(kept.head.excerpt, Some(steps.typical));
     let [kept, whole] = [kept, whole].map(|file| file.directory().unwrap().event_count());
     assert!(whole / 80 < kept && kept < whole / 20, "{kept} of {whole} events, in 40 steps");
@@ -108,7 +110,8 @@ fn past_its_budget_it_keeps_the_tables_and_some_steady_steps() {
     let kept = joined(&html, &manifest(&html).run);
     let [kept, whole] = [&kept, &whole].map(|bytes| wlp::File::open(bytes).unwrap());
     assert_eq!(kept.summary(), whole.summary());
-    let steps = StoredSummary::decode(&whole.summary().unwrap()).unwrap().summary.steps.unwrap();
+    let summary = Summary::decode(&whole.summary().unwrap(), &whole.head.diagnostics).unwrap();
+    let steps = summary.steps().unwrap();
     let excerpt = kept.head.excerpt.unwrap();
     assert!(steps.steady.contains(excerpt) && excerpt.contains(steps.typical));
 }

@@ -4,7 +4,7 @@ use std::net::{SocketAddr, TcpStream};
 use std::path::Path;
 use std::process::{Child, Stdio};
 
-use warplens_analysis::page::{Location, Piece};
+use warplens_site::page::{Location, Piece};
 
 use crate::common::{Expect, fixture, warplens};
 use crate::{BASE, between, converted, manifest};

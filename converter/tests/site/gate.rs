@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use warplens_analysis::Verdict;
+use warplens_verdict::Verdict;
 
 use crate::Site;
 use crate::common::{Expect, fixture};
@@ -107,8 +107,8 @@ fn a_metric_leads_the_comment_and_gates_if_asked() {
     assert_eq!((shown.status, gated), (Some(0), [Some(1), Some(1), Some(0)]));
 
     let curves = site.curves();
-    let rate = curves.iter().find(|curve| curve.line.track.title == "rate").unwrap();
-    assert_eq!((rate.shown(rate.line.samples[1].ns), rate.is_worse(-0.1)), ("0.200".to_owned(), true));
+    let rate = curves.iter().find(|curve| curve.track.title == "rate").unwrap();
+    assert_eq!((rate.samples[1].value, rate.is_worse(-0.1)), (0.2f32.into(), true));
 }
 
 #[test]

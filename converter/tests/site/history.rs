@@ -1,13 +1,13 @@
 //! A history is in commit order, whatever the order of publishing.
 
 use tempfile::TempDir;
-use warplens_analysis::site::Curve;
+use warplens_site::Curve;
 
 use crate::Site;
 use crate::common::{Expect, fixture, warplens};
 
 fn curve<'a>(curves: &'a [Curve], title: &str) -> &'a Curve {
-    curves.iter().find(|curve| curve.line.track.title == title).unwrap()
+    curves.iter().find(|curve| curve.track.title == title).unwrap()
 }
 
 #[test]
@@ -37,12 +37,12 @@ fn any_order_of_publishing_gives_the_same_history() {
             warplens("publish").arg(wlp(trace)).arg("--site").arg(site.path()).args(labels).succeeds();
         }
         let mut curves = site.curves();
-        curves.iter_mut().flat_map(|curve| &mut curve.line.samples).for_each(|sample| sample.time = 0);
+        curves.iter_mut().flat_map(|curve| &mut curve.samples).for_each(|sample| sample.time = 0);
         curves
     };
 
     let expected = history(&runs);
-    let [weno, rusanov] = ["s_weno:833", "s_rusanov:1127"].map(|title| &curve(&expected, title).line);
+    let [weno, rusanov] = ["s_weno:833", "s_rusanov:1127"].map(|title| curve(&expected, title));
     assert_eq!(weno.samples.iter().map(|sample| sample.commit.as_str()).collect::<String>(), "c1c2c3c4c5c6");
     assert_eq!(weno.trend.stretches[1].points.start, 4);
     assert_eq!(rusanov.titles().collect::<Vec<_>>(), ["s_rusanov:1127", "s_rusanov:912"]);
@@ -56,6 +56,19 @@ fn any_order_of_publishing_gives_the_same_history() {
 #[test]
 fn a_row_that_is_absent_for_a_commit_keeps_its_history() {
     let curves = Site::with_main("base-1 cuda-only base-2").curves();
-    let commits: Vec<&str> = curve(&curves, "RHS-WENO").line.samples.iter().map(|sample| &*sample.commit).collect();
+    let commits: Vec<&str> = curve(&curves, "RHS-WENO").samples.iter().map(|sample| &*sample.commit).collect();
     assert_eq!(commits, ["c1", "c3"]);
+}
+
+#[test]
+fn history_has_the_figures_of_diff() {
+    let curves = Site::with_main("base-1 riemann10").curves();
+    let [baseline, run] = ["base-1", "riemann10"].map(|trace| fixture(&format!("nsys/euler/{trace}.sqlite.gz")));
+    let diff = warplens("diff").arg(run).arg("--baseline").arg(baseline).args(["--format", "json"]).json();
+    let kernel = diff["rows"].as_array().unwrap().iter().find(|row| row["kind"] == "kernel").unwrap();
+    for (title, compared) in [("Time per step", &diff["whole"]), (kernel["title"].as_str().unwrap(), kernel)] {
+        for (sample, field) in curve(&curves, title).samples.iter().zip(["baseline_ns", "ns"]) {
+            assert!((sample.value / compared[field].as_f64().unwrap() - 1.0).abs() < 1e-5, "{title} {field}");
+        }
+    }
 }

@@ -12,11 +12,9 @@ use std::process::{Command, Stdio};
 
 use common::{Expect, fixture, warplens};
 use tempfile::TempDir;
-use warplens_analysis::Verdict;
-use warplens_analysis::page::Location;
-use warplens_analysis::site::{
-    Curve, Entry, History, INDEX_PATH, Index, Record, history_path, lineage_path, record_path,
-};
+use warplens_site::page::Location;
+use warplens_site::{Curve, Entry, History, INDEX_PATH, Index, Record, history_path, lineage_path, record_path};
+use warplens_verdict::Verdict;
 
 /// A site, alone in a temporary folder.
 struct Site(TempDir);
@@ -246,13 +244,36 @@ fn damage_is_named_and_nothing_is_lost() {
     assert!(site.publish("halo/base-4", "d", "main").is_refused().contains("index.html is not a page of warplens"));
 }
 
-#[test]
-fn the_first_release_s_site_takes_new_runs() {
-    let (site, promised) = (Site::new(), files(&fixture("compat/site")));
-    for (path, bytes) in &promised {
-        fs::create_dir_all(site.path().join(path).parent().unwrap()).unwrap();
+fn copy_of(stored: &str) -> Site {
+    let site = Site::new();
+    for (path, bytes) in files(&fixture(stored)) {
+        fs::create_dir_all(site.path().join(&path).parent().unwrap()).unwrap();
         fs::write(site.path().join(path), bytes).unwrap();
     }
+    site
+}
+
+#[test]
+fn a_site_with_an_accepted_slowdown_takes_new_runs_and_shows_no_shift_of_method() {
+    let site = copy_of("compat/site-ddbdcbb");
+    for commit in ["later", "latest"] {
+        site.publish("euler/spill", commit, "main").args(["--case", "euler", "--fail-above", "5"]).succeeds();
+    }
+    let record = site.records().pop().unwrap();
+    assert_eq!(record.entry.verdict, Some(Verdict::Unchanged));
+
+    let history = site.history(&record.entry);
+    let curves = history.curves(&history.points.recent, &Default::default());
+    let step = curves.iter().find(|curve| curve.track.title == "Time per step").unwrap();
+    assert_eq!(step.samples.len(), 5);
+    for stretch in curves.iter().flat_map(|curve| &curve.trend.stretches) {
+        assert!(stretch.shift.is_none() || stretch.points.start < 3, "{stretch:?}");
+    }
+}
+
+#[test]
+fn the_first_release_s_site_takes_new_runs() {
+    let (site, promised) = (copy_of("compat/site"), files(&fixture("compat/site")));
     let outcome = site.publish("euler/spill", "later", "main").args(["--case", "euler"]).outcome();
 
     let record = site.records().pop().unwrap();
@@ -264,7 +285,7 @@ fn the_first_release_s_site_takes_new_runs() {
     );
     let history = site.history(&record.entry);
     let curves = site.curves();
-    let weno = &curves.iter().find(|curve| curve.line.track.title == "s_weno:833").unwrap().line;
+    let weno = curves.iter().find(|curve| curve.track.title == "s_weno:833").unwrap();
     assert_eq!((weno.samples.len(), weno.titles().last()), (3, Some("s_weno:821")));
     let now = files(&site.path());
     let changed: Vec<_> = promised.iter().filter(|&(path, bytes)| now[path] != *bytes).map(|(path, _)| path).collect();

@@ -8,14 +8,15 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
-use warplens_profile::{Annex, Architecture, Clock, Detail, GpuSpec, RangeStyle, Rank, RankSource};
+use warplens_profile::{Architecture, Clock, Detail, GpuSpec, Profile, RangeStyle, Rank, RankSource};
 
 use self::event::{Args, Category, Event};
 use self::work::GpuWork;
-use super::json::{self, Json, Loose, Text};
+use super::json::{
+    Json, Loose, Text, {self},
+};
 use super::recorder::{Host, Recorder, Timing, base_name};
 use super::{Format, Input, NEVER_CLOSED, NEVER_OPENED, Reader};
-use crate::Recording;
 
 pub const FORMAT: Format = Format {
     name: "a Chrome trace",
@@ -30,7 +31,7 @@ pub const FORMAT: Format = Format {
 /// September 2001. Without a stated base, later times count from 1970.
 const FIRST_WALL_TIME_NS: i64 = 1_000_000_000_000_000_000;
 
-fn read(input: &Input) -> Result<Recording> {
+fn read(input: &Input) -> Result<Profile> {
     let mut import = Import::default();
     let diagnostics = json::read(input, |json| match json.peek()? {
         b'[' => json.records(|event| import.event(event)),
@@ -188,7 +189,7 @@ impl Import {
         self.recorder.host(host, name, detail, timing)
     }
 
-    fn finish(mut self) -> Result<Recording> {
+    fn finish(mut self) -> Result<Profile> {
         self.work.record(&mut self.recorder)?;
         let unclosed: usize = self.open.values().map(Vec::len).sum();
         self.recorder.builder.diagnostics.count(NEVER_CLOSED, unclosed as u64);
@@ -196,7 +197,7 @@ impl Import {
             self.lanes.iter().filter_map(|(lane, args)| Some(((lane.pid, args.device.uint()?), args.model.get()?)));
         let exported_models: FxHashMap<(u64, u64), String> = exported.collect();
 
-        let (mut profile, mut annexes) = (self.recorder.finish()?, BTreeMap::<u64, Annex>::new());
+        let mut profile = self.recorder.finish()?;
         for part in &mut profile.parts {
             let is_wall_time = part.extent().is_some_and(|extent| extent.start > FIRST_WALL_TIME_NS);
             let (epoch_ns, process) = (self.base_time_ns.or(is_wall_time.then_some(0)), &mut part.process);
@@ -219,12 +220,12 @@ impl Import {
                 let model = exported_models.get(&(process.pid, number)).or(self.models.get(&number)).or(only_model);
                 device.model = model.cloned();
                 let spec = self.specs.get(&number).map(|&spec| (device.number, spec));
-                annexes.entry(process.pid).or_default().gpus.extend(spec);
+                part.gpus.specs.extend(spec);
             }
         }
         if self.is_kineto && self.work.is_empty() && !profile.parts.is_empty() {
             profile.diagnostics.note("no kernels: add ProfilerActivity.CUDA to the profiler's activities");
         }
-        Ok(Recording { profile, annexes })
+        Ok(profile)
     }
 }

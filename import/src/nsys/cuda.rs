@@ -74,7 +74,7 @@ fn read_kernels(export: &Export, gpus: &Gpus, builder: &mut ProfileBuilder) -> R
                 .and_then(|(total, threads)| total.checked_div(threads)?.try_into().ok()),
         };
         let allotment = Allotment { carve_out_bytes: fit(carve_out), scalar_registers: None };
-        part.annex.allot(strings.name(name), launch.shared_bytes, allotment);
+        part.gpus.allot(strings.name(name), launch.shared_bytes, allotment);
         part.label(strings.name(name), Detail::Kernel(launch))
     })?;
     builder.processes().for_each(subtract_reserved_local_memory);

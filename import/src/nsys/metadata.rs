@@ -8,7 +8,8 @@ use warplens_profile::{Clock, Diagnostics, Profile, Rank, RankSource, stable_has
 
 use super::export::{Export, GlobalId, base_name, fit};
 use super::gpus::Gpus;
-use crate::{Notice, Standing, launcher_rank};
+use crate::workers::RankEvidence;
+use crate::{Notice, launcher_rank};
 
 /// The newest major version of the schema that this reader knows.
 const SCHEMA_MAJOR_VERSION: u32 = 3;
@@ -57,7 +58,7 @@ pub fn describe(export: &Export, gpus: &Gpus, nvtx_names: &ThreadNames, profile:
     }
     // Where MPI was not traced, the launcher still told nsys which rank it was profiling.
     if ranks.is_empty()
-        && let [only] = Standing::workers(&profile.parts.iter().map(Standing::of).collect::<Vec<_>>())[..]
+        && let [only] = RankEvidence::workers(&profile.parts.iter().map(RankEvidence::of).collect::<Vec<_>>())[..]
     {
         let number = read_launcher_rank(export)?;
         profile.parts[only].process.rank = number.map(|number| Rank { number, source: RankSource::Trace });

@@ -13,14 +13,13 @@ mod samples;
 mod transfers;
 
 use anyhow::Result;
-use warplens_profile::{Diagnostics, Part, ProfileBuilder, TrackKind};
+use warplens_profile::{Diagnostics, Part, Profile, ProfileBuilder, TrackKind};
 
 use self::export::Export;
 use self::gpus::Gpus;
 pub use self::report::{REPORT, STREAM};
 use super::sqlite::Database;
 use super::{Format, Reader, limits};
-use crate::Recording;
 
 pub const EXPORT: Format = Format {
     name: "the Nsight Systems export",
@@ -54,7 +53,7 @@ const KNOWN_TABLES: &[&str] = &[
     "PROFILER_OVERHEAD",
 ];
 
-fn read(database: Database) -> Result<Recording> {
+fn read(database: Database) -> Result<Profile> {
     let export = Export::open(database)?;
     let gpus = Gpus::read(&export)?;
     let mut builder = ProfileBuilder::default();
@@ -67,7 +66,6 @@ fn read(database: Database) -> Result<Recording> {
     counters::read(&export, &gpus, &mut builder)?;
     limits::check(&mut builder)?;
 
-    let mut annexes = crate::recorder::take_annexes(&mut builder);
     let mut profile = builder.finish();
     host::drop_inner_waits(&mut profile);
     profile.parts.iter_mut().for_each(cuda::drop_local_memory_of_the_context);
@@ -76,17 +74,17 @@ fn read(database: Database) -> Result<Recording> {
         profile.parts.push(Part::default());
     }
     metadata::describe(&export, &gpus, &declarations.thread_names, &mut profile)?;
-    transfers::read(&export, &profile, &mut annexes)?;
-    nvtx::read_collective_bytes(&export, &declarations, &mut annexes)?;
-    for Part { process, .. } in &profile.parts {
+    transfers::read(&export, &mut profile)?;
+    nvtx::read_collective_bytes(&export, &declarations, &mut profile)?;
+    for Part { process, gpus: own, .. } in &mut profile.parts {
         let specs = process.devices.iter().filter_map(|it| Some((it.number, gpus.get(process.pid, it.number)?.spec)));
-        annexes.entry(process.pid).or_default().gpus.extend(specs);
+        own.specs.extend(specs);
     }
     count_unread(&export, &mut profile.diagnostics)?;
     if profile.parts.iter().all(|part| part.tracks_of(TrackKind::Gpu).next().is_none()) {
         profile.diagnostics.note("no GPU work was recorded: if the program uses a GPU, add cuda to nsys's --trace");
     }
-    Ok(Recording { profile, annexes })
+    Ok(profile)
 }
 
 /// A table of events is one with a start and an end. Each release of nsys adds some.

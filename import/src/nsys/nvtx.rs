@@ -1,11 +1,11 @@
 //! NVTX: ranges and marks, and the names that a program gives its domains and threads.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
-use warplens_profile::{Annex, Detail, Loss, ProfileBuilder, RangeStyle};
+use warplens_profile::{Detail, Loss, Profile, ProfileBuilder, RangeStyle};
 
 use super::export::{Export, GlobalId, Strings, TIMELESS};
 use crate::sqlite::Row;
@@ -61,11 +61,7 @@ pub fn read(export: &Export, builder: &mut ProfileBuilder) -> Result<Declaration
 }
 
 /// NCCL attaches sizes to its ranges. An export has them as JSON if it was made with `--include-json`.
-pub fn read_collective_bytes(
-    export: &Export,
-    declarations: &Declarations,
-    annexes: &mut BTreeMap<u64, Annex>,
-) -> Result<()> {
+pub fn read_collective_bytes(export: &Export, declarations: &Declarations, profile: &mut Profile) -> Result<()> {
     if !declarations.domains.values().any(|domain| domain == "NCCL") || !export.database.has_column(TABLE, "jsonText") {
         return Ok(());
     }
@@ -73,8 +69,12 @@ pub fn read_collective_bytes(
         let payload = row.text(COLUMNS.len()).unwrap_or_default();
         let size =
             payload.split_once("Message size [bytes]").and_then(|(_, rest)| crate::recorder::numbers_in(rest).next());
-        if let Some((size, annex)) = size.zip(annexes.get_mut(&GlobalId::new(row.int(3)).pid)) {
-            let (calls, bytes) = annex.collective_bytes.entry(text(row, &export.strings).into_owned()).or_default();
+        let part = profile.parts.iter_mut().find(|part| part.process.pid == GlobalId::new(row.int(3)).pid);
+        if let Some((size, part)) = size.zip(part) {
+            let (calls, bytes) = Arc::make_mut(&mut part.communication)
+                .collective_bytes
+                .entry(text(row, &export.strings).into_owned())
+                .or_default();
             (*calls, *bytes) = (*calls + 1, bytes.saturating_add(size));
         }
         Ok(())

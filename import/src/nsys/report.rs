@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use warplens_profile::Profile;
 
-use crate::Recording;
 use crate::sqlite::Database;
 use crate::{Format, Input, Notice, Reader};
 
@@ -30,7 +30,7 @@ pub const STREAM: Format = Format {
     }),
 };
 
-fn read(input: &Input) -> Result<Recording> {
+fn read(input: &Input) -> Result<Profile> {
     if let Some(beside) = export_beside(input) {
         let why = format!("its export {} is newer, and was read in its place", file_name(&beside.path));
         input.host.notify(Notice::PassedOver { path: input.path.clone(), why });

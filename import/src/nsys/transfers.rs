@@ -3,11 +3,12 @@
 //! Handles are a process's own, and are used again once they are free. So each process's calls are replayed in order.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use warplens_profile::{Annex, Communicator, Profile, Transfer, TransferKind, Window, stable_hash};
+use warplens_profile::{Communication, Communicator, Part, Profile, Transfer, TransferKind, Window, stable_hash};
 
 use super::export::{Export, GlobalId, fit};
 use crate::sqlite::Row;
@@ -47,7 +48,7 @@ struct Created {
     communicator: Communicator,
 }
 
-pub fn read(export: &Export, profile: &Profile, annexes: &mut BTreeMap<u64, Annex>) -> Result<()> {
+pub fn read(export: &Export, profile: &mut Profile) -> Result<()> {
     let mut calls: BTreeMap<u64, Vec<Call>> = BTreeMap::new();
     let strings = &export.strings;
     for table in TABLES {
@@ -57,10 +58,10 @@ pub fn read(export: &Export, profile: &Profile, annexes: &mut BTreeMap<u64, Anne
         }
     }
     let mut created = read_communicators(export)?;
-    for process in profile.parts.iter().map(|part| &part.process) {
+    for Part { process, communication, .. } in &mut profile.parts {
         if let Some((calls, rank)) = calls.remove(&process.pid).zip(process.rank) {
             let created = created.remove(&rank.number).unwrap_or_default();
-            replay(calls, created, rank.number, annexes.entry(process.pid).or_default());
+            replay(calls, created, rank.number, Arc::make_mut(communication));
         }
     }
     Ok(())
@@ -128,13 +129,13 @@ fn with_exchanges_split(calls: &[Call]) -> Vec<Call> {
     split
 }
 
-fn replay(mut calls: Vec<Call>, created: Vec<Created>, rank: u32, annex: &mut Annex) {
+fn replay(mut calls: Vec<Call>, created: Vec<Created>, rank: u32, own: &mut Communication) {
     calls.par_sort_by_key(|call| (call.window.start, call.window.end));
     let calls = with_exchanges_split(&calls);
     // A recording that began late has no communicators. If it uses one alone, that is taken for the world.
     let mut used = calls.iter().filter_map(|call| call.communicator);
     let uses_world = created.is_empty() && used.next().is_none_or(|first| used.all(|other| other == first));
-    annex.communicators = created.iter().map(|created| created.communicator).collect();
+    own.communicators = created.iter().map(|created| created.communicator).collect();
     let mut by_handle: FxHashMap<Option<i64>, u32> = (0..).zip(&created).map(|(at, it)| (it.handle, at)).collect();
     let mut created = (0..).zip(&created).peekable();
     let (mut prepared, mut open) = (FxHashMap::default(), FxHashMap::<i64, Vec<usize>>::default());
@@ -145,8 +146,8 @@ fn replay(mut calls: Vec<Call>, created: Vec<Created>, rank: u32, annex: &mut An
         let mut transfer = |kind| {
             let communicator = *by_handle.entry(handle).or_insert_with(|| {
                 let id = if uses_world { Communicator::WORLD } else { own_id(rank, handle.unwrap_or(-1)) };
-                annex.communicators.push(Communicator { id, own_rank: rank, size: None });
-                annex.communicators.len() as u32 - 1
+                own.communicators.push(Communicator { id, own_rank: rank, size: None });
+                own.communicators.len() as u32 - 1
             });
             Transfer { kind, communicator, peer, tag, bytes, posted_ns: window.start, completed: None }
         };
@@ -158,7 +159,7 @@ fn replay(mut calls: Vec<Call>, created: Vec<Created>, rank: u32, annex: &mut An
             Action::Complete => {
                 // Sends that are done at once can all have one handle.
                 for at in request.and_then(|request| open.remove(&request)).into_iter().flatten() {
-                    annex.transfers[at].completed = Some(window);
+                    own.transfers[at].completed = Some(window);
                 }
                 None
             }
@@ -168,9 +169,9 @@ fn replay(mut calls: Vec<Call>, created: Vec<Created>, rank: u32, annex: &mut An
                 let sharing = open.entry(request).or_default();
                 // Any other request that had this handle ended in a call that is not traced, such as `MPI_Test`.
                 sharing.retain(|_| posted.kind == TransferKind::Send);
-                sharing.push(annex.transfers.len());
+                sharing.push(own.transfers.len());
             }
-            annex.transfers.push(posted);
+            own.transfers.push(posted);
         }
     }
 }

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use warplens_profile::{Annex, Architecture, CopyDirection, GpuSpec, Process, stable_hash};
+use warplens_profile::{Architecture, CopyDirection, GpuSpec, Part, stable_hash};
 
 /// A node and its agents, as ROCm calls CPUs and GPUs.
 #[derive(Default)]
@@ -62,10 +62,10 @@ impl Machine {
         self.specs.get(&gpu)?.architecture
     }
 
-    pub fn describe(&self, process: &mut Process, annex: &mut Annex) {
+    pub fn describe(&self, Part { process, gpus, .. }: &mut Part) {
         process.node = self.node.map(|node| (node >> 32) as u32);
         for device in &mut process.devices {
-            annex.gpus.extend(self.specs.get_key_value(&device.number));
+            gpus.specs.extend(self.specs.get_key_value(&device.number));
             device.model = self.models.get(&device.number).cloned().flatten();
             device.identity = process.node.map(|node| stable_hash(&format!("{node} {}", device.number)));
         }

@@ -12,12 +12,11 @@ mod terms;
 
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
-use warplens_profile::{Clock, Detail, Link, Part, Span, TrackKind};
+use warplens_profile::{Clock, Detail, Link, Part, Profile, Span, TrackKind};
 
 use self::machine::Machine;
 pub use self::terms::{Operation, Shape, counts_work_items, scalar_allotment};
 use super::recorder::Recorder;
-use crate::Recording;
 
 /// A profiler, and what to tell its users when a trace lacks something.
 struct Tool {
@@ -41,14 +40,12 @@ const ROCPROF: Tool = Tool {
 
 const LEFT_OUT: &str = "memory allocations, counters and samples were left out: they are not shown for AMD traces";
 
-fn finish(mut recorder: Recorder, tool: &Tool, machine: &Machine) -> Result<Recording> {
-    let mut annexes = crate::recorder::take_annexes(&mut recorder.builder);
+fn finish(recorder: Recorder, tool: &Tool, machine: &Machine) -> Result<Profile> {
     let mut profile = recorder.finish()?;
     for part in &mut profile.parts {
         part.process.tool = Some(tool.name.to_owned());
         part.process.clock = Clock::Boot;
-        let annex = annexes.entry(part.process.pid).or_default();
-        machine.describe(&mut part.process, annex);
+        machine.describe(part);
         link_to_hip_calls(part);
     }
     let labels = || profile.parts.iter().flat_map(|part| &part.dictionary.labels);
@@ -69,7 +66,7 @@ fn finish(mut recorder: Recorder, tool: &Tool, machine: &Machine) -> Result<Reco
             .diagnostics
             .note(&format!("ranges have no GPU time, because no kernel names what launched it: {advice}"));
     }
-    Ok(Recording { profile, annexes })
+    Ok(profile)
 }
 
 /// Where HSA is traced too, GPU work names the HSA call that rang the doorbell. The HIP call around it says more.

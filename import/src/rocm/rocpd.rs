@@ -6,15 +6,13 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
-use warplens_profile::{ProfileBuilder, Rank, RankSource};
+use warplens_profile::{Profile, ProfileBuilder, Rank, RankSource};
 
 use super::terms::{Category, range_style};
 use super::{LEFT_OUT, Machine, Operation, ROCPROF_SYS, ROCPROFV3, Shape};
-use crate::Recording;
-use crate::launcher_rank;
 use crate::recorder::{Gpu, Host, Lane, Recorder, Timing, base_name};
 use crate::sqlite::{Database, Row, Select};
-use crate::{Format, Input, NAMELESS, Reader};
+use crate::{Format, Input, NAMELESS, Reader, launcher_rank};
 
 pub const FORMAT: Format = Format {
     name: "a rocpd database",
@@ -28,9 +26,9 @@ fn suffix(table: &str) -> Option<&str> {
     ["rocpd_kernel_dispatch", "rocpd_info_agent"].iter().find_map(|start| table.strip_prefix(start))
 }
 
-fn read(input: &Input) -> Result<Recording> {
+fn read(input: &Input) -> Result<Profile> {
     let database = input.database()?;
-    let mut whole = Recording::default();
+    let mut whole = Profile::default();
     for suffix in database.table_names().filter_map(suffix).collect::<BTreeSet<_>>() {
         whole.absorb(Tables { database: &database, suffix }.read()?);
     }
@@ -57,7 +55,7 @@ impl Tables<'_> {
         Ok(entries)
     }
 
-    fn read(&self) -> Result<Recording> {
+    fn read(&self) -> Result<Profile> {
         let lookup = self.lookup()?;
         let mut builder = ProfileBuilder::default();
         self.hosts(&lookup, &mut builder, self.events("region", ["start", "end"], &["pid", "tid"], &["name_id"])?)?;
@@ -76,14 +74,14 @@ impl Tables<'_> {
         recorder.builder = builder;
         let is_rocprof_sys =
             lookup.strings.values().any(|string| string == "rocm_hip_api" || string == "rocm_kernel_dispatch");
-        let mut recording =
+        let mut profile =
             super::finish(recorder, if is_rocprof_sys { &ROCPROF_SYS } else { &ROCPROFV3 }, &lookup.machine)?;
-        for part in &mut recording.profile.parts {
+        for part in &mut profile.parts {
             if let Some(process) = lookup.processes.values().find(|process| process.pid == part.process.pid) {
                 (part.process.program, part.process.rank) = (process.program.clone(), process.rank);
             }
         }
-        Ok(recording)
+        Ok(profile)
     }
 
     fn lookup(&self) -> Result<Lookup> {

@@ -2,10 +2,9 @@
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
-use warplens_profile::{Detail, Launch, RangeStyle};
+use warplens_profile::{Detail, Launch, Profile, RangeStyle};
 
 use super::{LEFT_OUT, Machine, Operation, Shape, Tool, counts_work_items};
-use crate::Recording;
 use crate::recorder::{Gpu, Host, Lane, Recorder, Timing};
 use crate::sqlite::Database;
 use crate::{Format, Input, NAMELESS, Reader};
@@ -32,7 +31,7 @@ struct Call {
     bytes: Option<u64>,
 }
 
-fn read(input: &Input) -> Result<Recording> {
+fn read(input: &Input) -> Result<Profile> {
     let database = input.database()?;
     database.require("rocpd_api", &["start", "end", "apiName_id"])?;
     database.require("rocpd_op", &["start", "end", "opType_id"])?;

@@ -5,11 +5,13 @@ use std::io::Read;
 
 use anyhow::{Context, Result};
 use memchr::memmem;
-use warplens_profile::{CopyDirection, Detail, Launch, Loss, ProfileBuilder, Rank, RankSource, Total};
+use warplens_profile::{CopyDirection, Detail, Launch, Loss, Profile, ProfileBuilder, Rank, RankSource, Total};
 
 use super::NO_TIMELINE;
-use crate::Recording;
 use crate::lines::Lines;
+use crate::numbers::{
+    DecimalMark, {self},
+};
 use crate::recorder::numbers_in;
 use crate::{Format, Input, Reader, limits};
 
@@ -35,7 +37,7 @@ fn recognise(input: &Input) -> Result<bool> {
     Ok(false)
 }
 
-fn read(inputs: &[Input]) -> Result<Recording> {
+fn read(inputs: &[Input]) -> Result<Profile> {
     let mut log = Log::default();
     for input in inputs {
         log.file(input).with_context(|| input.path.display().to_string())?;
@@ -173,13 +175,14 @@ impl Entry {
 /// The number at the start of `text`, which may have thousands separators.
 fn number(text: &str) -> Result<u64> {
     let word = text.split_whitespace().next().unwrap_or_default();
-    word.replace(',', "").parse().ok().with_context(|| format!("`{}` is not a number", crate::clip(word, 40)))
+    let plain = numbers::plain(word, || Some(DecimalMark::Point)).ok().and_then(|plain| plain.parse().ok());
+    plain.with_context(|| format!("`{}` is not a number", crate::clip(word, 40)))
 }
 
 /// `[8x8]` after `key`. A size that varied, such as `[1-64]`, is `None`.
 fn sizes(text: &str, key: &str) -> Option<[u32; 3]> {
     let (inside, _) = text.split_once(key)?.1.trim_start().strip_prefix('[')?.split_once(']')?;
-    let mut sizes = inside.split('x').map(|size| size.replace(',', "").parse().ok());
+    let mut sizes = inside.split('x').map(|size| number(size).ok()?.try_into().ok());
     Some([sizes.next()??, sizes.next().unwrap_or(Some(1))?, sizes.next().unwrap_or(Some(1))?])
 }
 

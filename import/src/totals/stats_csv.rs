@@ -1,10 +1,9 @@
 //! The summaries that `rocprof --stats`, `rocprofv3 --stats` and `nsys stats --format csv` write.
 
 use anyhow::{Context, Result};
-use warplens_profile::{Detail, LabelId, Launch, PartBuilder, ProfileBuilder, RangeStyle, Total};
+use warplens_profile::{Detail, LabelId, Launch, PartBuilder, Profile, ProfileBuilder, RangeStyle, Total};
 
 use super::NO_TIMELINE;
-use crate::Recording;
 use crate::csv::{Column, Header, TOTAL_ROW, is_same_title};
 use crate::kernel_name::KernelNames;
 use crate::recorder::{base_name, cuda_direction};
@@ -148,7 +147,7 @@ struct Row {
     total: Total,
 }
 
-fn read(inputs: &[Input]) -> Result<Recording> {
+fn read(inputs: &[Input]) -> Result<Profile> {
     let (mut builder, mut labels_seen) = (ProfileBuilder::default(), Vec::new());
     for input in inputs {
         let mut read = || {
@@ -182,8 +181,12 @@ fn table(
 ) -> Result<()> {
     let (style, mut rows) = (header.column("Style"), Vec::new());
     let diagnostics = header.rows(input, columns.name, |row| {
-        let time =
-            |index: usize| anyhow::Ok(row.float(columns.times[index].0)?.map(|time| time * columns.times[index].1));
+        let time = |index: usize| {
+            let (column, scale) = columns.times[index];
+            let time = row.float(column)?;
+            anyhow::ensure!(time.is_none_or(|time| time >= 0.0), row.fault(column, "is below zero"));
+            Ok(time.map(|time| time * scale))
+        };
         let whole = |time: Option<f64>| time.map(|time| time.round() as u64);
         let total = Total {
             label: LabelId::default(),

@@ -2,7 +2,6 @@ use super::FORMAT_VERSION;
 
 /// Why a `.wlp` file cannot be read. Each message follows the file's name and a colon.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error("not a .wlp file")]
     NotWlp,

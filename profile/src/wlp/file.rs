@@ -3,8 +3,8 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::error::ensure;
-use super::{Catalog, Chunk, Directory, EncodedPart, Error, Head, PartEntry, Section, Series};
-use crate::{Annex, Counter, Part, Profile, Spans, Track};
+use super::{Catalog, Chunk, CounterChunk, Directory, EncodedPart, Error, Head, PartEntry, Section, decode_annex};
+use crate::{Counter, Part, Profile, Spans, Track, TrackKind};
 
 /// A file may claim this many events, and [`EVENTS_PER_BYTE`] more for each of its bytes. Real traces
 /// have under one event a byte, so this only stops a small file from expanding to fill the memory.
@@ -14,22 +14,16 @@ const EVENTS_PER_BYTE: u64 = 8;
 /// A `.wlp` file in memory. Sections are checked and inflated when asked for.
 pub struct File<'a> {
     bytes: &'a [u8],
-    version: u32,
     pub head: Head,
 }
 
 impl<'a> File<'a> {
     /// Reads the head. For [`File::summary`], `bytes` need reach only to the end of `head.summary`.
     pub fn open(bytes: &'a [u8]) -> Result<Self, Error> {
-        Ok(Self { bytes, version: Head::version(bytes)?, head: Head::decode(bytes)? })
+        Ok(Self { bytes, head: Head::decode(bytes)? })
     }
 
-    /// The version of the format that it was written in. Each part has its own too.
-    pub fn version(&self) -> u32 {
-        self.version
-    }
-
-    /// The bytes that were given as [`super::Figures::summary`].
+    /// The bytes that were given as [`super::EncodedSummary::summary`].
     pub fn summary(&self) -> Result<Vec<u8>, Error> {
         self.head.summary.inflate(slice(self.bytes, self.head.summary.range())?)
     }
@@ -67,7 +61,7 @@ impl<'a> File<'a> {
     /// Decodes every event.
     pub fn profile(&self) -> Result<Profile, Error> {
         let parts: Result<Vec<Part>, Error> =
-            self.whole_directory()?.parts.par_iter().map(|entry| decode_part(self.bytes, entry)).collect();
+            self.whole_directory()?.parts.par_iter().map(|entry| decode_part(self.bytes, entry, |_| true)).collect();
         Ok(Profile { parts: parts?, diagnostics: self.head.diagnostics.clone() })
     }
 
@@ -78,7 +72,7 @@ impl<'a> File<'a> {
         self.directory()?.parts.par_iter().try_for_each(|part| {
             let catalog = Catalog::decode(part, slice(self.bytes, part.catalog.range())?)?;
             let chunks = catalog.chunks.iter().flatten().map(|chunk| chunk.section);
-            Annex::locate(part, slice(self.bytes, part.catalog.range())?)?.map_or(Ok(()), verify)?;
+            catalog.annex.map_or(Ok(()), verify)?;
             chunks.chain(catalog.series.iter().flatten().map(|series| series.section)).try_for_each(verify)
         })
     }
@@ -94,23 +88,25 @@ impl<'a> File<'a> {
 }
 
 /// The offsets of `entry` count from the start of `bytes`.
-pub(super) fn decode_part(bytes: &[u8], entry: &PartEntry) -> Result<Part, Error> {
+pub(super) fn decode_part(bytes: &[u8], entry: &PartEntry, is_wanted: fn(TrackKind) -> bool) -> Result<Part, Error> {
     let catalog = Catalog::decode(entry, slice(bytes, entry.catalog.range())?)?;
-    let tracks = entry.tracks.par_iter().zip(&catalog.chunks).map(|(track, chunks)| {
-        let mut spans = Spans::default();
-        for chunk in chunks {
-            spans.append(
-                &Chunk::decode(chunk, track.kind, &catalog.dictionary, slice(bytes, chunk.section.range())?)?.spans,
-            );
-        }
-        ensure(spans.starts.is_sorted(), "chunks are out of order")?;
-        Ok(Track { owner: track.owner, kind: track.kind, spans })
-    });
+    let tracks = entry.tracks.par_iter().zip(&catalog.chunks).filter(|(track, _)| is_wanted(track.kind)).map(
+        |(track, chunks)| {
+            let mut spans = Spans::default();
+            for chunk in chunks {
+                spans.append(
+                    &Chunk::decode(chunk, track.kind, &catalog.dictionary, slice(bytes, chunk.section.range())?)?.spans,
+                );
+            }
+            ensure(spans.starts.is_sorted(), "chunks are out of order")?;
+            Ok(Track { owner: track.owner, kind: track.kind, spans })
+        },
+    );
     let counters = entry.counters.iter().zip(&catalog.series).map(|(entry, runs)| {
         let mut counter =
             Counter { name: entry.name.clone(), unit: entry.unit.clone(), device: entry.device, ..Counter::default() };
         for run in runs {
-            let mut series = Series::decode(run, slice(bytes, run.section.range())?)?;
+            let mut series = CounterChunk::decode(run, slice(bytes, run.section.range())?)?;
             counter.times.append(&mut series.times);
             counter.values.append(&mut series.values);
         }
@@ -118,12 +114,16 @@ pub(super) fn decode_part(bytes: &[u8], entry: &PartEntry) -> Result<Part, Error
         Ok(counter)
     });
     let (tracks, counters) = (tracks.collect::<Result<_, Error>>()?, counters.collect::<Result<_, Error>>()?);
+    let annex = catalog.annex.map(|section| decode_annex(section, slice(bytes, section.range())?));
+    let (gpus, communication) = annex.transpose()?.unwrap_or_default();
     Ok(Part {
         process: entry.process.clone(),
         dictionary: catalog.dictionary,
         tracks,
         counters,
         totals: catalog.totals,
+        gpus,
+        communication: communication.into(),
     })
 }
 

@@ -7,6 +7,7 @@
 //! [`File`] reads a file that is all in memory. A reader that fetches on demand follows the same
 //! path one [`Section`] at a time: [`Head`], [`Directory`], [`Catalog`], [`Chunk`].
 
+mod annex;
 mod catalog;
 mod chunk;
 mod directory;
@@ -20,7 +21,8 @@ mod series;
 mod upgrade;
 mod write;
 
-pub use catalog::{Catalog, ChunkEntry, SeriesEntry};
+pub use annex::decode_annex;
+pub use catalog::{Catalog, ChunkEntry, CounterChunkEntry};
 pub use chunk::Chunk;
 pub use directory::{CounterEntry, Directory, PartEntry, TrackEntry};
 pub use error::Error;
@@ -28,5 +30,5 @@ pub use file::File;
 pub use head::{FORMAT_VERSION, Head, MAGIC, PREAMBLE_BYTES};
 pub use outline::{OUTLINE_CELLS, OutlineRow};
 pub use section::Section;
-pub use series::Series;
-pub use write::{EncodedPart, Figures, Timeline, assemble, pieces, write};
+pub use series::CounterChunk;
+pub use write::{EncodedPart, EncodedSummary, Timeline, assemble, pieces, write};

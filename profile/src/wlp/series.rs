@@ -5,12 +5,12 @@ use super::error::ensure;
 use super::outline::cell_scale;
 use super::planes::{Planes, unzigzag, zigzag};
 use super::section::{deflate, pack, unpack};
-use super::{Error, OUTLINE_CELLS, Section, SeriesEntry};
+use super::{CounterChunkEntry, Error, OUTLINE_CELLS, Section};
 use crate::Window;
 
 /// A bounded run of one counter's values.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Series {
+pub struct CounterChunk {
     pub times: Vec<i64>,
     pub values: Vec<f64>,
 }
@@ -23,13 +23,13 @@ struct Columns {
     changes: Planes,
 }
 
-impl Series {
+impl CounterChunk {
     /// Decodes the bytes of `entry.section`.
-    pub fn decode(entry: &SeriesEntry, bytes: &[u8]) -> Result<Series, Error> {
+    pub fn decode(entry: &CounterChunkEntry, bytes: &[u8]) -> Result<CounterChunk, Error> {
         let count = entry.points as usize;
         ensure(count <= MAX_CHUNK_EVENTS, "a chunk is too long")?;
         let columns: Columns = unpack(&entry.section.inflate_up_to(bytes, MAX_CHUNK_BYTES)?)?;
-        let (mut time, mut bits, mut series) = (entry.extent.start, 0, Series::default());
+        let (mut time, mut bits, mut series) = (entry.extent.start, 0, CounterChunk::default());
         for (gap, change) in columns.gaps.join(count)?.into_iter().zip(columns.changes.join(count)?) {
             (time, bits) = (time.wrapping_add(unzigzag(gap)), bits ^ change);
             series.times.push(time);
@@ -42,7 +42,7 @@ impl Series {
 }
 
 /// Encodes at least one value. The entry's section is for the caller to fill in.
-pub(super) fn encode(times: &[i64], values: &[f64]) -> (SeriesEntry, Vec<u8>) {
+pub(super) fn encode(times: &[i64], values: &[f64]) -> (CounterChunkEntry, Vec<u8>) {
     let extent = Window::new(times[0], times[times.len() - 1]);
     let previous_times = std::iter::once(&extent.start).chain(times);
     let gaps: Vec<u64> = times.iter().zip(previous_times).map(|(time, previous)| zigzag(time - previous)).collect();
@@ -57,5 +57,8 @@ pub(super) fn encode(times: &[i64], values: &[f64]) -> (SeriesEntry, Vec<u8>) {
         outline[cell(time)..=cell(until)].iter_mut().for_each(|highest| *highest = highest.max(value as f32));
     }
     let columns = Columns { gaps: Planes::split(&gaps), changes: Planes::split(&changes) };
-    (SeriesEntry { section: Section::default(), points: times.len() as u32, extent, outline }, deflate(&pack(&columns)))
+    (
+        CounterChunkEntry { section: Section::default(), points: times.len() as u32, extent, outline },
+        deflate(&pack(&columns)),
+    )
 }

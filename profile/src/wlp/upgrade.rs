@@ -5,9 +5,9 @@
 
 use serde::Deserialize;
 
-use super::catalog::StoredCatalog;
 use super::section::unpack;
 use super::{Catalog, Error, FORMAT_VERSION, Head};
+use crate::Loss;
 
 /// Release 0.1.0 wrote no version in a part.
 pub(super) fn first_version() -> u32 {
@@ -16,9 +16,17 @@ pub(super) fn first_version() -> u32 {
 
 pub(super) fn head(version: u32, inflated: &[u8]) -> Result<Head, Error> {
     match version {
-        FORMAT_VERSION => unpack(inflated),
+        FORMAT_VERSION => unpack(inflated).map(with_typed_losses),
         other => Err(unknown(other)),
     }
+}
+
+/// Release 0.1.0 stored a loss only as its message.
+fn with_typed_losses(mut head: Head) -> Head {
+    for untyped in head.diagnostics.0.iter_mut().filter(|it| it.loss.is_none() && it.message.contains("cut off")) {
+        untyped.loss = Some(if untyped.message.contains("files are cut off") { Loss::CutOff } else { Loss::Damaged });
+    }
+    head
 }
 
 pub(super) fn catalog(inflated: &[u8]) -> Result<Catalog, Error> {
@@ -28,10 +36,10 @@ pub(super) fn catalog(inflated: &[u8]) -> Result<Catalog, Error> {
         version: u32,
     }
     // A catalog can be large, so it is read twice only if it is not today's.
-    match unpack::<StoredCatalog<'_>>(inflated) {
-        Ok(stored) if stored.version == FORMAT_VERSION => Ok(stored.into()),
+    match unpack::<Catalog>(inflated) {
+        Ok(stored) if stored.version == FORMAT_VERSION => Ok(stored),
         failed => match unpack::<Versioned>(inflated)?.version {
-            FORMAT_VERSION => failed.map(Catalog::from),
+            FORMAT_VERSION => failed,
             other => Err(unknown(other)),
         },
     }
@@ -45,5 +53,6 @@ fn unknown(version: u32) -> Error {
 fn a_part_of_a_later_version_is_refused_as_such() {
     let later = std::collections::BTreeMap::from([("version", FORMAT_VERSION + 1), ("chunks", 0)]);
     assert_eq!(catalog(&super::section::pack(&later)), Err(Error::Newer(FORMAT_VERSION + 1)));
-    assert_eq!(catalog(&super::section::pack(&Catalog::default())), Ok(Catalog::default()));
+    let today = Catalog { version: FORMAT_VERSION, ..Catalog::default() };
+    assert_eq!(catalog(&super::section::pack(&today)), Ok(today));
 }

@@ -2,14 +2,19 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::chunk::{self, MAX_CHUNK_EVENTS};
+use super::chunk::{
+    MAX_CHUNK_EVENTS, {self},
+};
 use super::section::{deflate, pack};
-use super::{Catalog, ChunkEntry, CounterEntry, Directory, Error, Head, PartEntry, Section, TrackEntry, series};
-use crate::{Annex, Counter, Diagnostics, Part, Profile, Track, Window};
+use super::{
+    Catalog, ChunkEntry, CounterEntry, Directory, Error, FORMAT_VERSION, Head, PartEntry, Section, TrackEntry, annex,
+    series,
+};
+use crate::{Counter, Diagnostics, Part, Profile, Track, TrackKind, Window};
 
 /// What `warplens-analysis` computed. The file stores both as they are.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Figures {
+pub struct EncodedSummary {
     pub headline: Vec<u8>,
     pub summary: Vec<u8>,
 }
@@ -24,24 +29,24 @@ pub struct EncodedPart {
 /// Which events a file keeps.
 #[derive(Clone, Copy, Debug)]
 pub enum Timeline<'a> {
-    Whole(&'a [EncodedPart]),
+    Whole(&'a [Cow<'a, EncodedPart>]),
     /// The parts of a [`Profile::excerpt`], and its window.
-    Excerpt(&'a [EncodedPart], Window),
+    Excerpt(&'a [Cow<'a, EncodedPart>], Window),
     None,
 }
 
 /// The file for a whole profile. Equal profiles give equal bytes, on any number of threads.
-pub fn write(profile: &Profile, figures: &Figures) -> Vec<u8> {
+pub fn write(profile: &Profile, figures: &EncodedSummary) -> Vec<u8> {
     assemble(Timeline::Whole(&EncodedPart::all(profile)), &profile.diagnostics, figures)
 }
 
 /// The file for parts that are already encoded.
-pub fn assemble(timeline: Timeline<'_>, diagnostics: &Diagnostics, figures: &Figures) -> Vec<u8> {
+pub fn assemble(timeline: Timeline<'_>, diagnostics: &Diagnostics, figures: &EncodedSummary) -> Vec<u8> {
     pieces(timeline, diagnostics, figures).concat()
 }
 
 /// That file in pieces, to write one after another without copying any part.
-pub fn pieces<'a>(timeline: Timeline<'a>, diagnostics: &Diagnostics, figures: &Figures) -> Vec<Cow<'a, [u8]>> {
+pub fn pieces<'a>(timeline: Timeline<'a>, diagnostics: &Diagnostics, figures: &EncodedSummary) -> Vec<Cow<'a, [u8]>> {
     let (parts, excerpt) = match timeline {
         Timeline::Whole(parts) => (Some(parts), None),
         Timeline::Excerpt(parts, window) => (Some(parts), Some(window)),
@@ -56,9 +61,9 @@ pub fn pieces<'a>(timeline: Timeline<'a>, diagnostics: &Diagnostics, figures: &F
     [head.encode().into(), body.into()].into_iter().chain(parts).collect()
 }
 
-fn directory_of(parts: &[EncodedPart]) -> Directory {
+fn directory_of(parts: &[Cow<'_, EncodedPart>]) -> Directory {
     let mut offset = 0;
-    let place = |part: &EncodedPart| {
+    let place = |part: &Cow<'_, EncodedPart>| {
         let mut entry = part.entry.clone();
         entry.catalog.offset = offset;
         offset += entry.length;
@@ -68,35 +73,28 @@ fn directory_of(parts: &[EncodedPart]) -> Directory {
 }
 
 impl EncodedPart {
-    pub fn all(profile: &Profile) -> Vec<EncodedPart> {
-        profile.parts.par_iter().map(EncodedPart::new).collect()
+    pub fn all(profile: &Profile) -> Vec<Cow<'static, EncodedPart>> {
+        profile.parts.par_iter().map(|part| Cow::Owned(EncodedPart::new(part))).collect()
     }
 
     /// Its events, with the process of its entry.
     pub fn decode(&self) -> Result<Part, Error> {
-        super::file::decode_part(&self.bytes, &self.entry_at_start())
+        self.decode_tracks(|_| true)
     }
 
-    /// Empty if it was stored without one.
-    pub fn annex(&self) -> Result<Annex, Error> {
-        let bytes = |section: Section| super::file::slice(&self.bytes, section.range());
-        let entry = self.entry_at_start();
-        let section = Annex::locate(&entry, bytes(entry.catalog)?)?;
-        section.map_or(Ok(Annex::default()), |section| Annex::decode(section, bytes(section)?))
-    }
-
-    fn entry_at_start(&self) -> PartEntry {
-        PartEntry { catalog: Section { offset: 0, ..self.entry.catalog }, ..self.entry.clone() }
+    pub(crate) fn decode_tracks(&self, is_wanted: fn(TrackKind) -> bool) -> Result<Part, Error> {
+        let at_start = PartEntry { catalog: Section { offset: 0, ..self.entry.catalog }, ..self.entry.clone() };
+        super::file::decode_part(&self.bytes, &at_start, is_wanted)
     }
 
     pub fn new(part: &Part) -> EncodedPart {
-        EncodedPart::with_annex(part, &Annex::default())
-    }
-
-    pub fn with_annex(part: &Part, annex: &Annex) -> EncodedPart {
         let (tracks, chunks): (Vec<TrackEntry>, Vec<_>) = part.tracks.par_iter().map(encode_track).unzip();
-        let mut catalog =
-            Catalog { dictionary: part.dictionary.clone(), totals: part.totals.clone(), ..Catalog::default() };
+        let mut catalog = Catalog {
+            version: FORMAT_VERSION,
+            dictionary: part.dictionary.clone(),
+            totals: part.totals.clone(),
+            ..Catalog::default()
+        };
         let mut body = Vec::new();
         for track in chunks {
             let placed = track
@@ -113,9 +111,9 @@ impl EncodedPart {
             });
             catalog.series.push(placed.collect());
         }
-        let annex = (*annex != Annex::default()).then(|| Section::append(&mut body, &deflate(&pack(annex))));
+        catalog.annex = annex::encode(part).map(|bytes| Section::append(&mut body, &bytes));
         let mut bytes = Vec::new();
-        let catalog = Section::append(&mut bytes, &deflate(&catalog.encode(annex)));
+        let catalog = Section::append(&mut bytes, &deflate(&pack(&catalog)));
         bytes.append(&mut body);
         let counters = part.counters.iter().map(counter_entry).collect();
         let entry = PartEntry { process: part.process.clone(), tracks, counters, catalog, length: bytes.len() as u64 };

@@ -4,7 +4,7 @@ mod crash;
 mod drop;
 
 use leptos::prelude::*;
-use warplens_analysis::page::{MANIFEST_ELEMENT, Manifest};
+use warplens_site::page::{MANIFEST_ELEMENT, Manifest};
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use self::drop::{DropTarget, Welcome};

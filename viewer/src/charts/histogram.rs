@@ -1,9 +1,10 @@
 use leptos::prelude::*;
-use warplens_analysis::{Row, units};
+use warplens_analysis::Row;
+use warplens_present::units;
 
 use crate::ui::percent;
 
-pub struct Series<'a> {
+pub struct Distribution<'a> {
     /// Empty where there is only one series.
     pub label: &'static str,
     pub row: &'a Row,
@@ -11,7 +12,7 @@ pub struct Series<'a> {
 }
 
 /// The durations of each series' events, one under the other on a shared logarithmic axis. `None` if none are known.
-pub fn histograms(mut series: Vec<Series<'_>>) -> Option<AnyView> {
+pub fn histograms(mut series: Vec<Distribution<'_>>) -> Option<AnyView> {
     series.retain(|series| !series.row.histogram.counts.is_empty());
     let shortest = series.iter().map(|series| series.row.histogram.min_ns).min()?;
     let longest = series.iter().map(|series| series.row.histogram.max_ns).max()?;
@@ -21,7 +22,7 @@ pub fn histograms(mut series: Vec<Series<'_>>) -> Option<AnyView> {
     Some(view! { <div class="histogram">{strips} <div class="axis" aria-hidden="true">{ticks}</div></div> }.into_any())
 }
 
-fn strip(series: &Series<'_>, axis: Axis) -> AnyView {
+fn strip(series: &Distribution<'_>, axis: Axis) -> AnyView {
     let histogram = &series.row.histogram;
     let tallest = histogram.counts.iter().copied().max().unwrap_or(1) as f64;
     let bar = |(bin, &count): (usize, &u64)| {

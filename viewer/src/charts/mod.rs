@@ -5,6 +5,6 @@ mod icicle;
 mod icicle_layout;
 mod roofline;
 
-pub use histogram::{Series, histograms};
+pub use histogram::{Distribution, histograms};
 pub use icicle::{IcicleNode, Measure, icicles};
 pub use roofline::{Dot, roofline};

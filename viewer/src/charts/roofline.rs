@@ -1,7 +1,8 @@
 //! Kernels' FLOPs per second against their FLOPs per byte, under the most that the GPU can do.
 
 use leptos::prelude::*;
-use warplens_analysis::{RowRef, units};
+use warplens_analysis::RowRef;
+use warplens_present::units;
 use warplens_profile::Peaks;
 
 use crate::route::Route;

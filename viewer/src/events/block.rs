@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
-use warplens_profile::wlp::{Chunk, Series};
+use warplens_profile::wlp::{Chunk, CounterChunk};
 use warplens_profile::{Link, Span, Spans, Window};
 
 use super::Matches;
@@ -123,19 +123,19 @@ impl Row {
 
 /// A run of one counter's values.
 pub struct Curve {
-    series: Series,
+    series: CounterChunk,
     highest: Pyramid,
 }
 
 impl Curve {
-    pub(super) fn new(mut series: Series, offset_ns: i64) -> Curve {
+    pub(super) fn new(mut series: CounterChunk, offset_ns: i64) -> Curve {
         series.times.iter_mut().for_each(|time| *time = time.saturating_add(offset_ns));
         Curve { highest: Pyramid::new(series.values.len(), |index| series.values[index]), series }
     }
 
     /// The highest value that holds at some time in `window`.
     pub fn highest(&self, window: Window) -> Option<f64> {
-        let Series { times, values } = &self.series;
+        let CounterChunk { times, values } = &self.series;
         let first = times.partition_point(|&time| time <= window.start).saturating_sub(1);
         let held = first..times.partition_point(|&time| time <= window.end);
         (!held.is_empty()).then(|| values[self.highest.greatest(held, |index| values[index])])

@@ -83,7 +83,7 @@ fn gives_the_same_tables_as_the_whole_run_or_refuses() {
     let whole = solver_profile(2, 1000);
     let events = open(&whole);
     let some = now(events.profile_within(window, 1600));
-    let [ours, theirs] = [&some, &whole].map(|profile| tables_within(profile, window));
+    let [ours, theirs] = [some, whole].map(|profile| tables_within(&profile.into_lazy_parts(), window));
     assert_eq!(ours.rows(Table::Kernels)[0].count, 200);
     assert_eq!(ours, theirs);
     assert_eq!(events.profile_within(window, 1000).now_or_never(), Some(Err(Unavailable::TooMany)));

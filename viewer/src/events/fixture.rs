@@ -51,7 +51,7 @@ pub fn solver(ranks: u32, steps: i64) -> Events {
 }
 
 pub fn open(profile: &Profile) -> Events {
-    let bytes = wlp::write(profile, &wlp::Figures::default());
+    let bytes = wlp::write(profile, &wlp::EncodedSummary::default());
     let head = wlp::Head::decode(&bytes).unwrap();
     let read = move |range: Range<u64>| {
         std::future::ready(Ok(bytes[range.start as usize..range.end as usize].to_vec())).boxed_local()

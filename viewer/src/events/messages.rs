@@ -1,7 +1,8 @@
 //! Following a message from one rank to another.
 
-use warplens_analysis::flow::partners;
-use warplens_profile::{Annex, Communicator, TrackKind, Transfer, TransferKind, Window};
+use warplens_profile::matching::partners;
+use warplens_profile::wlp::{Catalog, decode_annex};
+use warplens_profile::{Communication, Communicator, TrackKind, Transfer, TransferKind, Window};
 
 use super::{Event, Events, Result};
 
@@ -15,7 +16,7 @@ impl Events {
         if self.track(call.track).kind != TrackKind::Mpi {
             return Ok(Vec::new());
         }
-        let (own, mut found) = (self.annex(call.track.part).await?, Vec::new());
+        let (own, mut found) = (self.communication(call.track.part).await?, Vec::new());
         let window = call.span.window().shifted(self.part(call.track.part).process.offset_ns.saturating_neg());
         let is_of_call = |it: &&Transfer| {
             it.kind != TransferKind::Collective && (it.posted_ns == window.start || it.completed == Some(window))
@@ -29,10 +30,10 @@ impl Events {
         peers.sort_unstable();
         peers.dedup();
         for &peer in peers.iter().take(MAX_PEERS) {
-            let Some((part, annex)) = self.member(peer).await?.filter(|(part, _)| *part != call.track.part) else {
+            let Some((part, other)) = self.member(peer).await?.filter(|(part, _)| *part != call.track.part) else {
                 continue;
             };
-            for partner in partners(&own, window, &annex) {
+            for partner in partners(&own, window, &other) {
                 let entered =
                     Window::new(partner.entered_ns, partner.entered_ns).shifted(self.part(part).process.offset_ns);
                 for (track, _) in self.tracks(part).filter(|(_, entry)| entry.kind == TrackKind::Mpi) {
@@ -49,24 +50,24 @@ impl Events {
     }
 
     /// The part that has this rank in this communicator.
-    async fn member(&self, (id, rank): (u64, u32)) -> Result<Option<(usize, Annex)>> {
+    async fn member(&self, (id, rank): (u64, u32)) -> Result<Option<(usize, Communication)>> {
         let may_be = |&part: &usize| {
             id != Communicator::WORLD || self.part(part).process.rank.is_some_and(|own| own.number == rank)
         };
         for part in (0..self.directory.parts.len()).filter(may_be).take(MAX_SEARCHED) {
-            let annex = self.annex(part).await?;
-            if annex.communicators.iter().any(|own| (own.id, own.own_rank) == (id, rank)) {
-                return Ok(Some((part, annex)));
+            let other = self.communication(part).await?;
+            if other.communicators.iter().any(|own| (own.id, own.own_rank) == (id, rank)) {
+                return Ok(Some((part, other)));
             }
         }
         Ok(None)
     }
 
-    async fn annex(&self, part: usize) -> Result<Annex> {
+    async fn communication(&self, part: usize) -> Result<Communication> {
         let entry = self.part(part);
-        match Annex::locate(entry, &(self.read)(entry.catalog.range()).await?)? {
-            Some(section) => Ok(Annex::decode(section, &(self.read)(section.range()).await?)?),
-            None => Ok(Annex::default()),
+        match Catalog::decode(entry, &(self.read)(entry.catalog.range()).await?)?.annex {
+            Some(section) => Ok(decode_annex(section, &(self.read)(section.range()).await?)?.1),
+            None => Ok(Communication::default()),
         }
     }
 }

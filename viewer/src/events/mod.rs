@@ -15,18 +15,17 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use futures::FutureExt;
-use futures::future::LocalBoxFuture;
-use js_sys::Date;
-use warplens_profile::wlp::{Catalog, Chunk, Directory, Head, PartEntry, Series, TrackEntry};
-use warplens_profile::{Span, TrackKind, Window};
-
 pub use block::{Block, Curve, Row};
 use cache::Cache;
 pub use excerpt::profile_within;
 pub use find::{Direction, Position};
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
+use js_sys::Date;
 pub use links::Projection;
 pub use part::{Matches, PartCatalog, function_name, table_of};
+use warplens_profile::wlp::{Catalog, Chunk, CounterChunk, Directory, Head, PartEntry, TrackEntry};
+use warplens_profile::{Span, TrackKind, Window};
 
 use crate::browser;
 use crate::run::Run;
@@ -213,7 +212,7 @@ impl Events {
         let points = catalog.stored.series[id.counter][id.index].points;
         let load = async move {
             let entry = &catalog.stored.series[id.counter][id.index];
-            Ok(Curve::new(Series::decode(entry, &read(entry.section.range()).await?)?, catalog.offset_ns))
+            Ok(Curve::new(CounterChunk::decode(entry, &read(entry.section.range()).await?)?, catalog.offset_ns))
         };
         self.curves.get(id, points as usize, load).await
     }

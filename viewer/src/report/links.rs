@@ -1,14 +1,16 @@
 //! Links from one view of a report to another. They are real links, so they open in a new tab too.
 
 use leptos::prelude::*;
-use warplens_analysis::page::Tab;
-use warplens_analysis::{Extra, Row, RowRef, Table};
+use warplens_analysis::{Row, RowRef, Table};
+use warplens_present::link::Tab;
 use warplens_profile::Window;
 
 use super::OpenReport;
 use crate::route::Route;
 use crate::router::Router;
-use crate::timeline::{self, TimelineState};
+use crate::timeline::{
+    TimelineState, {self},
+};
 use crate::ui::Icon;
 
 /// The keys that mean something in one tab only. The timeline's keys and `scope` outlive a change of tab.
@@ -17,8 +19,8 @@ const TAB_KEYS: [&str; 7] = ["table", "of", "row", "q", "sort", "shut", "zoom"];
 #[derive(Clone)]
 pub enum Target {
     Tab(Tab),
-    /// The tab of such a table, maybe with a row open.
-    Extra(Extra, Option<RowRef>),
+    /// A kernel, open among the counters.
+    Counters(RowRef),
     /// A table, searched for some text.
     Table(Table, String),
     /// A row, open in its table.
@@ -38,9 +40,9 @@ impl Target {
         };
         match self {
             Target::Tab(tab) => route.set_tab(*tab),
-            Target::Extra(extra, row) => {
-                route.set("tab", Some(extra.name()));
-                route.set_row(*row);
+            Target::Counters(row) => {
+                route.set_tab(Tab::Counters);
+                route.set_row(Some(*row));
             }
             Target::Table(table, search) => {
                 to_table(*table);

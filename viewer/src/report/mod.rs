@@ -1,7 +1,7 @@
 //! The page about one run: a header, tabs, and a view for each tab.
 
+mod charted;
 mod compare;
-mod extras;
 mod links;
 mod open;
 mod sources;
@@ -12,7 +12,8 @@ mod tabs;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::{page, units};
+use warplens_present::units;
+use warplens_site::page;
 
 use self::open::Report;
 pub use self::open::{OpenReport, inflate};

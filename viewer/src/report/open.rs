@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use flate2::bufread::DeflateDecoder;
 use leptos::prelude::*;
-use warplens_analysis::page::{self, Pieces};
-use warplens_analysis::{Facts, Judgement, Rules, Summary, judge};
+use warplens_analysis::{Rules, Summary};
 use warplens_profile::Window;
+use warplens_site::page;
+use warplens_site::page::Pieces;
+use warplens_verdict::{Comparison, compare};
 use web_sys::File;
 
 use crate::browser;
@@ -22,7 +24,7 @@ pub struct Report {
     pub title: String,
     pub subtitle: Option<String>,
     pub run: Run,
-    pub comparison: Option<Judgement>,
+    pub comparison: Option<Comparison>,
     /// The file of the comparison's reference baseline.
     pub baseline: Option<Source>,
     /// Sentences that every tab shows.
@@ -35,8 +37,6 @@ pub struct OpenReport {
     report: Arc<Report>,
     /// Every table. It is read once the first screen has been painted.
     pub summary: Loading<Arc<Summary>>,
-    /// They come with the tables.
-    pub facts: RwSignal<Arc<Facts>>,
 }
 
 impl Report {
@@ -71,8 +71,8 @@ impl Report {
             both.reverse();
         }
         let [(baseline, before), (file, after)] = both;
-        let baselines = [before.analysis().await.map_err(in_file(baseline))?];
-        let comparison = judge(&after.analysis().await.map_err(in_file(file))?, &baselines, &Rules::default());
+        let earlier = before.summary().await.map_err(in_file(baseline))?;
+        let comparison = compare(&after.summary().await.map_err(in_file(file))?, &[&earlier], &Rules::default());
         Ok(Report {
             subtitle: Some(format!("against {}", baseline.name())),
             comparison: Some(comparison),
@@ -85,7 +85,7 @@ impl Report {
         let title =
             title.or_else(|| run.headline.run.programs.first().cloned()).unwrap_or_else(|| "Profile".to_owned());
         let outdated = "Another release of warplens computed these tables. `warplens report` brings them up to date.";
-        let warnings = (!run.is_current).then(|| outdated.to_owned()).into_iter().collect();
+        let warnings = (!run.headline.is_current()).then(|| outdated.to_owned()).into_iter().collect();
         Report { title, subtitle: None, run, comparison: None, baseline: None, warnings }
     }
 
@@ -101,15 +101,18 @@ impl Report {
 
 impl OpenReport {
     pub fn new(report: Arc<Report>) -> OpenReport {
-        let (run, facts) = (report.run.clone(), RwSignal::default());
+        let run = report.run.clone();
         let summary = load(async move {
             browser::painted().await;
             browser::mark("warplens:summary");
-            let analysis = run.analysis().await.map_err(|error| error.to_string())?;
-            facts.try_set(Arc::new(analysis.facts));
-            Ok(Arc::new(analysis.summary))
+            run.summary().await.map(Arc::new).map_err(|error| error.to_string())
         });
-        OpenReport { report, summary, facts }
+        OpenReport { report, summary }
+    }
+
+    /// The whole summary once it has been read, and until then the headline.
+    pub fn loaded(&self) -> Arc<Summary> {
+        self.summary.get().and_then(Result::ok).unwrap_or_else(|| self.run.headline.clone())
     }
 
     /// Call it while a view is being built.
@@ -138,8 +141,8 @@ fn in_file(file: &File) -> impl Fn(LoadError) -> String {
     }
 }
 
-async fn read_comparison(pieces: Pieces) -> Result<Judgement, LoadError> {
-    Judgement::decode(&inflate(pieces).await?).ok_or(LoadError::DamagedPage)
+async fn read_comparison(pieces: Pieces) -> Result<Comparison, LoadError> {
+    Comparison::decode(&inflate(pieces).await?).ok_or(LoadError::DamagedPage)
 }
 
 pub async fn inflate(pieces: Pieces) -> Result<Vec<u8>, LoadError> {

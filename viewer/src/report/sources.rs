@@ -1,18 +1,22 @@
 //! The way from a row to its line in the repository, and to the change that touched it.
 
 use leptos::prelude::*;
+use warplens_analysis::RowRef;
 use warplens_analysis::source::{Hunk, Repository, Source, is_web_address};
-use warplens_analysis::{JudgedRow, RowRef};
+use warplens_verdict::ComparedRow;
 
 use super::OpenReport;
 
 pub fn of_row(row: RowRef) -> AnyView {
-    let facts = OpenReport::get().facts;
-    let view = move || facts.with(|facts| Some(line(facts.sources.of(row)?, facts.sources.repository.as_ref(), None)));
+    let report = OpenReport::get();
+    let view = move || {
+        let sources = &report.loaded().sources;
+        Some(line(sources.of(row)?, sources.repository.as_ref(), None))
+    };
     view.into_any()
 }
 
-pub fn of_change(row: &JudgedRow) -> Option<AnyView> {
+pub fn of_change(row: &ComparedRow) -> Option<AnyView> {
     let report = OpenReport::get();
     Some(line(row.source.as_ref()?, report.comparison.as_ref()?.repository.as_ref(), row.hunk.as_ref()))
 }

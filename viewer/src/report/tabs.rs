@@ -2,52 +2,15 @@
 
 use leptos::html;
 use leptos::prelude::*;
-use warplens_analysis::page::Tab;
-use warplens_analysis::{Extra, Table};
+use warplens_analysis::Table;
+use warplens_present::link::Tab;
 
 use super::links::Target;
-use super::{OpenReport, Report, compare, extras, summary, tables};
+use super::{OpenReport, Report, charted, compare, summary, tables};
 use crate::browser::find;
 use crate::router::Router;
 use crate::timeline::{Change, Timeline, TimelineState};
 use crate::ui::{aria, move_focus};
-
-/// What a tab shows.
-#[derive(Clone, Copy, PartialEq)]
-enum View {
-    Tab(Tab),
-    Extra(Extra),
-}
-
-impl View {
-    /// Its name in URLs, its title, and the way to it.
-    fn about(self) -> (&'static str, &'static str, Target) {
-        match self {
-            View::Tab(tab) => (tab.name(), title(tab), Target::Tab(tab)),
-            View::Extra(extra) => (extra.name(), extra.title(), Target::Extra(extra, None)),
-        }
-    }
-
-    fn name(self) -> &'static str {
-        self.about().0
-    }
-}
-
-fn title(tab: Tab) -> &'static str {
-    match tab {
-        Tab::Summary => "Summary",
-        Tab::Compare => "Compare",
-        Tab::Timeline => "Timeline",
-        Tab::Ranges => "Ranges",
-        Tab::Kernels => "Kernels",
-        Tab::Memory => "Memory",
-        Tab::Mpi => "MPI",
-        Tab::Api => "API",
-        Tab::Cpu => "CPU",
-        Tab::Ranks => "Ranks",
-        Tab::History => "History",
-    }
-}
 
 /// A tab with no data is absent.
 fn present_tabs(report: &Report, has_history: bool) -> Vec<Tab> {
@@ -69,22 +32,18 @@ pub fn tabs(warnings: AnyView, history: Option<ViewFn>) -> AnyView {
     let present = present_tabs(&OpenReport::get(), history.is_some());
     let tables = || present.iter().copied().filter(|tab| !tab.tables().is_empty());
     let searched = tables().find(|&tab| tab == Tab::of(Table::Kernels)).or(tables().next());
-    let mut present: Vec<View> = present.into_iter().map(View::Tab).collect();
-    let before_history = present.len() - usize::from(history.is_some());
-    present.splice(before_history..before_history, OpenReport::get().run.extras.iter().copied().map(View::Extra));
     let current = router.memo({
         let present = present.clone();
         move |route| {
-            let wanted = route.get("tab").and_then(Extra::from_name).map(View::Extra);
-            let wanted = wanted.or(route.tab().or(route.row().map(|row| Tab::of(row.table))).map(View::Tab));
-            wanted.filter(|tab| present.contains(tab)).unwrap_or(View::Tab(Tab::Summary))
+            let wanted = route.tab().or(route.row().map(|row| Tab::of(row.table)));
+            wanted.filter(|tab| present.contains(tab)).unwrap_or(Tab::Summary)
         }
     });
 
-    let button = |&tab: &View| {
+    let button = |&tab: &Tab| {
         let select = move |_| {
             if current.get_untracked() != tab {
-                router.push(|route| tab.about().2.apply(route));
+                router.push(|route| Target::Tab(tab).apply(route));
             }
         };
         view! {
@@ -94,10 +53,10 @@ pub fn tabs(warnings: AnyView, history: Option<ViewFn>) -> AnyView {
                 aria-controls="panel"
                 aria-selected=move || aria(current.get() == tab)
                 tabindex=move || if current.get() == tab { 0 } else { -1 }
-                data-search=searched.map(View::Tab) == Some(tab)
+                data-search=searched == Some(tab)
                 on:click=select
             >
-                {tab.about().1}
+                {tab.title()}
             </button>
         }
     };
@@ -126,12 +85,14 @@ pub fn tabs(warnings: AnyView, history: Option<ViewFn>) -> AnyView {
             _ = panel.focus();
         }
         untrack(|| match tab {
-            View::Tab(Tab::Summary) => summary::view(),
-            View::Tab(Tab::Compare) => compare::view(),
-            View::Tab(Tab::Timeline) => timeline_view(),
-            View::Tab(Tab::History) => view! { <div class="page">{history.as_ref().map(ViewFn::run)}</div> }.into_any(),
-            View::Tab(tab) => tables::view(tab),
-            View::Extra(extra) => extras::view(extra),
+            Tab::Summary => summary::view(),
+            Tab::Compare => compare::view(),
+            Tab::Timeline => timeline_view(),
+            Tab::History => view! { <div class="page">{history.as_ref().map(ViewFn::run)}</div> }.into_any(),
+            Tab::Counters => charted::view(charted::counters),
+            Tab::CriticalPath => charted::view(charted::path),
+            Tab::Messages => charted::view(charted::messages),
+            _ => tables::view(tab),
         })
     };
     view! {
@@ -164,7 +125,8 @@ fn timeline_view() -> AnyView {
     });
     let (state, summary) = (Signal::from(router.memo(TimelineState::read)), report.summary);
     let summary = Signal::derive(move || summary.get()?.ok());
-    let facts = report.facts;
-    let path = Signal::derive(move || facts.read().flow.path.as_ref().map_or(Vec::new(), |path| path.legs.clone()));
+    let path = Signal::derive(move || {
+        summary.get().and_then(|all| Some(all.flow.path.as_ref()?.legs.clone())).unwrap_or_default()
+    });
     view! { <div class="fills"><Timeline run=report.run.clone() state on_change summary path /></div> }.into_any()
 }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use leptos::prelude::*;
-use warplens_analysis::site::{Curve, STEP_TRACK, Sample, Stretch, Subject, TrackId, short_commit};
-use warplens_analysis::{Basis, units};
+use warplens_present::{units, words};
+use warplens_site::{Curve, Meaning, STEP_TRACK, Sample, TrackId, short_commit};
+use warplens_verdict::{Per, Stretch};
 
 use super::guest::Guest;
 use super::{Page, parts};
@@ -23,7 +24,7 @@ struct Scale {
 
 impl Scale {
     fn around(values: impl Iterator<Item = f64>, least_span: f64) -> Scale {
-        let (low, high) = values.fold((f64::MAX, 0.0), |(low, high), ns| (ns.min(low), ns.max(high)));
+        let (low, high) = values.fold((f64::MAX, 0.0), |(low, high), value| (value.min(low), value.max(high)));
         let (middle, half) = (f64::midpoint(low, high), (high - low).max(high * least_span.max(1e-6)) * 0.6);
         Scale { low: (middle - half).max(0.0), high: middle + half }
     }
@@ -38,18 +39,18 @@ impl Scale {
         fitted.find(|scale| scale.high >= self.high).unwrap_or(self)
     }
 
-    fn height(self, ns: f64) -> f64 {
-        (ns - self.low) / (self.high - self.low)
+    fn height(self, value: f64) -> f64 {
+        (value - self.low) / (self.high - self.low)
     }
 
     /// As SVG's `points`, where y counts down from 0 to 100.
     fn points(self, points: impl IntoIterator<Item = (f64, f64)>) -> String {
-        points.into_iter().map(|(x, ns)| format!("{x:.1},{:.1} ", 100.0 * (1.0 - self.height(ns)))).collect()
+        points.into_iter().map(|(x, value)| format!("{x:.1},{:.1} ", 100.0 * (1.0 - self.height(value)))).collect()
     }
 
     /// Each value in the middle of a column that is 1 wide.
     fn line(self, values: impl Iterator<Item = f64>) -> String {
-        self.points(values.enumerate().map(|(column, ns)| (column as f64 + 0.5, ns)))
+        self.points(values.enumerate().map(|(column, value)| (column as f64 + 0.5, value)))
     }
 }
 
@@ -76,39 +77,45 @@ fn tone(curve: &Curve, change: f64) -> &'static str {
 
 /// `run` is marked. If it is not of this branch, it gets a column after the last.
 pub fn view(curve: &Curve, run: Option<&Guest>) -> AnyView {
-    let (line, band, own) = (&curve.line, 1.0 + curve.line.trend.band, run.and_then(|run| run.place(curve)));
+    let (band, own) = (1.0 + curve.trend.band, run.and_then(|run| run.place(curve)));
     let measure = run.filter(|_| own.is_none()).and_then(|run| Some((&run.run.entry, run.measure(curve)?)));
     let guest = measure.map(|(entry, measure)| Sample {
         run: entry.id,
         commit: entry.commit.clone(),
         time: entry.time,
-        ns: measure.1.into(),
+        method: 0,
+        value: measure.1.into(),
         former_title: None,
     });
-    let marked = own.or(guest.as_ref().map(|_| line.samples.len()));
+    let marked = own.or(guest.as_ref().map(|_| curve.samples.len()));
     let tracks: Vec<TrackId> = curve.tracks.iter().copied().chain(measure.map(|(_, measure)| measure.0)).collect();
-    let samples: Vec<&Sample> = line.samples.iter().chain(&guest).collect();
+    let samples: Vec<&Sample> = curve.samples.iter().chain(&guest).collect();
     // A stretch's band stays at its first level, so that a drift is seen to leave it. The guest's is at the last.
-    let mut levels: Vec<_> = line.trend.stretches.iter().map(|stretch| (stretch.points.clone(), stretch.ns)).collect();
-    let last = line.trend.stretches.last().filter(|_| guest.is_some());
-    levels.extend(last.map(|last| (last.points.end..samples.len(), last.end_ns())));
-    let edges = levels.iter().flat_map(|(_, ns)| [ns * band, ns / band]);
-    let scale = Scale::around(samples.iter().map(|sample| sample.ns).chain(edges), 0.0).rounded();
+    let mut levels: Vec<_> =
+        curve.trend.stretches.iter().map(|stretch| (stretch.points.clone(), stretch.level)).collect();
+    let last = curve.trend.stretches.last().filter(|_| guest.is_some());
+    levels.extend(last.map(|last| (last.points.end..samples.len(), last.end_level())));
+    let edges = levels.iter().flat_map(|(_, value)| [value * band, value / band]);
+    let scale = Scale::around(samples.iter().map(|sample| sample.value).chain(edges), 0.0).rounded();
 
-    let noise = |(columns, ns): (Range<usize>, f64)| {
-        let (left, right, top, bottom) = (columns.start as f64, columns.end as f64, ns * band, ns / band);
+    let noise = |(columns, value): (Range<usize>, f64)| {
+        let (left, right, top, bottom) = (columns.start as f64, columns.end as f64, value * band, value / band);
         let corners = scale.points([(left, top), (right, top), (right, bottom), (left, bottom)]);
         view! { <polygon class="band" points=corners /> }
     };
     let drift = |stretch: &Stretch| {
         let Range { start, end } = stretch.points;
-        let ends = scale.points([(start as f64 + 0.5, stretch.ns), (end as f64 - 0.5, stretch.end_ns())]);
+        let ends = scale.points([(start as f64 + 0.5, stretch.level), (end as f64 - 0.5, stretch.end_level())]);
         Some(view! { <polyline class=format!("drift {}", tone(curve, stretch.drift?)) points=ends /> })
     };
     let pointed = RwSignal::new(None::<String>);
     let column = |(index, sample): (usize, &&Sample)| {
-        let shift =
-            line.trend.stretches.iter().find(|stretch| stretch.points.start == index).and_then(|stretch| stretch.shift);
+        let shift = curve
+            .trend
+            .stretches
+            .iter()
+            .find(|stretch| stretch.points.start == index)
+            .and_then(|stretch| stretch.shift);
         let is_marked = marked == Some(index);
         let label = describe(curve, sample, is_marked);
         let point = StoredValue::new(label.clone());
@@ -122,25 +129,25 @@ pub fn view(curve: &Curve, run: Option<&Guest>) -> AnyView {
                 on:pointerenter=move |_| pointed.set(Some(point.get_value()))
                 on:focus=move |_| pointed.set(Some(point.get_value()))
             >
-                <span style:bottom=percent(scale.height(sample.ns))></span>
+                <span style:bottom=percent(scale.height(sample.value))></span>
             </a>
         }
     };
-    let tick = |share: f64| view! { <span>{curve.shown(scale.low + share * (scale.high - scale.low))}</span> };
+    let tick = |share: f64| view! { <span>{shown(curve, scale.low + share * (scale.high - scale.low))}</span> };
     let end = |sample: &&Sample| {
         let label =
             format!("{} · {}", short_commit(&sample.commit), parts::date(sample.time)[..10].replace('-', "\u{2011}"));
         view! { <span>{label}</span> }
     };
-    let overview = format!("{}. Choose a point to open its run.", units::plural(line.samples.len() as u64, "commit"));
+    let overview = format!("{}. Choose a point to open its run.", units::plural(curve.samples.len() as u64, "commit"));
     let body = view! {
         <div class="history-chart" class:dense={samples.len() > 80}>
             <div class="ticks" aria-hidden="true">{[1.0, 0.5, 0.0].map(tick)}</div>
             <div class="plot">
                 <svg viewBox=format!("0 0 {} 100", samples.len()) preserveAspectRatio="none" aria-hidden="true">
                     {levels.into_iter().map(noise).collect_view()}
-                    {line.trend.stretches.iter().map(drift).collect_view()}
-                    <polyline points=scale.line(line.samples.iter().map(|sample| sample.ns)) />
+                    {curve.trend.stretches.iter().map(drift).collect_view()}
+                    <polyline points=scale.line(curve.samples.iter().map(|sample| sample.value)) />
                 </svg>
                 <div
                     class="points"
@@ -160,7 +167,7 @@ pub fn view(curve: &Curve, run: Option<&Guest>) -> AnyView {
     let keys = view! {
         <span class="history-keys muted">
             {meaning(curve)}
-            <span class="band-key">"noise " {units::percent(line.trend.band)}</span>
+            <span class="band-key">"noise " {units::percent(curve.trend.band)}</span>
             {marked.map(|_| view! { <span class="run-key">"this run"</span> })}
         </span>
     };
@@ -168,15 +175,15 @@ pub fn view(curve: &Curve, run: Option<&Guest>) -> AnyView {
 }
 
 pub fn title(curve: &Curve) -> String {
-    if curve.line.id == STEP_TRACK { "Median step".to_owned() } else { curve.line.track.title.clone() }
+    if curve.id == STEP_TRACK { "Median step".to_owned() } else { curve.track.title.clone() }
 }
 
 fn meaning(curve: &Curve) -> &'static str {
-    match (&curve.subject, curve.line.track.basis) {
-        (Some(Subject::Metric { higher_is_better: true, .. }), _) => "higher is better",
-        (Some(Subject::Metric { .. }), _) => "lower is better",
-        (Some(Subject::Whole), Basis::Step) => "mean over the steady steps",
-        (_, Basis::Step) => "time per step",
+    match (&curve.meaning, curve.track.per) {
+        (Some(Meaning::Metric { higher_is_better: true, .. }), _) => "higher is better",
+        (Some(Meaning::Metric { .. }), _) => "lower is better",
+        (Some(Meaning::Whole), Per::Step) => "mean over the steady steps",
+        (_, Per::Step) => "time per step",
         (Some(_), _) => "time in the run",
         (None, _) => "time per call",
     }
@@ -190,20 +197,19 @@ fn href(sample: &Sample, track: TrackId) -> String {
 
 fn describe(curve: &Curve, sample: &Sample, is_marked: bool) -> String {
     let (commit, date) = (short_commit(&sample.commit), parts::date(sample.time));
-    format!("{commit}: {}, {date}{}", curve.shown(sample.ns), if is_marked { " (this run)" } else { "" })
+    format!("{commit}: {}, {date}{}", shown(curve, sample.value), if is_marked { " (this run)" } else { "" })
 }
 
 /// The shifts, drifts, accepted slowdowns and renames in words, the latest first.
 fn events(curve: &Curve) -> AnyView {
-    let line = &curve.line;
     let commit = |at: usize| {
-        let sample = &line.samples[at];
+        let sample = &curve.samples[at];
         view! { <a class="commit" href=href(sample, curve.tracks[at])>{short_commit(&sample.commit).to_owned()}</a> }
     };
     let mut events: Vec<(usize, AnyView)> = Vec::new();
-    for Stretch { points, ns, shift, drift } in &line.trend.stretches {
+    for Stretch { points, level, shift, drift } in &curve.trend.stretches {
         events.extend(shift.map(|shift| {
-            let levels = format!(", from {} to {}.", curve.shown(ns / (1.0 + shift)), curve.shown(*ns));
+            let levels = format!(", from {} to {}.", shown(curve, level / (1.0 + shift)), shown(curve, *level));
             (
                 points.start,
                 view! { "Shifted by " {change(curve, shift)} " at " {commit(points.start)} {levels} }.into_any(),
@@ -219,16 +225,16 @@ fn events(curve: &Curve) -> AnyView {
         }));
     }
     for (at, accepted) in curve.accepted.iter().rev() {
-        events.push((*at, view! { {commit(*at)} " · " {accepted.to_string()} }.into_any()));
+        events.push((*at, view! { {commit(*at)} " · " {words::acceptance(accepted)} }.into_any()));
     }
-    for (at, sample) in line.samples.iter().enumerate().rev() {
+    for (at, sample) in curve.samples.iter().enumerate().rev() {
         let renamed = |former: &String| {
             view! { "Renamed at " {commit(at)} ": it was " <code>{former.clone()}</code> "." }.into_any()
         };
         events.extend(sample.former_title.as_ref().map(|former| (at, renamed(former))));
     }
     // Shifts and drifts were added first, so the oldest renames are what a long list loses.
-    events.truncate(MAX_EVENTS.max(2 * line.trend.stretches.len()));
+    events.truncate(MAX_EVENTS.max(2 * curve.trend.stretches.len()));
     events.sort_by_key(|&(at, _)| std::cmp::Reverse(at));
     let items: Vec<_> = events.into_iter().map(|(_, event)| view! { <li>{event}</li> }).collect();
     (!items.is_empty()).then(|| view! { <ul class="history-events">{items}</ul> }).into_any()
@@ -238,4 +244,12 @@ fn events(curve: &Curve) -> AnyView {
 fn ticks_are_round() {
     let Scale { low, high } = Scale { low: 5.37e6, high: 6.61e6 }.rounded();
     assert_eq!((low, high), (5.3e6, 7.3e6));
+}
+
+/// One of a curve's values, as people read it.
+pub fn shown(curve: &Curve, value: f64) -> String {
+    match &curve.meaning {
+        Some(Meaning::Metric { unit, .. }) => units::quantity(value, unit),
+        _ => units::duration(value),
+    }
 }

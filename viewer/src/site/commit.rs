@@ -4,10 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::site::{Entry, Listing, is_same_commit, short_commit};
+use warplens_site::{Entry, Index, is_same_commit, short_commit};
 
-use super::fetch::{self, Paged};
-use super::parts::{self, RUN_COLUMNS};
+use super::fetch::{
+    Paged, {self},
+};
+use super::parts::{
+    RUN_COLUMNS, {self},
+};
 use super::side_by_side;
 use crate::ui::{Problem, card, load, muted, percent, when_loaded};
 
@@ -20,7 +24,7 @@ pub fn page(commit: String) -> AnyView {
     parts::frame(title, parts::all_runs(), body)
 }
 
-fn content(index: Arc<Listing>, commit: &str) -> AnyView {
+fn content(index: Arc<Index>, commit: &str) -> AnyView {
     let paged = Paged::runs(&index);
 
     let commit = commit.to_owned();
@@ -48,7 +52,7 @@ fn content(index: Arc<Listing>, commit: &str) -> AnyView {
 }
 
 /// `runs` are as they were published. A commit can have run in a pull request, and then on a branch.
-fn cases(index: &Listing, runs: &[Entry]) -> AnyView {
+fn cases(index: &Index, runs: &[Entry]) -> AnyView {
     let published: Vec<&Entry> = runs.iter().collect();
     let origins: BTreeMap<_, &Entry> = runs.iter().map(|entry| ((entry.pr, &entry.branch), entry)).collect();
     let current: BTreeMap<_, &Entry> = runs.iter().map(|entry| ((&entry.case, &entry.hardware), entry)).collect();

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use serde::de::DeserializeOwned;
-use warplens_analysis::site::{
-    Entry, History, INDEX_PATH, Id, Index, Lineage, Listing, Log, Published, SITE_VERSION, Versioned, history_path,
+use warplens_site::{
+    Entry, History, INDEX_PATH, Id, Index, Lineage, Log, Record, SITE_VERSION, Versioned, history_path,
     index_page_path, lineage_path, record_path,
 };
 
@@ -24,7 +24,7 @@ impl From<Failure> for String {
     }
 }
 
-pub async fn index() -> Result<Arc<Listing>, String> {
+pub async fn index() -> Result<Arc<Index>, String> {
     let index = versioned(&uncached(INDEX_PATH)).await?;
     index.map(Arc::new).ok_or_else(|| format!("the site has no `{INDEX_PATH}`"))
 }
@@ -38,7 +38,7 @@ pub async fn history(series: Id) -> Result<Option<Arc<(History, Lineage)>>, Stri
 }
 
 /// `None` if the site has no such run, or not yet.
-pub async fn record(run: Id) -> Result<Option<Arc<Published>>, Failure> {
+pub async fn record(run: Id) -> Result<Option<Arc<Record>>, Failure> {
     Ok(versioned(&uncached(&record_path(run))).await?.map(Arc::new))
 }
 

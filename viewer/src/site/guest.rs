@@ -4,20 +4,20 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use warplens_analysis::Summary;
-use warplens_analysis::site::{Curve, Measure, Published};
+use warplens_site::{Curve, Measure, Record};
 
 use crate::report::OpenReport;
 use crate::ui::Loading;
 
 #[derive(Clone)]
 pub struct Guest {
-    pub run: Arc<Published>,
+    pub run: Arc<Record>,
     summary: Loading<Arc<Summary>>,
 }
 
 impl Guest {
     /// Call it while a view inside the run's report is being built.
-    pub fn new(run: Arc<Published>) -> Guest {
+    pub fn new(run: Arc<Record>) -> Guest {
         Guest { run, summary: OpenReport::get().summary }
     }
 
@@ -25,7 +25,7 @@ impl Guest {
     pub fn place(&self, curve: &Curve) -> Option<usize> {
         let entry = &self.run.entry;
         let is_of_branch = entry.pr.is_none() && entry.branch == self.run.base_branch;
-        curve.line.samples.iter().position(|sample| is_of_branch && sample.commit == entry.commit)
+        curve.samples.iter().position(|sample| is_of_branch && sample.commit == entry.commit)
     }
 
     /// Its figure on `curve`, under whatever name it has there.
@@ -35,9 +35,9 @@ impl Guest {
             return measures.find(|measure| measure.0 == curve.tracks[own]);
         }
         let base = self.run.baseline_commits.first();
-        let at_base = curve.line.samples.iter().position(|sample| Some(&sample.commit) == base);
+        let at_base = curve.samples.iter().position(|sample| Some(&sample.commit) == base);
         // The base may be on an unread page, or from the same job.
-        let track = at_base.map(|at| curve.tracks[at]).or(curve.line.is_current.then_some(*curve.tracks.last()?))?;
+        let track = at_base.map(|at| curve.tracks[at]).or(curve.is_current.then_some(*curve.tracks.last()?))?;
         let earlier = |own| self.run.link.as_ref().map_or(Some(own), |link| link.earlier_track(own));
         measures.find(|measure| earlier(measure.0) == Some(track))
     }
@@ -46,6 +46,6 @@ impl Guest {
     pub fn title(&self, curve: &Curve) -> Option<String> {
         let (wanted, summary) = (self.measure(curve)?.2?, self.summary.get()?.ok()?);
         let title = summary.whole.find(wanted)?.title(wanted.table);
-        (!curve.line.track.title.starts_with(&title)).then_some(title)
+        (!curve.track.title.starts_with(&title)).then_some(title)
     }
 }

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::site::{Curve, History, Id, Lineage, Point, Published, Series, TrackId, history_page_path};
+use warplens_site::{Curve, History, Id, Lineage, Point, Record, Series, TrackId, history_page_path};
 
-use super::fetch::{self, Paged};
+use super::fetch::{
+    Paged, {self},
+};
 use super::guest::Guest;
 use super::{Page, chart, parts, tracks};
 use crate::router::Router;
@@ -23,7 +25,7 @@ pub fn page(series: String) -> AnyView {
 }
 
 /// The history of a run's base branch, with the run in it.
-pub fn tab(record: Arc<Published>) -> AnyView {
+pub fn tab(record: Arc<Record>) -> AnyView {
     let (base, own) = (record.entry.series_on(&record.base_branch), record.entry.series());
     let other_branch = own.filter(|own| *own != base).map(|own| {
         let link = parts::link(Page::History(own.id().to_string()).href(), format!("History of {}", own.branch));
@@ -40,7 +42,7 @@ pub fn tab(record: Arc<Published>) -> AnyView {
         .into_any()
 }
 
-fn view(stored: Arc<(History, Lineage)>, run: Option<Arc<Published>>) -> AnyView {
+fn view(stored: Arc<(History, Lineage)>, run: Option<Arc<Record>>) -> AnyView {
     let (history, series) = (&stored.0, stored.0.series.id());
     let paged = Paged::new(&history.points, move |page| history_page_path(series, page));
     if let Some(run) = run.as_ref().filter(|run| run.entry.series().as_ref() == Some(&history.series)) {
@@ -61,9 +63,9 @@ fn view(stored: Arc<(History, Lineage)>, run: Option<Arc<Published>>) -> AnyView
         let (curves, asked) = (curves.get(), asked.get());
         // A link keeps working after the kernel's next rename.
         let by_former = || curves.iter().find(|curve| asked.is_some_and(|asked| curve.tracks.contains(&asked)));
-        curves.iter().find(|curve| Some(curve.line.id) == asked).or_else(by_former).or(curves.first()).cloned()
+        curves.iter().find(|curve| Some(curve.id) == asked).or_else(by_former).or(curves.first()).cloned()
     });
-    let chosen_id = Memo::new(move |_| chosen.with(|curve| curve.as_ref().map(|curve| curve.line.id)));
+    let chosen_id = Memo::new(move |_| chosen.with(|curve| curve.as_ref().map(|curve| curve.id)));
     let tracks = tracks::view(curves, chosen_id, guest.clone());
     let chart = move || chosen.get().map(|curve: Curve| untrack(|| chart::view(&curve, guest.as_ref())));
     let show_more = move || {

@@ -1,6 +1,6 @@
 //! The pages of a published site: its runs, a commit's cases, a history, and one run's report.
 //!
-//! Each fetches only its own files. [`warplens_analysis::site`] describes them.
+//! Each fetches only its own files. [`warplens_site`] describes them.
 
 mod chart;
 mod commit;

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use warplens_analysis::page::{Location, MANIFEST_ELEMENT, Manifest, Pieces};
-use warplens_analysis::site::{KEPT_PIECES, Published, Record, short_commit};
+use warplens_site::page::{Location, MANIFEST_ELEMENT, Manifest, Pieces};
+use warplens_site::{KEPT_PIECES, Record, short_commit};
 
 use crate::browser;
 use crate::source::{LoadError, fetch};
 use crate::ui::sentence;
 
-pub fn button(record: Arc<Published>) -> AnyView {
+pub fn button(record: Arc<Record>) -> AnyView {
     let is_busy = RwSignal::new(false);
     let download = move |_| {
         let record = record.clone();

@@ -1,9 +1,10 @@
 //! Small views that several of the site's pages show.
 
 use leptos::prelude::*;
-use warplens_analysis::site::{Entry, Figure, Index, Listing, short_commit};
 use warplens_analysis::source::Repository;
-use warplens_analysis::{Verdict, units};
+use warplens_present::units;
+use warplens_site::{Entry, Figure, Index, short_commit};
+use warplens_verdict::Verdict;
 
 use super::Page;
 use super::fetch::Paged;
@@ -84,13 +85,13 @@ pub const RUN_COLUMNS: [(&str, &str); 5] = [
 ];
 
 /// The cells under [`RUN_COLUMNS`].
-pub fn run_cells(index: &Listing, entry: &Entry, is_superseded: bool) -> AnyView {
+pub fn run_cells(index: &Index, entry: &Entry, is_superseded: bool) -> AnyView {
     let note = |is_so: bool, text: &'static str| is_so.then(|| view! { <span class="run-note muted">{text}</span> });
     view! {
         <td class="case">
             {link(Page::Run(entry.id.to_string()).href(), entry.case.clone())} {note(is_superseded, "superseded")}
         </td>
-        <td class="wide-only muted small">{entry.hardware.clone()}</td>
+        <td class="wide-only muted small">{entry.hardware.to_string()}</td>
         <td class="unbroken">
             {verdict(entry.verdict)} {note(index.accepted.contains(&entry.id), "accepted")}
             <span class="top-row wide-only muted">{entry.top_row.clone()}</span>

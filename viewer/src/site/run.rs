@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::page::Tab;
-use warplens_analysis::site::{Id, Published, TrackId};
+use warplens_present::link::Tab;
+use warplens_site::{Id, Record, TrackId};
 
-use super::fetch::{self, Failure};
+use super::fetch::{
+    Failure, {self},
+};
 use super::{Page, history, offline, parts};
 use crate::browser;
 use crate::report::{Extras, ReportPage};
@@ -55,7 +57,7 @@ fn problem(title: &'static str, detail: String) -> AnyView {
     parts::frame("Run".to_owned(), parts::all_runs(), view! { <Problem title detail /> }.into_any())
 }
 
-fn report(record: Arc<Published>) -> AnyView {
+fn report(record: Arc<Record>) -> AnyView {
     // A history links to a track, because only the run knows what its row was called then.
     let router = Router::get();
     let route = router.current();

@@ -5,11 +5,15 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::site::{Entry, Listing, Series, verdict_rank};
-use warplens_analysis::units;
+use warplens_present::units;
+use warplens_site::{Entry, Index, Series, verdict_rank};
 
-use super::fetch::{self, Paged};
-use super::parts::{self, RUN_COLUMNS};
+use super::fetch::{
+    Paged, {self},
+};
+use super::parts::{
+    RUN_COLUMNS, {self},
+};
 use super::{Page, chart, place};
 use crate::browser;
 use crate::route::Route;
@@ -40,7 +44,7 @@ impl Filter {
     }
 
     /// The runs of each commit, the latest commit first.
-    fn commits<'a>(&self, index: &Listing, entries: &'a [Entry]) -> Vec<Vec<&'a Entry>> {
+    fn commits<'a>(&self, index: &Index, entries: &'a [Entry]) -> Vec<Vec<&'a Entry>> {
         index.by_commit(entries.iter().filter(|entry| self.admits(entry))).into_iter().rev().collect()
     }
 }
@@ -55,7 +59,7 @@ pub fn page() -> AnyView {
     parts::frame("Profiles".to_owned(), repository, when_loaded(index, "This site cannot be opened", content))
 }
 
-fn content(index: Arc<Listing>) -> AnyView {
+fn content(index: Arc<Index>) -> AnyView {
     let (paged, router, index) = (Paged::runs(&index), Router::get(), StoredValue::new(index));
     let filter = router.memo(Filter::read);
     // It is in the address, so that Back finds the list as long as it was.
@@ -93,7 +97,7 @@ fn content(index: Arc<Listing>) -> AnyView {
     view! { <div class="site-index">{runs}{histories(&index.read_value())}</div> }.into_any()
 }
 
-fn commit_rows(index: &Listing, runs: &[&Entry]) -> AnyView {
+fn commit_rows(index: &Index, runs: &[&Entry]) -> AnyView {
     let (first, time) = (runs[0], runs[0].time);
     let mut worst_first: Vec<_> = runs.iter().map(|&entry| (parts::is_superseded(entry, runs), entry)).collect();
     worst_first.sort_by_key(|&(is_superseded, entry)| (is_superseded, verdict_rank(entry.verdict), &entry.case));
@@ -166,7 +170,7 @@ fn filters(paged: Paged<Entry>) -> AnyView {
     .into_any()
 }
 
-fn histories(index: &Listing) -> Option<AnyView> {
+fn histories(index: &Index) -> Option<AnyView> {
     let item = |series: &Series| {
         let runs = index.runs.recent.iter().filter(|entry| entry.series().as_ref() == Some(series));
         let middle = |runs: Vec<&Entry>| {

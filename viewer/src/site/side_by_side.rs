@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::page::{Tab, link};
-use warplens_analysis::site::Entry;
-use warplens_analysis::{Row, RowRef, Summary, Table, units};
+use warplens_analysis::{Row, RowRef, Summary, Table};
+use warplens_present::link::{Tab, link};
+use warplens_present::units;
+use warplens_site::Entry;
 
 use super::{fetch, parts};
 use crate::router::Router;
@@ -72,7 +73,7 @@ fn tables(cases: Cases) -> AnyView {
 }
 
 fn steady_rows(summary: &Summary, table: Table) -> &[Row] {
-    summary.steady.as_ref().map_or(&[], |tables| tables.rows(table))
+    summary.steady().map_or(&[], |tables| tables.rows(table))
 }
 
 /// With `launched`, a range has the GPU time that it launched instead of its own duration.

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::page::Pieces;
-use warplens_analysis::scaling::{Study, efficiency, is_weak};
-use warplens_analysis::site::{Entry, Figures, History, Lineage, Point, Series, Subject, Track, TrackId};
-use warplens_analysis::{Analysis, Basis, Verdict};
+use warplens_analysis::Summary;
+use warplens_present::words;
+use warplens_site::page::Pieces;
+use warplens_site::{Entry, Figures, Hardware, History, Lineage, Meaning, Point, Series, Track, TrackId};
+use warplens_verdict::scaling::{Study, efficiency, is_weak};
+use warplens_verdict::{Per, Verdict};
 
 use super::fetch;
 use crate::run::Run;
@@ -21,9 +23,7 @@ const EFFICIENCY_FLOOR: f64 = 0.05;
 /// A study for each case of one commit that ran at several sizes.
 pub fn studies<'a>(entries: impl Iterator<Item = &'a Entry>) -> AnyView {
     let mut cases: BTreeMap<_, Vec<Entry>> = BTreeMap::new();
-    entries.for_each(|entry| {
-        cases.entry((&entry.case, Series::size_in(&entry.hardware).0)).or_default().push(entry.clone())
-    });
+    entries.for_each(|entry| cases.entry((&entry.case, &entry.hardware.processor)).or_default().push(entry.clone()));
     let study = |entries: Vec<Entry>| {
         let title = format!("Scaling of {}", entries[0].case);
         when_loaded(load(read(entries)), "The scaling cannot be shown", move |study| match study {
@@ -38,20 +38,20 @@ async fn read(entries: Vec<Entry>) -> Result<Result<Arc<Study>, String>, String>
     let (mut runs, mut baselines) = (Vec::new(), Vec::new());
     for entry in &entries {
         let record = fetch::record(entry.id).await?.ok_or("a run is missing from the site")?;
-        runs.push(analysis(&record.report.run).await?);
+        runs.push(summary(&record.report.run).await?);
         // A size's first run is held against another size, for lack of its own.
         if let Some(pieces) = record.report.baseline.as_ref().filter(|_| entry.verdict != Some(Verdict::Incomparable)) {
-            baselines.push(analysis(pieces).await?);
+            baselines.push(summary(pieces).await?);
         }
     }
     let usual: Vec<_> = entries.iter().filter_map(|entry| entry.times().and_then(|it| Some((it.0, it.2?)))).collect();
-    Ok(Study::with_usual_times(&runs, &baselines, &usual, is_weak(&entries[0].case))
+    Ok(Study::with_usual_times(&Vec::from_iter(&runs), &Vec::from_iter(&baselines), &usual, is_weak(&entries[0].case))
         .map(Arc::new)
-        .map_err(|why| why.to_string()))
+        .map_err(|why| words::scaling::refusal(&why)))
 }
 
-async fn analysis(pieces: &Pieces) -> Result<Analysis, String> {
-    async { Run::open(Source::from_pieces(pieces.clone())).await?.analysis().await }
+async fn summary(pieces: &Pieces) -> Result<Summary, String> {
+    async { Run::open(Source::from_pieces(pieces.clone())).await?.summary().await }
         .await
         .map_err(|error| error.to_string())
 }
@@ -61,11 +61,10 @@ pub struct Smallest(u32, BTreeMap<String, f64>);
 
 /// `None` if the series is the smallest itself.
 pub async fn smallest_beside(series: Series) -> Result<Option<Arc<Smallest>>, String> {
-    let (models, ranks) = Series::size_in(&series.hardware);
+    let Hardware { processor, ranks } = series.hardware.clone();
     let index = if ranks > 1 { fetch::index().await? } else { return Ok(None) };
-    let size = |other: &Series| {
-        Some(Series::size_in(&other.hardware)).filter(|size| size.0 == models && size.1 < ranks).map(|size| size.1)
-    };
+    let size =
+        |other: &Series| Some(other.hardware.ranks).filter(|&own| other.hardware.processor == processor && own < ranks);
     let siblings = index.series.iter().filter(|other| (&other.case, &other.branch) == (&series.case, &series.branch));
     let Some((ranks, smallest)) = siblings.filter_map(|other| Some((size(other)?, other))).min() else {
         return Ok(None);
@@ -78,21 +77,19 @@ pub async fn smallest_beside(series: Series) -> Result<Option<Arc<Smallest>>, St
 impl Smallest {
     /// Gives a history one more figure: its efficiency against this size, at each commit that has both.
     pub fn add_efficiency(&self, history: &mut History, lineage: &mut Lineage, points: &mut [Point]) {
-        let (ranks, is_weak) = (Series::size_in(&history.series.hardware).1, is_weak(&history.series.case));
+        let (ranks, is_weak) = (history.series.hardware.ranks, is_weak(&history.series.case));
         for point in points {
             let both = self.1.get(&point.commit).zip(step_ns(point));
-            point.ns.extend(both.map(|(&smallest_ns, ns)| {
+            point.values.extend(both.map(|(&smallest_ns, ns)| {
                 (EFFICIENCY_TRACK, 100.0 * efficiency((self.0, smallest_ns), (ranks, ns), is_weak) as f32)
             }));
         }
         let title = format!("Scaling efficiency, {} to {ranks} ranks", self.0);
-        history
-            .tracks
-            .insert(EFFICIENCY_TRACK, Track { kind: None, title, basis: Basis::Step, floor: EFFICIENCY_FLOOR });
-        lineage.subjects.insert(EFFICIENCY_TRACK, Subject::Metric { unit: "%".to_owned(), higher_is_better: true });
+        history.tracks.insert(EFFICIENCY_TRACK, Track { kind: None, title, per: Per::Step, floor: EFFICIENCY_FLOOR });
+        lineage.meanings.insert(EFFICIENCY_TRACK, Meaning::Metric { unit: "%".to_owned(), higher_is_better: true });
     }
 }
 
 fn step_ns(point: &Point) -> Option<f64> {
-    point.ns.get(&Figures::mean_step_track()).map(|&ns| ns.into())
+    point.values.get(&Figures::mean_step_track()).map(|&ns| ns.into())
 }

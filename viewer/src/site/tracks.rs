@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::Kind;
-use warplens_analysis::site::{Curve, STEP_TRACK, Subject, TrackId, short_commit};
+use warplens_site::{Curve, Meaning, STEP_TRACK, TrackId, short_commit};
+use warplens_verdict::RowKind;
 
 use super::guest::Guest;
 use super::{chart, parts};
 use crate::router::Router;
 use crate::search::Search;
+use crate::site::chart::shown;
 use crate::ui::{card, muted};
 
 const ROWS_AT_FIRST: usize = 30;
@@ -18,7 +19,7 @@ const MIN_HOST_SHARE: f64 = 0.01;
 
 /// With a `run`, its figures stand beside the latest.
 pub fn view(curves: Memo<Arc<Vec<Curve>>>, chosen: Memo<Option<TrackId>>, run: Option<Guest>) -> AnyView {
-    let mut columns = vec![("Name", ""), ("Kind", "wide-only"), ("Latest", "number")];
+    let mut columns = vec![("Name", ""), ("RowKind", "wide-only"), ("Latest", "number")];
     columns.extend(run.as_ref().map(|_| ("This run", "number")));
     columns.extend([("Over commits", "wide-only"), ("Last change", "")]);
     let router = Router::get();
@@ -26,17 +27,16 @@ pub fn view(curves: Memo<Arc<Vec<Curve>>>, chosen: Memo<Option<TrackId>>, run: O
     let shows_all = RwSignal::new(false);
     let guest = run.clone();
     let row = move |curve: &Curve, step_ns: f64| {
-        let line = &curve.line;
         let in_run = run.as_ref().map(|run| {
-            view! { <td class="number">{run.measure(curve).map(|measure| curve.shown(measure.1.into()))}</td> }
+            view! { <td class="number">{run.measure(curve).map(|measure| shown(curve, measure.1.into()))}</td> }
         });
         let own_title =
             run.as_ref().and_then(|run| run.title(curve)).map(|title| muted(format!(" {title} in this run")));
-        let (id, values) = (line.id, line.samples.iter().map(|sample| sample.ns).collect::<Vec<_>>());
+        let (id, values) = (curve.id, curve.samples.iter().map(|sample| sample.value).collect::<Vec<_>>());
         let latest = values
             .last()
-            .filter(|_| line.is_current)
-            .map_or_else(|| muted("removed"), |&ns| curve.shown(ns).into_any());
+            .filter(|_| curve.is_current)
+            .map_or_else(|| muted("removed"), |&ns| shown(curve, ns).into_any());
         let is_chosen = move || (chosen.get() == Some(id)).then_some("true");
         view! {
             <tr aria-current=is_chosen>
@@ -61,16 +61,16 @@ pub fn view(curves: Memo<Arc<Vec<Curve>>>, chosen: Memo<Option<TrackId>>, run: O
         let (curves, search) = (curves.get(), search.get());
         let is_found = |curve: &&Curve| {
             let own = guest.as_ref().filter(|_| !search.is_empty()).and_then(|run| run.title(curve));
-            Search::new(&search).finds(&curve.line.titles().chain(own.as_deref()).collect::<Vec<_>>())
+            Search::new(&search).finds(&curve.titles().chain(own.as_deref()).collect::<Vec<_>>())
         };
         let found: Vec<&Curve> = curves.iter().filter(is_found).collect();
         if found.is_empty() {
             return view! { <p class="muted">"No name matches."</p> }.into_any();
         }
         let (limit, all) = parts::first_rows(found.len(), ROWS_AT_FIRST, shows_all);
-        let step = curves.iter().find(|curve| curve.line.id == STEP_TRACK).and_then(|curve| curve.line.samples.last());
+        let step = curves.iter().find(|curve| curve.id == STEP_TRACK).and_then(|curve| curve.samples.last());
         let rows =
-            found.into_iter().take(limit).map(|curve| row(curve, step.map_or(0.0, |step| step.ns))).collect_view();
+            found.into_iter().take(limit).map(|curve| row(curve, step.map_or(0.0, |step| step.value))).collect_view();
         (parts::table(&columns, view! { <tbody>{rows}</tbody> }), all).into_any()
     };
     let field = view! {
@@ -87,23 +87,22 @@ pub fn view(curves: Memo<Arc<Vec<Curve>>>, chosen: Memo<Option<TrackId>>, run: O
 }
 
 fn kind(curve: &Curve) -> Option<&'static str> {
-    match curve.subject {
-        Some(Subject::Function) => Some("function"),
-        Some(Subject::Metric { .. }) => Some("metric"),
-        _ => curve.line.track.kind.map(Kind::name),
+    match curve.meaning {
+        Some(Meaning::Function) => Some("function"),
+        Some(Meaning::Metric { .. }) => Some("metric"),
+        _ => curve.track.kind.map(RowKind::name),
     }
 }
 
 /// A drift that is under way, or else the latest shift.
 fn last_change(curve: &Curve, step_ns: f64) -> Option<AnyView> {
-    let line = &curve.line;
-    let stretch = line.trend.stretches.last()?;
+    let stretch = curve.trend.stretches.last()?;
     let (change, when) = match (stretch.drift, stretch.shift) {
         (Some(drift), _) => (drift, format!(" drift over {} commits", stretch.points.len())),
-        (None, shift) => (shift?, format!(" at {}", short_commit(&line.samples[stretch.points.start].commit))),
+        (None, shift) => (shift?, format!(" at {}", short_commit(&curve.samples[stretch.points.start].commit))),
     };
-    let moved_ns = (stretch.end_ns() * change / (1.0 + change)).abs();
-    let is_on_host = matches!(line.track.kind, Some(Kind::Range | Kind::Mpi | Kind::Api));
+    let moved_ns = (stretch.end_level() * change / (1.0 + change)).abs();
+    let is_on_host = matches!(curve.track.kind, Some(RowKind::Range | RowKind::Mpi | RowKind::Api));
     (!is_on_host || moved_ns >= MIN_HOST_SHARE * step_ns)
         .then(|| (chart::change(curve, change), muted(when)).into_any())
 }

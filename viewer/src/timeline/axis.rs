@@ -1,6 +1,6 @@
 //! The ticks of the time axis, counted from the start of the run.
 
-use warplens_analysis::units;
+use warplens_present::units;
 
 use super::viewport::Viewport;
 

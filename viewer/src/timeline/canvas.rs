@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 
 use leptos::prelude::{document, window};
 use warplens_analysis::flow::Leg;
-use warplens_analysis::units;
+use warplens_present::units;
 use warplens_profile::Window;
 use wasm_bindgen::{Clamped, JsCast, JsValue};
 use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, ImageData};

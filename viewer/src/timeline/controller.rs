@@ -14,7 +14,9 @@ use super::layout::{Layout, Processes};
 use super::selection::Selection;
 use super::state::{Change, TimelineState};
 use super::viewport::{Viewport, confine, padded};
-use crate::events::{self, Events};
+use crate::events::{
+    Events, {self},
+};
 use crate::run::Run;
 
 /// In CSS pixels. The axis is the top of the canvas, and the lanes scroll beneath it.
@@ -67,7 +69,7 @@ impl Controller {
         let bounds = padded(run.head.excerpt.map_or(extent, |kept| kept.intersection(extent)), 0.01);
         // Two timelines that are given windows of one length keep that scale, however little their files hold.
         let bounds = given.read_untracked().window.filter(|_| compact).map_or(bounds, |window| window.hull(bounds));
-        let typical = run.headline.steps.as_ref().map(|steps| steps.typical).filter(|step| bounds.contains(*step));
+        let typical = run.headline.steps().map(|steps| steps.typical).filter(|step| bounds.contains(*step));
         let home = typical.map_or(bounds, |step| padded(step, 0.1));
         let state = RwSignal::new(given.get_untracked());
         let processes = StoredValue::new(processes);

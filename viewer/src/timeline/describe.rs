@@ -1,6 +1,7 @@
 //! What there is to say about an event, in words.
 
-use warplens_analysis::{Row, Summary, Table, names, units};
+use warplens_analysis::{Row, Summary, Table, names};
+use warplens_present::units;
 use warplens_profile::wlp::CounterEntry;
 use warplens_profile::{Detail, Dictionary, LabelId, Launch, RangeStyle, StringId, Window};
 
@@ -143,7 +144,7 @@ fn stack(dictionary: &Dictionary, detail: Detail) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use warplens_analysis::{Options, summarize};
+    use warplens_analysis::Options;
     use warplens_profile::{CopyDirection, ProfileBuilder};
 
     use super::*;
@@ -152,7 +153,8 @@ mod tests {
     #[test]
     fn a_numbered_range_finds_the_row_that_it_is_folded_into() {
         let profile = solver_profile(1, 20);
-        let (events, summary) = (open(&profile), summarize(&profile, &Options::default()).unwrap());
+        let (events, summary) =
+            (open(&profile), warplens_analysis::analyse(&profile.into_lazy_parts(), &Options::default()).unwrap());
         let event = now(events.first_in(RANGES, 0, Window::new(5_000, 6_000))).unwrap();
         let described = Described::new(&events, &now(events.catalog(0)), event);
         assert_eq!((&*described.title, &*described.owner), ("step 5", "rank 0, thread 1"));

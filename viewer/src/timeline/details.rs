@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::page::Tab;
-use warplens_analysis::{RowRef, Summary, names, units};
-
+use warplens_analysis::{RowRef, Summary, names};
+use warplens_present::link::Tab;
+use warplens_present::units;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 

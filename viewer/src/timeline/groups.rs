@@ -1,6 +1,6 @@
 //! Sorts a process's tracks into groups that fold, and decides which start unfolded.
 
-use warplens_analysis::units;
+use warplens_present::units;
 use warplens_profile::wlp::{PartEntry, TrackEntry};
 use warplens_profile::{Owner, Process, TrackKind};
 

@@ -27,16 +27,16 @@ mod tooltip;
 
 use std::sync::Arc;
 
-use leptos::prelude::*;
-use leptos::task::spawn_local;
-use warplens_analysis::flow::Leg;
-use warplens_analysis::{Summary, units};
-use warplens_profile::Window;
-
 use controller::Controller;
 pub use keys::KEYS;
 use layout::Processes;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
 pub use state::{Change, TimelineState, clear_stretch, stretch};
+use warplens_analysis::Summary;
+use warplens_analysis::flow::Leg;
+use warplens_present::units;
+use warplens_profile::Window;
 
 use crate::browser;
 use crate::events::{Events, Unavailable};

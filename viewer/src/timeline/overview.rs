@@ -65,8 +65,8 @@ pub fn view(timeline: Controller, summary: &Summary, extent: Window) -> AnyView 
     };
     let stretch = Memo::new(move |_| timeline.state.read().stretch);
     let steps = summary
-        .steps
-        .iter()
+        .steps()
+        .into_iter()
         .filter(|steps| strip.pixels(steps.median_ns as u64) >= MARKED_STEP_WIDTH)
         .flat_map(|steps| &steps.times);
     let steps: String = steps.map(|step| format!("M{:.2} 0v40", strip.x(step.window.start))).collect();

@@ -53,7 +53,7 @@ pub struct Caption {
 }
 
 /// A lane whose catalog is in memory.
-struct Subject<'a> {
+struct Painted<'a> {
     frame: &'a Frame<'a>,
     lane: &'a Lane,
     catalog: &'a PartCatalog,
@@ -71,7 +71,7 @@ impl Scene {
             let catalog = frame.events.catalogs.shown(lane.part);
             let Some(catalog) = scene.or_want(catalog, Wanted::Catalog(lane.part)) else { continue };
             let matches = (!frame.search.is_empty()).then(|| catalog.matches(frame.search));
-            let subject = Subject { frame, lane, catalog: &catalog, matches };
+            let subject = Painted { frame, lane, catalog: &catalog, matches };
             match lane.content {
                 Content::Track(track, _) => scene.add_track(&subject, track),
                 Content::Projection(stream, _) => scene.add_projection(&subject, stream),
@@ -87,7 +87,7 @@ impl Scene {
         loaded
     }
 
-    fn add_track(&mut self, subject: &Subject, track: TrackId) {
+    fn add_track(&mut self, subject: &Painted, track: TrackId) {
         let (mut blocks, mut outlined) = (Vec::new(), Vec::new());
         for (chunk, extent) in subject.catalog.chunks_touching(track, subject.frame.viewport.window) {
             let block = subject.is_worth_reading(chunk, extent).then(|| subject.frame.events.blocks.shown(chunk));
@@ -99,7 +99,7 @@ impl Scene {
         self.add_rows(subject, &blocks.iter().map(Rc::as_ref).collect::<Vec<_>>(), &outlined, |_, _| false);
     }
 
-    fn add_projection(&mut self, subject: &Subject, stream: TrackId) {
+    fn add_projection(&mut self, subject: &Painted, stream: TrackId) {
         if !is_projected(subject.catalog, stream, subject.frame.viewport.window) {
             self.notes.push((subject.lane.row_top(0), "Zoom in to see the ranges that launched this work".to_owned()));
             return;
@@ -116,12 +116,12 @@ impl Scene {
     /// `is_echo` is given the index of a block and one of its events.
     fn add_rows(
         &mut self,
-        subject: &Subject,
+        subject: &Painted,
         blocks: &[&Block],
         outlined: &[(ChunkId, Window)],
         is_echo: impl Fn(usize, Span) -> bool,
     ) {
-        let Subject { frame, lane, catalog, matches } = subject;
+        let Painted { frame, lane, catalog, matches } = subject;
         let is_on_screen = |top: u32| top + ROW_HEIGHT > frame.ys.start && top < frame.ys.end;
         for (row, top) in
             (0..lane.content.rows()).map(|row| (row, lane.row_top(row))).filter(|&(_, top)| is_on_screen(top))
@@ -154,7 +154,7 @@ impl Scene {
         }
     }
 
-    fn add_counter(&mut self, subject: &Subject, counter: usize) {
+    fn add_counter(&mut self, subject: &Painted, counter: usize) {
         let (Frame { events, viewport, .. }, part) = (subject.frame, subject.lane.part);
         let (low, high) = counter_scale(&events.part(part).counters[counter]);
         let mut shares: Vec<Option<f32>> = vec![None; self.bitmap.width];
@@ -191,7 +191,7 @@ pub fn is_projected(catalog: &PartCatalog, stream: TrackId, window: Window) -> b
     catalog.chunks_touching(stream, window).count() <= PROJECTED_CHUNKS
 }
 
-impl Subject<'_> {
+impl Painted<'_> {
     /// A track that is all in one chunk is cheap to read, and deserves to be exact.
     fn is_worth_reading(&self, chunk: ChunkId, extent: Window) -> bool {
         let is_whole_track = self.catalog.stored.chunks[chunk.track.index].len() == 1;

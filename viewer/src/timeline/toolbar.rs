@@ -1,8 +1,9 @@
 //! Search, the selected stretch, and buttons for zooming.
 
 use leptos::prelude::*;
-use warplens_analysis::page::Tab;
-use warplens_analysis::{Summary, units};
+use warplens_analysis::Summary;
+use warplens_present::link::Tab;
+use warplens_present::units;
 use web_sys::KeyboardEvent;
 
 use super::controller::Controller;

@@ -1,7 +1,8 @@
 //! What lies under the pointer.
 
 use leptos::prelude::*;
-use warplens_analysis::{names, units};
+use warplens_analysis::names;
+use warplens_present::units;
 use warplens_profile::Window;
 
 use super::controller::{AXIS_HEIGHT, Controller};

@@ -1,11 +1,12 @@
 //! What `stats` prints when no table is named.
 
 use serde_json::{Value, json};
-use warplens_analysis::units::{duration, percent, plural};
-use warplens_analysis::{Breakdown, Extra, Occasional, Run, Summary, Table};
-use warplens_profile::Diagnostics;
+use warplens_analysis::{Breakdown, Run, Summary, Table};
+use warplens_present::link::Tab;
+use warplens_present::units::{duration, percent, plural};
+use warplens_present::words;
 
-use super::tables::{Listed, View};
+use super::tables::View;
 use crate::text::Document;
 
 /// The tables in the order of reading, with their headings and how many rows each shows.
@@ -25,7 +26,7 @@ const SECTIONS: [(Table, &str, usize); 12] = [
 ];
 
 pub fn overview(run: &crate::Run, top: Option<usize>) -> Document {
-    let (summary, findings) = (&run.summary, &run.facts.observations);
+    let (summary, findings) = (&run.summary, &run.summary.findings);
     let mut document = Document::default();
     document.heading(title(&summary.run));
     document.sentences(description(summary));
@@ -33,19 +34,19 @@ pub fn overview(run: &crate::Run, top: Option<usize>) -> Document {
     if summary.breakdown.is_some() || !findings.is_empty() {
         document.heading("Findings");
         match &findings[..] {
-            [] => document.sentences([summary.without_findings().0.to_owned()]),
-            findings => document.list(findings.iter().map(ToString::to_string)),
+            [] => document.sentences([words::findings::without_findings(summary).0.to_owned()]),
+            findings => document.list(findings.iter().map(words::findings::sentence)),
         }
     }
     for (table, heading, rows) in SECTIONS.into_iter().filter(|&(table, ..)| is_worth_showing(summary, table)) {
         // A table may have rows only outside the steps.
         let steady = table == Table::Ranks || !summary.main_tables().rows(table).is_empty();
         document.heading(if steady { heading.to_owned() } else { format!("{heading}, outside the steady steps") });
-        View { run, steady, top: top.unwrap_or(rows) }.add_to(&mut document, Listed::Table(table));
+        View { run, steady, top: top.unwrap_or(rows) }.add_to(&mut document, table);
     }
-    for extra in [Extra::Counters, Extra::CriticalPath].into_iter().filter(|&extra| run.facts.has(extra)) {
-        document.heading(extra.title());
-        View { run, steady: true, top: top.unwrap_or(6) }.add_to(&mut document, Listed::Extra(extra));
+    for table in [Table::Counters, Table::CriticalPath].into_iter().filter(|&table| run.summary.has(table)) {
+        document.heading(Tab::of(table).title());
+        View { run, steady: true, top: top.unwrap_or(6) }.add_to(&mut document, table);
     }
 
     let advice = advice(summary);
@@ -90,23 +91,23 @@ fn description(summary: &Summary) -> Vec<String> {
         }
         None => format!("Totals without a timeline{tools}."),
     }];
-    sentences.extend(run.notes.iter().cloned());
-    match &summary.steps {
+    sentences.extend(run.notes.iter().map(words::run::note));
+    match summary.steps() {
         Some(steps) => {
-            sentences.push(steps.describe());
+            sentences.push(words::run::steps(steps));
             sentences.push(format!(
                 "Time per steady step: {} (median), {} (mean). The tables give means.",
                 duration(steps.median_ns),
                 duration(steps.mean_ns)
             ));
-            sentences.extend(steps.occasional.iter().map(Occasional::describe));
+            sentences.extend(steps.occasional.iter().map(words::run::occasional));
         }
         None if run.extent.is_some() => {
             sentences.push("No step was found: if there is one, name it with --step.".into())
         }
         None => {}
     }
-    let span = if summary.steps.is_some() { "the mean step's" } else { "the active" };
+    let span = if summary.steps().is_some() { "the mean step's" } else { "the active" };
     sentences.extend(
         summary
             .breakdown
@@ -141,11 +142,13 @@ fn advice(summary: &Summary) -> Vec<String> {
     let missing = wanted
         .into_iter()
         .filter(|&(table, _, matters)| matters && !summary.has(table) && summary.run.could_record(table));
-    missing.filter_map(|(table, title, _)| Some(format!("{title}: {}.", table.how_to_record()?))).collect()
+    missing
+        .filter_map(|(table, title, _)| Some(format!("{title}: {}.", words::tables::how_to_record(table)?)))
+        .collect()
 }
 
 /// The overview's figures. They are named here, so that a change in the stored summary cannot change them.
-pub fn json(summary: &Summary, diagnostics: &Diagnostics) -> Value {
+pub fn json(summary: &Summary) -> Value {
     let run = &summary.run;
     json!({
         "run": {
@@ -157,9 +160,9 @@ pub fn json(summary: &Summary, diagnostics: &Diagnostics) -> Value {
             "tools": run.tools,
             "events": Some(run.events).filter(|&events| events > 0 || summary.whole == Default::default()),
             "duration_ns": run.extent.map(|extent| extent.duration_ns()),
-            "notes": run.notes,
+            "notes": run.notes.iter().map(words::run::note).collect::<Value>(),
         },
-        "step": summary.steps.as_ref().map(|steps| json!({
+        "step": summary.steps().map(|steps| json!({
             "name": steps.name,
             "count": steps.count,
             "warm_up": steps.warm_up,
@@ -176,6 +179,6 @@ pub fn json(summary: &Summary, diagnostics: &Diagnostics) -> Value {
             "hidden_copy_ns": parts.has_gpu.then_some(parts.hidden_copy_ns),
             "hidden_communication_ns": parts.hidden_communication_ns,
         })),
-        "diagnostics": diagnostics.iter().map(|note| json!({ "message": note.message, "count": note.count })).collect::<Value>(),
+        "diagnostics": summary.diagnostics.iter().map(|note| json!({ "message": note.message, "count": note.count })).collect::<Value>(),
     })
 }

@@ -3,30 +3,14 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 use warplens_analysis::source::Source;
-use warplens_analysis::{Extra, Row, RowRef, Sheet, Table, Tables};
+use warplens_analysis::{Loop, Row, RowRef, Table, Tables};
+use warplens_present::sheet::Sheet;
+use warplens_present::{sheet, words};
 
-use crate::text::{self, Align, Document};
+use crate::text::{
+    Align, Document, {self},
+};
 use crate::{Run, diff};
-
-/// What `--table` can name.
-#[derive(Clone, Copy)]
-pub enum Listed {
-    Table(Table),
-    Extra(Extra),
-}
-
-impl Listed {
-    pub fn all() -> impl Iterator<Item = Listed> {
-        Table::ALL.into_iter().map(Listed::Table).chain(Extra::ALL.map(Listed::Extra))
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Listed::Table(table) => table.name(),
-            Listed::Extra(extra) => extra.name(),
-        }
-    }
-}
 
 /// The part of a summary that the user asked for.
 pub struct View<'a> {
@@ -36,22 +20,23 @@ pub struct View<'a> {
 }
 
 impl View<'_> {
-    pub fn sheet(&self, table: Listed) -> Sheet {
+    pub fn sheet(&self, table: Table) -> Sheet {
         let mut sheet = self.whole_sheet(table);
         sheet.rows.truncate(self.top);
         sheet
     }
 
-    fn whole_sheet(&self, table: Listed) -> Sheet {
-        match table {
-            Listed::Table(table) => self.run.facts.sheet(&self.run.summary, table, self.steady),
-            Listed::Extra(extra) => self.run.facts.extra_sheet(extra),
-        }
+    fn whole_sheet(&self, table: Table) -> Sheet {
+        sheet::of_table(&self.run.summary, table, self.within())
     }
 
-    pub fn json_rows(&self, table: Listed) -> Value {
+    fn within(&self) -> Option<&Loop> {
+        self.run.summary.loops.first().filter(|_| self.steady)
+    }
+
+    pub fn json_rows(&self, table: Table) -> Value {
         let mut rows = text::json_rows(self.sheet(table));
-        if let Listed::Table(table @ (Table::Kernels | Table::Routines | Table::Offload | Table::Functions)) = table {
+        if matches!(table, Table::Kernels | Table::Routines | Table::Offload | Table::Functions) {
             rows.iter_mut()
                 .zip(self.sources(table))
                 .for_each(|(row, source)| row["source"] = diff::source_json(source));
@@ -60,30 +45,27 @@ impl View<'_> {
     }
 
     fn tables(&self) -> &Tables {
-        if self.steady { self.run.summary.main_tables() } else { &self.run.summary.whole }
+        self.within().map_or(&self.run.summary.whole, |own| &own.tables)
     }
 
     fn sources(&self, table: Table) -> Vec<Option<&Source>> {
         let rows = self.tables().rows(table).iter().take(self.top);
-        rows.map(|row| self.run.facts.sources.of(RowRef { table, id: row.id() })).collect()
+        rows.map(|row| self.run.summary.sources.of(RowRef { table, id: row.id() })).collect()
     }
 
     /// Adds the columns that are meant for people, with short names.
-    pub fn add_to(&self, document: &mut Document, table: Listed) {
+    pub fn add_to(&self, document: &mut Document, table: Table) {
         let sheet = self.whole_sheet(table);
         if sheet.rows.is_empty() {
             return document.sentences([format!("The {} table has no rows.", table.name())]);
         }
-        match table {
-            Listed::Table(table) => self.add_table(document, table, &sheet),
-            Listed::Extra(extra) => {
-                let facts = &self.run.facts;
-                document.sheet(&sheet, &facts.extra_titles(extra), self.top);
-                let exchange =
-                    facts.flow.exchange.filter(|_| extra != Extra::Counters).map(|exchange| exchange.describe());
-                document.sentences(facts.notes(extra).into_iter().chain(exchange));
-            }
+        if !matches!(table, Table::Counters | Table::CriticalPath | Table::Messages) {
+            return self.add_table(document, table, &sheet);
         }
+        let summary = &self.run.summary;
+        document.sheet(&sheet, &sheet::titles(summary, table, None), self.top);
+        let exchange = summary.flow.exchange.as_ref().filter(|_| table != Table::Counters).map(words::tables::exchange);
+        document.sentences(words::tables::notes(summary, table).into_iter().chain(exchange));
     }
 
     fn add_table(&self, document: &mut Document, table: Table, sheet: &Sheet) {
@@ -98,7 +80,7 @@ impl View<'_> {
             text::Table::new(shown().map(|(_, column)| (column.title, Align::of(column))).chain(source_column));
         for (row, depth) in order {
             let source =
-                source_column.map(|_| diff::source_cell(sources[row], self.run.facts.sources.repository.as_ref()));
+                source_column.map(|_| diff::source_cell(sources[row], self.run.summary.sources.repository.as_ref()));
             let cells = shown().map(|(index, column)| match column.field {
                 "name" => text::Cell::name(&titles[row]).indented(depth),
                 _ => sheet.rows[row][index].display(column.unit).into(),

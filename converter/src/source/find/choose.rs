@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::definition::{Definition, Kind, WILDCARD};
+use super::definition::{Definition, RowKind, WILDCARD};
 use super::parameters::Signature;
 use super::{Found, Query, paths};
 
@@ -63,14 +63,14 @@ impl<'a> Wanted<'a> {
         let whole = definition.names.iter().find(fits);
         let spelling = whole.or_else(|| definition.partial_names.iter().filter(|_| may_lack_scopes).find(fits));
 
-        let is_class = matches!(definition.kind, Kind::Class | Kind::Functor);
+        let is_class = matches!(definition.kind, RowKind::Class | RowKind::Functor);
         let is_named = if self.query.routine.is_empty() { holds_line && !is_class } else { spelling.is_some() };
         let is_right_kind = match definition.kind {
-            Kind::Kernel => true,
+            RowKind::Kernel => true,
             _ if self.query.is_kernel => false,
             // C's `struct stat` is not `stat()`.
-            Kind::Class => holds_line || name.contains("::"),
-            Kind::Routine | Kind::Functor => true,
+            RowKind::Class => holds_line || name.contains("::"),
+            RowKind::Routine | RowKind::Functor => true,
         };
         let signature = self.signature.as_ref().filter(|_| !is_class);
         (is_named && is_right_kind && signature.is_none_or(|signature| signature.may_be(definition))).then(|| {

@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 
 use super::branches::{Branches, MAX_NESTING, State};
-use super::cpp_head::{self, Head};
+use super::cpp_head::{
+    Head, {self},
+};
 use super::cpp_tokens::{Token, is_word, tokens};
-use super::definition::{Definition, Kind};
+use super::definition::{Definition, RowKind};
 use super::parameters;
 
 /// No declaration is longer. Tables made of macros are.
@@ -118,7 +120,7 @@ impl<'a> Scanner<'a> {
             text => {
                 if text == "(" && head.last().is_some_and(|last| last.text == "operator") {
                     let class = blocks.last_mut().and_then(|block| block.definition.as_mut());
-                    class.into_iter().for_each(|class| class.kind = Kind::Functor);
+                    class.into_iter().for_each(|class| class.kind = RowKind::Functor);
                 }
                 head.push(token);
             }
@@ -141,7 +143,7 @@ impl<'a> Scanner<'a> {
             Head::Namespace { path, is_inline } => Block { path, is_inline, ..scope },
             Head::ExternC => Block { is_extern_c: true, ..scope },
             Head::Class { path, line } => {
-                let definition = Definition { kind: Kind::Class, ..self.define(&path, line) };
+                let definition = Definition { kind: RowKind::Class, ..self.define(&path, line) };
                 Block { path, definition: Some(Box::new(definition)), ..scope }
             }
             Head::Function { path, line, parameters } => {
@@ -189,7 +191,7 @@ impl<'a> Scanner<'a> {
         Definition {
             names,
             partial_names: path.last().map(|&name| name.to_owned()).into_iter().collect(),
-            kind: if is_kernel { Kind::Kernel } else { Kind::Routine },
+            kind: if is_kernel { RowKind::Kernel } else { RowKind::Routine },
             is_template: has("template") || has("auto"),
             first_line,
             ..Definition::default()

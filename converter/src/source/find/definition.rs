@@ -6,7 +6,7 @@ use super::parameters::Parameter;
 pub(super) const WILDCARD: char = '?';
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum RowKind {
     #[default]
     Routine,
     Kernel,
@@ -21,7 +21,7 @@ pub(super) struct Definition {
     pub names: Vec<String>,
     /// Spellings that lack some of its scopes.
     pub partial_names: Vec<String>,
-    pub kind: Kind,
+    pub kind: RowKind,
     pub is_fortran: bool,
     pub is_template: bool,
     /// `None` where they are not known.
@@ -37,8 +37,8 @@ impl Definition {
             self.names.extend(other.names);
             self.partial_names.extend(other.partial_names);
             self.parameters = None;
-            if other.kind == Kind::Kernel {
-                self.kind = Kind::Kernel;
+            if other.kind == RowKind::Kernel {
+                self.kind = RowKind::Kernel;
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The programs and procedures that a Fortran source defines.
 
 use super::branches::{Branches, State};
-use super::definition::{Definition, Kind, WILDCARD};
+use super::definition::{Definition, RowKind, WILDCARD};
 use super::fortran_lines::{Line, Statements, lines};
 
 /// The words that open a unit, and may follow its `end`.
@@ -153,6 +153,6 @@ fn define(units: &[Unit], keyword: &str, name: &str, statement: &str, first_line
     let partial_names = (1..=scopes.len()).flat_map(|lacking| spell(&scopes[lacking..])).collect();
     let attributes = statement.split_once("attributes").and_then(|(_, rest)| rest.trim_start().strip_prefix('('));
     let is_kernel = attributes.and_then(|rest| rest.split_once(')')).is_some_and(|(list, _)| list.contains("global"));
-    let kind = if is_kernel { Kind::Kernel } else { Kind::Routine };
+    let kind = if is_kernel { RowKind::Kernel } else { RowKind::Routine };
     Definition { names, partial_names, kind, is_fortran: true, first_line, ..Definition::default() }
 }

@@ -80,14 +80,15 @@ fn thousands_separators_in_amds_counters_change_nothing() {
 }
 
 #[test]
-fn three_decimals_are_not_taken_for_thousands() {
+fn three_decimals_are_a_fraction_unless_the_file_leaves_it_open() {
     let page = text("counters/rocprof/results.csv").replace(",62500,62500,", ",12.125,0,");
-    let table = rows("counters", [file(&page.replace(',', ";")).path()]);
-    assert_has(row(&table, WENO), json!({"dram_bytes": 12.125 * 1024.0}));
+    assert_has(row(&rows("counters", [file(&page).path()]), WENO), json!({"dram_bytes": 12.125 * 1024.0}));
 
-    let with_tabs = page.replace(',', "\t").replace("12.125", "12,125");
-    let printed = warplens("stats").arg(file(&with_tabs).path().join("run.csv")).outcome().stderr;
-    assert!(printed.contains("`12,125` is not a plain number"), "{printed}");
+    for (separator, number) in [(";", "12.125"), ("\t", "12,125")] {
+        let saved = file(&page.replace(',', separator).replace("12.125", number));
+        let printed = warplens("stats").arg(saved.path().join("run.csv")).outcome().stderr;
+        assert!(printed.contains(&format!("`{number}` can be read in two ways")), "{printed}");
+    }
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn occupancy_on_cdna() {
     ];
     for (target, threads, vector, accumulation, lds_bytes, occupancy, limit) in cases {
         let trace = format!(
-            "Kind,Agent_Id,Queue_Id,Kernel_Name,Correlation_Id,Start_Timestamp,End_Timestamp,LDS_Block_Size,VGPR_Count,\
+            "RowKind,Agent_Id,Queue_Id,Kernel_Name,Correlation_Id,Start_Timestamp,End_Timestamp,LDS_Block_Size,VGPR_Count,\
              Accum_VGPR_Count,Workgroup_Size_X,Workgroup_Size_Y,Workgroup_Size_Z,Grid_Size_X,Grid_Size_Y,Grid_Size_Z\n\
              KERNEL_DISPATCH,1,1,scale,1,5000,6000,{lds_bytes},{vector},{accumulation},{threads},1,1,768000,1,1\n"
         );

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use rustc_hash::FxHashMap;
 use warplens_profile::{Allotment, Architecture, Diagnostics, Gauge, Launch};
 
-use super::formulas::{self, CYCLES_OF_WAVES, Values};
+use super::formulas::{
+    CYCLES_OF_WAVES, Values, {self},
+};
 use super::system::System;
 use super::{KERNEL_NAME, START};
 use crate::Input;
@@ -103,12 +105,10 @@ impl Launches {
                     places.insert(row.raw(counter).to_vec(), place(&row.text(counter)));
                 }
                 if let Some(place) = places[row.raw(counter)] {
-                    launch.add(pass, place, number_in(row, value)?);
+                    launch.add(pass, place, row.float(value)?);
                 }
             }
-            columns
-                .iter()
-                .try_for_each(|&(at, place)| number_in(row, Some(at)).map(|value| launch.add(pass, place, value)))
+            columns.iter().try_for_each(|&(at, place)| row.float(Some(at)).map(|value| launch.add(pass, place, value)))
         })
     }
 
@@ -198,21 +198,11 @@ impl ShapeColumns {
 }
 
 fn whole(row: &Row, column: Column) -> Result<Option<u64>> {
-    row.uint(column).or_else(|_| Ok(number_in(row, column)?.map(|number| number as u64)))
+    row.uint(column).or_else(|_| Ok(row.float(column)?.map(|number| number as u64)))
 }
 
 /// A merged file has the mean over the passes. One that a spreadsheet rounded tells nothing.
 fn timestamp(row: &Row, column: Column) -> Result<Option<u64>> {
     let is_rounded = row.raw(column).len() < 14 && row.raw(column).iter().any(|byte| b"Ee".contains(byte));
     if is_rounded { Ok(None) } else { whole(row, column) }
-}
-
-fn number_in(row: &Row, column: Column) -> Result<Option<f64>> {
-    let text = row.plain_number(column);
-    if ["", "nan", "n/a", "none"].iter().any(|unknown| text.eq_ignore_ascii_case(unknown)) {
-        return Ok(None);
-    }
-    let number = text.parse();
-    ensure!(number.is_ok(), row.fault(column, "is not a plain number"));
-    Ok(number.ok())
 }

@@ -1,7 +1,7 @@
 //! Nsight Compute's CSV. Its details and summary pages have a row for each metric, and its raw page a column.
 
 mod metrics;
-mod numbers;
+mod units;
 
 use anyhow::{Context, Result, bail, ensure};
 use memchr::memmem;
@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use warplens_profile::{Architecture, CounterRun, Diagnostics, GpuSpec, Loss, stable_hash};
 
 use self::metrics::{Metric, Values};
-use self::numbers::{Locale, scale};
+use self::units::scale;
 use super::means::{Means, Measured};
 use crate::csv::{Column, Header, Row};
 use crate::recorder::numbers_in;
@@ -19,8 +19,6 @@ const REPORT_MAGIC: &[u8] = b"NVR\0";
 const KERNEL_NAME: &str = "Kernel Name";
 const KERNEL_WORD: &str = "kernel";
 const GPU_MODEL: &str = "device__attribute_display_name";
-/// So many numbers are looked at to learn the locale.
-const LOCALE_SAMPLE: usize = 5_000;
 
 /// Whether its start looks like a report, a table of results, or what ncu prints.
 pub fn recognise(input: &Input) -> bool {
@@ -130,35 +128,29 @@ impl Reader {
             columns.metric.map_or(header.names().len(), |metric| metric.into_iter().flatten().max().unwrap_or(0) + 1);
         let mut cells =
             Cells { header: &header, columns: &columns, by_name: FxHashMap::default(), by_column: Vec::new() };
-        let (mut locale, mut seen) = (Locale::default(), 0);
-        header.ragged_rows(input, least, |row| {
-            cells.visit(row, |_, _, text| {
-                locale.observe(text);
-                seen += 1;
-            });
-            Ok(seen < LOCALE_SAMPLE)
-        })?;
-        let (model, mut key) = (header.column(GPU_MODEL), Vec::new());
+        let (model, mut key, mut has_metrics) = (header.column(GPU_MODEL), Vec::new(), false);
         let is_cut_off = header.ragged_rows(input, least, |row| {
             if is_launch(row, &columns) {
                 key.clear();
                 columns.key.iter().for_each(|&column| key.extend(row.raw(column).iter().chain(b"\0")));
                 if self.open.as_ref().is_none_or(|open| open.key != key) || columns.metric.is_none() {
-                    self.begin(row, &columns, key.clone(), &locale);
+                    self.begin(row, &columns, key.clone())?;
                     self.run.gpu_model = self.run.gpu_model.take().or(model.map(|_| row.text(model).into_owned()));
                 }
             }
-            cells.visit(row, |metric, scale, text| {
-                let value = locale.parse(text).map(|value| (metric, value * scale));
+            cells.visit(row, |metric, scale, column| {
+                let value = number(row, column)?.map(|value| (metric, value * scale));
+                has_metrics = true;
                 if let Some(open) = &mut self.open {
                     open.values.0.extend(value);
                     open.metrics += 1;
                 }
-            });
+                Ok(())
+            })?;
             Ok(true)
         })?;
         ensure!(
-            seen > 0 || self.open.is_none(),
+            has_metrics || self.open.is_none(),
             "it has none of the metrics that warplens reads, or lacks its row of units: record with ncu --set detailed"
         );
         let last_metrics = self.open.as_ref().map(|last| last.metrics).filter(|&metrics| metrics > 0);
@@ -170,7 +162,7 @@ impl Reader {
         Ok(true)
     }
 
-    fn begin(&mut self, row: &Row, columns: &Columns, key: Vec<u8>, locale: &Locale) {
+    fn begin(&mut self, row: &Row, columns: &Columns, key: Vec<u8>) -> Result<()> {
         self.close();
         let sizes = |column| numbers_in(&row.text(column)).map(|size| size as u32).collect::<Vec<_>>().try_into().ok();
         self.run.gpu.architecture =
@@ -180,10 +172,11 @@ impl Reader {
             name: row.text(columns.name).into_owned(),
             grid: sizes(columns.grid),
             block: sizes(columns.block),
-            count: locale.parse(&row.text(columns.invocations)).map_or(1, |count| (count as u64).max(1)),
+            count: number(row, columns.invocations)?.map_or(1, |count| (count as u64).max(1)),
             values: Values::default(),
             metrics: 0,
         });
+        Ok(())
     }
 
     fn close(&mut self) {
@@ -228,6 +221,11 @@ impl Columns {
     }
 }
 
+/// `None` for anything but a number, since ncu has many words for a metric that it could not read.
+fn number(row: &Row, column: Column) -> Result<Option<f64>> {
+    Ok(row.plain_number(column)?.parse().ok().filter(|number: &f64| number.is_finite()))
+}
+
 fn is_launch(row: &Row, columns: &Columns) -> bool {
     row.raw(columns.process).iter().find(|byte| !b"\" ".contains(byte)).is_some_and(u8::is_ascii_digit)
 }
@@ -242,7 +240,7 @@ struct Cells<'a> {
 }
 
 impl Cells<'_> {
-    fn visit(&mut self, row: &Row, mut visit: impl FnMut(Metric, f64, &str)) {
+    fn visit(&mut self, row: &Row, mut visit: impl FnMut(Metric, f64, Column) -> Result<()>) -> Result<()> {
         match (self.columns.metric, is_launch(row, self.columns)) {
             (Some([name, unit, value]), true) => {
                 let named = || {
@@ -251,11 +249,11 @@ impl Cells<'_> {
                 };
                 let key = [row.raw(name), row.raw(unit)].concat();
                 if let Some((metric, scale)) = *self.by_name.entry(key).or_insert_with(named) {
-                    visit(metric, scale, &row.text(value));
+                    visit(metric, scale, value)?;
                 }
             }
             (None, true) => {
-                self.by_column.iter().for_each(|&(at, metric, scale)| visit(metric, scale, &row.text(Some(at))))
+                self.by_column.iter().try_for_each(|&(at, metric, scale)| visit(metric, scale, Some(at)))?;
             }
             // The raw page's row of units. Of the two ways that it has a launch's shape, only the metric is a number.
             (None, false) if (0..self.header.names().len()).any(|at| !row.text(Some(at)).is_empty()) => {
@@ -269,5 +267,6 @@ impl Cells<'_> {
             }
             _ => {}
         }
+        Ok(())
     }
 }

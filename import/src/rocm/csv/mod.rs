@@ -7,12 +7,11 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
 use rustc_hash::FxHashSet;
-use warplens_profile::RangeStyle;
+use warplens_profile::{Profile, RangeStyle};
 
 use self::common::{Common, GPU_RELATIVE, Processes, agent_id};
 use super::terms::Category;
 use super::{LEFT_OUT, Machine, Operation, ROCPROF, ROCPROFV3, Shape, Tool};
-use crate::Recording;
 use crate::csv::{Column, Header, Row};
 use crate::recorder::{Gpu, Lane, Recorder};
 use crate::{Format, Input, Reader};
@@ -98,7 +97,7 @@ impl Table {
     }
 }
 
-fn read(inputs: &[Input]) -> Result<Recording> {
+fn read(inputs: &[Input]) -> Result<Profile> {
     let found = inputs.iter().filter_map(|input| Header::find(input, Table::of).map(|found| (input, found)));
     let mut files: Vec<(&Input, (Header, Table))> = found.collect();
     files.sort_by_key(|&(_, (_, table))| table);

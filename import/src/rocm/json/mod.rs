@@ -12,8 +12,9 @@ use warplens_profile::{Diagnostics, Profile};
 use self::schema::{Agent, Dispatch, Handle, Kind, Message, Metadata, Record, Sizes, Symbol};
 use super::terms::{Category, range_style};
 use super::{LEFT_OUT, Machine, Operation, ROCPROFV3, Shape};
-use crate::Recording;
-use crate::json::{self, Json, Text};
+use crate::json::{
+    Json, Text, {self},
+};
 use crate::recorder::{Gpu, Host, Lane, Recorder, base_name};
 use crate::{Format, Input, NAMELESS, Reader, limits};
 
@@ -29,7 +30,7 @@ const TOP_KEY: &str = "rocprofiler-sdk-tool";
 const LOOKUP_KEYS: [&str; 4] = ["metadata", "agents", "strings", "kernel_symbols"];
 const GPU_AGENT: u64 = 2;
 
-fn read(input: &Input) -> Result<Recording> {
+fn read(input: &Input) -> Result<Profile> {
     let mut processes: Vec<Process> = Vec::new();
     let diagnostics = each_process(input, |json, index| {
         processes.push(Process::default());
@@ -44,11 +45,11 @@ fn read(input: &Input) -> Result<Recording> {
             })
         })?;
     }
-    let mut whole = Recording::from(Profile { parts: Vec::new(), diagnostics });
+    let mut whole = Profile { parts: Vec::new(), diagnostics };
     for process in processes {
-        let mut recording = super::finish(process.recorder, &ROCPROFV3, &process.machine)?;
-        recording.profile.parts.iter_mut().for_each(|part| part.process.program.clone_from(&process.program));
-        whole.absorb(recording);
+        let mut profile = super::finish(process.recorder, &ROCPROFV3, &process.machine)?;
+        profile.parts.iter_mut().for_each(|part| part.process.program.clone_from(&process.program));
+        whole.absorb(profile);
     }
     Ok(whole)
 }

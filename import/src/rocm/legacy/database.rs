@@ -1,10 +1,9 @@
 //! rocprof's `results.db`.
 
 use anyhow::{Result, ensure};
-use warplens_profile::Window;
+use warplens_profile::{Profile, Window};
 
 use super::{DISPATCH_FIELDS, Origin, Records, Work, dispatch_launch};
-use crate::Recording;
 use crate::recorder::{Host, Timing};
 use crate::rocm::{Operation, ROCPROF};
 use crate::sqlite::Row;
@@ -26,7 +25,7 @@ fn recognise(input: &Input) -> Result<bool> {
     Ok(tables.iter().any(|table| database.has_column(table, "BeginNs") || database.has_column(table, "KernelName")))
 }
 
-fn read(input: &Input) -> Result<Recording> {
+fn read(input: &Input) -> Result<Profile> {
     let database = input.database()?;
     let select = |table, more: &[&str]| database.select(table, &COMMON).and(more);
     // Until `__section` came, `pid` held the number of a lane.

@@ -5,11 +5,12 @@ use std::collections::VecDeque;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
-use warplens_profile::Window;
+use warplens_profile::{Profile, Window};
 
 use super::{Origin, Records, Work, dispatch_launch};
-use crate::Recording;
-use crate::json::{self, Loose, Text};
+use crate::json::{
+    Loose, Text, {self},
+};
 use crate::recorder::{Host, Timing};
 use crate::rocm::{Operation, ROCPROF};
 use crate::{Format, Input, Reader};
@@ -24,7 +25,7 @@ pub const FORMAT: Format = Format {
 const ROCTX_LANE: u64 = 0;
 const API_LANES: std::ops::RangeInclusive<u64> = 2..=4;
 
-fn read(input: &Input) -> Result<Recording> {
+fn read(input: &Input) -> Result<Profile> {
     let mut import = Import::default();
     let diagnostics = json::read(input, |json| {
         json.object(

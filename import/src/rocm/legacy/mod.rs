@@ -8,11 +8,10 @@ mod enclosing;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
-use warplens_profile::{CopyDirection, Detail, Launch, RangeStyle, Window};
+use warplens_profile::{CopyDirection, Detail, Launch, Profile, RangeStyle, Window};
 
 use self::enclosing::Enclosing;
 use super::{Machine, Operation, Shape, Tool, counts_work_items};
-use crate::Recording;
 use crate::recorder::{Gpu, Host, Lane, Recorder, Timing, numbers_in};
 
 /// The fields of a kernel's record that [`dispatch_launch`] takes.
@@ -121,7 +120,7 @@ impl Records {
         self.launchers.iter().find_map(|spans| spans.at(host, window.start).or_else(|| spans.at(host, window.end)))
     }
 
-    fn finish(mut self, tool: &Tool) -> Result<Recording> {
+    fn finish(mut self, tool: &Tool) -> Result<Profile> {
         self.launchers.iter_mut().for_each(Enclosing::sort);
         // Early versions put the number of a lane where the process id belongs.
         let pids: Vec<u64> = self.recorder.builder.processes().map(|part| part.process.pid).collect();

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use warplens_profile::{Loss, RangeStyle};
+use warplens_profile::{Loss, Profile, RangeStyle};
 
 use super::{Origin, Records, Work};
-use crate::Recording;
 use crate::lines::{Lines, first_lines};
 use crate::recorder::{Host, Timing, numbers_in};
 use crate::rocm::{ROCPROF, Tool};
@@ -97,7 +96,7 @@ struct Import {
     started: BTreeMap<(u64, u64), Open>,
 }
 
-fn read(inputs: &[Input]) -> Result<Recording> {
+fn read(inputs: &[Input]) -> Result<Profile> {
     let mut import = Import::default();
     for input in inputs {
         import.file(input).with_context(|| input.path.display().to_string())?;

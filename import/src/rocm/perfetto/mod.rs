@@ -5,13 +5,12 @@ mod proto;
 
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
-use warplens_profile::{Clock, Launch, Loss, RangeStyle};
+use warplens_profile::{Clock, Launch, Loss, Profile, RangeStyle};
 
 use self::packets::Sequence;
 use self::proto::{Packet, TrackDescriptor, TrackEvent};
 use super::terms::Category;
 use super::{LEFT_OUT, Machine, Operation, ROCPROF_SYS, ROCPROFV3, Shape};
-use crate::Recording;
 use crate::recorder::{Gpu, Host, Lane, Recorder, Timing, base_name, numbers_in};
 use crate::{CUT_OFF, Format, Input, NAMELESS, NEVER_CLOSED, NEVER_OPENED, Reader};
 
@@ -35,7 +34,7 @@ fn recognise(head: &[u8]) -> bool {
         && first.is_some_and(|packet| packet.sequence_id != 0 || packet.track_descriptor.is_some())
 }
 
-fn read(input: &Input) -> Result<Recording> {
+fn read(input: &Input) -> Result<Profile> {
     let mut import = Import::default();
     if !packets::read(input.reader()?, |packet| import.packet(packet))? {
         import.recorder.builder.diagnostics.count_loss(Loss::CutOff, CUT_OFF, 1);
@@ -215,7 +214,7 @@ impl Import {
         }
     }
 
-    fn finish(mut self) -> Result<Recording> {
+    fn finish(mut self) -> Result<Profile> {
         for (gpu, copy) in self.held_copies {
             let devices = &self.recorder.builder.process(gpu.pid).process.devices;
             let device = if let [only] = &devices[..] { only.number } else { gpu.device };
@@ -224,12 +223,12 @@ impl Import {
         let unclosed = self.open.values().flatten().flatten().count();
         self.recorder.builder.diagnostics.count(NEVER_CLOSED, unclosed as u64);
         let tool = if self.is_rocprof_sys { &ROCPROF_SYS } else { &ROCPROFV3 };
-        let Recording { mut profile, annexes } = super::finish(self.recorder, tool, &Machine::default())?;
+        let mut profile = super::finish(self.recorder, tool, &Machine::default())?;
         for process in profile.parts.iter_mut().map(|part| &mut part.process) {
             process.program = self.programs.remove(&process.pid);
             process.clock = self.boot_epoch_ns.map_or(Clock::Boot, |epoch_ns| Clock::Wall { epoch_ns });
         }
-        Ok(Recording { profile, annexes })
+        Ok(profile)
     }
 }
 

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::{JudgedRow, Per, Row, RowRef, Summary};
+use warplens_analysis::{Row, RowRef, Summary};
+use warplens_verdict::{ComparedRow, Per};
 
 use super::Baseline;
 use super::verdict::sentences;
-use crate::charts::{Series, histograms};
+use crate::charts::{Distribution, histograms};
 use crate::color;
 use crate::report::links::row_in_timeline;
 use crate::report::sources;
@@ -16,11 +17,11 @@ use crate::ui::Loading;
 
 /// The row that a comparison refers to. By step, only one that runs outside the loop is in no steady table.
 pub fn compared_row(summary: &Summary, per: Per, wanted: RowRef) -> Option<&Row> {
-    let steady = summary.steady.as_ref().filter(|_| per == Per::Step);
+    let steady = summary.steady().filter(|_| per == Per::Step);
     steady.and_then(|tables| tables.find(wanted)).or_else(|| summary.whole.find(wanted))
 }
 
-pub fn view(row: JudgedRow, per: Per, summary: Loading<Arc<Summary>>, baseline: Loading<Baseline>) -> AnyView {
+pub fn view(row: ComparedRow, per: Per, summary: Loading<Arc<Summary>>, baseline: Loading<Baseline>) -> AnyView {
     let find =
         move |summary: Option<Arc<Summary>>, wanted: Option<RowRef>| compared_row(&*summary?, per, wanted?).cloned();
     let (wanted, baseline_wanted, color) = (row.row, row.baseline_row, color::of(&row.name));
@@ -30,8 +31,9 @@ pub fn view(row: JudgedRow, per: Per, summary: Loading<Arc<Summary>>, baseline: 
     let parts = move || {
         let (before, after) = (before.get(), after.get());
         let sides = [("Baseline", &before, "var(--neutral)"), ("This run", &after, color)];
-        let series =
-            || sides.into_iter().filter_map(|(label, row, color)| Some(Series { label, row: row.as_ref()?, color }));
+        let series = || {
+            sides.into_iter().filter_map(|(label, row, color)| Some(Distribution { label, row: row.as_ref()?, color }))
+        };
         let rows: Vec<(&str, &Row)> = series().map(|series| (series.label, series.row)).collect();
         Some((
             part("Distribution", histograms(series().collect())),

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use warplens_analysis::Summary;
+use warplens_present::words;
 
 pub use self::verdict::{highlights, verdict};
 use super::OpenReport;
@@ -35,7 +36,7 @@ pub fn view() -> AnyView {
     });
     view! {
         <div class="page">
-            {verdict(comparison, bullets([comparison.method()].into_iter().chain(comparison.notes()).collect::<Vec<_>>()))}
+            {verdict(comparison, bullets([words::comparison::method(&comparison)].into_iter().chain(words::comparison::notes(&comparison)).collect::<Vec<_>>()))}
             {rows::view(comparison, baseline)}
             {tree::view(comparison)}
             {steps::view(baseline)}

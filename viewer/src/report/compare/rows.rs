@@ -3,14 +3,17 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::{JudgedRow, Judgement, Per, RowKind, RowVerdict, Verdict};
+use warplens_present::{sheet, words};
+use warplens_verdict::{ComparedRow, Comparison, Per, RowKind, RowVerdict, Verdict};
 
 use super::{Baseline, details};
 use crate::color;
 use crate::report::OpenReport;
 use crate::route::Route;
 use crate::router::Router;
-use crate::ui::grid::{self, Entry, Listing, Look};
+use crate::ui::grid::{
+    Entry, Listing, Look, {self},
+};
 use crate::ui::{Choice, Loading, card, switch};
 
 /// Kinds overlap, as a routine holds kernels, so one list of them all would count time twice.
@@ -25,7 +28,7 @@ const KINDS: [(RowKind, &str); 8] = [
     (RowKind::Api, "API"),
 ];
 
-pub fn view(comparison: &Judgement, baseline: Loading<Baseline>) -> Option<AnyView> {
+pub fn view(comparison: &Comparison, baseline: Loading<Baseline>) -> Option<AnyView> {
     let report = OpenReport::get();
     let has_rows = |kind: RowKind| comparison.rows.iter().any(|row| row.kind == kind);
     let present: Vec<_> = KINDS.into_iter().filter(|&(kind, ..)| has_rows(kind)).collect();
@@ -56,11 +59,12 @@ pub fn view(comparison: &Judgement, baseline: Loading<Baseline>) -> Option<AnyVi
     let shown = RwSignal::new(None);
     let table = move || {
         let (comparison, kind, report) = (report.comparison.as_ref()?, kind.get(), report.clone());
-        let rows: Vec<JudgedRow> = comparison.rows.iter().filter(|row| row.kind == kind).cloned().collect();
+        let rows: Vec<ComparedRow> = comparison.rows.iter().filter(|row| row.kind == kind).cloned().collect();
         let (listing, per) = (Arc::new(listing(comparison, &rows)), comparison.per);
         shown.set(Some(listing.clone()));
         let details = Callback::new(move |row: usize| details::view(rows[row].clone(), per, report.summary, baseline));
-        let note = comparison.why_rows_do_not_count(kind).map(|note| view! { <p class="caption">{note}</p> });
+        let note = words::comparison::why_rows_do_not_count(&comparison, kind)
+            .map(|note| view! { <p class="caption">{note}</p> });
         Some((note, untrack(|| grid::grid(listing, details))))
     };
     let title = match (is_judged, comparison.per) {
@@ -76,8 +80,8 @@ pub fn view(comparison: &Judgement, baseline: Loading<Baseline>) -> Option<AnyVi
 }
 
 /// The rows come with the largest change first.
-fn listing(comparison: &Judgement, rows: &[JudgedRow]) -> Listing {
-    let sheet = comparison.sheet(&rows.iter().collect::<Vec<_>>());
+fn listing(comparison: &Comparison, rows: &[ComparedRow]) -> Listing {
+    let sheet = sheet::of_comparison(&comparison, &rows.iter().collect::<Vec<_>>());
     let largest_ns = rows.iter().map(|row| row.change.added_ns().abs()).fold(0.0, f64::max);
     // Where nothing changed beyond noise, bars that filled the column would say otherwise.
     let quiet = rows.iter().filter(|row| row.change.verdict == RowVerdict::Unchanged);

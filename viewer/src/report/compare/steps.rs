@@ -1,7 +1,7 @@
 //! A typical step of each run, on two timelines with one scale.
 
 use leptos::prelude::*;
-use warplens_analysis::units;
+use warplens_present::units;
 use warplens_profile::Window;
 
 use super::Baseline;
@@ -15,10 +15,10 @@ pub fn view(baseline: Loading<Baseline>) -> AnyView {
     let spans = [RwSignal::new(None), RwSignal::new(None)];
     let scale = move || if spans[0].get() == spans[1].get() { "On one scale" } else { "Zoomed to different scales" };
     let both = move || {
-        let after = run.headline.steps.as_ref()?.typical;
+        let after = run.headline.steps()?.typical;
         let body = match baseline.get()? {
             Ok(baseline) => {
-                let before = baseline.summary.steps.as_ref()?.typical;
+                let before = baseline.summary.steps()?.typical;
                 let width_ns = before.duration_ns().max(after.duration_ns());
                 (
                     step("Baseline", baseline.run, before, width_ns, spans[0]),

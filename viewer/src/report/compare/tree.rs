@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use leptos::prelude::*;
-use warplens_analysis::{Change, Judgement, RowRef, RowVerdict, TreeChange, Verdict, units};
+use warplens_analysis::RowRef;
+use warplens_present::units;
+use warplens_verdict::{Change, Comparison, RowVerdict, TreeChange, Verdict};
 
 use crate::charts::{IcicleNode, Measure, icicles};
 use crate::report::OpenReport;
@@ -16,7 +18,7 @@ const NOISE: &str = "var(--neutral)";
 /// A time that changed by this factor, either way, gets the stronger colour.
 const LARGE_FACTOR: f64 = 1.5;
 
-pub fn view(comparison: &Judgement) -> Option<AnyView> {
+pub fn view(comparison: &Comparison) -> Option<AnyView> {
     // Colours would be a verdict.
     comparison.tree.first().filter(|_| comparison.verdict != Verdict::Incomparable)?;
     let report = OpenReport::get();

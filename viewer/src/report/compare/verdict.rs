@@ -1,27 +1,29 @@
 //! The answer to "did it get slower?", and the few rows that say why.
 
 use leptos::prelude::*;
-use warplens_analysis::page::Tab;
-use warplens_analysis::{Cause, Change, JudgedMetric, JudgedRow, Judgement, Per, RowVerdict, Verdict, units};
+use warplens_present::link::Tab;
+use warplens_present::{units, words};
+use warplens_verdict::{Cause, Change, ComparedMetric, ComparedRow, Comparison, Per, RowVerdict, Verdict};
 
 use crate::color;
-use crate::report::OpenReport;
 use crate::report::links::{Target, row_in_timeline};
-use crate::report::sources;
+use crate::report::{OpenReport, sources};
 use crate::ui::{badge, percent, sentence, swatch};
 
 /// `rest` goes under the verdict, in the same card.
-pub fn verdict(comparison: &Judgement, rest: AnyView) -> AnyView {
-    let gpu_title = format!("GPU work{}", comparison.per.suffix());
+pub fn verdict(comparison: &Comparison, rest: AnyView) -> AnyView {
+    let gpu_title = format!("GPU work{}", words::suffix(comparison.per));
     let is_judged = comparison.verdict != Verdict::Incomparable;
     // The mean call of one program says nothing about that of another.
     let gpu = comparison.gpu().filter(|_| is_judged || comparison.per != Per::Call);
-    let figures =
-        [(comparison.whole_title().to_owned(), comparison.whole.filter(|_| comparison.has_clock)), (gpu_title, gpu)];
+    let figures = [
+        (words::comparison::whole_title(comparison.per).to_owned(), comparison.whole.filter(|_| comparison.has_clock)),
+        (gpu_title, gpu),
+    ];
     let figures = figures.into_iter().filter_map(|(title, change)| figure(title, change?, is_judged)).collect_view();
     let metrics = comparison.metrics.iter().map(|judged| metric(judged, is_judged)).collect_view();
     let accepted =
-        comparison.accepted.as_ref().map(|accepted| view! { <p class="accepted">{accepted.to_string()}</p> });
+        comparison.accepted.as_ref().map(|accepted| view! { <p class="accepted">{words::acceptance(accepted)}</p> });
     let against = format!("against {}", units::plural(comparison.baselines.into(), "baseline"));
     view! {
         <section class=format!("card lead verdict {}", comparison.verdict.name()) aria-label="Verdict">
@@ -31,7 +33,7 @@ pub fn verdict(comparison: &Judgement, rest: AnyView) -> AnyView {
                         <h2>{title(comparison.verdict)}</h2>
                         <span class="muted">{against}</span>
                     </div>
-                    <p class="reason">{sentence(&comparison.headline())}</p>
+                    <p class="reason">{sentence(&words::comparison::headline(&comparison))}</p>
                     {accepted}
                     <p class="muted">{sentences(&comparison.causes, comparison.per)}</p>
                 </div>
@@ -67,15 +69,15 @@ fn figure(title: String, change: Change, is_judged: bool) -> Option<AnyView> {
     Some(view.into_any())
 }
 
-fn metric(judged: &JudgedMetric, is_judged: bool) -> AnyView {
-    let before = judged.baseline_shown().map(|before| format!("{before} → "));
+fn metric(judged: &ComparedMetric, is_judged: bool) -> AnyView {
+    let before = words::metrics::baseline_shown(judged).map(|before| format!("{before} → "));
     let noise = judged.baseline.filter(|_| is_judged).map(|_| format!("noise {}", units::percent(judged.band)));
     view! {
         <div>
             <dt>{judged.metric.name.clone()}</dt>
             <dd>
                 <b class=is_judged.then(|| judged.verdict.name())>{judged.ratio().map(units::percent_change)}</b>
-                <span>{before} {judged.metric.shown()}</span>
+                <span>{before} {words::metrics::shown(&judged.metric)}</span>
                 <span>{noise}</span>
             </dd>
         </div>
@@ -84,7 +86,7 @@ fn metric(judged: &JudgedMetric, is_judged: bool) -> AnyView {
 }
 
 pub fn sentences(causes: &[Cause], per: Per) -> String {
-    causes.iter().map(|cause| sentence(&cause.sentence(per))).collect::<Vec<_>>().join(" ")
+    causes.iter().map(|cause| sentence(&words::causes::sentence(cause, per))).collect::<Vec<_>>().join(" ")
 }
 
 /// `8.10 ms → 9.10 ms`.
@@ -93,7 +95,7 @@ fn before_and_after(change: Change) -> String {
     format!("{before} → {after}")
 }
 
-pub fn highlights(comparison: &Judgement) -> AnyView {
+pub fn highlights(comparison: &Comparison) -> AnyView {
     let rows = comparison.highlights();
     let longest_ns = rows.iter().flat_map(|row| [row.change.ns, row.change.baseline_ns]).flatten().fold(0.0, f64::max);
     let items: Vec<AnyView> = rows.into_iter().map(|row| highlight(comparison, row, longest_ns)).collect();
@@ -109,11 +111,11 @@ pub fn highlights(comparison: &Judgement) -> AnyView {
     .into_any()
 }
 
-fn highlight(comparison: &Judgement, row: &JudgedRow, longest_ns: f64) -> AnyView {
+fn highlight(comparison: &Comparison, row: &ComparedRow, longest_ns: f64) -> AnyView {
     let (report, wanted, per) = (OpenReport::get(), row.row, comparison.per);
     // The headline has only the top rows, so a small row's link waits for the whole summary.
     let in_timeline = move || {
-        let summary = report.summary.get().and_then(Result::ok).unwrap_or_else(|| report.run.headline.clone());
+        let summary = report.loaded();
         row_in_timeline(wanted?.table, super::details::compared_row(&summary, per, wanted?)?)
     };
     let change = row.change;
@@ -124,7 +126,7 @@ fn highlight(comparison: &Judgement, row: &JudgedRow, longest_ns: f64) -> AnyVie
     };
     let bar = |ns: Option<f64>| view! { <span style:width=percent(ns.unwrap_or(0.0) / longest_ns)></span> };
     let is_new_or_gone = matches!(change.verdict, RowVerdict::Added | RowVerdict::Removed);
-    let unit = (per == Per::Call && change.ns.is_some()).then_some(per.suffix());
+    let unit = (per == Per::Call && change.ns.is_some()).then_some(words::suffix(per));
     view! {
         <li>
             <div class="stake">

@@ -1,7 +1,8 @@
 //! What ran, what the import had to say, and what was not recorded.
 
 use leptos::prelude::*;
-use warplens_analysis::{Run, Summary, Table, units};
+use warplens_analysis::{Run, Summary, Table};
+use warplens_present::{units, words};
 
 use crate::report::OpenReport;
 use crate::report::tables::details::part;
@@ -21,8 +22,13 @@ const RECORDABLE: [(Table, &str); 8] = [
 
 pub fn view(report: &OpenReport) -> AnyView {
     let notes = notes(report);
-    let metrics: Vec<_> =
-        report.run.metrics.iter().map(|metric| format!("{}: {}", metric.name, metric.shown())).collect();
+    let metrics: Vec<_> = report
+        .run
+        .headline
+        .metrics
+        .iter()
+        .map(|metric| format!("{}: {}", metric.name, words::metrics::shown(&metric)))
+        .collect();
     let body = view! {
         {facts(run_facts(&report.headline().run))}
         <div class="details-parts">
@@ -61,7 +67,7 @@ fn date(epoch_ns: i64) -> String {
 fn notes(report: &OpenReport) -> Vec<String> {
     let (head, headline) = (&report.run.head, report.headline());
     // Without a comparison, the top of the page says this.
-    let steps = headline.steps.as_ref().filter(|_| report.comparison.is_some()).map(|steps| steps.describe());
+    let steps = headline.steps().filter(|_| report.comparison.is_some()).map(|steps| words::run::steps(steps));
     let events = match (head.directory, head.excerpt) {
         (None, _) => headline.run.extent.map(|_| "This report keeps the tables, but no timeline.".to_owned()),
         (_, Some(excerpt)) => Some(format!(
@@ -71,7 +77,7 @@ fn notes(report: &OpenReport) -> Vec<String> {
         _ => None,
     };
     let diagnostics = head.diagnostics.iter().map(|diagnostic| sentence(&diagnostic.to_string()));
-    events.into_iter().chain(diagnostics).chain(steps).chain(headline.run.notes.iter().cloned()).collect()
+    events.into_iter().chain(diagnostics).chain(steps).chain(headline.run.notes.iter().map(words::run::note)).collect()
 }
 
 /// Sets the command-line flags in `advice` as code, which also keeps them from breaking at a hyphen.
@@ -85,7 +91,8 @@ pub fn with_flags(advice: &str) -> AnyView {
 
 fn absent(headline: &Summary) -> Option<AnyView> {
     let line = |&(table, title): &(Table, &'static str)| {
-        let how = table.how_to_record().filter(|_| !headline.has(table) && headline.run.could_record(table))?;
+        let how =
+            words::tables::how_to_record(table).filter(|_| !headline.has(table) && headline.run.could_record(table))?;
         Some(view! { <dt>{title}</dt><dd>{with_flags(&sentence(how))}</dd> })
     };
     let lines: Vec<_> = RECORDABLE.iter().filter_map(line).collect();

@@ -1,7 +1,8 @@
 //! Compute, copies, communication and idle time, as one bar that adds up.
 
 use leptos::prelude::*;
-use warplens_analysis::{Breakdown, Summary, units};
+use warplens_analysis::{Breakdown, Summary};
+use warplens_present::units;
 
 use crate::ui::{percent, swatch};
 
@@ -48,7 +49,7 @@ pub fn view(headline: &Summary) -> Option<AnyView> {
     let has_overlap = parts.iter().any(|part| part.hidden_ns > 0.0);
     let overlap = has_overlap.then(|| parts.iter().map(|part| segment(part.hidden_ns, part.color)).collect_view());
     let total = units::duration(total_ns);
-    let mean = headline.steps.is_some().then(|| format!("The parts add up to the mean steady step, {total}. "));
+    let mean = headline.steps().is_some().then(|| format!("The parts add up to the mean steady step, {total}. "));
     let stripes = has_overlap.then_some("The striped bar is work that overlapped other work, and so added no time.");
     let view = view! {
         <div class="breakdown">

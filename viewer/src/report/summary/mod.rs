@@ -9,7 +9,8 @@ mod steps;
 mod tops;
 
 use leptos::prelude::*;
-use warplens_analysis::{Extra, RowRef, Summary, Table, names, units};
+use warplens_analysis::{RowRef, Summary, Table, names};
+use warplens_present::{units, words};
 
 use super::links::Target;
 use super::{OpenReport, compare};
@@ -30,7 +31,7 @@ pub fn view() -> AnyView {
     view! {
         <div class="page">
             {opening}
-            {findings::view(headline, &report.run.observations)}
+            {findings::view(headline, &report.run.headline.findings)}
             <div class="columns">{steps::view(&report)} {tops::main_table(headline)}</div>
             {icicle(&report)}
             <div class="columns">{tops::ranks(headline)} {tops::other_tables(headline)}</div>
@@ -41,23 +42,26 @@ pub fn view() -> AnyView {
 }
 
 fn time_title(headline: &Summary) -> &'static str {
-    if headline.steps.is_some() { "Where a step's time goes" } else { "Where the time goes" }
+    if headline.steps().is_some() { "Where a step's time goes" } else { "Where the time goes" }
 }
 
 /// The verdict line of a run without a baseline.
 fn lead(headline: &Summary) -> AnyView {
     let has_rows = Table::ALL.into_iter().any(|table| !headline.whole.rows(table).is_empty());
-    let (title, detail) = match (&headline.steps, headline.breakdown) {
+    let (title, detail) = match (&headline.steps(), headline.breakdown) {
         (Some(steps), _) => {
             let [median, mean] = [steps.median_ns, steps.mean_ns].map(units::duration);
-            (format!("A step takes {mean}"), format!("That is the mean; the median is {median}. {}", steps.describe()))
+            (
+                format!("A step takes {mean}"),
+                format!("That is the mean; the median is {median}. {}", words::run::steps(steps)),
+            )
         }
         _ if !has_rows => ("This trace holds no events".to_owned(), String::new()),
         (None, Some(breakdown)) => (
             format!("The run was active for {}", units::duration(breakdown.total_ns)),
             "No repeating step was found, so the figures cover the whole run.".to_owned(),
         ),
-        (None, None) if OpenReport::get().run.extras.contains(&Extra::Counters) => (
+        (None, None) if OpenReport::get().headline().has(Table::Counters) => (
             "Counter results".to_owned(),
             "The Counters tab says what bounds each kernel. There is no timeline.".to_owned(),
         ),
@@ -66,7 +70,7 @@ fn lead(headline: &Summary) -> AnyView {
         }
     };
     let has_gpu_work = [Table::Kernels, Table::Graphs, Table::Memory].into_iter().any(|table| headline.has(table));
-    let how = Table::Kernels.how_to_record().filter(|_| !has_gpu_work);
+    let how = words::tables::how_to_record(Table::Kernels).filter(|_| !has_gpu_work);
     let advice = how.map(|how| about::with_flags(&format!(" To see GPU work, {how}.")));
     view! {
         <section class="card lead" aria-label="Verdict">
@@ -86,7 +90,7 @@ fn icicle(report: &OpenReport) -> Option<AnyView> {
         (true, false) => "Ranges",
         (false, _) => "CPU samples",
     };
-    let scope = if headline.steps.is_some() { "In the mean steady step" } else { "In the whole run" };
+    let scope = if headline.steps().is_some() { "In the mean steady step" } else { "In the whole run" };
     let is_empty = headline.icicle.is_empty();
     // The headline has the largest nodes, and a zoom needs the rest.
     let nodes = Memo::new(move |_| {

@@ -1,7 +1,8 @@
 //! The time of each step, as bars that lead to the timeline.
 
 use leptos::prelude::*;
-use warplens_analysis::{Occasional, StepTime, Steps, units};
+use warplens_analysis::{Occasional, StepTime, Steps};
+use warplens_present::units;
 
 use crate::report::OpenReport;
 use crate::report::links::Target;
@@ -11,7 +12,7 @@ use crate::ui::{card, move_focus, muted, percent};
 const TALLEST_OVER_MEDIAN: f64 = 4.0;
 
 pub fn view(report: &OpenReport) -> Option<AnyView> {
-    let steps = report.headline().steps.as_ref().filter(|steps| !steps.times.is_empty())?;
+    let steps = report.headline().steps().filter(|steps| !steps.times.is_empty())?;
     let baseline_ns = report.comparison.as_ref().and_then(|comparison| comparison.median_step?.baseline_ns);
     let heights = steps.times.iter().map(|time| time.ns).filter(|&ns| ns < steps.median_ns * TALLEST_OVER_MEDIAN);
     let top_ns = round_up(heights.chain(baseline_ns).fold(steps.median_ns, f64::max) * 1.02);

@@ -1,8 +1,9 @@
 //! The tops of the ranked tables.
 
 use leptos::prelude::*;
-use warplens_analysis::page::Tab;
-use warplens_analysis::{RankRow, Row, RowRef, Summary, Table, names, units};
+use warplens_analysis::{RankRow, Row, RowRef, Summary, Table, names};
+use warplens_present::link::Tab;
+use warplens_present::units;
 
 use crate::color;
 use crate::report::links::Target;
@@ -49,11 +50,11 @@ fn list(headline: &Summary, table: Table, title: &'static str) -> AnyView {
         let (color, target) = (color::of(&row.name), Target::Row(RowRef { table, id: row.id() }));
         let name = view! { {swatch(color)} <span class="clip" title=names::clip(&row.name, 400)>{crate::ui::name(&title, titles.iter().take(SHOWN).map(String::as_str))}</span> };
         let name = view! { <a class="plain" href=target.href() aria-label=title>{name}</a> }.into_any();
-        let share = row.per_step.zip(headline.steps.as_ref()).map(|(own, steps)| own.ns / steps.mean_ns.max(1.0));
+        let share = row.per_step.zip(headline.steps()).map(|(own, steps)| own.ns / steps.mean_ns.max(1.0));
         line(name, &[(time_ns(row) / longest_ns, color)], time_ns(row), share)
     };
     let shown = rows.iter().zip(titles.iter().cloned()).take(SHOWN).filter(|(row, _)| row.total_ns > 0);
-    let scope = if headline.steady.is_some() { "Time per step, and share of it" } else { "Total time" };
+    let scope = if headline.steady().is_some() { "Time per step, and share of it" } else { "Total time" };
     let aside =
         view! { <span class="muted">{scope} " · " {Target::Table(table, String::new()).link("", "See all")}</span> };
     card(title, aside, view! { <ul class="tops">{shown.map(item).collect_view()}</ul> })

@@ -1,13 +1,13 @@
 //! What a row opens to: its full name, its distribution, its launch shapes and its slowest instances.
 
 use leptos::prelude::*;
-use warplens_analysis::{EventRef, Place, RankRow, Row, RowRef, Summary, Table, Variant, units};
+use warplens_analysis::{EventRef, Place, RankRow, Row, RowRef, Summary, Table, Variant};
+use warplens_present::units;
 
-use crate::charts::{Series, histograms};
+use crate::charts::{Distribution, histograms};
 use crate::color;
-use crate::report::OpenReport;
 use crate::report::links::{Target, row_in_timeline, timeline_button};
-use crate::report::sources;
+use crate::report::{OpenReport, sources};
 use crate::search::Search;
 use crate::ui::facts;
 
@@ -31,7 +31,7 @@ pub fn view(table: Table, row: &Row) -> AnyView {
     let kernels = (table == Table::Routines).then(|| Target::Table(Table::Kernels, Search::quote(&row.name)));
     // Samples all last one interval.
     let has_durations = table != Table::Functions;
-    let distribution = histograms(vec![Series { label: "", row, color: color::of(&row.name) }]);
+    let distribution = histograms(vec![Distribution { label: "", row, color: color::of(&row.name) }]);
     view! {
         <div class="details-head">
             <code class="full-name">{full_name}</code>
@@ -44,7 +44,7 @@ pub fn view(table: Table, row: &Row) -> AnyView {
             {part("Distribution", distribution)}
             {part("Slowest", slowest(&row.slowest).filter(|_| has_durations))}
             {part(variants_title(row), variants(&[("", row)]))}
-            {(table == Table::Kernels).then(|| crate::report::extras::of_kernel(row.id()))}
+            {(table == Table::Kernels).then(|| crate::report::charted::of_kernel(row.id()))}
         </div>
     }
     .into_any()
@@ -55,7 +55,7 @@ pub fn rank(row: &RankRow, summary: &Summary) -> AnyView {
     let median_ns = summary.ranks[summary.ranks.len() / 2].work_a_step_ns();
     let change = (median_ns > 0.0).then(|| row.work_a_step_ns() / median_ns - 1.0);
     let against = change.map(|change| format!("Own work: {} against the median rank.", units::percent_change(change)));
-    let window = summary.steps.as_ref().map(|steps| steps.typical).or(summary.run.extent);
+    let window = summary.steps().map(|steps| steps.typical).or(summary.run.extent);
     let place = window.map(|window| Place { part: 0, rank: Some(row.rank), window, event: None });
     let in_timeline = place.and_then(|place| timeline_button(place.window, place.into()));
     view! { <div class="details-head"><p>{against}</p> {in_timeline}</div> }.into_any()

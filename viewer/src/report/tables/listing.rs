@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use warplens_analysis::{Cell, Facts, RankRow, Row, RowId, RowRef, Sheet, Summary, Table, Unit};
+use warplens_analysis::{RankRow, Row, RowId, RowRef, Summary, Table};
+use warplens_present::sheet;
+use warplens_present::sheet::{Cell, Sheet, Unit};
 
 use crate::color;
 use crate::ui::grid::{Entry, Listing, Look, Sort};
@@ -10,8 +12,8 @@ use crate::ui::grid::{Entry, Listing, Look, Sort};
 /// Besides the first figure of a table, the fields that start like this get bars.
 const BAR_FIELDS: [&str; 2] = ["gpu_busy_ns", "inclusive_ns"];
 
-pub fn of(summary: &Summary, facts: &Facts, table: Table, steady: bool) -> Listing {
-    let sheet = facts.sheet(summary, table, steady);
+pub fn of(summary: &Summary, table: Table, steady: bool) -> Listing {
+    let sheet = sheet::of_table(summary, table, summary.loops.first().filter(|_| steady));
     let tables = if steady { summary.main_tables() } else { &summary.whole };
     let entries = match table {
         Table::Ranks => summary.ranks.iter().map(rank_entry).collect(),

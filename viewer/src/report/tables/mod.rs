@@ -6,8 +6,9 @@ mod listing;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::page::Tab;
-use warplens_analysis::{Summary, Table, tables_within, units};
+use warplens_analysis::{Summary, Table, tables_within};
+use warplens_present::link::Tab;
+use warplens_present::units;
 use warplens_profile::Window;
 
 pub use self::listing::{rank_ref, ranked};
@@ -15,7 +16,9 @@ use super::OpenReport;
 use super::links::Target;
 use crate::route::Route;
 use crate::router::Router;
-use crate::ui::grid::{self, Listing};
+use crate::ui::grid::{
+    Listing, {self},
+};
 use crate::ui::{Choice, Icon, Loading, load, switch, when_loaded};
 use crate::{events, timeline};
 
@@ -35,8 +38,7 @@ pub fn title(table: Table) -> &'static str {
         Table::Offload => "OpenACC",
         Table::Os => "OS",
         Table::Functions => "CPU functions",
-        Table::Ranks => "Ranks",
-        Table::Findings => "Findings",
+        _ => Tab::of(table).title(),
     }
 }
 
@@ -78,7 +80,7 @@ pub fn view(tab: Tab) -> AnyView {
             .filter(|&(window, kept)| !kept.contains(window))
             .map(|_| view! { <p class="notice" role="status">{text}</p> })
     };
-    let has_scopes = report.headline().steady.is_some() && tab != Tab::Ranks;
+    let has_scopes = report.headline().steady().is_some() && tab != Tab::Ranks;
     let scope_control = move || match stretch.get() {
         Some(window) => Some(selection_chip(window)),
         None => has_scopes.then(|| {
@@ -127,7 +129,7 @@ fn summary_within(window: Window) -> Loading<Arc<Summary>> {
     let run = OpenReport::get().run.clone();
     load(async move {
         let profile = events::profile_within(&run, window).await.map_err(|error| error.to_string())?;
-        Ok(Arc::new(Summary { whole: tables_within(&profile, window), ..Summary::default() }))
+        Ok(Arc::new(Summary { whole: tables_within(&profile.into_lazy_parts(), window), ..Summary::default() }))
     })
 }
 
@@ -147,8 +149,8 @@ fn selection_chip(window: Window) -> AnyView {
 
 /// Tells `shown` what it shows, for as long as it does.
 fn rows(summary: Arc<Summary>, table: Table, steady: bool, shown: RwSignal<Option<Arc<Listing>>>) -> AnyView {
-    let (router, facts) = (Router::get(), OpenReport::get().facts.get_untracked());
-    let listing = Arc::new(listing::of(&summary, &facts, table, steady));
+    let router = Router::get();
+    let listing = Arc::new(listing::of(&summary, table, steady));
     shown.set(Some(listing.clone()));
     on_cleanup(move || _ = shown.try_set(None));
     if listing.entries.is_empty() {
@@ -157,10 +159,8 @@ fn rows(summary: Arc<Summary>, table: Table, steady: bool, shown: RwSignal<Optio
     }
     let (here, all) = (listing.clone(), summary.clone());
     let is_elsewhere = router.memo(move |route| {
-        let is_searched = steady && all.steady.is_some() && route.get("q").is_some();
-        is_searched
-            && !grid::has_match(&here, route)
-            && grid::has_match(&listing::of(&all, &facts, table, false), route)
+        let is_searched = steady && all.steady().is_some() && route.get("q").is_some();
+        is_searched && !grid::has_match(&here, route) && grid::has_match(&listing::of(&all, table, false), route)
     });
     let offer = move || {
         let href = move || router.href(|route| route.set("scope", Some(WHOLE)));
@@ -193,7 +193,7 @@ fn caption(summary: &Summary, table: Table, steady: bool) -> String {
         _ => "",
     };
     let several_ranks = summary.run.rank_count > 1 && table != Table::Ranks;
-    let over = match summary.steps.as_ref().filter(|_| steady || table == Table::Ranks) {
+    let over = match summary.steps().filter(|_| steady || table == Table::Ranks) {
         Some(steps) => {
             let ranks = if several_ranks { " of the average rank" } else { "" };
             format!(

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::{Cell, names, units};
+use warplens_analysis::names;
+use warplens_present::sheet::Cell;
+use warplens_present::units;
 
 use super::listing::{Listing, Look, Sort};
 use super::widths::Width;

@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-use warplens_analysis::{Cell, Column, RowId, RowRef, Sheet};
+use warplens_analysis::{RowId, RowRef};
+use warplens_present::sheet::{Cell, Column, Sheet};
 
 use crate::route::Route;
 use crate::search::Search;
@@ -202,7 +203,8 @@ impl Listing {
 
 #[cfg(test)]
 mod tests {
-    use warplens_analysis::{Column, Table, Unit};
+    use warplens_analysis::Table;
+    use warplens_present::sheet::Unit;
 
     use super::*;
 

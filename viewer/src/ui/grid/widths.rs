@@ -1,6 +1,6 @@
 //! Column widths, worked out from the text. Most rows are not in the page, so the browser cannot measure them.
 
-use warplens_analysis::Cell;
+use warplens_present::sheet::Cell;
 
 use super::listing::{Listing, Look};
 

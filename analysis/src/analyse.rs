@@ -1,0 +1,120 @@
+//! The order in which a run is analysed.
+
+use warplens_profile::{LazyPart, Window};
+
+use crate::activity::Overview;
+use crate::findings::{
+    Evidence, {self},
+};
+use crate::flow::{
+    Stretch, {self},
+};
+use crate::index::{Parts, RangeNames, Store};
+use crate::scan::Scan;
+use crate::tally::{Counted, Counting, Scope};
+use crate::{
+    Loop, Occasional, RowRef, SUMMARY_VERSION, Steps, Summary, Surge, Table, Tables, UnknownStep, about, activity,
+    icicle, measure, names, steps, tuning,
+};
+
+const MAX_OCCASIONAL: usize = 5;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The name of the range that is one step, instead of the one that would be found.
+    pub step: Option<String>,
+    /// Keeps apart the ranges whose names differ only by a counter.
+    pub exact_names: bool,
+}
+
+/// Computes every figure of a run. The result does not depend on the number of threads.
+///
+/// A part that cannot be decoded is taken to be empty.
+pub fn analyse(parts: &[LazyPart], options: &Options) -> Result<Summary, UnknownStep> {
+    let store = Store(parts);
+    let (outlines, spelled) = store.survey();
+    let (folded, exact) = (RangeNames::folded(&spelled), options.exact_names.then(|| RangeNames::exact(&spelled)));
+    drop(spelled);
+    let parts = Parts::new(store, &outlines, exact.as_ref().unwrap_or(&folded));
+    let found = steps::find(&parts, &folded, options.step.as_deref())?;
+    let scope = found.as_ref().map_or(Scope::None, |found| Scope::Steady(&found.steady));
+
+    let overview = about::extent(&outlines).map(|extent| Overview::new(&outlines, extent));
+    let stretch = about::extent(&outlines).and_then(|extent| Stretch::choose(&outlines, extent, found.as_ref()));
+    let Scan { lanes, rows, measures, idle, sampled, too_deep_ranges, windows, breakdowns, busy_shares } =
+        Scan::of(&parts, scope, overview.as_ref(), stretch);
+    let Counted { whole, in_scope } = rows.finish(parts.names, scope);
+    let (steady, ranks) = (found.is_some().then_some(in_scope), activity::of_ranks(&outlines, &windows, &breakdowns));
+
+    let (tables, steps) = (steady.as_ref().unwrap_or(&whole), found.as_ref().map(|found| &found.steps));
+    let measures = measure::measure(&parts, measures, &whole, found.as_ref().zip(steady.as_ref()));
+    let divisor = windows.iter().map(Vec::len).sum::<usize>().max(1) as f64;
+    let breakdown = activity::breakdown(&ranks);
+    // Without the GPU work that the host waited for, a path could only blame the host.
+    let lacks_kernels = outlines.iter().all(|outline| outline.gpus.is_empty())
+        && whole.rows(Table::Api).iter().any(|call| names::waits_for_gpu(&call.name));
+    let flow = flow::follow(&outlines, &lanes, stretch.filter(|_| !lacks_kernels), (breakdown, &windows));
+    let gpu = tuning::common_gpu(&outlines);
+    let evidence = breakdown.map(|breakdown| Evidence {
+        outlines: &outlines,
+        names: parts.names,
+        idle: &idle,
+        windows: &windows,
+        tables,
+        steps,
+        ranks: &ranks,
+        directions: &measures.directions,
+        breakdown,
+        flow: &flow,
+        gpu,
+        overlap: measures.steady.as_ref().unwrap_or(&measures.whole).overlap,
+        divisor,
+    });
+    let findings = evidence.as_ref().map_or(Vec::new(), findings::find);
+    let steps = steps.map(|steps| Steps { occasional: occasional_costs(tables, steps), ..steps.clone() });
+    let mut summary = Summary {
+        method: SUMMARY_VERSION,
+        requested_step: options.step.clone(),
+        findings,
+        icicle: icicle::build(sampled, tables, divisor),
+        ranks: ranks.iter().map(|rank| rank.row.clone()).collect(),
+        run: about::describe(&outlines, too_deep_ranges),
+        breakdown,
+        whole,
+        loops: Vec::from_iter(steps.zip(steady).map(|(steps, tables)| Loop { steps, tables })),
+        gpu,
+        flow,
+        measures: Some(measures),
+        overview: overview.map_or(Vec::new(), |overview| overview.finish(&busy_shares)),
+        ..Summary::default()
+    };
+    summary.occupancy = tuning::occupancies(&summary, &outlines);
+    Ok(summary)
+}
+
+/// The tables of the events that start inside `window`, which is on the run's clock.
+///
+/// `parts` need only the chunks that touch the window.
+pub fn tables_within(parts: &[LazyPart], window: Window) -> Tables {
+    let (store, scope, mut rows) = (Store(parts), Scope::Within(window), Counting::default());
+    let (outlines, spelled) = store.survey();
+    let names = RangeNames::folded(&spelled);
+    let parts = Parts::new(store, &outlines, &names);
+    parts.visit(parts.all(), |index| Counting::of(index, scope)).for_each(|more| rows.absorb(more));
+    rows.finish(&names, scope).in_scope
+}
+
+/// The costs that a median over steps hides: they come every few steps, and take 1% of the time.
+fn occasional_costs(steady: &Tables, steps: &Steps) -> Vec<Occasional> {
+    let tables = [Table::Kernels, Table::Memory, Table::Mpi, Table::Ranges];
+    let rows = tables.into_iter().flat_map(|table| steady.rows(table).iter().map(move |row| (table, row)));
+    let costs = rows.filter_map(|(table, row)| {
+        let Surge { every_steps, ns } = row.per_step?.surge?;
+        let (title, row) = (names::clip(&row.title(table), 80), RowRef { table, id: row.id() });
+        (ns / f64::from(every_steps) >= 0.01 * steps.mean_ns).then_some(Occasional { title, row, every_steps, ns })
+    });
+    let mut costs: Vec<Occasional> = costs.collect();
+    costs.sort_by(|a, b| (b.ns / f64::from(b.every_steps)).total_cmp(&(a.ns / f64::from(a.every_steps))));
+    costs.truncate(MAX_OCCASIONAL);
+    costs
+}

@@ -1,0 +1,161 @@
+use warplens_verdict::{Caveat, Obstacle, Role, Skipped, Verdict};
+
+use crate::units::{bytes, count, duration, percent, percent_change, plural, rate_of};
+
+const RECORD_AGAIN: &str = "Record it again, and let the program and the profiler finish.";
+
+pub fn obstacle(obstacle: &Obstacle) -> String {
+    let same_case = "Compare it with a baseline that ran the same way.";
+    match obstacle {
+        Obstacle::NothingToTime(role) => format!(
+            "{} has nothing to time: no GPU work, ranges, MPI calls or CPU samples. Record some of these.",
+            subject(*role)
+        ),
+        Obstacle::CutOff(role) => {
+            format!("{}'s trace is cut off, so work is missing from it. {RECORD_AGAIN}", subject(*role))
+        }
+        Obstacle::LostRecords { role, lost, all } => format!(
+            "{} has lost {} of its {} records, as when a trace is cut off or a buffer fills. {RECORD_AGAIN}",
+            subject(*role),
+            count(*lost),
+            count(*all)
+        ),
+        Obstacle::GpuModels { now, before } => {
+            format!("The GPUs differ: {} against {}. {same_case}", now.join(", "), before.join(", "))
+        }
+        Obstacle::GpuCounts { now, before } => {
+            format!("The GPU counts differ: {} against {before}. {same_case}", plural((*now).into(), "GPU"))
+        }
+        Obstacle::RankCounts { now, before } => {
+            format!("The rank counts differ: {} against {before}. {same_case}", plural((*now).into(), "rank"))
+        }
+        Obstacle::WorkingRanks { now, before } => format!(
+            "GPU work is on {} against {before}. Check that every rank got a GPU and was traced.",
+            plural((*now).into(), "rank")
+        ),
+        Obstacle::NoKernels(role) => {
+            format!(
+                "{} has no kernels, and the other side has. Check that it offloads, and that kernels are traced.",
+                subject(*role)
+            )
+        }
+        Obstacle::OnlyCounters(role) => format!(
+            "{} has only counter results, whose times are unlike a trace's. Compare counters with counters.",
+            subject(*role)
+        ),
+        Obstacle::LostMetric { name } => {
+            format!(
+                "The baseline gates on {name}, which this run lacks or gives in another unit or direction. Pass it with the same unit and direction, or accept the change."
+            )
+        }
+        Obstacle::Profilers => {
+            "The profilers differ, and one side does not say which GPU it ran on. Record both with one.".to_owned()
+        }
+        Obstacle::UnrelatedLoops { now, before } => format!(
+            "The main loops differ, with {} rounds against {}, so it is unclear whether a step or the run's \
+             length changed. Put a range around the step, or run both equally long.",
+            count((*now).into()),
+            count((*before).into())
+        ),
+        Obstacle::WildNoise { on_gpu, change, band } => format!(
+            "{} changed by {}, but noise is {}, so this may or may not be real. Record on a quieter machine, or more steps.",
+            if *on_gpu { "GPU work" } else { "The time" },
+            percent_change(*change),
+            percent(*band)
+        ),
+    }
+}
+
+pub fn caveat(caveat: &Caveat) -> String {
+    let against = |now: &f64, before: &f64| format!("{} against {}", duration(*now), duration(*before));
+    match caveat {
+        Caveat::OtherCard { shift } => format!(
+            "It ran on another card, where all kernels changed by about {}. That is not counted.",
+            percent_change(*shift)
+        ),
+        Caveat::TooLargeForCard { shift } => format!(
+            "It ran on another card, but {} is more than cards of one model differ by.",
+            percent_change(*shift)
+        ),
+        Caveat::OtherHardware => "It ran on another card or node than the baselines, so the thresholds are wider.".to_owned(),
+        Caveat::SlowStartUp { now_ns, before_ns } => {
+            format!("Start-up is much slower, {}, which the verdict leaves out.", against(now_ns, before_ns))
+        }
+        Caveat::SlowEnding { now_ns, before_ns } => {
+            format!("The run goes on much longer after its main loop, {}.", against(now_ns, before_ns))
+        }
+        Caveat::Pauses { added_ns } => format!("A few slow steps add {}, which the verdict leaves out.", duration(*added_ns)),
+        Caveat::StepCounts { now, before } => format!(
+            "The run has {} against {}{}.",
+            plural((*now).into(), "step"),
+            count((*before).into()),
+            if now < before { ", so it may have ended early" } else { ", and only the time of one is judged" }
+        ),
+        Caveat::PhaseGone { title } => format!("{title} no longer runs after the loop, so the run may have ended early."),
+        Caveat::MoreDeviceMemory { now, before } => {
+            format!("Device memory peaks at {} against {}.", bytes(*now), bytes(*before))
+        }
+        Caveat::LostLaunches { role, lost, all } => format!(
+            "{} has no kernel record for {} of {} launch calls, so its GPU times are too low.",
+            subject(*role),
+            count(*lost),
+            count(*all)
+        ),
+        Caveat::DamagedEvents { role, events } => {
+            format!("{} lacks {} that the trace had damaged.", subject(*role), plural(*events, "event"))
+        }
+        Caveat::UnfinishedSteps { role, steps } => format!(
+            "{} lacks the GPU work of {} at the end, as when a trace is cut off. Only the earlier steps count.",
+            subject(*role),
+            plural((*steps).into(), "step")
+        ),
+        Caveat::SkippedBaselines { count, why } => format!(
+            "Skipped {} {}.",
+            plural((*count).into(), "baseline"),
+            match why {
+                Skipped::Incomparable => "with other GPUs, other ranks or lost records",
+                Skipped::OtherLoop => "whose main loop is different",
+                Skipped::OtherCard => "from other cards or nodes",
+                Skipped::Odd => "far from the others, or from before a change of speed",
+            }
+        ),
+        Caveat::NoCommonLoop => "The two sides have no main loop in common, so times are for the whole run.".to_owned(),
+        Caveat::OtherStep { baseline_steps } => format!(
+            "One step of this run is as much work as {} of the baseline, whose times are scaled to match.",
+            rate_of(*baseline_steps, "step")
+        ),
+        Caveat::OneBaseline => "With only one baseline, noise is not measured and default thresholds apply. Give three to five.".to_owned(),
+        Caveat::NoisyBaselines { title, band } => {
+            format!("The baselines disagree, so {title} has a noise of {}. Leave out those from before a change of speed.", percent(*band))
+        }
+        Caveat::OlderTables => "A baseline has only the tables of an older release, so only medians are compared, and the noise within a run is unknown.".to_owned(),
+        Caveat::OutsideTotal => "The total of GPU work leaves out copies to and from the host, and communication kernels.".to_owned(),
+        Caveat::SkippedRepeats { count } => {
+            format!("Skipped {} with another main loop, other hardware or lost records.", plural((*count).into(), "repeat"))
+        }
+        Caveat::UnjudgedMetric { name } => format!("The gate cannot see {name} yet: no baseline has it."),
+        Caveat::BaseMoved(verdict) => format!(
+            "The base commit is {} than those before it, so it is the only baseline and default thresholds apply.",
+            if *verdict == Verdict::Improved { "faster" } else { "slower" }
+        ),
+        Caveat::BaseRegressedToo => "The base commit had regressed too, so part of this may come from there.".to_owned(),
+        Caveat::SlowerThanOddBase => {
+            "It is slower than its base commit, whose one run was unusually fast. Run the base again to tell.".to_owned()
+        }
+        Caveat::OtherBase { commit } => format!("The base commit has no run, so the baselines end at {commit}."),
+        Caveat::OtherBranch { wanted, taken } => {
+            format!("The base branch {wanted} has no run of this case, so the baselines are from {taken}.")
+        }
+        Caveat::NewHardware => {
+            "This case has only run on other hardware. If the change is intended, accept it or name a new case.".to_owned()
+        }
+        Caveat::Worded(text) => text.clone(),
+    }
+}
+
+fn subject(role: Role) -> &'static str {
+    match role {
+        Role::Run => "This run",
+        Role::Baseline => "The baseline",
+    }
+}

@@ -1,0 +1,27 @@
+use warplens_analysis::Metric;
+use warplens_verdict::{ComparedMetric, RowVerdict};
+
+use crate::units::{percent, percent_change, quantity};
+
+/// `1.52 ns`
+pub fn shown(metric: &Metric) -> String {
+    quantity(metric.value, &metric.unit)
+}
+
+pub fn baseline_shown(judged: &ComparedMetric) -> Option<String> {
+    Some(quantity(judged.baseline?, &judged.metric.unit))
+}
+
+/// `grind is worse, +12.0% (1.50 ns to 1.68 ns, noise 3%).`
+pub(super) fn sentence(judged: &ComparedMetric) -> String {
+    format!(
+        "{} is {}, {} ({} to {}, noise {}){}.",
+        judged.metric.name,
+        if judged.verdict == RowVerdict::Regressed { "worse" } else { "better" },
+        percent_change(judged.ratio().unwrap_or(0.0)),
+        baseline_shown(judged).unwrap_or_default(),
+        shown(&judged.metric),
+        percent(judged.band),
+        if judged.metric.gates { "" } else { ", which the verdict leaves out" }
+    )
+}

@@ -1,0 +1,13 @@
+//! Summary of constructed programs, whose right answers are known.
+
+mod cards;
+mod comparing;
+mod findings;
+mod host;
+mod identity;
+mod limits;
+mod loops;
+mod program;
+mod regrouping;
+mod steps;
+mod tables;

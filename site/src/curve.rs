@@ -1,0 +1,173 @@
+//! A history as it is shown: one point for each commit, in commit order, with each kernel followed through its renames.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use warplens_verdict::{Acceptance, Per, RowKind, Trend};
+
+use super::{Commit, History, Id, Lineage, Link, Meaning, Point, Track, TrackId};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Curve {
+    pub id: TrackId,
+    pub track: Track,
+    /// Oldest first, and at least one. Each is the middle run of a commit.
+    pub samples: Vec<Sample>,
+    /// Its points index `samples`.
+    pub trend: Trend,
+    /// The latest run has it.
+    pub is_current: bool,
+    /// For each sample, its track in that run.
+    pub tracks: Vec<TrackId>,
+    pub meaning: Option<Meaning>,
+    /// The samples whose commit was accepted.
+    pub accepted: Vec<(usize, Acceptance)>,
+}
+
+/// A track in one run.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sample {
+    pub run: Id,
+    pub commit: String,
+    /// In seconds since the Unix epoch.
+    pub time: u64,
+    /// See [`Point::method`].
+    pub method: u32,
+    pub value: f64,
+    /// Set if this run renamed it.
+    pub former_title: Option<String>,
+}
+
+/// A run, and what it called each track whose title changed later.
+type Run<'a> = (&'a Point, HashMap<TrackId, &'a str>);
+
+impl History {
+    /// The curves that `points` have: the whole and the user's metrics, then GPU work that changed, then the rest.
+    pub fn curves(&self, points: &[Point], lineage: &Lineage) -> Vec<Curve> {
+        let mut lineage = lineage.clone();
+        lineage.absorb(points);
+        let runs = with_titles(points);
+        let mut tracer = Tracer { history: self, lineage: &lineage, curves: Vec::new(), latest: HashMap::new() };
+        let mut previous: Option<&Commit> = None;
+        for commit in lineage.order().into_iter().map(|at| &lineage.commits[at]) {
+            let mut own: Vec<&Run<'_>> = commit.runs.iter().filter_map(|run| runs.get(run)).collect();
+            own.sort_by_key(|(point, _)| point.run);
+            if !own.is_empty() {
+                let is_current = |link: &&Link| previous.is_some_and(|previous| previous.runs.contains(&link.runs.0));
+                tracer.add(commit, &own, commit.link.as_ref().filter(is_current));
+                previous = Some(commit);
+            }
+        }
+        tracer.finish()
+    }
+}
+
+/// Release 0.1.0 kept a kernel's track when it was renamed, and only its latest title.
+fn with_titles(points: &[Point]) -> HashMap<Id, Run<'_>> {
+    let (mut runs, mut titles) = (HashMap::new(), HashMap::new());
+    for point in points.iter().rev() {
+        runs.insert(point.run, (point, titles.clone()));
+        titles.extend(point.former_titles.iter().map(|(&track, title)| (track, title.as_str())));
+    }
+    runs
+}
+
+struct Tracer<'a> {
+    history: &'a History,
+    lineage: &'a Lineage,
+    curves: Vec<Curve>,
+    /// The curve of each track of the latest commit so far.
+    latest: HashMap<TrackId, usize>,
+}
+
+impl Tracer<'_> {
+    /// The first of `runs` says which tracks the commit has.
+    fn add(&mut self, commit: &Commit, runs: &[&Run<'_>], link: Option<&Link>) {
+        let (earlier, (first, titles)) = (std::mem::take(&mut self.latest), runs[0]);
+        let is_running: HashSet<usize> = earlier.values().copied().collect();
+        let gone = self.curves.iter().zip(0..).filter(|(_, at)| !is_running.contains(at));
+        let mut gone: BTreeMap<_, usize> = gone.map(|(curve, at)| (identity(&curve.track), at)).collect();
+
+        for (&id, stored) in first.values.keys().filter_map(|id| self.history.tracks.get_key_value(id)) {
+            let title = titles.get(&id).map_or_else(|| stored.title.clone(), |&title| title.to_owned());
+            let track = Track { title, ..stored.clone() };
+            let continued = link.map_or(Some(id), |link| link.earlier_track(id)).and_then(|id| earlier.get(&id));
+            let at = continued.copied().or_else(|| gone.remove(&identity(&track))).unwrap_or_else(|| {
+                self.curves.push(Curve::new(id, track.clone(), self.lineage.meanings.get(&id).cloned()));
+                self.curves.len() - 1
+            });
+            let mut figures: Vec<_> =
+                runs.iter().filter_map(|(point, _)| Some((*point.values.get(&id)?, *point))).collect();
+            figures.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let [(low, point), (high, _)] = [(figures.len() - 1) / 2, figures.len() / 2].map(|at| figures[at]);
+            self.curves[at].push(commit, point, f64::midpoint(low.into(), high.into()), id, track);
+            self.latest.insert(id, at);
+        }
+    }
+
+    fn finish(mut self) -> Vec<Curve> {
+        self.latest.values().for_each(|&at| self.curves[at].is_current = true);
+        for curve in &mut self.curves {
+            let values = |alike: &[Sample]| alike.iter().map(|sample| sample.value).collect::<Vec<_>>();
+            let by_method = curve.samples.chunk_by(|a, b| a.method == b.method);
+            curve.trend = Trend::of_sections(by_method.map(values), curve.track.floor);
+        }
+        let commits = self.curves.iter().map(|curve| curve.tracks.len()).max().unwrap_or(0);
+        let latest = |curve: &Curve| curve.samples.last().map_or(0.0, |sample| sample.value);
+        self.curves.sort_by(|a, b| a.place(commits).cmp(&b.place(commits)).then(latest(b).total_cmp(&latest(a))));
+        // A kernel that is gone may have left its name, and so its track, to another.
+        let mut taken = HashSet::new();
+        for curve in &mut self.curves {
+            while !taken.insert(curve.id) {
+                curve.id = curve.id.wrapping_add(1);
+            }
+        }
+        self.curves
+    }
+}
+
+/// What a track is known by when it comes back after an absence.
+fn identity(track: &Track) -> (Option<RowKind>, bool, String) {
+    (track.kind, track.per == Per::Step, track.title.clone())
+}
+
+impl Curve {
+    /// Its name and its former names.
+    pub fn titles(&self) -> impl Iterator<Item = &str> {
+        let former = self.samples.iter().filter_map(|sample| sample.former_title.as_deref());
+        std::iter::once(self.track.title.as_str()).chain(former)
+    }
+
+    pub fn is_worse(&self, change: f64) -> bool {
+        (change > 0.0) != matches!(self.meaning, Some(Meaning::Metric { higher_is_better: true, .. }))
+    }
+
+    fn new(id: TrackId, track: Track, meaning: Option<Meaning>) -> Curve {
+        let (samples, tracks, accepted) = Default::default();
+        Curve { id, track, samples, trend: Trend::default(), is_current: false, tracks, meaning, accepted }
+    }
+
+    fn push(&mut self, commit: &Commit, point: &Point, value: f64, id: TrackId, track: Track) {
+        let former_title = Some(std::mem::replace(&mut self.track, track).title);
+        let former_title = former_title.filter(|former| *former != self.track.title);
+        self.accepted.extend(commit.accepted.clone().map(|acceptance| (self.tracks.len(), acceptance)));
+        let Point { run, time, method, .. } = *point;
+        self.samples.push(Sample { run, commit: commit.name.clone(), time, method, value, former_title });
+        self.id = id;
+        self.tracks.push(id);
+    }
+
+    /// Where it stands in a history of so many `commits`.
+    fn place(&self, commits: usize) -> (bool, u8, Option<RowKind>) {
+        let has_changed = self.trend.stretches.iter().any(|stretch| stretch.shift.or(stretch.drift).is_some());
+        let group = match (&self.meaning, self.track.kind) {
+            // Runs of release 0.1.0 have only the median step.
+            (Some(Meaning::Whole), _) if self.tracks.len() == commits => 0,
+            (None, None) => 1,
+            (Some(Meaning::Whole | Meaning::Metric { .. }), _) => 2,
+            (_, Some(RowKind::Gpu)) => 3,
+            (_, Some(RowKind::Kernel | RowKind::Routine | RowKind::Graph)) if has_changed => 4,
+            _ => 5,
+        };
+        (!self.is_current, group, self.track.kind)
+    }
+}

@@ -1,0 +1,245 @@
+//! What a comparison finds, as plain data.
+
+use std::cmp::Reverse;
+
+use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
+use warplens_analysis::source::{Hunk, Repository, Source};
+use warplens_analysis::{RowId, RowRef, Table, stored};
+
+use super::{Cause, Caveat, Change, ComparedMetric, Obstacle, Role, TreeChange, Verdict};
+
+/// Goes up when the layout changes. The first two had no number in them.
+const COMPARISON_VERSION: u32 = 3;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Comparison {
+    pub verdict: Verdict,
+    pub reason: Reason,
+    /// In a regressed run, the most that anything which made the verdict grew by. A gate holds this against its limit.
+    pub worst_growth: Option<f64>,
+    pub per: Per,
+    /// How many baselines were used.
+    pub baselines: u32,
+    /// Which of the given baselines the rows' `baseline_row` and `baseline_name` refer to.
+    pub reference: u32,
+    /// The time of a step, or of the run's work. Only a run with nothing to time lacks it.
+    pub whole: Option<Change>,
+    /// Without timestamps, the whole is just the GPU's work.
+    pub has_clock: bool,
+    /// The median step, which leaves out periodic costs and makes no verdict.
+    pub median_step: Option<Change>,
+    pub step_name: Option<String>,
+    /// What moved the whole, apart from the rows.
+    pub causes: Vec<Cause>,
+    /// Everything that was compared, the largest change in time first.
+    pub rows: Vec<ComparedRow>,
+    /// The run's range tree, parents before children.
+    pub tree: Vec<TreeChange>,
+    /// What the verdict leaves out, and the headline must say.
+    pub alerts: Vec<Caveat>,
+    /// The limits of this comparison.
+    pub caveats: Vec<Caveat>,
+    pub metrics: Vec<ComparedMetric>,
+    /// The run's figures are medians over it and this many further recordings.
+    pub repeats: u32,
+    /// Where the rows' sources can be read.
+    pub repository: Option<Repository>,
+    /// The change under review is known, so a row with a source and no hunk was not touched.
+    pub knows_changes: bool,
+    /// With it, any gate passes.
+    pub accepted: Option<Acceptance>,
+}
+
+/// Somebody's word that a slowdown is intended.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Acceptance {
+    pub reason: String,
+    pub by: Option<String>,
+    /// The pull request that it was given for.
+    pub pr: Option<u64>,
+}
+
+/// What made the verdict.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Reason {
+    Obstacle(Obstacle),
+    Whole,
+    /// Indexes [`Comparison::rows`].
+    Row(u32),
+    /// Indexes [`Comparison::metrics`].
+    Metric(u32),
+    NoChange,
+    /// From a page or site that kept only the sentence.
+    Worded(String),
+}
+
+/// What the times of a comparison are for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Per {
+    Step,
+    /// The two sides have no main loop in common.
+    Run,
+    /// Only in what release 0.1.0 stored.
+    Call,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ComparedRow {
+    pub kind: RowKind,
+    /// In full. A removed row has its name in the baseline.
+    pub name: String,
+    /// A short name to show.
+    pub title: String,
+    pub baseline_name: Option<String>,
+    pub change: Change,
+    /// Where times are for the whole run: its calls in the run and in the baselines.
+    pub calls: Option<[f64; 2]>,
+    /// It is large enough, and of a kind, to make a verdict.
+    pub matters: bool,
+    /// It was paired with its baseline on weak evidence.
+    pub guessed: bool,
+    /// It is one of [`Comparison::highlights`].
+    pub highlight: bool,
+    pub causes: Vec<Cause>,
+    /// The row in the run's tables and in the reference baseline's: by step, in the steady ones if they have it.
+    pub row: Option<RowRef>,
+    pub baseline_row: Option<RowRef>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    /// Where the change under review touches its routine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hunk: Option<Hunk>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum RowKind {
+    Kernel,
+    Routine,
+    Graph,
+    /// The time in which the GPU was busy.
+    Gpu,
+    Range,
+    Memory,
+    Mpi,
+    Api,
+    /// A routine of the user's, from CPU samples.
+    Function,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gate {
+    Passes,
+    Fails,
+    CannotTell,
+}
+
+impl Comparison {
+    /// `limit` is a fraction: 0.05 lets a run be 5% slower.
+    pub fn gate(&self, limit: f64) -> Gate {
+        match self.worst_growth {
+            _ if self.accepted.is_some() => Gate::Passes,
+            _ if self.verdict == Verdict::Incomparable => Gate::CannotTell,
+            Some(growth) if growth > limit => Gate::Fails,
+            _ => Gate::Passes,
+        }
+    }
+
+    /// Whether there is anything to accept.
+    pub fn can_fail(&self) -> bool {
+        matches!(self.verdict, Verdict::Regressed | Verdict::Incomparable)
+    }
+
+    /// Whether the run lacks work that it should have, so that later runs must not be held against it.
+    pub fn run_is_broken(&self) -> bool {
+        use Obstacle::{CutOff, LostRecords, NoKernels, NothingToTime, WorkingRanks};
+        match self.reason {
+            Reason::Obstacle(NothingToTime(role) | CutOff(role) | NoKernels(role) | LostRecords { role, .. }) => {
+                role == Role::Run
+            }
+            Reason::Obstacle(WorkingRanks { now, before }) => now < before,
+            _ => false,
+        }
+    }
+
+    /// The time in which the GPU was busy.
+    pub fn gpu(&self) -> Option<Change> {
+        self.rows.iter().find(|row| row.kind == RowKind::Gpu).map(|row| row.change)
+    }
+
+    /// The few rows to read first, losses and gains alike, most important first. Other rows repeat or follow from them.
+    pub fn highlights(&self) -> Vec<&ComparedRow> {
+        let mut rows: Vec<&ComparedRow> = self.rows.iter().filter(|row| row.highlight).collect();
+        rows.sort_by_key(|row| {
+            reading_order(self.verdict, row.change, matches!(row.kind, RowKind::Mpi | RowKind::Api))
+        });
+        rows
+    }
+
+    /// The row that did most to make the run regress or improve.
+    pub fn top_row(&self) -> Option<&ComparedRow> {
+        self.highlights().first().copied().filter(|_| matches!(self.verdict, Verdict::Regressed | Verdict::Improved))
+    }
+
+    /// MessagePack, as pages and sites store it.
+    pub fn encode(&self) -> Vec<u8> {
+        stored::encode(COMPARISON_VERSION, self)
+    }
+
+    pub fn decode(bytes: &[u8]) -> Option<Comparison> {
+        stored::decode(bytes, COMPARISON_VERSION, crate::upgrade::comparison)
+    }
+}
+
+/// Rows in the direction of the verdict come first, and calls that only wait last. Without a verdict, the largest do.
+pub fn reading_order(verdict: Verdict, change: Change, only_waits: bool) -> (Reverse<u64>, bool, bool) {
+    match verdict {
+        Verdict::Incomparable => (Reverse(change.larger_ns() as u64), false, false),
+        _ => (Reverse(0), (change.added_ns() > 0.0) == (verdict == Verdict::Improved), only_waits),
+    }
+}
+
+impl ComparedRow {
+    /// Its change with times for one step or, if they are for the whole run, for one call. The verdict stays.
+    pub fn change_per_step_or_call(&self) -> Change {
+        let Some([calls, baseline_calls]) = self.calls else { return self.change };
+        let each = |ns: Option<f64>, calls: f64| Some(ns? / if calls > 0.0 { calls } else { 1.0 });
+        let (ns, baseline_ns) = (each(self.change.ns, calls), each(self.change.baseline_ns, baseline_calls));
+        Change { ns, baseline_ns, ..self.change }
+    }
+
+    /// Names it in URLs. A removed row has a key of its own, since another may have taken over its name.
+    pub fn key(&self) -> RowRef {
+        self.row
+            .unwrap_or_else(|| RowRef { table: self.kind.table(), id: RowId::of(&format!("removed\0{}", self.name)) })
+    }
+
+    /// Whether it is a kernel that had another short name in the baseline.
+    pub fn is_renamed(&self) -> bool {
+        let was = |cause: &Cause| matches!(*cause, Cause::Was { .. });
+        self.baseline_name.as_ref().is_some_and(|old| *old != self.name) && self.causes.iter().any(was)
+    }
+}
+
+impl RowKind {
+    /// The table that has rows of this kind.
+    pub fn table(self) -> Table {
+        match self {
+            Self::Kernel | Self::Gpu => Table::Kernels,
+            Self::Routine => Table::Routines,
+            Self::Graph => Table::Graphs,
+            Self::Range => Table::Ranges,
+            Self::Memory => Table::Memory,
+            Self::Mpi => Table::Mpi,
+            Self::Api => Table::Api,
+            Self::Function => Table::Functions,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}

@@ -1,0 +1,121 @@
+//! Picks the few rows to read first. One slow kernel moves its routine, the total, the ranges around it and the
+//! calls that wait for it, and only the kernel is news.
+
+use rustc_hash::FxHashMap;
+
+use super::rows::Judged;
+use super::sides::Sides;
+use super::verdict::Decision;
+use super::whole::Whole;
+use super::{Cause, Change, Reason, RowKind, TreeChange, Verdict, causes};
+
+/// A host row explains the whole if it moved the same way by this share of the whole's change.
+const EXPLAINING_SHARE: f64 = 0.15;
+/// Once the highlighted rows add up to this share of the whole's change, it is explained.
+const EXPLAINED_SHARE: f64 = 0.7;
+
+pub(super) fn mark(
+    rows: &mut [Judged<'_>],
+    tree: &[TreeChange],
+    whole: Option<&Whole>,
+    decision: &Decision,
+    sides: &Sides<'_>,
+) {
+    if decision.verdict == Verdict::Incomparable {
+        let kinds = [RowKind::Routine, RowKind::Range, RowKind::Function];
+        let kind = kinds.into_iter().find(|&kind| rows.iter().any(|judged| judged.row.kind == kind));
+        return rows.iter_mut().for_each(|judged| judged.row.highlight = Some(judged.row.kind) == kind);
+    }
+    let is_sum = |judged: &Judged<'_>| matches!(judged.row.kind, RowKind::Routine | RowKind::Gpu);
+    add(rows, |judged| judged.weight.is_some() && !is_sum(judged));
+
+    // Kernels that traded time are news, unless they were only regrouped or overlapped.
+    let large = |judged: &&Judged<'_>| judged.row.matters && judged.is_on_device() && !is_sum(judged);
+    let is_regrouped = rows.iter().filter(large).any(|judged| judged.row.change.ratio().is_none());
+    let overlaps = |judged: &Judged<'_>| judged.row.causes.iter().any(|cause| *cause == Cause::Overlaps);
+    let loses_in_a_gain =
+        |judged: &Judged<'_>| decision.verdict == Verdict::Improved && judged.row.change.ratio() > Some(0.0);
+    add(rows, |judged| large(&judged) && (!is_regrouped || loses_in_a_gain(judged)) && !overlaps(judged));
+
+    let has_traded =
+        |judged: &Judged<'_>| judged.row.causes.iter().any(|cause| matches!(*cause, Cause::Replaces { .. }));
+    if rows.iter().any(|judged| judged.row.highlight && has_traded(judged)) {
+        add(rows, |judged| large(&judged) && has_traded(judged));
+    }
+
+    // A change that is spread over small kernels shows in their routine, or only in the total.
+    let told: Vec<_> = rows.iter().filter(|judged| judged.row.highlight).filter_map(Judged::line).collect();
+    let is_told =
+        |judged: &Judged<'_>| judged.lines.iter().any(|&line| told.iter().any(|&other| std::ptr::eq(line, other)));
+    add(rows, |judged| judged.row.kind == RowKind::Routine && judged.weight.is_some() && !is_told(judged));
+    let total = rows
+        .iter()
+        .find(|judged| judged.row.kind == RowKind::Gpu && judged.weight.is_some())
+        .map(|judged| judged.row.change);
+    if let Some(total) =
+        total.filter(|&total| !rows.iter().any(|judged| judged.row.highlight && share(judged, total) > 0.0))
+    {
+        add(rows, |judged| large(&judged) && share(judged, total) >= EXPLAINING_SHARE);
+    }
+    if !rows.iter().any(|judged| judged.row.highlight) {
+        add(rows, |judged| judged.row.kind == RowKind::Gpu);
+    }
+    if let Reason::Row(at) = decision.reason {
+        rows[at as usize].row.highlight |= rows[at as usize].row.kind != RowKind::Gpu;
+    }
+    if let Some(whole) = whole.filter(|whole| whole.outcome.has_moved()) {
+        explain_whole(rows, tree, whole.outcome.change, sides);
+    }
+}
+
+/// Adds host rows, from the most to the least specific kind, until they account for the whole's change.
+fn explain_whole(rows: &mut [Judged<'_>], tree: &[TreeChange], whole: Change, sides: &Sides<'_>) {
+    let mut inside: FxHashMap<&str, f64> = FxHashMap::default();
+    for range in tree {
+        if let [.., parent, _] = range.path.as_slice() {
+            *inside.entry(parent).or_default() += (range.host.added_ns() / whole.added_ns()).max(0.0);
+        }
+    }
+    // A range that was only renamed, or put around old code, adds no time. Nor is the step itself an explanation.
+    let is_range_work = |judged: &Judged<'_>| {
+        let nested = inside.get(judged.row.name.as_str()).copied().unwrap_or(0.0);
+        let is_step =
+            sides.steps().is_some_and(|(new, old)| [new, old].iter().any(|steps| steps.name == judged.row.name));
+        let waits = judged.line().is_some_and(|line| causes::is_waiting(line, judged.row.change));
+        let is_relabelled = judged.row.change.ratio().is_none() && share(judged, whole) > 1.0 / EXPLAINED_SHARE;
+        judged.row.kind == RowKind::Range && !is_step && !waits && !is_relabelled && nested < 0.5 * share(judged, whole)
+    };
+    let is_communication = |judged: &Judged<'_>| judged.line().is_some_and(causes::is_communication);
+    let has_late_rank = causes::late_rank(sides.run.summary()).is_some();
+    let explains = |judged: &Judged<'_>| share(judged, whole) >= EXPLAINING_SHARE;
+    let is_explained = |rows: &[Judged<'_>]| {
+        let told = rows.iter().filter(|judged| judged.row.highlight && judged.row.kind != RowKind::Function);
+        told.map(|judged| share(judged, whole)).sum::<f64>() >= EXPLAINED_SHARE
+    };
+
+    if !is_explained(rows) {
+        add(rows, |judged| judged.row.kind == RowKind::Memory && explains(judged));
+    }
+    if !is_explained(rows) {
+        // Samples say what the host did inside those ranges.
+        add(rows, |judged| {
+            (is_range_work(judged) || (judged.row.kind == RowKind::Function && !judged.only_waits)) && explains(judged)
+        });
+    }
+    if has_late_rank || !is_explained(rows) {
+        add(rows, |judged| is_communication(judged) && explains(judged));
+    }
+    if !rows.iter().any(|judged| judged.row.highlight && share(judged, whole) > 0.0) {
+        add(rows, |judged| judged.row.kind == RowKind::Api && explains(judged));
+    }
+}
+
+fn share(judged: &Judged<'_>, of: Change) -> f64 {
+    judged.row.change.added_ns() / of.added_ns()
+}
+
+fn add(rows: &mut [Judged<'_>], is_wanted: impl Fn(&Judged<'_>) -> bool) {
+    for judged in rows.iter_mut().filter(|judged| judged.outcome.has_moved()) {
+        judged.row.highlight |= is_wanted(judged);
+    }
+}

@@ -1,0 +1,51 @@
+//! The tabs for counters, the critical path and messages: a chart, then a table.
+
+mod counters;
+mod messages;
+mod path;
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use warplens_analysis::{RowRef, Summary, Table};
+use warplens_present::link::Tab;
+use warplens_present::{sheet, words};
+
+pub use self::counters::{of_kernel, view as counters};
+pub use self::messages::view as messages;
+pub use self::path::view as path;
+use super::OpenReport;
+use super::tables::ranked;
+use crate::ui::grid::{
+    Entry, {self},
+};
+use crate::ui::{bullets, card, when_loaded};
+
+/// `body` is one of the tabs.
+pub fn view(body: fn(Arc<Summary>) -> AnyView) -> AnyView {
+    let body = when_loaded(OpenReport::get().summary, "This table cannot be shown", body);
+    view! { <div class="page">{body}</div> }.into_any()
+}
+
+/// `rows` has the id and the colour of each.
+fn table(
+    summary: &Summary,
+    table: Table,
+    rows: Vec<(RowRef, &'static str)>,
+    details: Callback<usize, AnyView>,
+) -> AnyView {
+    let entries = rows
+        .into_iter()
+        .zip(sheet::titles(summary, table, None))
+        .map(|((id, color), title)| Entry::new(id, title, color));
+    let mut sheet = sheet::of_table(summary, table, None);
+    if table == Table::Messages {
+        // One title names both ranks.
+        (sheet.columns[0].title, sheet.columns[1].shown) = ("Ranks", false);
+    }
+    let listing = Arc::new(ranked(table.name(), sheet, entries.collect()));
+    let tools = view! { <div class="toolbar">{grid::tools(Signal::stored(Some(listing.clone())))}</div> };
+    let notes =
+        words::tables::notes(summary, table).into_iter().skip(usize::from(table == Table::CriticalPath)).collect();
+    card(Tab::of(table).title(), (), (tools, grid::grid(listing, details), bullets(notes)))
+}
