@@ -1,27 +1,43 @@
 //! The order in which a run is analysed.
 
-use warplens_profile::{LazyPart, Window};
+use warplens_profile::LazyPart;
+use warplens_profile::Window;
 
+use crate::Loop;
+use crate::Occasional;
+use crate::RowRef;
+use crate::SUMMARY_VERSION;
+use crate::Steps;
+use crate::Summary;
+use crate::Surge;
+use crate::Table;
+use crate::Tables;
+use crate::UnknownStep;
+use crate::about;
+use crate::activity;
 use crate::activity::Overview;
-use crate::findings::{
-    Evidence, {self},
-};
-use crate::flow::{
-    Stretch, {self},
-};
-use crate::index::{Parts, RangeNames, Store};
+use crate::findings::Evidence;
+use crate::findings::{self};
+use crate::flow::Stretch;
+use crate::flow::{self};
+use crate::icicle;
+use crate::index::Parts;
+use crate::index::RangeNames;
+use crate::index::Store;
+use crate::names;
+use crate::scan::LoopScan;
 use crate::scan::Scan;
-use crate::tally::{Counted, Counting, Scope};
-use crate::{
-    Loop, Occasional, RowRef, SUMMARY_VERSION, Steps, Summary, Surge, Table, Tables, UnknownStep, about, activity,
-    icicle, measure, names, steps, tuning,
-};
+use crate::steps::Plan;
+use crate::tally::Counted;
+use crate::tally::Counting;
+use crate::tally::Scope;
+use crate::tuning;
 
 const MAX_OCCASIONAL: usize = 5;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// The name of the range that is one step, instead of the one that would be found.
+    /// The name of the range that is one step, instead of the one that would be found. It may hold `*` and `?`.
     pub step: Option<String>,
     /// Keeps apart the ranges whose names differ only by a counter.
     pub exact_names: bool,
@@ -36,18 +52,16 @@ pub fn analyse(parts: &[LazyPart], options: &Options) -> Result<Summary, Unknown
     let (folded, exact) = (RangeNames::folded(&spelled), options.exact_names.then(|| RangeNames::exact(&spelled)));
     drop(spelled);
     let parts = Parts::new(store, &outlines, exact.as_ref().unwrap_or(&folded));
-    let found = steps::find(&parts, &folded, options.step.as_deref())?;
-    let scope = found.as_ref().map_or(Scope::None, |found| Scope::Steady(&found.steady));
+    let plan = Plan::find(&parts, &folded, options.step.as_deref())?;
 
     let overview = about::extent(&outlines).map(|extent| Overview::new(&outlines, extent));
-    let stretch = about::extent(&outlines).and_then(|extent| Stretch::choose(&outlines, extent, found.as_ref()));
-    let Scan { lanes, rows, measures, idle, sampled, too_deep_ranges, windows, breakdowns, busy_shares } =
-        Scan::of(&parts, scope, overview.as_ref(), stretch);
-    let Counted { whole, in_scope } = rows.finish(parts.names, scope);
-    let (steady, ranks) = (found.is_some().then_some(in_scope), activity::of_ranks(&outlines, &windows, &breakdowns));
+    let stretch = about::extent(&outlines).and_then(|extent| Stretch::choose(&outlines, extent, plan.as_ref()));
+    let Scan { lanes, loops, measures, idle, sampled, too_deep_ranges, windows, breakdowns, busy_shares } =
+        Scan::of(&parts, plan.as_ref(), overview.as_ref(), stretch);
+    let (whole, loops) = finish_loops(loops, plan.as_ref(), parts.names);
+    let (measures, ranks) = (measures.finish(&outlines, &loops), activity::of_ranks(&outlines, &windows, &breakdowns));
 
-    let (tables, steps) = (steady.as_ref().unwrap_or(&whole), found.as_ref().map(|found| &found.steps));
-    let measures = measure::measure(&parts, measures, &whole, found.as_ref().zip(steady.as_ref()));
+    let (tables, steps) = (loops.first().map_or(&whole, |main| &main.tables), loops.first().map(|main| &main.steps));
     let divisor = windows.iter().map(Vec::len).sum::<usize>().max(1) as f64;
     let breakdown = activity::breakdown(&ranks);
     // Without the GPU work that the host waited for, a path could only blame the host.
@@ -67,11 +81,10 @@ pub fn analyse(parts: &[LazyPart], options: &Options) -> Result<Summary, Unknown
         breakdown,
         flow: &flow,
         gpu,
-        overlap: measures.steady.as_ref().unwrap_or(&measures.whole).overlap,
+        overlap: loops.first().map_or(&measures.whole, |main| &main.timing).overlap,
         divisor,
     });
     let findings = evidence.as_ref().map_or(Vec::new(), findings::find);
-    let steps = steps.map(|steps| Steps { occasional: occasional_costs(tables, steps), ..steps.clone() });
     let mut summary = Summary {
         method: SUMMARY_VERSION,
         requested_step: options.step.clone(),
@@ -81,10 +94,10 @@ pub fn analyse(parts: &[LazyPart], options: &Options) -> Result<Summary, Unknown
         run: about::describe(&outlines, too_deep_ranges),
         breakdown,
         whole,
-        loops: Vec::from_iter(steps.zip(steady).map(|(steps, tables)| Loop { steps, tables })),
+        loops,
         gpu,
         flow,
-        measures: Some(measures),
+        measures,
         overview: overview.map_or(Vec::new(), |overview| overview.finish(&busy_shares)),
         ..Summary::default()
     };
@@ -101,7 +114,21 @@ pub fn tables_within(parts: &[LazyPart], window: Window) -> Tables {
     let names = RangeNames::folded(&spelled);
     let parts = Parts::new(store, &outlines, &names);
     parts.visit(parts.all(), |index| Counting::of(index, scope)).for_each(|more| rows.absorb(more));
-    rows.finish(&names, scope).in_scope
+    rows.finish(&names).in_scope
+}
+
+/// Gives the tables of the whole run too.
+fn finish_loops(scans: Vec<LoopScan>, plan: Option<&Plan<'_>>, names: &RangeNames) -> (Tables, Vec<Loop>) {
+    let (mut whole_run, mut loops) = (Tables::default(), Vec::new());
+    for (place, LoopScan { rows, timing, steps }) in scans.into_iter().enumerate() {
+        let Counted { whole, in_scope: tables } = rows.finish(names);
+        whole_run = whole;
+        if let Some(steps) = plan.map(|plan| plan.describe(place, &steps)) {
+            let steps = Steps { occasional: occasional_costs(&tables, &steps), ..steps };
+            loops.push(Loop { steps, tables, timing: timing.finish() });
+        }
+    }
+    (whole_run, loops)
 }
 
 /// The costs that a median over steps hides: they come every few steps, and take 1% of the time.

@@ -1,11 +1,20 @@
 //! Every event with its place in the run, for a data frame.
 
-use warplens_profile::{LazyPart, Part, Span, Track, TrackKind};
+use warplens_profile::LazyPart;
+use warplens_profile::Part;
+use warplens_profile::Span;
+use warplens_profile::Track;
+use warplens_profile::TrackKind;
 
-use crate::index::{PartIndex, Parts, RangeNames, Store};
+use crate::Options;
+use crate::UnknownStep;
+use crate::index::PartIndex;
+use crate::index::Parts;
+use crate::index::RangeNames;
+use crate::index::Store;
 use crate::intervals::Seeker;
+use crate::steps::Plan;
 use crate::tally::Filter;
-use crate::{Options, UnknownStep, steps};
 
 /// GPU work has the step and the range of the call that launched it.
 pub struct PlacedEvent<'a> {
@@ -30,13 +39,14 @@ pub fn place_events<E: From<UnknownStep>>(
     let (outlines, spelled) = store.survey();
     let (folded, exact) = (RangeNames::folded(&spelled), RangeNames::exact(&spelled));
     let parts = Parts::new(store, &outlines, &exact);
-    let found = steps::find(&parts, &folded, options.step.as_deref())?;
+    let plan = Plan::find(&parts, &folded, options.step.as_deref())?;
     for at in parts.all() {
-        let own = found.as_ref().map(|found| &found.steady[at]);
-        let steps = own.map_or(Vec::new(), |own| [&own.warm_up[..], &own.host].concat());
-        let step =
-            |number: Option<u32>| number.zip(own).map(|(number, own)| (number, number as usize >= own.warm_up.len()));
-        parts.with(at, |index| visit_part(index, Filter::Steps(&steps, Seeker::default()), step, &mut visit))?;
+        parts.with(at, |index| {
+            let own = plan.iter().flat_map(|plan| plan.steps_of(index)).next().unwrap_or_default();
+            let steps = [&own.warm_up_host[..], &own.host].concat();
+            let step = |number: Option<u32>| number.map(|number| (number, number as usize >= own.warm_up.len()));
+            visit_part(index, Filter::Steps(&steps, Seeker::default()), step, &mut visit)
+        })?;
     }
     Ok(())
 }

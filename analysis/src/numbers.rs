@@ -46,3 +46,12 @@ pub fn add_known(sum: &mut Option<u64>, more: Option<u64>) {
 pub fn sum(terms: impl IntoIterator<Item = u64>) -> u64 {
     terms.into_iter().fold(0, u64::saturating_add)
 }
+
+/// Pearson's. Zero if either is constant.
+pub fn correlation(a: &[f64], b: &[f64]) -> f64 {
+    let moment = |a: &[f64], b: &[f64]| {
+        let [a_mean, b_mean] = [a, b].map(|values| mean(values.iter().copied()));
+        mean(a.iter().zip(b).map(|(a, b)| (a - a_mean) * (b - b_mean)))
+    };
+    moment(a, b) / (moment(a, a) * moment(b, b)).sqrt().max(f64::MIN_POSITIVE)
+}

@@ -1,7 +1,9 @@
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde::Serialize;
 use wildmatch::WildMatch;
 
-use crate::{Row, Table};
+use crate::Row;
+use crate::Table;
 
 /// The thresholds of a comparison, as fractions: 0.03 is 3%.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,7 +23,7 @@ pub struct Rules {
 
 impl Default for Rules {
     fn default() -> Self {
-        Self { device_floor: 0.03, host_floor: 0.10, min_share: 0.02, min_step_share: 0.01, ignore: Vec::new() }
+        Self { device_floor: 0.03, host_floor: 0.03, min_share: 0.02, min_step_share: 0.01, ignore: Vec::new() }
     }
 }
 

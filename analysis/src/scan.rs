@@ -3,47 +3,65 @@
 use warplens_profile::Window;
 
 use crate::Breakdown;
-use crate::activity::{
-    Overview, {self},
-};
-use crate::findings::{IdleTime, SharedGpus};
-use crate::flow::{Lanes, Stretch};
+use crate::activity::Overview;
+use crate::activity::{self};
+use crate::findings::IdleTime;
+use crate::findings::SharedGpus;
+use crate::flow::Lanes;
+use crate::flow::Stretch;
 use crate::icicle::Sampled;
-use crate::index::{PartIndex, Parts};
-use crate::measure::Gathered;
-use crate::tally::{Counting, Scope};
+use crate::index::PartIndex;
+use crate::index::Parts;
+use crate::measure::MeasureSums;
+use crate::measure::TimingSums;
+use crate::steps::PartSteps;
+use crate::steps::Plan;
+use crate::tally::Counting;
+use crate::tally::Scope;
 
-/// All that is taken from the events of some parts once the steps are known.
+/// All that is taken from the events of some parts once the loops are known.
 #[derive(Default)]
 pub(crate) struct Scan {
-    pub rows: Counting,
-    pub measures: Gathered,
+    /// One for each loop or, without any, one for the whole run.
+    pub loops: Vec<LoopScan>,
+    pub measures: MeasureSums,
     pub idle: IdleTime,
     pub sampled: Sampled,
     pub too_deep_ranges: u64,
-    /// For each part: its steady steps or, without any, its active time, and where that went.
+    /// For each part: its main loop's steady steps or, without any, its active time, and where that went.
     pub windows: Vec<Vec<Window>>,
     pub breakdowns: Vec<Option<Breakdown>>,
     pub busy_shares: Vec<Vec<f64>>,
     pub lanes: Vec<Lanes>,
 }
 
+#[derive(Default)]
+pub(crate) struct LoopScan {
+    pub rows: Counting,
+    pub timing: TimingSums,
+    /// For each part.
+    pub steps: Vec<PartSteps>,
+}
+
 impl Scan {
-    pub fn of(parts: &Parts<'_>, scope: Scope<'_>, overview: Option<&Overview>, stretch: Option<Stretch>) -> Scan {
+    pub fn of(
+        parts: &Parts<'_>,
+        plan: Option<&Plan<'_>>,
+        overview: Option<&Overview>,
+        stretch: Option<Stretch>,
+    ) -> Scan {
         let (has_gpu, shared) =
             (parts.outlines.iter().any(|part| !part.gpus.is_empty()), SharedGpus::of(parts.outlines));
-        let over_time = |index: &PartIndex<'_>| {
-            let windows = match scope {
-                Scope::Steady(steps) => steps[index.number as usize].timed.clone(),
-                _ => index.rank.and(activity::active_window(index)).into_iter().collect(),
-            };
+        let over_time = |index: &PartIndex<'_>, main: Option<&PartSteps>| {
+            let active = || index.rank.and_then(|_| activity::active_window(index)).into_iter().collect();
+            let windows: Vec<Window> = main.map_or_else(active, |steps| steps.timed.clone());
             let (breakdown, idle) =
                 rayon::join(|| activity::of_part(index, &windows, has_gpu), || IdleTime::of(index, &windows, &shared));
             Scan {
-                rows: Counting::default(),
-                measures: Gathered::of(index, scope),
+                loops: Vec::new(),
+                measures: MeasureSums::of(index),
                 idle,
-                sampled: Sampled::of(index, scope),
+                sampled: Sampled::of(index, main.map_or(Scope::None, |steps| Scope::Steps(&steps.host))),
                 too_deep_ranges: index.paths.too_deep_ranges,
                 lanes: Vec::from_iter(stretch.map(|stretch| Lanes::of(index, stretch.window))),
                 windows: vec![windows],
@@ -51,18 +69,24 @@ impl Scan {
                 busy_shares: Vec::from_iter(overview.and_then(|overview| overview.busy_shares(index))),
             }
         };
+        let of_part = |index: &PartIndex<'_>| {
+            let steps = plan.map_or(Vec::new(), |plan| plan.steps_of(index));
+            let (loops, scan) = rayon::join(|| LoopScan::all(index, &steps), || over_time(index, steps.first()));
+            Scan { loops, ..scan }
+        };
         let mut all = Scan::default();
-        for (rows, part) in
-            parts.visit(parts.all(), |index| rayon::join(|| Counting::of(index, scope), || over_time(index)))
-        {
-            all.absorb(Scan { rows, ..part });
-        }
+        parts.visit(parts.all(), of_part).for_each(|part| all.absorb(part));
         all.idle.absorb(shared.idle_time(parts, &all.windows));
         all
     }
 
     fn absorb(&mut self, other: Scan) {
-        self.rows.absorb(other.rows);
+        self.loops.resize_with(other.loops.len(), LoopScan::default);
+        for (own, more) in self.loops.iter_mut().zip(other.loops) {
+            own.rows.absorb(more.rows);
+            own.timing.absorb(more.timing);
+            own.steps.extend(more.steps);
+        }
         self.measures.absorb(other.measures);
         self.idle.absorb(other.idle);
         self.sampled.absorb(other.sampled);
@@ -71,5 +95,19 @@ impl Scan {
         self.windows.extend(other.windows);
         self.breakdowns.extend(other.breakdowns);
         self.busy_shares.extend(other.busy_shares);
+    }
+}
+
+impl LoopScan {
+    fn all(index: &PartIndex<'_>, loops: &[PartSteps]) -> Vec<LoopScan> {
+        if loops.is_empty() {
+            return vec![LoopScan { rows: Counting::of(index, Scope::None), ..LoopScan::default() }];
+        }
+        let of_loop = |steps: &PartSteps| {
+            let scope = Scope::Steps(&steps.host);
+            let (rows, timing) = rayon::join(|| Counting::of(index, scope), || TimingSums::of(index, scope));
+            LoopScan { rows, timing, steps: vec![steps.times_only()] }
+        };
+        loops.iter().map(of_loop).collect()
     }
 }

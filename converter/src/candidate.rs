@@ -1,9 +1,12 @@
 //! The run under review, with all that the user said about it.
 
-use std::borrow::Cow;
-
-use warplens_analysis::{Metric, Rules, Summary};
-use warplens_verdict::{Acceptance, Comparison, Verdict, compare, with_repeats};
+use warplens_analysis::Metric;
+use warplens_analysis::Rules;
+use warplens_analysis::Summary;
+use warplens_verdict::Acceptance;
+use warplens_verdict::Comparison;
+use warplens_verdict::compare;
+use warplens_verdict::compare_repeated;
 
 use crate::Run;
 use crate::source::Changes;
@@ -24,10 +27,10 @@ impl From<Run> for Candidate {
 
 impl Candidate {
     /// The recording with the middle time becomes the run, which a report shows and a site keeps as a baseline.
-    pub fn of_recordings(first: Run, mut repeats: Vec<Run>, rules: &Rules) -> Candidate {
+    pub fn of_recordings(first: Run, mut repeats: Vec<Run>) -> Candidate {
         let growth = |(at, repeat): (usize, &Run)| {
-            let against = compare(&repeat.summary, &[&first.summary], rules);
-            Some((against.whole?.ratio()?, Some(at))).filter(|_| against.verdict != Verdict::Incomparable)
+            let against = compare(&repeat.summary, &[&first.summary], None);
+            Some((against.whole?.ratio()?, Some(at))).filter(|_| against.is_measured())
         };
         let mut growths: Vec<_> = repeats.iter().enumerate().filter_map(growth).chain([(0.0, None)]).collect();
         growths.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -48,34 +51,24 @@ impl Candidate {
         self.run.add_metrics(given);
     }
 
-    /// Its figures are the medians of all its recordings.
-    pub fn summary(&self) -> Cow<'_, Summary> {
-        match &self.repeats[..] {
-            [] => Cow::Borrowed(&self.run.summary),
-            repeats => Cow::Owned(with_repeats(&self.run.summary, &summaries(repeats)).0),
-        }
-    }
-
+    /// Adds what the change touches, and who accepted it.
+    ///
     /// # Panics
     ///
     /// If there is no baseline.
-    pub fn compare<'a>(&self, baselines: impl IntoIterator<Item = &'a Run>, rules: &Rules) -> Comparison {
-        self.complete(compare(&self.summary(), &summaries(baselines), rules))
+    pub fn compare<'a>(&self, baselines: impl IntoIterator<Item = &'a Run>, rules: Option<&Rules>) -> Comparison {
+        let mut comparison =
+            compare_repeated(&self.run.summary, &summaries(&self.repeats), &summaries(baselines), rules);
+        self.changes.iter().for_each(|changes| changes.mark(&mut comparison));
+        self.accept(&mut comparison);
+        comparison
     }
 
-    /// Adds to a comparison of its figures what the change touches, and who accepted it.
-    pub fn complete(&self, mut comparison: Comparison) -> Comparison {
-        self.changes.iter().for_each(|changes| changes.mark(&mut comparison));
-        if !self.repeats.is_empty() {
-            comparison.repeats = with_repeats(&self.run.summary, &summaries(&self.repeats)).1;
-            let count = self.repeats.len() as u32 - comparison.repeats;
-            comparison.alerts.extend((count > 0).then_some(warplens_verdict::Caveat::SkippedRepeats { count }));
-        }
+    pub fn accept(&self, comparison: &mut Comparison) {
         comparison.accepted = self.accepted.clone().filter(|_| comparison.can_fail());
-        comparison
     }
 }
 
-pub fn summaries<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Vec<&'a Summary> {
+fn summaries<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Vec<&'a Summary> {
     runs.into_iter().map(|run| &run.summary).collect()
 }

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::Context;
+use anyhow::Result;
+use anyhow::anyhow;
 use serde::Deserialize;
 use warplens_analysis::Rules;
 
@@ -11,7 +13,8 @@ const DEFAULT_PATH: &str = "warplens.toml";
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     pub step: Option<String>,
-    pub rules: Rules,
+    /// `None` without a file. Then those that the baseline was stored with apply.
+    pub rules: Option<Rules>,
 }
 
 #[derive(Deserialize)]
@@ -62,6 +65,6 @@ impl Config {
         rules.min_share = file.min_share_percent.map_or(rules.min_share, |share| share.fraction);
         rules.min_step_share = file.min_step_share_percent.map_or(rules.min_step_share, |share| share.fraction);
         rules.ignore = file.ignore;
-        Ok(Config { step: file.step, rules })
+        Ok(Config { step: file.step, rules: Some(rules) })
     }
 }

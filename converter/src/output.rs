@@ -4,11 +4,16 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::BufWriter;
+use std::io::ErrorKind;
+use std::io::Write;
+use std::io::{self};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
+use std::sync::PoisonError;
 
-use anyhow::{Context, Result};
+use anyhow::Context;
+use anyhow::Result;
 
 use crate::progress;
 use crate::temporary::Temporary;
@@ -60,7 +65,7 @@ pub fn print(text: &str) -> Result<()> {
     print_to(io::stdout().lock(), text)
 }
 
-pub fn print_json(value: &serde_json::Value) -> Result<()> {
+pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     // A CI runner obeys `##[` anywhere in its log. In JSON it can occur only inside a string.
     print(&(serde_json::to_string_pretty(value)?.replace("##[", r"#\u0023[") + "\n"))
 }

@@ -11,12 +11,20 @@ use std::sync::LazyLock;
 use flate2::write::DeflateEncoder;
 use libfuzzer_sys::fuzz_target;
 use rmp_serde::to_vec_named;
-use warplens_analysis::{Options, Rules, Summary, analyse};
+use warplens_analysis::Options;
+use warplens_analysis::Summary;
+use warplens_analysis::analyse;
 use warplens_present::words;
-use warplens_profile::wlp::{
-    Catalog, Head, Section, {self},
-};
-use warplens_profile::{CopyDirection, Detail, Launch, ProfileBuilder, Rank, RankSource};
+use warplens_profile::CopyDirection;
+use warplens_profile::Detail;
+use warplens_profile::Launch;
+use warplens_profile::ProfileBuilder;
+use warplens_profile::Rank;
+use warplens_profile::RankSource;
+use warplens_profile::wlp::Catalog;
+use warplens_profile::wlp::Head;
+use warplens_profile::wlp::Section;
+use warplens_profile::wlp::{self};
 use warplens_verdict::compare;
 
 /// Which section, where in it, and the byte to put there.
@@ -55,7 +63,7 @@ fuzz_target!(|edits: Vec<Edit>| {
     let stored = file.summary().ok().and_then(|summary| Summary::decode(&summary, &file.head.diagnostics).ok());
     let computed = file.profile().ok().map(|profile| analyse(&profile.into_lazy_parts(), &Options::default()).unwrap());
     for summary in stored.iter().chain(&computed) {
-        words::comparison::headline(&compare(summary, &[summary], &Rules::default()));
+        words::comparison::headline(&compare(summary, &[summary], None));
     }
 });
 

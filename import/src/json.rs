@@ -6,17 +6,29 @@
 use std::fmt;
 use std::io::Read;
 
-use anyhow::{Result, anyhow, bail, ensure};
-use memchr::{memchr_iter, memmem};
+use anyhow::Result;
+use anyhow::anyhow;
+use anyhow::bail;
+use anyhow::ensure;
+use memchr::memchr_iter;
+use memchr::memmem;
 use rayon::prelude::*;
-use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, IgnoredAny};
-use serde_json::de::{SliceRead, StrRead};
+use serde::de::Deserialize;
+use serde::de::DeserializeOwned;
+use serde::de::Deserializer;
+use serde::de::IgnoredAny;
+use serde::de::{self};
+use serde_json::de::SliceRead;
+use serde_json::de::StrRead;
 use serde_json::value::RawValue;
-use warplens_profile::{Diagnostics, Loss};
+use warplens_profile::Diagnostics;
+use warplens_profile::Loss;
 
+use super::CUT_OFF;
+use super::Input;
 use super::input::BYTE_ORDER_MARK;
-use super::limits::{MAX_JSON_DEPTH, MAX_RECORD_BYTES};
-use super::{CUT_OFF, Input};
+use super::limits::MAX_JSON_DEPTH;
+use super::limits::MAX_RECORD_BYTES;
 
 /// How much is read at once, and then parsed in parallel. On two cores, that takes a quarter off a large conversion.
 const BATCH_BYTES: usize = 4 << 20;
@@ -55,7 +67,8 @@ pub fn read(input: &Input, walk: impl FnOnce(&mut Json) -> Result<()>) -> Result
         Err(error) => return Err(error),
         Ok(()) => ensure!(json.peek().is_err(), "line {}: more follows the end of the JSON", json.line()),
     }
-    diagnostics.count(
+    diagnostics.count_loss(
+        Loss::Damaged,
         "events are not valid JSON, as when a name holds an unescaped quote, and were left out",
         json.broken_records,
     );

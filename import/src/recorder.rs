@@ -1,9 +1,17 @@
 //! Adds events as the formats give them, with the same names, lanes and repairs for all.
 
 use anyhow::Result;
-use warplens_profile::{
-    Allotment, CopyDirection, Detail, LabelId, Launch, Owner, PartBuilder, Profile, ProfileBuilder, RangeStyle,
-};
+use warplens_profile::Allotment;
+use warplens_profile::CopyDirection;
+use warplens_profile::Detail;
+use warplens_profile::LabelId;
+use warplens_profile::Launch;
+use warplens_profile::Loss;
+use warplens_profile::Owner;
+use warplens_profile::PartBuilder;
+use warplens_profile::Profile;
+use warplens_profile::ProfileBuilder;
+use warplens_profile::RangeStyle;
 
 use super::kernel_name::KernelNames;
 use super::limits;
@@ -149,7 +157,9 @@ impl Recorder {
             Some((start, end)) => {
                 self.builder.process(pid).push(owner, label, start, end, timing.link.filter(|&link| link != 0));
             }
-            None => self.count("events without a start or an end were left out"),
+            None => {
+                self.builder.diagnostics.count_loss(Loss::Damaged, "events without a start or an end were left out", 1)
+            }
         }
         self.events = self.events.wrapping_add(1);
         if self.events.is_multiple_of(EVENTS_BETWEEN_CHECKS) { limits::check(&mut self.builder) } else { Ok(()) }

@@ -1,16 +1,29 @@
 //! Finds the files of a run, tells their formats, and groups those that describe one process.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::Context;
+use anyhow::Result;
+use anyhow::bail;
+use anyhow::ensure;
 use rayon::prelude::*;
-use walkdir::{DirEntry, WalkDir};
+use walkdir::DirEntry;
+use walkdir::WalkDir;
 use warplens_profile::wlp;
 
+use super::FORMATS;
+use super::Format;
+use super::Host;
+use super::Input;
+use super::Notice;
+use super::Reader;
 use super::limits::MAX_FILES;
-use super::{FORMATS, Format, Host, Input, Notice, Reader, sqlite};
+use super::nsys;
+use super::sqlite;
 
 /// Files of one format that are read as one trace.
 pub struct Source {
@@ -56,8 +69,21 @@ pub fn survey(
             (input, None) => passed_over.add(path, why_no_trace(&input)),
         }
     }
-    groups.iter_mut().for_each(|group| group.sort_by_key(|source| source.format));
+    for group in &mut groups {
+        group.sort_by_key(|source| source.format);
+        drop_stale_exports(group, passed_over);
+    }
     Ok(groups)
+}
+
+/// An export stands in for the report of the same name only if it was made from it.
+fn drop_stale_exports(group: &mut Vec<Source>, passed_over: &mut PassedOver) {
+    let Some(at) = group.iter().position(|source| source.format().name == nsys::REPORT.name) else { return };
+    let from_report = group.split_off(at);
+    for stale in group.extract_if(.., |export| !nsys::is_export_of(&export.inputs[0], &from_report[0].inputs[0])) {
+        passed_over.add(stale.path(), "it is no whole export of the report beside it");
+    }
+    group.extend(from_report);
 }
 
 /// Each file once, and whether the user named it.

@@ -63,6 +63,15 @@ pub fn percent_change(change: f64) -> String {
     format!("{:+.*}%", usize::from(change.abs() < 0.9995), change * 100.0)
 }
 
+/// `+5.2% to +11%`
+pub fn interval(ends: [f64; 2]) -> String {
+    ends.map(signed_percent).join(" to ")
+}
+
+pub(crate) fn signed_percent(change: f64) -> String {
+    format!("{}{}", if change < 0.0 { '-' } else { '+' }, percent(change.abs()))
+}
+
 /// `16,384` or `64×64×2`.
 pub fn dimensions(sizes: [u32; 3]) -> String {
     let used = sizes.iter().rposition(|&size| size != 1).map_or(1, |last| last + 1);

@@ -1,4 +1,5 @@
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde::Serialize;
 
 /// Something that an import skipped, repaired or found missing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +29,8 @@ pub enum Loss {
     CutOff,
     /// Some events were unusable. Their number is known.
     Damaged,
+    /// The profiler says that it may have dropped some.
+    Dropped,
 }
 
 /// Diagnostics in the order of their first occurrence, each message once.
@@ -55,9 +58,14 @@ impl Diagnostics {
         }
     }
 
-    /// The sum of what was counted as this kind of loss.
+    /// Like [`Diagnostics::note`], for a loss of unknown size.
+    pub fn note_loss(&mut self, loss: Loss, message: &str) {
+        self.add(message, None, Some(loss));
+    }
+
+    /// The sum of what was counted as this kind of loss. One of unknown size counts as 1.
     pub fn lost(&self, loss: Loss) -> u64 {
-        self.iter().filter(|it| it.loss == Some(loss)).filter_map(|it| it.count).fold(0, u64::saturating_add)
+        self.iter().filter(|it| it.loss == Some(loss)).map(|it| it.count.unwrap_or(1)).fold(0, u64::saturating_add)
     }
 
     pub fn absorb(&mut self, other: &Diagnostics) {

@@ -1,11 +1,16 @@
 //! The commits of a series in their own order, whatever the order in which their runs were published.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde::Serialize;
 use warplens_verdict::Acceptance;
 
-use super::{Id, Point, TrackId, is_same_commit};
+use super::Id;
+use super::Point;
+use super::TrackId;
+use super::is_same_commit;
 
 /// It stands beside a [`super::History`], which has the figures.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,6 +39,9 @@ pub struct Commit {
     pub runs: Vec<Id>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accepted: Option<Acceptance>,
+    /// A run of it failed its gate, so a drift is counted anew from here.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_reported: bool,
     /// To the commit before it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub link: Option<Link>,

@@ -1,9 +1,21 @@
-//! Holds runs against each other: a verdict on one against its baselines, scaling over sizes, and trends over commits.
+//! What several runs say together: a comparison, a scaling study, and the trend of a history.
 
+mod acceptance;
 mod compare;
+mod comparison;
+mod explain;
+mod noise;
+mod run_figures;
 pub mod scaling;
 mod trend;
 mod upgrade;
 
-pub use compare::*;
-pub use trend::{Stretch, Trend};
+pub use compare::compare;
+pub use compare::compare_repeated;
+pub use comparison::*;
+pub use explain::alerts::lost_launches;
+pub use run_figures::RowFigure;
+pub use run_figures::RunFigures;
+pub use trend::Stretch;
+pub use trend::Trend;
+pub use trend::drift;

@@ -3,14 +3,15 @@
 use std::ops::Range;
 
 use warplens_analysis::numbers::median;
+use warplens_analysis::thresholds::DRIFT_GATES;
+use warplens_analysis::thresholds::MAX_UNEXPLAINED;
+
+use crate::noise::Tolerance;
 
 /// Levels are medians of this many neighbours, so that one odd run is no shift.
 const NEIGHBOURS: usize = 5;
-/// Fewer runs say too little about noise or a slope.
-const MIN_POINTS_FOR_NOISE: usize = 5;
+/// Fewer runs say too little about a slope.
 const MIN_POINTS_FOR_DRIFT: usize = 8;
-/// Turns the median absolute difference of neighbours into three deviations of one run: 3 / (0.6745 √2).
-const THREE_DEVIATIONS: f64 = 3.145;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Trend {
@@ -55,7 +56,7 @@ impl Trend {
     /// `values` are oldest first. `floor` is the least band.
     pub fn of(values: &[f64], floor: f64) -> Trend {
         let logs: Vec<f64> = values.iter().map(|value| value.max(f64::MIN_POSITIVE).ln()).collect();
-        let band = noise(&logs).max(floor.ln_1p());
+        let band = band(&logs, floor).ln_1p();
         let mut stretches = Vec::new();
         let (mut start, mut last_level) = (0, None);
         for end in 1..=logs.len() {
@@ -71,14 +72,24 @@ impl Trend {
     }
 }
 
-/// From differences between neighbours, which a few shifts or a steady slope hardly move.
-fn noise(logs: &[f64]) -> f64 {
-    if logs.len() < MIN_POINTS_FOR_NOISE {
-        return 0.0;
-    }
-    let differences = || logs.windows(2).map(|pair| pair[1] - pair[0]);
-    let slope = median(differences());
-    THREE_DEVIATIONS * median(differences().map(|difference| (difference - slope).abs()))
+/// How far a figure has crept up, if that is beyond noise and too much for a `gate` that each commit passed.
+///
+/// `values` are oldest first, and end with the run's. Gives the growth and the place of the value that it is over,
+/// which is no earlier than `first`.
+pub fn drift(values: &[f64], first: usize, floor: f64, gate: f64) -> Option<(f64, usize)> {
+    let logs: Vec<f64> = values.iter().map(|value| value.max(f64::MIN_POSITIVE).ln()).collect();
+    let (last, earlier) = logs.split_last()?;
+    // With both its neighbours, so that one lucky run is no level.
+    let level = |at: usize| median(logs[at.saturating_sub(1)..=at + 1].iter().copied());
+    let since = (first..earlier.len().saturating_sub(1)).rev().min_by(|&a, &b| level(a).total_cmp(&level(b)))?;
+    let growth = (last - level(since)).exp_m1();
+    (growth > (DRIFT_GATES * gate).max(band(&logs, floor))).then_some((growth, since))
+}
+
+/// As a comparison of the next run would find it. `logs` are oldest first.
+fn band(logs: &[f64], floor: f64) -> f64 {
+    let latest_first: Vec<f64> = logs.iter().rev().copied().collect();
+    Tolerance { floor, assumed: floor.max(MAX_UNEXPLAINED) }.level(&latest_first).band
 }
 
 /// Whether the level changes by more than `band` between two neighbours, mostly at once and to stay.

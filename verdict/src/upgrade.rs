@@ -1,14 +1,47 @@
 //! Turns the comparisons that earlier releases stored in pages and sites into today's. Nothing else knows their layout.
 
 use rmpv::Value;
-use warplens_analysis::stored::{Untyped, map};
+use warplens_analysis::stored::Untyped;
+use warplens_analysis::stored::map;
 
 pub(crate) fn comparison(mut stored: Value) -> Option<Value> {
     stored["version"].is_nil().then_some(())?;
     if !stored["basis"].is_nil() {
         from_sentences(&mut stored);
     }
+    stored.edit_each("alerts", word_if_retired);
+    stored.edit_each("caveats", word_if_retired);
+    stored.edit_each("rows", |row| row.edit_each("causes", word_if_retired));
     Some(stored)
+}
+
+/// The caveats and causes of rules that are gone stay as sentences.
+fn word_if_retired(said: &mut Value) {
+    let name = said.as_str().or_else(|| said.as_map()?.first()?.0.as_str()).unwrap_or_default();
+    let (fields, number) = (&said[name], |value: &Value| value.as_f64().unwrap_or(0.0));
+    let text = match (name, fields["why"].as_str()) {
+        ("Typical", _) => "These are medians over the steps, because pauses blur the mean.".to_owned(),
+        ("Pauses", _) => {
+            format!("A few slow steps add {:.0} ms, which the verdict leaves out.", number(&fields["added_ns"]) / 1e6)
+        }
+        ("NoisyBaselines", _) => {
+            let (title, percent) = (fields["title"].as_str().unwrap_or_default(), 100.0 * number(&fields["band"]));
+            format!("The baselines disagree, so {title} has a noise of {percent:.0}%.")
+        }
+        ("BaseMoved", _) => {
+            format!("The base commit had {}, so it is the only baseline.", fields.as_str().unwrap_or_default())
+        }
+        ("BaseRegressedToo", _) => "The base commit had regressed too, so part of this may come from there.".to_owned(),
+        ("SlowerThanOddBase", _) => "It is slower than its base commit, whose one run was unusually fast.".to_owned(),
+        ("SkippedBaselines", Some("OtherCard")) => {
+            format!("Baselines from other cards or nodes were skipped: {}.", fields["count"])
+        }
+        ("SkippedBaselines", Some("Odd")) => {
+            format!("Baselines far from the others were skipped: {}.", fields["count"])
+        }
+        _ => return,
+    };
+    *said = map([("Worded", text.into())]);
 }
 
 /// Release 0.1.0 kept its reasons only as sentences, and the median step as the whole.
@@ -25,10 +58,6 @@ fn from_sentences(stored: &mut Value) {
     stored.edit_each("caveats", worded);
     stored.edit_each("rows", |row| row.edit_each("causes", worded));
     stored.set("has_clock", true);
-    stored.set("alerts", Vec::<Value>::new());
-    stored.set("metrics", Vec::<Value>::new());
-    stored.set("repeats", 0);
-    stored.set("knows_changes", false);
 }
 
 fn worst_growth(stored: &Value) -> Option<f64> {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Copies, CopyTime, Evidence, Finding, FindingKind, title};
 use crate::numbers::sum;
-use crate::{GpuWork, Row, Table, names};
+use crate::{GpuWork, Row, Table, Variant, names};
 
 /// Of one kind of finding about ranges.
 const MAX_RANGES: usize = 3;
@@ -57,9 +57,21 @@ pub(super) fn copies_in_every_step(evidence: &Evidence<'_>) -> Option<Finding> {
         evidence.directions.crosses_to_host(row) && row.per_step.is_some_and(|step| step.median_calls > 0.0)
     };
     let rows: Vec<&Row> = evidence.tables.rows(Table::Memory).iter().filter(recurs).collect();
-    let copies =
-        |row: &&Row| Copies { row: row.name.clone(), calls: evidence.each(row.count), bytes: row.a_step(row.bytes) };
-    let (top, (time, exposed_ns)) = (rows.first()?, copy_time(evidence, sum(rows.iter().map(|row| row.total_ns))));
+    // One large output among them is no copy of every step.
+    let recurring = |row: &Row| {
+        let steps = row.per_step.map_or(1, |step| step.steps);
+        let rare = || row.variants.iter().filter(move |variant| 2 * variant.count < steps);
+        let is_varied = 2 * sum(rare().map(|variant| variant.count)) > row.count;
+        let less =
+            |all: u64, of: fn(&Variant) -> u64| if is_varied { all } else { all.saturating_sub(sum(rare().map(of))) };
+        let bytes = row.bytes.map(|all| less(all, |it| it.count.saturating_mul(it.bytes.unwrap_or(0))));
+        (less(row.count, |it| it.count), bytes, less(row.total_ns, |it| it.total_ns))
+    };
+    let copies = |row: &&Row| {
+        let (count, bytes, _) = recurring(row);
+        Copies { row: row.name.clone(), calls: evidence.each(count), bytes: row.a_step(bytes) }
+    };
+    let (top, (time, exposed_ns)) = (rows.first()?, copy_time(evidence, sum(rows.iter().map(|row| recurring(row).2))));
     let range = top.variants.first().and_then(|variant| variant.within.as_deref());
     let mostly_in = range.map(|range| names::clip(range, super::NAME_CHARS));
     let what = FindingKind::CopiesEveryStep { time, copies: rows.iter().map(copies).collect(), mostly_in };

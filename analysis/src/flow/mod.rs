@@ -7,18 +7,25 @@ mod path;
 mod waits;
 mod walk;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde::Serialize;
 use warplens_profile::Window;
-use warplens_profile::matching::{Matched, Member};
+use warplens_profile::matching::Matched;
+use warplens_profile::matching::Member;
 
 pub use self::exchange::Exchange;
 pub(crate) use self::lanes::Lanes;
-pub use self::messages::{Messages, Pair, SizeClass};
-pub use self::path::{CriticalPath, Leg, PathKind, PathRow};
+pub use self::messages::Messages;
+pub use self::messages::Pair;
+pub use self::messages::SizeClass;
+pub use self::path::CriticalPath;
+pub use self::path::Leg;
+pub use self::path::PathKind;
+pub use self::path::PathRow;
 use self::waits::Waits;
 use crate::Breakdown;
 use crate::index::Outline;
-use crate::steps::Found;
+use crate::steps::Plan;
 
 /// The path is followed over about this many events, so that its cost does not grow with a long run.
 const EVENTS_FOLLOWED: f64 = 200e3;
@@ -52,10 +59,10 @@ pub(crate) struct Stretch {
 
 impl Stretch {
     /// Steady steps around the typical one. Without steps, the run is followed whole if it is small enough.
-    pub fn choose(outlines: &[Outline], extent: Window, found: Option<&Found>) -> Option<Stretch> {
+    pub fn choose(outlines: &[Outline], extent: Window, plan: Option<&Plan<'_>>) -> Option<Stretch> {
         let events: f64 = outlines.iter().map(|outline| outline.events as f64).sum();
         let share = (EVENTS_FOLLOWED + EVENTS_FOLLOWED_PER_RANK * outlines.len() as f64) / events.max(1.0);
-        let Some(found) = found else {
+        let Some(plan) = plan else {
             return (share >= 0.1).then_some(Stretch {
                 window: extent,
                 steps: 0,
@@ -64,13 +71,13 @@ impl Stretch {
                 shown: extent,
             });
         };
-        let (leader, typical) = (&outlines[found.leader], found.steps.typical);
-        let steps = &found.steady[found.leader].timed;
+        let (leader, typical) = (&outlines[plan.leader], plan.describe(0, &plan.leader_steps[..1]).typical);
+        let steps = &plan.leader_steps[0].timed;
         let count = ((steps.len() as f64 * share) as usize).max(3).min(steps.len());
         let middle = steps.partition_point(|&step| leader.on_run_clock(step).start < typical.start);
         let chosen = &steps[middle.saturating_sub(count / 2).min(steps.len() - count)..][..count];
         let window = leader.on_run_clock(chosen.first()?.hull(*chosen.last()?));
-        Some(Stretch { window, steps: count as u32, timed_ns: 0, leader: Some(found.leader), shown: typical })
+        Some(Stretch { window, steps: count as u32, timed_ns: 0, leader: Some(plan.leader), shown: typical })
     }
 }
 

@@ -1,7 +1,14 @@
 use rustc_hash::FxHashMap;
-use warplens_profile::{Detail, Part, RangeStyle, TrackKind};
+use warplens_profile::Detail;
+use warplens_profile::Part;
+use warplens_profile::RangeStyle;
+use warplens_profile::TrackKind;
+use wildmatch::WildMatch;
 
-use crate::names::fold::{Evidence, Numbered, Trail, fold};
+use crate::names::fold::Evidence;
+use crate::names::fold::Numbered;
+use crate::names::fold::Trail;
+use crate::names::fold::fold;
 
 /// Indexes [`RangeNames::names`].
 pub(crate) type NameId = u32;
@@ -61,6 +68,10 @@ impl RangeNames {
 
     pub fn get(&self, id: NameId) -> &RangeName {
         &self.names[id as usize]
+    }
+
+    pub fn matching(&self, pattern: &WildMatch) -> Vec<NameId> {
+        (0..).zip(&self.names).filter(|(_, range)| pattern.matches(&range.name)).map(|(id, _)| id).collect()
     }
 
     fn new(parts: &[PartNames], spell: impl Fn(&str) -> String) -> RangeNames {

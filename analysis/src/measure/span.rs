@@ -6,9 +6,7 @@ use crate::activity;
 use crate::index::PartIndex;
 use crate::intervals::{Frontier, Meter};
 use crate::numbers::sum;
-
-/// A call that takes this long while the GPU does nothing makes a context, loads code or allocates.
-const SET_UP_CALL_NS: u64 = 200_000;
+use crate::thresholds::SET_UP_CALL_NS;
 
 /// From the first GPU work or range to the last, inside MPI's start and end. Without a GPU, any sign of work counts.
 pub(super) fn work_window(index: &PartIndex<'_>) -> Option<Window> {

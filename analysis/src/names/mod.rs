@@ -122,3 +122,9 @@ pub fn clip(text: &str, limit: usize) -> String {
     }
     text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
 }
+
+/// A Python frame such as `train.py(42): forward`, without its line. Any other name stays as it is.
+pub fn without_line(name: &str) -> String {
+    let parts = name.split_once(".py(").and_then(|(file, rest)| Some((file, rest.split_once(')')?.1)));
+    parts.map_or(name.to_owned(), |(file, function)| format!("{file}.py{function}"))
+}

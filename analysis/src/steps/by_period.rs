@@ -3,24 +3,24 @@
 //! Steps are stretches with the same items in any order, because a solver may sweep x then z in one step and z then x
 //! in the next. Where loops nest, [`super::nested`] says which is the step.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use warplens_profile::Window;
 
-use super::nested::{self, Nesting};
-use super::sequence::{Sequence, is_kernel};
+use super::nested::{
+    Nesting, {self},
+};
+use super::sequence::{Sequence, is_kernel, launched_within};
 use crate::index::{GpuOp, PartIndex};
+use crate::thresholds::{MAIN_LOOP_SHARE, MAX_STAGES, MIN_ROUNDS, PHASE_SHARE, SLIGHT};
 
 /// Each trial reads the whole sequence.
 const MAX_TRIALS_AT_A_PLACE: usize = 6;
-const MIN_STEPS: usize = 3;
-/// Two loops that hold this share of each other's work are two views of the same.
-const SAME_WORK_SHARE: f64 = 0.9;
-const MAX_HOLE_SHARE: f64 = 0.05;
-/// Set-up comes first, so a later loop wins with this share of the work.
-const LATER_WORK_SHARE: f64 = 0.5;
+/// Two loops are two views of the same if what one lacks of the other's work is too little for a phase.
+const SAME_WORK_SHARE: f64 = 1.0 - PHASE_SHARE;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Pattern {
@@ -48,19 +48,26 @@ enum Fit {
     Loose,
 }
 
-/// Each step of the launches `ops`, from its first to its last. Empty unless they hold `least_work`.
-///
+/// Each step of the launches in a stretch or, without a GPU, of its MPI calls, from the first to the last.
+pub(super) fn find(index: &PartIndex<'_>, within: Window) -> Vec<Window> {
+    if !index.ops.is_empty() {
+        return in_launches(index, launched_within(index, within));
+    }
+    let calls = Sequence::of_mpi_calls(index, within);
+    best_loop(&calls).map_or(Vec::new(), |found| windows(&calls, &found))
+}
+
 /// Copies come and go with paging and output, so the loop is sought in the kernels. But a copy can be all that tells
 /// a step from its stages.
-pub(super) fn in_launches(index: &PartIndex<'_>, ops: &[GpuOp], least_work: f64) -> Vec<Window> {
+fn in_launches(index: &PartIndex<'_>, ops: &[GpuOp]) -> Vec<Window> {
     let kernels = Sequence::of_launches(index, ops, false);
-    let Some(found) = best_loop(&kernels).filter(|found| found.weight >= least_work) else { return Vec::new() };
+    let Some(found) = best_loop(&kernels) else { return Vec::new() };
     if found.fit == Fit::Exact && ops.iter().any(|&op| !is_kernel(index, op)) {
         let all = Sequence::of_launches(index, ops, true);
         let is_the_step = |outer: &Loop| {
             let stages = (found.steps.len() as f64 / outer.steps.len() as f64).round() as usize;
             matches!(outer.fit, Fit::Exact | Fit::Around)
-                && (2..=nested::MAX_STAGES).contains(&stages)
+                && (2..=MAX_STAGES).contains(&stages)
                 && outer.weight >= SAME_WORK_SHARE * found.weight
         };
         if let Some(outer) = best_loop(&all).filter(is_the_step) {
@@ -70,12 +77,6 @@ pub(super) fn in_launches(index: &PartIndex<'_>, ops: &[GpuOp], least_work: f64)
     windows(&kernels, &found)
 }
 
-/// Each step of a process's MPI calls. Empty unless they last `least_ns`.
-pub(super) fn in_mpi_calls(index: &PartIndex<'_>, least_ns: f64) -> Vec<Window> {
-    let calls = Sequence::of_mpi_calls(index);
-    best_loop(&calls).filter(|found| found.weight >= least_ns).map_or(Vec::new(), |found| windows(&calls, &found))
-}
-
 fn windows(sequence: &Sequence, found: &Loop) -> Vec<Window> {
     let window = |items: &Range<usize>| {
         let start = sequence.windows[items.start].start;
@@ -83,17 +84,17 @@ fn windows(sequence: &Sequence, found: &Loop) -> Vec<Window> {
     };
     let mut steps: Vec<Window> = found.steps.iter().map(window).collect();
     steps.dedup_by(|next, kept| next.start <= kept.start);
-    let steps = if found.fit == Fit::Exact { nested::join_stages(steps, MIN_STEPS) } else { steps };
-    if steps.len() < MIN_STEPS { Vec::new() } else { steps }
+    let steps = if found.fit == Fit::Exact { nested::join_stages(steps) } else { steps };
+    if steps.len() < MIN_ROUNDS { Vec::new() } else { steps }
 }
 
 fn best_loop(sequence: &Sequence) -> Option<Loop> {
-    let loops = patterns(sequence).into_iter().map(|pattern| Loop::of(sequence, pattern));
-    let mut loops: Vec<Loop> = loops.filter(|found| found.steps.len() >= MIN_STEPS).collect();
-
+    let mut loops: Vec<Loop> =
+        patterns(sequence).into_iter().filter_map(|pattern| Loop::of(sequence, pattern)).collect();
     let heaviest = loops.iter().max_by(|a, b| a.weight.total_cmp(&b.weight))?;
     let (end, weight) = (heaviest.steps.last()?.end, heaviest.weight);
-    let is_later = |other: &Loop| other.steps[0].start >= end && other.weight >= LATER_WORK_SHARE * weight;
+    // Set-up comes first, so a later loop wins with half the work.
+    let is_later = |other: &Loop| other.steps[0].start >= end && other.weight >= weight / 2.0;
     if loops.iter().any(is_later) {
         loops.retain(is_later);
     }
@@ -105,30 +106,43 @@ fn best_loop(sequence: &Sequence) -> Option<Loop> {
     }
 
     // The outermost is the step, unless it is only several steps in a row, or those between two outputs.
-    loops.sort_by_key(|found| (found.steps.len(), found.fit != Fit::Exact));
-    loops.into_iter().reduce(|best, finer| if matches!(finer.fit, Fit::Exact | Fit::WithExtras) { finer } else { best })
+    loops.sort_by_key(|found| (found.steps.len(), Reverse(found.weight as u64), found.fit != Fit::Exact));
+    loops.dedup_by_key(|found| found.steps.len());
+    loops.into_iter().reduce(|best, finer| {
+        // A loop around another has at most half its steps. One with more has only missed some.
+        let explains_more = finer.fit == Fit::Around
+            && finer.steps.len() < 2 * best.steps.len()
+            && finer.weight >= (1.0 - SLIGHT) * best.weight;
+        if matches!(finer.fit, Fit::Exact | Fit::WithExtras) || explains_more { finer } else { best }
+    })
 }
 
 impl Loop {
-    fn of(sequence: &Sequence, pattern: Pattern) -> Loop {
+    fn of(sequence: &Sequence, pattern: Pattern) -> Option<Loop> {
         let (mut tiles, mut at) = (Vec::new(), 0);
         while at + pattern.length <= sequence.len() {
             let fits = Pattern::at(sequence, at, pattern.length) == pattern;
             tiles.extend(fits.then_some(at..at + pattern.length));
             at += if fits { pattern.length } else { 1 };
         }
+        let stretch = tiles.first()?.start..tiles.last()?.end;
+        let covered = (tiles.len() * pattern.length) as f64 / stretch.len() as f64;
         let holes = tiles.windows(2).filter(|pair| pair[0].end != pair[1].start).count();
         let (steps, fit) = match nested::classify(sequence, &tiles) {
             Nesting::Inside(outer) => (outer, Fit::Around),
             Nesting::WithExtras => (tiles, Fit::WithExtras),
-            Nesting::Alone if holes as f64 <= MAX_HOLE_SHARE * tiles.len() as f64 => (tiles, Fit::Exact),
+            Nesting::Alone if holes as f64 <= PHASE_SHARE / 2.0 * tiles.len() as f64 => (tiles, Fit::Exact),
+            // An irregular solver has no outer step that two runs would agree on, but its iteration is one.
+            Nesting::Alone if holes * MAX_STAGES < tiles.len() && covered > 0.5 => (tiles, Fit::WithExtras),
             Nesting::Alone => (tiles, Fit::Loose),
         };
-        let weight = match (&steps[..], fit) {
-            ([first, .., last], Fit::WithExtras) => sequence.weight(first.start..last.end),
+        let weight = match fit {
+            Fit::WithExtras => sequence.weight(stretch),
             _ => steps.iter().map(|step| sequence.weight(step.clone())).sum(),
         };
-        Loop { steps, weight, fit }
+        // A pattern that leaves most of its own stretch unexplained has matched by chance.
+        let is_real = steps.len() >= MIN_ROUNDS && (fit != Fit::Loose || covered >= MAIN_LOOP_SHARE);
+        is_real.then_some(Loop { steps, weight, fit })
     }
 }
 
@@ -145,7 +159,7 @@ impl Pattern {
 /// The shortest patterns that come twice in a row at a few places, their equal parts, and the heaviest item alone.
 fn patterns(sequence: &Sequence) -> Vec<Pattern> {
     // Odd shares, so that they do not all fall on the same point of a step.
-    let by_work = [0.113, 0.293, 0.517, 0.731, 0.859].map(|share| sequence.place_of(share));
+    let by_work = [0.113, 0.293, 0.517, 0.731, 0.859, 0.991].map(|share| sequence.place_of(share));
     let mut patterns: Vec<Pattern> = Vec::new();
     for place in by_work.into_iter().chain([sequence.len() / 5]) {
         let mut here: Vec<Pattern> = Vec::new();

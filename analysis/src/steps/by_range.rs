@@ -3,27 +3,35 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
-use warplens_profile::{Track, TrackKind, Window};
+use warplens_profile::Track;
+use warplens_profile::TrackKind;
+use warplens_profile::Window;
+use wildmatch::WildMatch;
 
-use super::MAIN_LOOP_SHARE;
-use super::nested::MAX_STAGES;
-use super::sequence::work_in;
-use crate::activity;
-use crate::index::{NameId, PartIndex, RangeNames};
-use crate::intervals::Seeker;
-use crate::numbers::{median, sum};
+use super::Found;
+use super::WHOLE_RUN;
+use super::part_steps::launched_in;
+use super::part_steps::start_to_start;
+use super::sequence::work_share;
+use crate::index::NameId;
+use crate::index::PartIndex;
+use crate::index::RangeNames;
+use crate::intervals::Coverage;
+use crate::numbers::median;
+use crate::numbers::sum;
+use crate::thresholds::MAIN_LOOP_SHARE;
+use crate::thresholds::MAX_STAGES;
+use crate::thresholds::MIN_EPOCH_STEPS;
+use crate::thresholds::MIN_FILL;
+use crate::thresholds::MIN_ROUNDS;
+use crate::thresholds::MOST;
+use crate::thresholds::PAUSE_FACTOR;
+use crate::thresholds::PHASE_SHARE;
 
 /// Each trial reads all GPU work, so only this many of the longest ranges get one.
 const MAX_TRIALS: usize = 24;
-/// While the steps go on, at least this share of the GPU work is launched. A loop in the start-up has less.
-const MIN_GPU_SHARE: f64 = 0.3;
-/// The same, for a loop that ends the run.
-const MIN_LAST_SHARE: f64 = 0.05;
-/// A shorter step wins over a longer one if it comes this many times as often, and covers this much of its time.
-const FINER_COUNT_FACTOR: usize = 8;
-const FINER_KEPT_SHARE: f64 = 0.9;
-/// PyTorch's profiler marks each step that the program declared with this, and its number.
-const DECLARED_STEP: &str = "ProfilerStep#";
+/// How PyTorch's profiler and SGLang mark the steps that a program declares, the main kind first.
+const DECLARED_STEPS: [&str; 3] = ["ProfilerStep#*", "step[DECODE*", "step[EXTEND*"];
 
 /// The instances of one range on one thread, without those that overlap an earlier one.
 pub(super) struct Repeats {
@@ -38,17 +46,23 @@ impl Repeats {
     }
 
     /// Whether it fills its stretch of the run, or is a fair part of it that comes at an even pace.
-    fn looks_like_a_step(&self) -> bool {
+    fn sets_a_pace(&self) -> bool {
         let periods = || self.instances.windows(2).map(|pair| pair[1].start as f64 - pair[0].start as f64);
         let period = median(periods());
-        let is_even = periods().filter(|each| (0.67 * period..=1.5 * period).contains(each)).count() * 10
-            >= (self.instances.len() - 1) * 7;
+        let even = periods().filter(|each| (period / PAUSE_FACTOR..=period * PAUSE_FACTOR).contains(each)).count();
         let filled = self.total_ns as f64 / self.stretch().duration_ns().max(1) as f64;
         let usually_filled = median(self.instances.iter().map(|instance| instance.duration_ns() as f64)) / period;
-        filled >= 0.8 || (is_even && usually_filled >= 0.15)
+        filled >= MOST || (even as f64 >= MOST * periods().count() as f64 && usually_filled >= MIN_FILL)
     }
 
-    /// Whether the two take turns, as the phases of a step do.
+    /// A step holds the run's work. A helper that is called often has a launch in few of its rounds.
+    fn launches_work(&self, index: &PartIndex<'_>) -> bool {
+        let launched = launched_in(index, &index.ops, &start_to_start(self.instances.clone()));
+        let working = launched.iter().filter(|round| round.ops > 0).count();
+        index.ops.is_empty() || (working > 1 && working as f64 >= MAIN_LOOP_SHARE * launched.len() as f64)
+    }
+
+    /// Whether the two take turns, as the parts of a step do.
     fn alternates_with(&self, next: &Repeats) -> bool {
         let precedes =
             |firsts: &[Window], seconds: &[Window]| firsts.iter().zip(seconds).all(|(a, b)| a.end <= b.start);
@@ -56,65 +70,89 @@ impl Repeats {
             && precedes(&self.instances, &next.instances)
             && precedes(&next.instances, &self.instances[1..])
     }
+
+    fn as_loop(&self, names: &RangeNames) -> Found {
+        Found { name: names.get(self.name).name.clone(), ranges: vec![self.name], markers: self.instances.clone() }
+    }
 }
 
-/// The repeating range that covers most of a process's run, if any can pass for its step.
-pub(super) fn choose(index: &PartIndex<'_>, names: &RangeNames) -> Option<NameId> {
-    let all = repeats(index, names, |_| true);
-    if let Some(declared) = all.iter().find(|range| names.get(range.name).name.starts_with(DECLARED_STEP)) {
-        return Some(declared.name);
-    }
-    let holds_the_work = |stretch: Window| match index.ops.is_empty() {
-        true => activity::active_window(index)
-            .is_some_and(|active| stretch.duration_ns() as f64 >= MAIN_LOOP_SHARE * active.duration_ns() as f64),
-        false => {
-            // A library may tune itself for longer than a short run's steps take, but it does so before them.
-            let [own, later] = [stretch, Window::new(stretch.end, i64::MAX)].map(|window| gpu_share(index, &[window]));
-            own >= MIN_GPU_SHARE || (own >= MIN_LAST_SHARE && later < own / 2.0)
-        }
-    };
-    let is_step = |range: &&Repeats| range.looks_like_a_step() && holds_the_work(range.stretch());
+/// The loop whose steps are any of `ranges`.
+pub(super) fn marked_by(index: &PartIndex<'_>, names: &RangeNames, name: &str, ranges: &[NameId]) -> Option<Found> {
+    let together = *ranges.first()?;
+    let found = repeats(index, names, WHOLE_RUN, |own| ranges.contains(&own).then_some(together)).into_iter().next()?;
+    Some(Found { name: name.to_owned(), ranges: ranges.to_vec(), markers: found.instances })
+}
+
+pub(super) fn declared(index: &PartIndex<'_>, names: &RangeNames) -> Option<Found> {
+    all_declared(index, names).next()
+}
+
+fn all_declared(index: &PartIndex<'_>, names: &RangeNames) -> impl Iterator<Item = Found> {
+    DECLARED_STEPS.into_iter().filter_map(|pattern| match names.matching(&WildMatch::new(pattern))[..] {
+        [only] => marked_by(index, names, &names.get(only).name, &[only]),
+        ref several => marked_by(index, names, pattern, several),
+    })
+}
+
+/// The repeating range that covers most of a stretch, if any can pass for a step.
+pub(super) fn choose(
+    index: &PartIndex<'_>,
+    names: &RangeNames,
+    within: Window,
+    holds_enough: impl Fn(Window) -> bool,
+) -> Option<Found> {
+    let all = repeats(index, names, within, Some);
+    let is_step = |range: &&Repeats| range.sets_a_pace() && holds_enough(range.stretch()) && range.launches_work(index);
     let longest_with =
         |count: usize| all.iter().filter(|range| range.instances.len() >= count).take(MAX_TRIALS).find(is_step);
-    let best = longest_with(3).or_else(|| longest_with(2))?;
+    let best = longest_with(MIN_ROUNDS).or_else(|| longest_with(2))?;
     // Three epochs of a thousand batches are not the step.
-    let is_epoch = |finer: &&Repeats| {
-        best.instances.len() <= 3 && finer.total_ns as f64 >= FINER_KEPT_SHARE * best.total_ns as f64
-    };
+    let is_epoch =
+        |finer: &&Repeats| best.instances.len() <= MIN_ROUNDS && finer.total_ns as f64 >= MOST * best.total_ns as f64;
     // Nor is output, or the set-up of each of several cases.
-    let has_the_work = |finer: &&Repeats| {
-        gpu_share(index, &best.instances) < MIN_GPU_SHARE && gpu_share(index, &finer.instances) > 1.0 - MIN_GPU_SHARE
-    };
+    let share = |range: &Repeats| work_share(index, &range.instances) / work_share(index, &[within]);
+    let has_the_work = |finer: &&Repeats| share(best) < MAIN_LOOP_SHARE && share(finer) > 1.0 - MAIN_LOOP_SHARE;
     let finer = |factor: usize| longest_with(best.instances.len() * factor);
     let best =
-        finer(FINER_COUNT_FACTOR).filter(is_epoch).or_else(|| finer(MAX_STAGES).filter(has_the_work)).unwrap_or(best);
-    // Where only phases are annotated, the first one starts the step, whichever is longest in this run.
-    let first_phase = all
-        .iter()
-        .filter(|phase| phase.total_ns >= best.total_ns / 10 && phase.alternates_with(best))
-        .min_by_key(|phase| phase.instances[0].start);
-    Some(first_phase.unwrap_or(best).name)
+        finer(MIN_EPOCH_STEPS).filter(is_epoch).or_else(|| finer(MAX_STAGES).filter(has_the_work)).unwrap_or(best);
+    // Where only the parts of a step are annotated, the first one starts it, whichever is longest in this run.
+    let parts = all.iter().filter(|part| part.total_ns as f64 >= PHASE_SHARE * best.total_ns as f64);
+    let first = parts.filter(|part| part.alternates_with(best)).min_by_key(|part| part.instances[0].start);
+    Some(first.unwrap_or(best).as_loop(names))
 }
 
-/// The share of the GPU time that is launched during `windows`. All of it, if there is none.
-fn gpu_share(index: &PartIndex<'_>, windows: &[Window]) -> f64 {
-    let (mut seeker, mut inside, mut all) = (Seeker::default(), 0.0, 0.0);
-    for op in &index.ops {
-        let (ns, launched) = (work_in(op.event.window(index.part).duration_ns()), op.launch(index.part).start);
-        let window = windows.get(seeker.partition_point(windows, |window| window.end < launched));
-        inside += if window.is_some_and(|window| window.start <= launched) { ns } else { 0.0 };
-        all += ns;
+/// A rarer kind of step that comes between those of `main`, as prefill does between a server's decode steps.
+pub(super) fn between_steps(index: &PartIndex<'_>, names: &RangeNames, main: &Found) -> Option<Found> {
+    if main.ranges.is_empty() || index.ops.is_empty() {
+        return None;
     }
-    if all > 0.0 { inside / all } else { 1.0 }
+    let (in_steps, all) = (Coverage::new(main.markers.iter().copied()), repeats(index, names, WHOLE_RUN, Some));
+    let is_apart = |other: &Found| other.markers.iter().all(|&marker| in_steps.within(marker) == 0);
+    let takes_turns = |other: &Found| {
+        let share = || work_share(index, &other.markers);
+        (MIN_ROUNDS..=main.markers.len() / 2).contains(&other.markers.len())
+            && other.stretch().intersection(main.stretch()).duration_ns() > 0
+            && is_apart(other)
+            && share() >= PHASE_SHARE
+            && share() + work_share(index, &main.markers) >= MOST
+    };
+    let longest = all.iter().take(MAX_TRIALS).map(|range| range.as_loop(names));
+    all_declared(index, names).find(is_apart).or_else(|| longest.into_iter().find(takes_turns))
 }
 
-/// Ranges with a wanted name, on each thread, the longest in all first.
-pub(super) fn repeats(index: &PartIndex<'_>, names: &RangeNames, is_wanted: impl Fn(NameId) -> bool) -> Vec<Repeats> {
-    let of_labels = &names.of_labels[index.number as usize];
+/// The ranges inside `within` on each thread, the longest in all first. `group` says which name each counts for.
+pub(super) fn repeats(
+    index: &PartIndex<'_>,
+    names: &RangeNames,
+    within: Window,
+    group: impl Fn(NameId) -> Option<NameId>,
+) -> Vec<Repeats> {
+    let of_labels: Vec<Option<NameId>> =
+        names.of_labels[index.number as usize].iter().map(|name| name.and_then(&group)).collect();
     let on_thread = |track: &Track| {
         let mut by_name: FxHashMap<NameId, Vec<Window>> = FxHashMap::default();
-        for span in track.spans.iter() {
-            let Some(name) = of_labels[span.label.index()].filter(|&name| is_wanted(name)) else { continue };
+        for span in track.spans.iter().filter(|span| within.contains(span.window())) {
+            let Some(name) = of_labels[span.label.index()] else { continue };
             let instances = by_name.entry(name).or_default();
             if instances.last().is_none_or(|last| last.end <= span.start) {
                 instances.push(span.window());

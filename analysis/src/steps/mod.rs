@@ -1,204 +1,161 @@
-//! Finds the stretch of the program that repeats, and tells its warm-up from its steady state.
+//! Finds the stretches of a program that repeat, and cuts each rank into their steps.
 
 mod by_period;
 mod by_range;
+mod describe;
 mod nested;
 mod part_steps;
+mod requested;
 mod sequence;
 
-use itertools::Itertools;
 pub(crate) use part_steps::PartSteps;
+pub use requested::UnknownStep;
 use warplens_profile::Window;
 
-use crate::index::{GpuOp, NameId, Outline, PartIndex, Parts, RangeNames};
-use crate::numbers::{mean, median};
-use crate::{StepSource, StepTime, Steps, activity, names};
+use crate::StepSource;
+use crate::index::{NameId, Outline, PartIndex, Parts, RangeNames};
+use crate::thresholds::{MAIN_LOOP_SHARE, PHASE_SHARE, SLIGHT};
 
-/// A loop with less of the run's work than this is not the main one.
-const MAIN_LOOP_SHARE: f64 = 0.25;
-/// Beside the main loop, another with this share of the GPU's work is a phase of the run.
-const OTHER_LOOP_SHARE: f64 = 0.1;
-/// The most points in the chart of step times.
-const MAX_STEP_TIMES: usize = 400;
-/// How many ranks are asked for a step before concluding that there is none.
+/// Each costs a pass over the events.
+const MAX_LOOPS: usize = 4;
+/// How many ranks are asked for their loops.
 const MAX_LEADERS: usize = 4;
+const WHOLE_RUN: Window = Window { start: i64::MIN, end: i64::MAX };
 
-pub(crate) struct Found {
-    pub steps: Steps,
-    /// The steady steps of each part. A helper process has none.
-    pub steady: Vec<PartSteps>,
-    /// The time of each steady step, on the average rank.
-    pub steady_times_ns: Vec<f64>,
-    /// The part whose steps are counted and shown.
+/// A loop as one rank, the leader, ran it.
+struct Found {
+    name: String,
+    /// The ranges that begin a step. Without any, the steps are periods of its launches or MPI calls.
+    ranges: Vec<NameId>,
+    /// When each step began and ended, without the time between them. It is never empty.
+    markers: Vec<Window>,
+}
+
+/// How a run is cut into steps.
+pub(crate) struct Plan<'a> {
+    /// The main loop, then the others as they ran.
+    loops: Vec<Found>,
+    /// The part whose steps are counted and shown, and its steps in each loop.
     pub leader: usize,
-    /// From its first step to its last, on its own clock.
-    host_stretch: Window,
+    pub leader_steps: Vec<PartSteps>,
+    outline: &'a Outline,
+    /// The folded ones, so that `step 17` repeats.
+    names: &'a RangeNames,
 }
 
-/// `names` are the folded ones, so that `step 17` repeats.
-pub(crate) fn find(run: &Parts<'_>, names: &RangeNames, requested: Option<&str>) -> Result<Option<Found>, UnknownStep> {
-    let range = match requested {
-        Some(name) => Some(named(run, names, name)?),
-        None => run.ranks().take(MAX_LEADERS).find_map(|at| run.with(at, |index| by_range::choose(index, names))),
-    };
-    let own_steps = |index: &PartIndex<'_>| {
-        let markers = match range {
-            _ if index.rank.is_none() => None,
-            Some(range) => {
-                by_range::repeats(index, names, |name| name == range).into_iter().next().map(|found| found.instances)
-            }
-            None => Some(periods(index)).filter(|periods| !periods.is_empty()),
+impl<'a> Plan<'a> {
+    /// `requested` is the user's name for the step.
+    pub fn find(
+        run: &Parts<'a>,
+        names: &'a RangeNames,
+        requested: Option<&str>,
+    ) -> Result<Option<Plan<'a>>, UnknownStep> {
+        let requested = requested.map(|pattern| requested::ranges(run, names, pattern)).transpose()?;
+        let of_rank = |index: &PartIndex<'_>| {
+            let main = match &requested {
+                Some((name, ranges)) => by_range::marked_by(index, names, name, ranges),
+                None => by_range::declared(index, names).or_else(|| loop_within(index, names, WHOLE_RUN, true)),
+            };
+            let (loops, leader) = (with_other_loops(index, names, main?), index.number as usize);
+            let mut leader_steps = PartSteps::of_loops(index, &loops);
+            leader_steps.iter_mut().for_each(|steps| steps.drop_first(steps.warm_up_count()));
+            Some(Plan { loops, leader, leader_steps, outline: &run.outlines[leader], names })
         };
-        let steps = if range.is_some() { PartSteps::from_ranges } else { PartSteps::from_periods };
-        markers.map(|markers| (markers.clone(), steps(index, markers))).unwrap_or_default()
-    };
-    let (markers, mut parts): (Vec<Vec<Window>>, Vec<PartSteps>) = run.visit(run.all(), own_steps).unzip();
-
-    let mut counts: Vec<usize> = markers.iter().map(Vec::len).filter(|&count| count > 0).collect();
-    counts.sort_unstable();
-    let Some(&count) = counts.get(counts.len() / 2) else { return Ok(None) };
-    let leader = markers.iter().position(|markers| markers.len() == count).unwrap_or(0);
-    let is_alike = |markers: &Vec<Window>| markers.len() * 2 > count && markers.len() < count * 2;
-    // A rank without the range may keep the same pace in its kernels. One that only writes files goes by the clock.
-    let borrowed_steps = |index: &PartIndex<'_>| {
-        let by_period =
-            range.map(|_| periods(index)).filter(|periods| periods.len().abs_diff(count) <= 1 && is_alike(periods));
-        let on_own_clock = |&marker| index.on_own_clock(run.outlines[leader].on_run_clock(marker));
-        let markers = by_period.unwrap_or_else(|| markers[leader].iter().map(on_own_clock).collect());
-        (index.number as usize, PartSteps::from_periods(index, markers))
-    };
-    run.visit(run.ranks().filter(|&at| !is_alike(&markers[at])), borrowed_steps)
-        .for_each(|(at, steps)| parts[at] = steps);
-
-    let (name, source) =
-        range.map_or(("step", StepSource::Period), |range| (&names.get(range).name, StepSource::Range));
-    let (steps, mut steady_times_ns) = describe(name, source, &run.outlines[leader], &parts[leader].timed, &parts);
-    let host_stretch = parts[leader].host.iter().copied().reduce(Window::hull).unwrap_or_default();
-    steady_times_ns.drain(..steps.warm_up as usize);
-    parts.iter_mut().for_each(|part| part.drop_first(steps.warm_up as usize));
-    Ok(Some(Found { steps, steady: parts, steady_times_ns, leader, host_stretch }))
-}
-
-/// The steps that the work itself shows.
-fn periods(index: &PartIndex<'_>) -> Vec<Window> {
-    if index.ops.is_empty() {
-        let active_ns = activity::active_window(index).map_or(0, Window::duration_ns);
-        return by_period::in_mpi_calls(index, MAIN_LOOP_SHARE * active_ns as f64);
-    }
-    let ops = sequence::followed(index);
-    by_period::in_launches(index, ops, MAIN_LOOP_SHARE * sequence::kernel_work(index, ops))
-}
-
-/// For the largest loop before the main one and the largest after it, its main kernel and the time of each round
-/// but the first.
-pub(crate) fn other_loops(leader: &PartIndex<'_>, found: &Found) -> Vec<(String, Vec<f64>)> {
-    let (ops, part) = (sequence::followed(leader), leader.part);
-    let all_work = sequence::kernel_work(leader, ops);
-    let launched_before = |time: i64| ops.partition_point(|op| op.launch(part).start < time);
-    let rounds = |ops: &[GpuOp]| {
-        let kernels = ops.iter().filter(|&&op| sequence::is_kernel(leader, op)).map(|op| op.event.span(part));
-        let times = kernels.map(|span| (span.label, span.duration_ns() as f64)).into_grouping_map().sum();
-        let (main, _) = times.into_iter().max_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)))?;
-        let periods = by_period::in_launches(leader, ops, OTHER_LOOP_SHARE * all_work);
-        let timed = PartSteps::from_launches(leader, ops, periods).timed;
-        let times_ns = timed.get(1..)?.iter().map(|round| round.duration_ns() as f64).collect();
-        Some((names::short_kernel(part.dictionary.name(main)), times_ns))
-    };
-    let Window { start, end } = found.host_stretch;
-    [&ops[..launched_before(start)], &ops[launched_before(end)..]].into_iter().filter_map(rounds).collect()
-}
-
-/// The range that the user means, by the name in the tables or by that of any of its instances.
-fn named(run: &Parts<'_>, names: &RangeNames, wanted: &str) -> Result<NameId, UnknownStep> {
-    let by_instance = |index: &PartIndex<'_>| {
-        let (dictionary, of_labels) = (&index.part.dictionary, &names.of_labels[index.number as usize]);
-        dictionary
-            .labels
-            .iter()
-            .zip(of_labels)
-            .find_map(|(label, &name)| name.filter(|_| dictionary.string(label.name) == wanted))
-    };
-    let by_row = names.names.iter().position(|range| range.name == wanted).map(|at| at as NameId);
-    by_row.or_else(|| run.visit(run.all(), by_instance).flatten().next()).ok_or_else(|| {
-        let longest =
-            run.visit(run.all(), |index| by_range::repeats(index, names, |_| true)).find(|all| !all.is_empty());
-        let repeating = longest.into_iter().flatten().filter(|range| range.instances.len() > 1).take(5);
-        UnknownStep {
-            name: wanted.to_owned(),
-            repeating: repeating.map(|range| names::clip(&names.get(range.name).name, 60)).collect(),
+        // The first rank may only read and write, so a second one must agree.
+        let (asked, mut plans) = (if requested.is_some() { usize::MAX } else { MAX_LEADERS }, Vec::<Plan<'_>>::new());
+        for plan in run.ranks().take(asked).filter_map(|at| run.with(at, of_rank)).take(MAX_LEADERS) {
+            let agrees = |other: &Plan<'_>| other.loops[0].markers.len() == plan.loops[0].markers.len();
+            let has_second = plans.iter().any(agrees);
+            plans.retain(|other| agrees(other) || !has_second);
+            plans.push(plan);
+            if has_second {
+                break;
+            }
         }
-    })
-}
-
-/// Gives the time of every step too.
-fn describe(
-    name: &str,
-    source: StepSource,
-    leader: &Outline,
-    windows: &[Window],
-    parts: &[PartSteps],
-) -> (Steps, Vec<f64>) {
-    let on_all_ranks =
-        |step: usize| parts.iter().filter_map(move |part| part.timed.get(step)).map(|window| window.duration_ns());
-    let times_ns: Vec<f64> = (0..windows.len()).map(|step| mean(on_all_ranks(step).map(|ns| ns as f64))).collect();
-    let unrecorded = parts.iter().map(|part| part.unrecorded).max().unwrap_or(0);
-    let warm_up = warm_up_count(&times_ns).max(unrecorded.min(times_ns.len().saturating_sub(1)));
-    let median_ns = median(times_ns[warm_up..].iter().copied());
-    let distance = |window: &&Window| window.duration_ns().abs_diff(median_ns as u64);
-
-    let group_size = windows.len().div_ceil(MAX_STEP_TIMES);
-    let groups = [0..warm_up, warm_up..windows.len()]
-        .into_iter()
-        .flat_map(|all| all.clone().step_by(group_size).map(move |first| first..all.end.min(first + group_size)));
-    let times = groups.map(|group| StepTime {
-        first: group.start as u32,
-        count: group.len() as u32,
-        ns: mean(times_ns[group.clone()].iter().copied()),
-        max_ns: group.clone().flat_map(on_all_ranks).max().unwrap_or(0),
-        window: leader.on_run_clock(windows[group.start].hull(windows[group.end - 1])),
-    });
-    let began = leader.extent.map_or(0, |extent| extent.start);
-    let steps = Steps {
-        name: name.to_owned(),
-        source,
-        count: windows.len() as u32,
-        warm_up: warm_up as u32,
-        unfinished: parts.iter().map(|part| part.unfinished as u32).max().unwrap_or(0),
-        start_up_ns: Window::new(began, windows[0].start).duration_ns(),
-        median_ns,
-        mean_ns: mean(times_ns[warm_up..].iter().copied()),
-        steady: leader.on_run_clock(windows[warm_up].hull(windows[windows.len() - 1])),
-        typical: leader.on_run_clock(windows[warm_up..].iter().min_by_key(distance).copied().unwrap_or_default()),
-        times: times.collect(),
-        occasional: Vec::new(),
-    };
-    (steps, times_ns)
-}
-
-/// The first step pays for loading kernels even where that does not show. Those after it go while they stand
-/// out, as they do until a GPU's clock has come up.
-fn warm_up_count(times_ns: &[f64]) -> usize {
-    let [_first, rest @ ..] = times_ns else { return 0 };
-    let usual = median(rest.iter().copied());
-    let scatter = median(rest.iter().map(|ns| (ns - usual).abs()));
-    let slow = rest.iter().take_while(|&&ns| ns > 1.03 * usual && ns > usual + 5.0 * scatter).count();
-    (1 + slow.min(rest.len() / 3)).min(rest.len())
-}
-
-/// The step that was asked for names no range of the run.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("no range is called {name:?}, so it cannot be the step{}", suggest(.repeating))]
-pub struct UnknownStep {
-    pub name: String,
-    /// The longest ranges that repeat.
-    pub repeating: Vec<String>,
-}
-
-fn suggest(repeating: &[String]) -> String {
-    let quoted = repeating.iter().map(|name| format!("{name:?}"));
-    if repeating.is_empty() {
-        String::new()
-    } else {
-        format!("; ranges that repeat include {}", quoted.collect::<Vec<_>>().join(", "))
+        Ok(plans.into_iter().min_by_key(|plan| plan.loops[0].source() == StepSource::Period))
     }
+
+    /// A part's steady steps in each loop. A helper process has none.
+    pub fn steps_of(&self, index: &PartIndex<'_>) -> Vec<PartSteps> {
+        if index.number as usize == self.leader {
+            return self.leader_steps.clone();
+        } else if index.rank.is_none() {
+            return vec![PartSteps::default(); self.loops.len()];
+        }
+        let loops: Vec<Found> = self.loops.iter().map(|found| self.on_rank(index, found)).collect();
+        let mut all = PartSteps::of_loops(index, &loops);
+        all.iter_mut().zip(&self.leader_steps).for_each(|(own, leader)| own.drop_first(leader.warm_up.len()));
+        all
+    }
+
+    /// A rank without the range may keep the same pace in its kernels. One that only writes files goes by the clock.
+    fn on_rank(&self, index: &PartIndex<'_>, found: &Found) -> Found {
+        let on_own_clock = |window: Window| index.on_own_clock(self.outline.on_run_clock(window));
+        let (count, name) = (found.markers.len(), found.name.clone());
+        let is_alike = |markers: &[Window]| markers.len() * 2 > count && markers.len() < count * 2;
+        let by_range = by_range::marked_by(index, self.names, &name, &found.ranges);
+        by_range.filter(|own| is_alike(&own.markers)).unwrap_or_else(|| {
+            let periods = by_period::find(index, room(&self.loops, found.stretch()).map_or(WHOLE_RUN, on_own_clock));
+            let fits = is_alike(&periods) && (found.ranges.is_empty() || periods.len().abs_diff(count) <= 1);
+            let markers = if fits { periods } else { found.markers.iter().copied().map(on_own_clock).collect() };
+            Found { name, ranges: Vec::new(), markers }
+        })
+    }
+}
+
+impl Found {
+    fn stretch(&self) -> Window {
+        self.markers[0].hull(self.markers[self.markers.len() - 1])
+    }
+
+    fn source(&self) -> StepSource {
+        if self.ranges.is_empty() { StepSource::Period } else { StepSource::Range }
+    }
+}
+
+/// The loop with most of the work of a stretch: a range that repeats, or else a period.
+fn loop_within(index: &PartIndex<'_>, names: &RangeNames, within: Window, is_main: bool) -> Option<Found> {
+    let holds_enough = |stretch: Window| {
+        let share = |window| sequence::work_share(index, &[window]);
+        match share(stretch) {
+            own if !is_main => own >= PHASE_SHARE,
+            // A library may tune itself for longer than a short run's steps take, but it does so before them.
+            own => own >= MAIN_LOOP_SHARE || (own >= SLIGHT && share(Window::new(stretch.end, i64::MAX)) < own / 2.0),
+        }
+    };
+    let by_period = || {
+        let markers = Some(by_period::find(index, within)).filter(|markers| !markers.is_empty())?;
+        Some(Found { name: "step".to_owned(), ranges: Vec::new(), markers }).filter(|it| holds_enough(it.stretch()))
+    };
+    let Some(range) = by_range::choose(index, names, within, holds_enough) else { return by_period() };
+    // A range that launches nothing, and that some rounds of the kernels lack, is output.
+    let is_idle = !index.ops.is_empty() && sequence::work_share(index, &range.markers) < SLIGHT;
+    let is_finer = |period: &Found| period.markers.len() > range.markers.len() + 1;
+    is_idle.then(by_period).flatten().filter(is_finer).or(Some(range))
+}
+
+/// Adds the loops that take turns with the main one, or come before or after it.
+fn with_other_loops(index: &PartIndex<'_>, names: &RangeNames, main: Found) -> Vec<Found> {
+    let mut others = Vec::from_iter(by_range::between_steps(index, names, &main));
+    let taken = others.iter().map(Found::stretch).fold(main.stretch(), Window::hull);
+    let mut rooms = vec![Window::new(i64::MIN, taken.start), Window::new(taken.end, i64::MAX)];
+    while let Some(room) = rooms.pop().filter(|_| others.len() + 1 < MAX_LOOPS) {
+        let has_work = sequence::work_share(index, &[room]) >= PHASE_SHARE;
+        let Some(mut found) = has_work.then(|| loop_within(index, names, room, false)).flatten() else { continue };
+        if found.ranges.is_empty() {
+            found.name = format!("the loop around {}", sequence::main_item(index, found.stretch()));
+        }
+        rooms.extend([Window::new(room.start, found.stretch().start), Window::new(found.stretch().end, room.end)]);
+        others.push(found);
+    }
+    others.sort_by_key(|found| found.stretch().start);
+    std::iter::once(main).chain(others).collect()
+}
+
+/// The stretch around a loop up to its neighbours. `None` if it has none.
+fn room(loops: &[Found], own: Window) -> Option<Window> {
+    let all = || loops.iter().map(Found::stretch);
+    let start = all().map(|other| other.end).filter(|&end| end <= own.start).max();
+    let end = all().map(|other| other.start).filter(|&start| start >= own.end).min();
+    start.or(end).map(|_| Window::new(start.unwrap_or(i64::MIN), end.unwrap_or(i64::MAX)))
 }

@@ -10,19 +10,18 @@ use itertools::Itertools;
 use warplens_profile::Window;
 
 use super::sequence::Sequence;
-use crate::numbers::{mean, median, sample_deviation};
+use crate::numbers::mean;
+use crate::numbers::median;
+use crate::numbers::sample_deviation;
+use crate::thresholds::MAX_EPOCHS;
+use crate::thresholds::MAX_SOLVER_SPREAD;
+use crate::thresholds::MAX_STAGES;
+use crate::thresholds::MIN_EPOCH_STEPS;
+use crate::thresholds::MIN_ROUNDS;
+use crate::thresholds::MOST;
+use crate::thresholds::PAUSE_FACTOR;
+use crate::thresholds::SLIGHT;
 
-/// Up to this many rounds are the stages of a step, whatever else is true of them.
-pub(super) const MAX_STAGES: usize = 4;
-/// So few bursts, of so many rounds, are cases or epochs.
-const MAX_EPOCHS: usize = 10;
-const MAX_VARYING_EPOCHS: usize = 5;
-const MIN_EPOCH_ROUNDS: usize = 8;
-/// Work between bursts that is lighter than this is a check or an output, at any interval.
-const LIGHT_SHARE: f64 = 0.02;
-const MAX_SOLVER_SPREAD: f64 = 0.55;
-/// After a step's last stage, the host takes this many times as long to launch the next.
-const PAUSE_FACTOR: f64 = 2.0;
 /// How many gaps are looked into.
 const MAX_GAPS: usize = 32;
 
@@ -41,7 +40,13 @@ pub(super) fn classify(sequence: &Sequence, rounds: &[Range<usize>]) -> Nesting 
         chunks.map(|burst| (burst[0].start..burst[burst.len() - 1].end, burst.len())).unzip();
     let [first, second, .., last] = &bursts[..] else { return Nesting::Alone };
     let gaps = || bursts.windows(2).map(|pair| pair[0].end..pair[1].start);
-    if !are_own_work(sequence, rounds[0].clone(), gaps().step_by(bursts.len().div_ceil(MAX_GAPS))) {
+    let gap = first.end..second.start;
+    let same = |(a, b): &(usize, usize)| sequence.number(*a) == sequence.number(*b);
+    let before = (0..first.start).rev().zip(gap.clone().rev()).take_while(same).count();
+    let after = (last.end..sequence.len()).zip(gap.clone()).take_while(same).count();
+    // Then it is the end of one step and the start of the next, as around the layers of a network.
+    let is_split = (1..gap.len()).contains(&before) && before + after >= gap.len() && sizes.iter().all_equal();
+    if !is_split && !are_own_work(sequence, rounds[0].clone(), gaps().step_by(bursts.len().div_ceil(MAX_GAPS))) {
         return Nesting::Alone;
     }
 
@@ -49,23 +54,19 @@ pub(super) fn classify(sequence: &Sequence, rounds: &[Range<usize>]) -> Nesting 
     let inner = &sizes[1..sizes.len() - 1];
     let size = median(inner.iter().map(|&size| size as f64)) as usize;
     // Output at even intervals of simulated time can come a step early or late.
-    let slack = usize::from(size >= MIN_EPOCH_ROUNDS);
-    let is_fixed = inner.iter().filter(|&&own| own.abs_diff(size) <= slack).count() * 5 >= inner.len() * 4;
-    let gap = first.end..second.start;
-    let same = |(a, b): &(usize, usize)| sequence.number(*a) == sequence.number(*b);
-    let before = (0..first.start).rev().zip(gap.clone().rev()).take_while(same).count();
-    let after = (last.end..sequence.len()).zip(gap.clone()).take_while(same).count();
+    let slack = usize::from(size >= MIN_EPOCH_STEPS);
+    let alike = inner.iter().filter(|&&own| own.abs_diff(size) <= slack).count();
+    let is_fixed = alike as f64 >= MOST * inner.len() as f64;
     // Output may come before the first step, but then it comes after the last one too.
     let leads = before > 0 && (before, after) != (gap.len(), gap.len());
     let between: f64 = gaps().map(|gap| sequence.weight(gap)).sum();
-    let is_light = between < LIGHT_SHARE * sequence.weight(first.start..last.end);
+    let is_light = between < SLIGHT * sequence.weight(first.start..last.end);
 
-    let are_epochs = size >= MIN_EPOCH_ROUNDS && bursts.len() <= if is_fixed { MAX_EPOCHS } else { MAX_VARYING_EPOCHS };
+    let are_epochs = size >= MIN_EPOCH_STEPS && bursts.len() <= if is_fixed { MAX_EPOCHS } else { MAX_EPOCHS / 2 };
     let is_output = is_fixed && size > MAX_STAGES && !leads && (size.is_multiple_of(5) || is_light);
-    // A solver's count stays near its usual one, while the distances between things that come by chance do not.
     let counts: Vec<f64> = inner.iter().map(|&size| size as f64).collect();
     let is_irregular = !is_fixed && sample_deviation(&counts) > MAX_SOLVER_SPREAD * mean(counts.iter().copied());
-    if are_epochs || is_output || is_irregular {
+    if !is_split && (are_epochs || is_output || is_irregular) {
         return Nesting::WithExtras;
     }
     let earliest = std::iter::once(0).chain(bursts.iter().map(|burst| burst.end));
@@ -75,7 +76,7 @@ pub(super) fn classify(sequence: &Sequence, rounds: &[Range<usize>]) -> Nesting 
 }
 
 /// Joins equal rounds into steps, if the host pauses after every few and so shows them to be stages.
-pub(super) fn join_stages(rounds: Vec<Window>, least_steps: usize) -> Vec<Window> {
+pub(super) fn join_stages(rounds: Vec<Window>) -> Vec<Window> {
     let pace: Vec<f64> =
         rounds.windows(2).map(|pair| Window::new(pair[0].start, pair[1].start).duration_ns() as f64).collect();
     let pauses_last = |stages: &[f64]| {
@@ -84,9 +85,9 @@ pub(super) fn join_stages(rounds: Vec<Window>, least_steps: usize) -> Vec<Window
     let fits = |&stages: &usize| {
         let steps = pace.chunks_exact(stages);
         let misfits = steps.clone().filter(|step| !pauses_last(step)).nth(steps.len() / 10 + 1);
-        rounds.len() >= stages * least_steps
+        rounds.len() >= stages * MIN_ROUNDS
             && misfits.is_none()
-            && steps.take(least_steps).filter(|step| pauses_last(step)).count() > 1
+            && steps.take(MIN_ROUNDS).filter(|step| pauses_last(step)).count() > 1
     };
     // A pause after every fifth or tenth round is output.
     match (2..10).filter(|&stages| stages != 5).find(fits) {
@@ -100,5 +101,5 @@ fn are_own_work(sequence: &Sequence, round: Range<usize>, gaps: impl Iterator<It
     let items = |range: Range<usize>| range.map(|at| sequence.number(at)).dedup().collect::<BTreeSet<u64>>();
     let (in_round, kinds) = (items(round), gaps.counts_by(items));
     let all: usize = kinds.values().sum();
-    kinds.iter().any(|(kind, count)| count * 5 > all * 3 && !kind.is_subset(&in_round))
+    kinds.iter().any(|(kind, count)| count * 2 > all && !kind.is_subset(&in_round))
 }

@@ -1,70 +1,53 @@
+//! The steps of one process.
+
+use itertools::Itertools;
 use warplens_profile::Window;
 
+use super::Found;
 use super::sequence;
-use crate::index::{GpuOp, PartIndex};
+use crate::Steps;
+use crate::index::GpuOp;
+use crate::index::PartIndex;
 use crate::intervals::Seeker;
 use crate::numbers::median;
+use crate::thresholds::MOST;
+use crate::thresholds::SLIGHT;
 
-/// The steps of one process, on its own clock. Each list is disjoint and ascending.
+/// The steps of one process in one loop, on its own clock. Each list is disjoint and ascending.
 #[derive(Clone, Default)]
 pub(crate) struct PartSteps {
-    /// When the host was in each step. Events belong to a step by these.
+    /// When the host was in each steady step. Events belong to a step by these.
     pub host: Vec<Window>,
-    /// How long each step took. These are the host's windows, unless the host runs far ahead of the GPU.
+    /// How long each took. These are the host's windows, unless the host runs ahead of the GPU.
     pub timed: Vec<Window>,
-    /// The host's windows of the steps that were dropped as warm-up.
+    /// Both, for the steps before them.
+    pub warm_up_host: Vec<Window>,
     pub warm_up: Vec<Window>,
     /// How many steps at the end were dropped for lacking their GPU work.
     pub unfinished: usize,
     /// How many steps at the start lack theirs.
-    pub unrecorded: usize,
+    unrecorded: usize,
 }
 
 /// The GPU work that one step launched.
 #[derive(Clone, Copy)]
-struct Launched {
-    ops: u32,
+pub(super) struct Launched {
+    pub ops: u32,
     done_ns: i64,
 }
 
 impl PartSteps {
-    /// The time between ranges belongs to the step before, unless there is hardly any. So does output between some of
-    /// them, if it comes more than once.
-    pub(super) fn from_ranges(index: &PartIndex<'_>, ranges: Vec<Window>) -> PartSteps {
-        let (usual_ns, with_gaps) = (median_ns(&ranges), start_to_start(ranges.clone()));
-        if usual_gap_ns(&ranges) > 0.02 * usual_ns {
-            // A range that begins after a step's launches leaves none for the last, and nothing is lost.
-            let steps = PartSteps::new(index, &index.ops, with_gaps);
-            return PartSteps { unfinished: if steps.unfinished > 1 { steps.unfinished } else { 0 }, ..steps };
-        }
-        let has_output = |&(range, longer): &(&Window, &Window)| {
-            Window::new(range.end, longer.end).duration_ns() as f64 > 0.1 * usual_ns
+    /// A step lasts until the next one of any loop begins, so no time falls between them.
+    pub(super) fn of_loops(index: &PartIndex<'_>, loops: &[Found]) -> Vec<PartSteps> {
+        let of_loop = |(place, found): (usize, &Found)| {
+            start_to_start(found.markers.clone()).into_iter().map(move |step| (step, place))
         };
-        let recurs = ranges.iter().zip(&with_gaps).filter(has_output).count() > 1;
-        let steps =
-            ranges.iter().zip(&with_gaps).map(|pair| if recurs && has_output(&pair) { *pair.1 } else { *pair.0 });
-        PartSteps::new(index, &index.ops, steps.collect())
-    }
-
-    /// Other threads keep their own pace, so only the work of the one that was followed times the steps.
-    pub(super) fn from_periods(index: &PartIndex<'_>, periods: Vec<Window>) -> PartSteps {
-        PartSteps::from_launches(index, sequence::followed(index), periods)
-    }
-
-    pub(super) fn from_launches(index: &PartIndex<'_>, ops: &[GpuOp], periods: Vec<Window>) -> PartSteps {
-        PartSteps::new(index, ops, start_to_start(periods))
-    }
-
-    pub(super) fn drop_first(&mut self, count: usize) {
-        self.warm_up = self.host.drain(..count.min(self.host.len())).collect();
-        self.timed.drain(..count.min(self.timed.len()));
-    }
-
-    fn new(index: &PartIndex<'_>, ops: &[GpuOp], mut host: Vec<Window>) -> PartSteps {
+        let merged = loops.iter().enumerate().map(of_loop).kmerge_by(|a, b| a.0.start < b.0.start);
+        let (mut host, places): (Vec<Window>, Vec<usize>) = merged.unzip();
+        (1..host.len()).for_each(|at| host[at - 1].end = host[at - 1].end.min(host[at].start));
+        // Other threads keep their own pace, so only the one whose launches showed the period times its steps.
+        let ops = if loops[0].ranges.is_empty() { sequence::followed(index) } else { &index.ops };
         let launched = launched_in(index, ops, &host);
-        let unfinished = unfinished_count(&launched);
-        host.truncate(host.len() - unfinished);
-        let unrecorded = unfinished_count(&launched[..host.len()].iter().rev().copied().collect::<Vec<_>>());
 
         // Each step's end is delayed until the work launched so far has run, and the next step's start with it.
         let mut done_ns = i64::MIN;
@@ -74,10 +57,55 @@ impl PartSteps {
             Window::new(start, done_ns)
         };
         let delayed: Vec<Window> = host.iter().zip(&launched).map(delay).collect();
-        let total_ns = |steps: &[Window]| steps.iter().skip(1).map(|step| step.duration_ns() as f64).sum::<f64>();
-        let runs_ahead = median_ns(&delayed) > 1.1 * median_ns(&host) || total_ns(&delayed) > 1.02 * total_ns(&host);
+        let of_place = |place: usize| {
+            let own = places.iter().positions(|&own| own == place);
+            let (host, delayed, ops): (_, _, Vec<u32>) =
+                own.map(|at| (host[at], delayed[at], launched[at].ops)).multiunzip();
+            PartSteps::new(host, delayed, ops)
+        };
+        (0..loops.len()).map(of_place).collect()
+    }
+
+    /// `ops` counts the GPU work of each step.
+    fn new(mut host: Vec<Window>, mut delayed: Vec<Window>, mut ops: Vec<u32>) -> PartSteps {
+        let unfinished = unfinished_count(&ops);
+        let count = host.len() - unfinished;
+        host.truncate(count);
+        delayed.truncate(count);
+        ops.truncate(count);
+        ops.reverse();
+        let total_ns = |steps: &[Window]| steps.iter().map(|step| step.duration_ns() as f64).sum::<f64>();
+        let runs_ahead = [median_ns, total_ns].into_iter().any(|ns| ns(&delayed) > (1.0 + SLIGHT) * ns(&host));
         let timed = if runs_ahead { delayed } else { host.clone() };
-        PartSteps { host, timed, warm_up: Vec::new(), unfinished, unrecorded }
+        // A range that begins after a step's launches leaves none for the last, and nothing is lost.
+        let unfinished = if unfinished > 1 { unfinished } else { 0 };
+        PartSteps { host, timed, unfinished, unrecorded: unfinished_count(&ops), ..PartSteps::default() }
+    }
+
+    /// The first step pays for loading kernels even where that does not show. Those after it go while they are
+    /// slower than most, as they are until a GPU's clock has come up.
+    pub(super) fn warm_up_count(&self) -> usize {
+        let [_first, rest @ ..] = &self.timed[..] else { return 0 };
+        let times_ns = rest.iter().map(|step| step.duration_ns() as f64);
+        let usual_ns = times_ns.clone().sorted_by(f64::total_cmp).nth((MOST * rest.len() as f64) as usize);
+        let slow = times_ns.take_while(|&ns| Some(ns / (1.0 + SLIGHT)) > usual_ns).count();
+        (1 + slow).min(Steps::longest_warm_up(self.timed.len())).max(self.unrecorded).min(rest.len())
+    }
+
+    pub(super) fn drop_first(&mut self, count: usize) {
+        let count = count.min(self.host.len());
+        self.warm_up_host = self.host.drain(..count).collect();
+        self.warm_up = self.timed.drain(..count).collect();
+    }
+
+    /// Without the host's windows, which are of no use once its events are counted.
+    pub fn times_only(&self) -> PartSteps {
+        PartSteps { host: Vec::new(), warm_up_host: Vec::new(), ..self.clone() }
+    }
+
+    /// Counted from the first step of the warm-up.
+    pub(super) fn get(&self, step: usize) -> Option<Window> {
+        self.warm_up.get(step).or_else(|| self.timed.get(step - self.warm_up.len())).copied()
     }
 }
 
@@ -89,7 +117,7 @@ fn usual_gap_ns(markers: &[Window]) -> f64 {
     median(markers.windows(2).map(|pair| Window::new(pair[0].end, pair[1].start).duration_ns() as f64))
 }
 
-fn start_to_start(mut markers: Vec<Window>) -> Vec<Window> {
+pub(super) fn start_to_start(mut markers: Vec<Window>) -> Vec<Window> {
     let mut next_start = markers.last().map_or(0, |last| last.end.saturating_add(usual_gap_ns(&markers) as i64));
     for marker in markers.iter_mut().rev() {
         marker.end = std::mem::replace(&mut next_start, marker.start);
@@ -97,7 +125,7 @@ fn start_to_start(mut markers: Vec<Window>) -> Vec<Window> {
     markers
 }
 
-fn launched_in(index: &PartIndex<'_>, ops: &[GpuOp], steps: &[Window]) -> Vec<Launched> {
+pub(super) fn launched_in(index: &PartIndex<'_>, ops: &[GpuOp], steps: &[Window]) -> Vec<Launched> {
     let (mut launched, mut seeker) = (vec![Launched { ops: 0, done_ns: i64::MIN }; steps.len()], Seeker::default());
     for op in ops {
         let launch_ns = op.launch(index.part).start;
@@ -111,9 +139,8 @@ fn launched_in(index: &PartIndex<'_>, ops: &[GpuOp], steps: &[Window]) -> Vec<La
 }
 
 /// A killed job or a full buffer loses the last GPU records first. Counting those steps would look like a gain.
-fn unfinished_count(launched: &[Launched]) -> usize {
-    let Some(last) = launched.iter().rposition(|step| step.ops > 0) else { return 0 };
-    let (usual, empty) = (median(launched[..=last].iter().map(|step| step.ops.into())), launched.len() - 1 - last);
-    let is_partial = f64::from(launched[last].ops) < if empty > 0 { usual } else { usual / 2.0 };
-    if usual >= 1.0 { empty + usize::from(is_partial) } else { 0 }
+fn unfinished_count(ops: &[u32]) -> usize {
+    let Some(last) = ops.iter().rposition(|&ops| ops > 0) else { return 0 };
+    let (usual, empty) = (median(ops[..=last].iter().map(|&ops| ops.into())), ops.len() - 1 - last);
+    if usual >= 1.0 && empty > 0 { empty + usize::from(f64::from(ops[last]) < usual) } else { 0 }
 }

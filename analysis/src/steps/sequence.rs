@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use warplens_profile::{Detail, Owner, TrackKind, Window, stable_hash};
 
 use crate::index::{GpuOp, PartIndex};
-use crate::names;
+use crate::intervals::Seeker;
+use crate::thresholds::LAUNCH_OVERHEAD_NS;
+use crate::{activity, names};
 
-/// An empty kernel takes about this long, so a set-up loop of thousands of them is still no work.
-const LAUNCH_OVERHEAD_NS: f64 = 3_000.0;
 /// Parts of the names of MPI calls that poll, and so come any number of times.
 const POLLING: [&str; 2] = ["Test", "probe"];
 
@@ -22,7 +23,7 @@ pub(super) struct Sequence {
 }
 
 /// How much work a launch of this duration is.
-pub(super) fn work_in(duration_ns: u64) -> f64 {
+fn work_in(duration_ns: u64) -> f64 {
     (duration_ns as f64 - LAUNCH_OVERHEAD_NS).max(duration_ns as f64 / 10.0)
 }
 
@@ -35,9 +36,47 @@ pub(super) fn followed<'a>(index: &'a PartIndex<'_>) -> &'a [GpuOp] {
     }
 }
 
-pub(super) fn kernel_work(index: &PartIndex<'_>, ops: &[GpuOp]) -> f64 {
+fn kernel_work(index: &PartIndex<'_>, ops: &[GpuOp]) -> f64 {
     let kernels = ops.iter().filter(|&&op| is_kernel(index, op));
     kernels.map(|op| work_in(op.event.window(index.part).duration_ns())).sum()
+}
+
+/// The share of a process's work that it begins during `windows`: of its kernels, else its copies, else its time.
+pub(super) fn work_share(index: &PartIndex<'_>, windows: &[Window]) -> f64 {
+    if index.ops.is_empty() {
+        let active = activity::active_window(index).unwrap_or_default();
+        let inside = windows.iter().map(|window| window.intersection(active).duration_ns() as f64);
+        return inside.sum::<f64>() / active.duration_ns().max(1) as f64;
+    }
+    let (mut seeker, mut inside, mut all) = (Seeker::default(), 0.0, f64::MIN_POSITIVE);
+    let has_kernels = index.ops.iter().any(|&op| is_kernel(index, op));
+    for op in index.ops.iter().filter(|&&op| !has_kernels || is_kernel(index, op)) {
+        let (ns, launched) = (work_in(op.event.window(index.part).duration_ns()), op.launch(index.part).start);
+        let window = windows.get(seeker.partition_point(windows, |window| window.end <= launched));
+        inside += if window.is_some_and(|window| window.start <= launched) { ns } else { 0.0 };
+        all += ns;
+    }
+    inside / all
+}
+
+/// The short name of the GPU work or MPI call that takes most time in a stretch.
+pub(super) fn main_item(index: &PartIndex<'_>, stretch: Window) -> String {
+    let ops = launched_within(index, stretch);
+    let has_kernels = ops.iter().any(|&op| is_kernel(index, op));
+    let launched = ops.iter().filter(|&&op| !has_kernels || is_kernel(index, op)).map(|op| op.event.span(index.part));
+    let calls = index.part.tracks_of(TrackKind::Mpi).flat_map(|track| track.spans.iter());
+    let items = launched.chain(calls.filter(|call| index.ops.is_empty() && stretch.contains(call.window())));
+    let times = items.map(|span| (span.label, span.duration_ns() as f64)).into_grouping_map().sum();
+    let main = times.into_iter().max_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
+    main.map_or(String::new(), |(label, _)| names::short_kernel(index.part.dictionary.name(label)))
+}
+
+/// The part of [`followed`] that was launched in a stretch.
+pub(super) fn launched_within<'a>(index: &'a PartIndex<'_>, stretch: Window) -> &'a [GpuOp] {
+    let ops = followed(index);
+    let [from, to] =
+        [stretch.start, stretch.end].map(|time| ops.partition_point(|op| op.launch(index.part).start < time));
+    &ops[from..to.max(from)]
 }
 
 pub(super) fn is_kernel(index: &PartIndex<'_>, op: GpuOp) -> bool {
@@ -70,7 +109,7 @@ impl Sequence {
     }
 
     /// A call weighs the time until the next one, which is where the work is.
-    pub fn of_mpi_calls(index: &PartIndex<'_>) -> Sequence {
+    pub fn of_mpi_calls(index: &PartIndex<'_>, within: Window) -> Sequence {
         let (dictionary, numbers, mut sequence) = (&index.part.dictionary, numbers(index), Sequence::empty());
         let is_regular =
             |name: &str| !names::starts_or_ends_mpi(name) && !POLLING.iter().any(|word| name.contains(word));
@@ -79,7 +118,8 @@ impl Sequence {
         let Some(track) = index.part.tracks_of(TrackKind::Mpi).max_by_key(|track| track.spans.len()) else {
             return sequence;
         };
-        let mut calls = track.spans.iter().filter(|call| regular[call.label.index()]).peekable();
+        let mut calls =
+            track.spans.iter().filter(|call| regular[call.label.index()] && within.contains(call.window())).peekable();
         while let Some(call) = calls.next() {
             let until = calls.peek().map_or(call.end, |next| next.start);
             sequence.push(

@@ -3,12 +3,14 @@
 mod upgrade;
 
 use rmpv::Value;
+use serde::Deserialize;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use warplens_profile::Diagnostics;
 use warplens_profile::wlp::EncodedSummary;
 
-use crate::{SUMMARY_VERSION, Summary};
+use crate::SUMMARY_VERSION;
+use crate::Summary;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the tables in the .wlp file cannot be read: upgrade warplens, or convert the trace again")]
@@ -27,7 +29,10 @@ impl Summary {
 
     /// Decodes either half of an [`EncodedSummary`]: the headline is a summary too, cut down to the first screen.
     pub fn decode(bytes: &[u8], diagnostics: &Diagnostics) -> Result<Summary, UnreadableSummary> {
-        let summary: Summary = decode(bytes, SUMMARY_VERSION, upgrade::summary).ok_or(UnreadableSummary)?;
+        let mut summary: Summary = decode(bytes, SUMMARY_VERSION, upgrade::summary).ok_or(UnreadableSummary)?;
+        if summary.method == 1 {
+            upgrade::add_measures(&mut summary);
+        }
         let mut nodes = summary.icicle.iter().enumerate();
         let is_tree = nodes.all(|(index, node)| node.parent.is_none_or(|parent| (parent as usize) < index));
         is_tree.then(|| Summary { diagnostics: diagnostics.clone(), ..summary }).ok_or(UnreadableSummary)

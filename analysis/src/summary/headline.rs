@@ -1,7 +1,13 @@
 //! The part of a summary that the first screen shows.
 
-use super::{Histogram, IcicleNode, Row, Summary, Table, Tables};
+use super::Histogram;
+use super::IcicleNode;
+use super::Row;
+use super::Summary;
+use super::Table;
+use super::Tables;
 use crate::Loop;
+use crate::measure::Measures;
 
 const HEADLINE_ROWS: usize = 12;
 const HEADLINE_RANKS: usize = 64;
@@ -10,7 +16,11 @@ const HEADLINE_ICICLE_NODES: usize = 300;
 impl Summary {
     /// The top of each list, so that its size is bounded.
     pub(crate) fn headline(&self) -> Summary {
-        let top_of_loop = |own: &Loop| Loop { steps: own.steps.clone(), tables: top_rows(&own.tables, HEADLINE_ROWS) };
+        let top_of_loop = |own: &Loop| Loop {
+            steps: own.steps.clone(),
+            tables: top_rows(&own.tables, HEADLINE_ROWS),
+            timing: Default::default(),
+        };
         let large = [Table::Counters, Table::CriticalPath, Table::Messages];
         Summary {
             method: self.method,
@@ -23,6 +33,7 @@ impl Summary {
             icicle: IcicleNode::largest(&self.icicle, HEADLINE_ICICLE_NODES),
             overview: self.overview.clone(),
             requested_step: self.requested_step.clone(),
+            measures: Measures { work_ns: self.measures.work_ns, ..Measures::default() },
             metrics: self.metrics.clone(),
             omitted: large.into_iter().filter(|&table| self.has(table)).collect(),
             ..Summary::default()
@@ -31,7 +42,8 @@ impl Summary {
 }
 
 fn top_rows(tables: &Tables, limit: usize) -> Tables {
-    let bare = |row: &Row| Row { variants: Vec::new(), histogram: Histogram::default(), ..row.clone() };
+    let bare =
+        |row: &Row| Row { variants: Vec::new(), histogram: Histogram::default(), over_steps: None, ..row.clone() };
     let top = |(&table, rows): (&Table, &Vec<Row>)| (table, rows.iter().take(limit).map(bare).collect());
     Tables(tables.0.iter().map(top).collect())
 }

@@ -1,24 +1,56 @@
 //! What analysis finds in a run, as plain data. A `.wlp` file stores it beside the events.
 
 mod headline;
+mod phases;
 mod row;
 mod run;
+mod segments;
 mod table;
 
 use std::collections::BTreeMap;
 
-pub use row::{EventRef, GpuWork, Histogram, PerStep, RankShare, Row, RowId, RowRef, Surge, Variant};
-pub use run::{Breakdown, IcicleNode, Note, Occasional, Place, RankRow, Run, StepSource, StepTime, Steps};
-use serde::{Deserialize, Serialize};
-pub use table::{Table, Tables};
-use warplens_profile::{Diagnostics, GpuSpec};
+pub use phases::Phase;
+pub use phases::PhaseKind;
+pub use row::EventRef;
+pub use row::GpuWork;
+pub use row::Histogram;
+pub use row::PerStep;
+pub use row::RankShare;
+pub use row::Row;
+pub use row::RowId;
+pub use row::RowRef;
+pub use row::Surge;
+pub use row::Variant;
+pub use run::Breakdown;
+pub use run::IcicleNode;
+pub use run::Note;
+pub use run::Occasional;
+pub use run::Place;
+pub use run::RankRow;
+pub use run::Run;
+pub use run::StepSource;
+pub use run::StepTime;
+pub use run::Steps;
+pub use segments::OnRank;
+pub use segments::OverSteps;
+pub use segments::Segments;
+use serde::Deserialize;
+use serde::Serialize;
+pub use table::Table;
+pub use table::Tables;
+use warplens_profile::Diagnostics;
+use warplens_profile::GpuSpec;
+use wildmatch::WildMatch;
 
+use crate::Metric;
+use crate::Rules;
 use crate::findings::Finding;
 use crate::flow::Flow;
 use crate::measure::Measures;
+use crate::measure::Timing;
 use crate::source::Sources;
-use crate::tuning::{Counters, Occupancy};
-use crate::{Metric, Rules};
+use crate::tuning::Counters;
+use crate::tuning::Occupancy;
 
 /// Goes up when a figure changes its meaning or method, or the summary its layout. A new field needs only a default.
 pub const SUMMARY_VERSION: u32 = 3;
@@ -55,7 +87,7 @@ pub struct Summary {
     /// By row of `kernels`.
     pub occupancy: BTreeMap<RowId, Occupancy>,
     pub counters: Option<Counters>,
-    pub measures: Option<Measures>,
+    pub measures: Measures,
 
     /// The step that the user asked for by name, if any.
     pub requested_step: Option<String>,
@@ -75,6 +107,8 @@ pub struct Loop {
     pub steps: Steps,
     /// Over the steady steps. Their rows have [`Row::per_step`].
     pub tables: Tables,
+    #[serde(default)]
+    pub timing: Timing,
 }
 
 impl Summary {
@@ -86,6 +120,11 @@ impl Summary {
     /// The tables of the main loop's steady steps.
     pub fn steady(&self) -> Option<&Tables> {
         self.loops.first().map(|main| &main.tables)
+    }
+
+    /// `pattern` may hold `*` and `?`.
+    pub fn loop_named(&self, pattern: &str) -> Option<&Loop> {
+        self.loops.iter().find(|own| WildMatch::new(pattern).matches(&own.steps.name))
     }
 
     /// The steady steps' tables if there are steps, else the whole trace's.
@@ -103,6 +142,7 @@ impl Summary {
         let messages = &self.flow.messages;
         self.omitted.contains(&table)
             || match table {
+                Table::Phases => self.run.extent.is_some(),
                 Table::Ranks => !self.ranks.is_empty(),
                 Table::Findings => !self.findings.is_empty(),
                 Table::Counters => self.counters.is_some(),

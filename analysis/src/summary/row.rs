@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use warplens_profile::{Launch, Owner, RangeStyle, TrackKind, Window, stable_hash};
 
 use super::Table;
-use crate::names;
+use crate::{OverSteps, names};
 
 /// The events that share a name. A field that does not apply to its table, or that the trace lacks, is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -11,46 +11,70 @@ pub struct Row {
     /// As the trace spells it, except that a counter in a range's name becomes `N`.
     pub name: String,
     /// A range's domain, unless it is the default one.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub domain: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub style: Option<RangeStyle>,
     /// In `tree`: the names from the outermost range down to this one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub path: Vec<String>,
     /// The source routine of a kernel or an offload region.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub routine: Option<String>,
     /// An offload region's `file:line`, or a sampled function's executable or library.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<String>,
     /// The variable that an offload region moves.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub variable: Option<String>,
 
     pub count: u64,
     /// In `functions`, the time in the function itself.
     pub total_ns: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub median_ns: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub min_ns: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub max_ns: Option<u64>,
     /// The sample deviation, and zero for one event.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub stddev_ns: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub bytes: Option<u64>,
     /// The time of the copies whose host memory was not pinned.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub pageable_ns: Option<u64>,
     /// The most that any launch of a kernel used.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub registers: Option<u32>,
     /// In `tree`: the time outside nested ranges.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub self_ns: Option<u64>,
     /// In `functions`: the time in the function and all that it called.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub inclusive_ns: Option<u64>,
     /// The time of a range that was spent in MPI calls.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub mpi_ns: Option<u64>,
     /// What a range launched. `None` if the trace links no GPU work to the host.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub gpu: Option<GpuWork>,
+    /// The time in which a kernel ran beside communication kernels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared_ns: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub per_step: Option<PerStep>,
+    /// Only the largest rows of a loop have it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub over_steps: Option<Box<OverSteps>>,
 
     /// When it first ran or, for GPU work, was first launched. It orders rows as the program does.
     pub first_ns: i64,
     /// The ways in which GPU work was launched, or an MPI function called. Most time first, and at most 16.
     pub variants: Vec<Variant>,
     pub histogram: Histogram,
-    /// Slowest first, and at most 5.
+    /// Slowest first, and at most 5. The many small rows of a huge table have none, and no histogram.
     pub slowest: Vec<EventRef>,
 }
 
@@ -150,12 +174,14 @@ pub struct PerStep {
     /// The mean, which adds up over rows.
     pub ns: f64,
     pub calls: f64,
-    /// The median over steps, which comparisons use. It is zero for a cost that most steps do not have.
+    /// The median over steps. It is zero for a cost that most steps do not have.
     pub median_ns: f64,
     pub median_calls: f64,
     /// Time beyond the usual that comes at an even pace, and that the median hides.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub surge: Option<Surge>,
     /// With several ranks, the one that spends most.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub busiest: Option<RankShare>,
 }
 

@@ -1,9 +1,15 @@
 //! Figures about a run as a whole.
 
-use serde::{Deserialize, Serialize};
-use warplens_profile::{Alignment, RankSource, Window};
+use serde::Deserialize;
+use serde::Serialize;
+use warplens_profile::Alignment;
+use warplens_profile::RankSource;
+use warplens_profile::Window;
 
-use super::{EventRef, RowRef, Table};
+use super::EventRef;
+use super::RowRef;
+use super::Table;
+use crate::thresholds::WARM_UP_SHARE;
 
 /// What ran, and on what. Each list is sorted and holds a name once.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -80,6 +86,15 @@ pub struct Steps {
 }
 
 impl Steps {
+    /// The most steps of a loop that can be its warm-up.
+    pub fn longest_warm_up(count: usize) -> usize {
+        (count.div_ceil((1.0 / WARM_UP_SHARE) as usize)).min(count.saturating_sub(1))
+    }
+
+    pub fn began(&self) -> i64 {
+        self.times.first().map_or(self.steady.start, |first| first.window.start)
+    }
+
     pub fn steady_count(&self) -> u32 {
         self.count.saturating_sub(self.warm_up)
     }

@@ -1,9 +1,11 @@
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde::Serialize;
 use strum::IntoStaticStr;
 
-use super::{Row, RowRef};
+use super::Row;
+use super::RowRef;
 use crate::names;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr)]
@@ -26,10 +28,11 @@ pub enum Table {
     Counters,
     CriticalPath,
     Messages,
+    Phases,
 }
 
 impl Table {
-    pub const ALL: [Table; 16] = [
+    pub const ALL: [Table; 17] = [
         Table::Kernels,
         Table::Routines,
         Table::Graphs,
@@ -46,6 +49,7 @@ impl Table {
         Table::Counters,
         Table::CriticalPath,
         Table::Messages,
+        Table::Phases,
     ];
 
     /// Its name on the command line and in URLs.

@@ -1,18 +1,26 @@
 //! The tables in which each event counts for one row, by its label alone.
 
-use warplens_profile::{Detail, Dictionary, LabelId, TrackKind};
+use warplens_profile::Detail;
+use warplens_profile::Dictionary;
+use warplens_profile::LabelId;
+use warplens_profile::Owner;
+use warplens_profile::TrackKind;
 
-use super::row_tally::{Event, RowKey};
+use super::row_tally::Event;
+use super::row_tally::RowKey;
 use super::scope::Filter;
 use super::tallies::Tallies;
+use crate::Table;
 use crate::index::PartIndex;
 use crate::intervals::Seeker;
+use crate::measure;
+use crate::names;
 use crate::numbers::add_known;
-use crate::{Table, names};
 
 /// Kernels, graphs, copies and fills.
 pub(super) fn gpu_work(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallies {
     let (part, mut tallies) = (index.part, Tallies::default());
+    let communication = measure::communication(index);
     for (launcher, ops) in index.ops_by_launcher() {
         let (nest, mut seeker) = (index.nest(launcher), Seeker::default());
         for &op in ops {
@@ -23,6 +31,10 @@ pub(super) fn gpu_work(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallies
             tally.add(index, Event { span, owner, kind: TrackKind::Gpu, step, reached_ns: op.launch(part).start });
             tally.add_variant(span.label, within, 1, span.duration_ns());
             add_known(&mut tally.sums.bytes, part.dictionary.detail(span.label).bytes());
+            if let (Some(devices), Owner::Stream(stream)) = (&communication, owner) {
+                let device = part.process.streams[stream.index()].device;
+                add_known(&mut tally.sums.shared_ns, Some(devices[device.index()].within(span.window())));
+            }
         }
     }
     tallies

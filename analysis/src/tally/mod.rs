@@ -14,9 +14,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use rayon::prelude::*;
-
 use per_step::StepCounts;
+use rayon::prelude::*;
 use row_tally::RowKey;
 pub(crate) use samples::{MAX_STACK_DEPTH, function_row, with_callers};
 pub(crate) use scope::{Filter, Scope};
@@ -24,6 +23,9 @@ use tallies::{Split, Tallies};
 
 use crate::index::{PartIndex, RangeNames};
 use crate::{Histogram, Row, Table, Tables};
+
+/// Distributions take most of a row's room.
+const MAX_DETAILED_ROWS: usize = 2_000;
 
 type Rows = BTreeMap<(Table, RowKey), Split>;
 
@@ -45,26 +47,29 @@ pub(crate) struct Counted {
 
 /// The rows of some parts, still open to those of others.
 #[derive(Default)]
-pub(crate) struct Counting(Rows);
+pub(crate) struct Counting {
+    rows: Rows,
+    steps: StepCounts,
+}
 
 impl Counting {
     pub fn of(index: &PartIndex<'_>, scope: Scope<'_>) -> Counting {
         let passes: Vec<Rows> = PASSES.par_iter().map(|&pass| rows_of_part(pass, index, scope)).collect();
-        Counting(passes.into_iter().flatten().collect())
+        let steps = if let Scope::Steps(steps) = scope { steps.len() as u64 } else { 0 };
+        Counting {
+            rows: passes.into_iter().flatten().collect(),
+            steps: StepCounts { ranks: (steps > 0).into(), steps },
+        }
     }
 
     pub fn absorb(&mut self, other: Counting) {
-        other.0.into_iter().for_each(|(key, split)| insert(&mut self.0, key, split));
+        other.rows.into_iter().for_each(|(key, split)| insert(&mut self.rows, key, split));
+        self.steps.ranks += other.steps.ranks;
+        self.steps.steps += other.steps.steps;
     }
 
-    pub fn finish(self, names: &RangeNames, scope: Scope<'_>) -> Counted {
-        let steps = match scope {
-            Scope::Steady(parts) => Some(StepCounts {
-                ranks: parts.iter().filter(|part| !part.host.is_empty()).count(),
-                steps: parts.iter().map(|part| part.host.len() as u64).sum(),
-            }),
-            _ => None,
-        };
+    pub fn finish(self, names: &RangeNames) -> Counted {
+        let steps = Some(self.steps).filter(|counts| counts.steps > 0);
         // Each row over all events, and over those in the scope if it has any there.
         let finish = |((table, key), Split { mut inside, mut outside }): ((Table, RowKey), Split)| {
             let in_scope = inside.as_mut().map(|inside| inside.row(key.clone(), names, steps));
@@ -73,13 +78,20 @@ impl Counting {
             (table, [Some(inside.as_mut().unwrap_or(&mut outside).row(key, names, None)), in_scope])
         };
         let mut counted = Counted::default();
-        for (table, rows) in self.0.into_par_iter().map(finish).collect::<Vec<_>>() {
+        for (table, rows) in self.rows.into_par_iter().map(finish).collect::<Vec<_>>() {
             for (tables, row) in [&mut counted.whole, &mut counted.in_scope].into_iter().zip(rows) {
                 row.into_iter().for_each(|row| tables.0.entry(table).or_default().push(without_noise(table, row)));
             }
         }
-        for rows in counted.whole.0.values_mut().chain(counted.in_scope.0.values_mut()) {
+        for (table, rows) in counted.whole.0.iter_mut().chain(&mut counted.in_scope.0) {
             rows.sort_by_key(|row| Reverse((row.total_ns, row.inclusive_ns)));
+            rows.iter_mut().skip(rows_with_segments(*table)).for_each(|row| row.over_steps = None);
+            for row in rows.iter_mut().skip(MAX_DETAILED_ROWS) {
+                (row.histogram, row.slowest) = Default::default();
+                if *table == Table::Routines {
+                    row.variants = Vec::new();
+                }
+            }
         }
         counted
     }
@@ -98,10 +110,19 @@ fn rows_of_part((tables, pass): Pass, index: &PartIndex<'_>, scope: Scope<'_>) -
         }
         insert(&mut rows, key, split);
     }
-    let step_count = if let Scope::Steady(parts) = scope { parts[index.number as usize].host.len() } else { 0 };
+    let step_count = if let Scope::Steps(steps) = scope { steps.len() } else { 0 };
     let in_scope = rows.par_iter_mut().filter_map(|(_, split)| split.inside.as_mut());
     in_scope.for_each(|tally| tally.steps.close_rank(index.rank.unwrap_or(0), step_count));
     rows
+}
+
+/// Segments take room, and only a comparison reads them.
+fn rows_with_segments(table: Table) -> usize {
+    match table {
+        Table::Kernels | Table::Graphs | Table::Memory => 256,
+        Table::Ranges | Table::Mpi | Table::Api => 48,
+        _ => 0,
+    }
 }
 
 fn insert(rows: &mut Rows, key: (Table, RowKey), split: Split) {

@@ -1,5 +1,15 @@
-use crate::numbers::{add, mean, median, median_of_others, median_of_sorted};
-use crate::{PerStep, RankShare, Row, Surge};
+use crate::OnRank;
+use crate::OverSteps;
+use crate::PerStep;
+use crate::RankShare;
+use crate::Row;
+use crate::Segments;
+use crate::Surge;
+use crate::numbers::add;
+use crate::numbers::mean;
+use crate::numbers::median;
+use crate::numbers::median_of_others;
+use crate::numbers::median_of_sorted;
 
 /// A row's time and calls in each step in which it has any.
 #[derive(Clone, Default)]
@@ -8,6 +18,9 @@ pub(super) struct StepSums {
     sums: Vec<StepSum>,
     /// Of the parts that have been read.
     ranks: Vec<RankMedians>,
+    /// Summed over those parts. Its calls are kept even if they do not vary.
+    over_steps: Option<Box<OverSteps>>,
+    calls_vary: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -27,7 +40,7 @@ struct RankMedians {
 }
 
 /// The steady steps of a run.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct StepCounts {
     pub ranks: usize,
     /// Of all ranks together.
@@ -46,13 +59,31 @@ impl StepSums {
     pub fn absorb(&mut self, other: &StepSums) {
         self.sums.extend(&other.sums);
         self.ranks.extend(&other.ranks);
+        self.calls_vary |= other.calls_vary;
+        if let Some(more) = &other.over_steps {
+            let own = self.over_steps.get_or_insert_default();
+            own.ns.add(&more.ns);
+            more.calls.iter().for_each(|calls| own.calls.get_or_insert_default().add(calls));
+            own.busiest = OnRank::busier(own.busiest.take(), more.busiest.clone());
+        }
     }
 
-    /// Reduces the sums of a rank with `step_count` steps to their medians.
+    pub fn take_over_steps(&mut self, run: StepCounts) -> Option<Box<OverSteps>> {
+        let (OverSteps { ns, calls, busiest }, each) = (*self.over_steps.take()?, 1.0 / run.ranks as f64);
+        let calls = calls.filter(|_| self.calls_vary).map(|calls| calls.times(each));
+        Some(Box::new(OverSteps { ns: ns.times(each), calls, busiest: busiest.filter(|_| run.ranks > 1) }))
+    }
+
+    /// Reduces the sums of a rank with `step_count` steps to their medians and segments.
     pub fn close_rank(&mut self, rank: u32, step_count: usize) {
         let mut sums = std::mem::take(&mut self.sums);
         sums.sort_by_key(|sum| sum.step);
         sums.dedup_by(|next, kept| (next.step == kept.step).then(|| kept.absorb(*next)).is_some());
+        let segments =
+            |figure: fn(&StepSum) -> f64| Segments::of(sums.iter().map(|sum| (sum.step, figure(sum))), step_count);
+        let (ns, calls) = (segments(|sum| sum.ns as f64), Some(segments(|sum| sum.calls.into())));
+        self.over_steps = Some(Box::new(OverSteps { busiest: Some(OnRank { rank, ns: ns.clone() }), ns, calls }));
+        self.calls_vary = sums.len() < step_count || sums.iter().any(|sum| sum.calls != sums[0].calls);
         let surge = surge(&sums, step_count);
         let idle_steps = step_count.saturating_sub(sums.len());
         let mut over_steps = |figure: fn(&StepSum) -> u64| {

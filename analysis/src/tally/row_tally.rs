@@ -2,13 +2,27 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use warplens_profile::{Detail, Dictionary, LabelId, Launch, Owner, RangeStyle, Span, TrackKind};
+use warplens_profile::Detail;
+use warplens_profile::Dictionary;
+use warplens_profile::LabelId;
+use warplens_profile::Launch;
+use warplens_profile::Owner;
+use warplens_profile::RangeStyle;
+use warplens_profile::Span;
+use warplens_profile::TrackKind;
 
 use super::durations::Durations;
-use super::per_step::{StepCounts, StepSums};
-use crate::index::{NameId, PartIndex, RangeNames};
-use crate::numbers::{add, add_known};
-use crate::{EventRef, GpuWork, Row, Variant};
+use super::per_step::StepCounts;
+use super::per_step::StepSums;
+use crate::EventRef;
+use crate::GpuWork;
+use crate::Row;
+use crate::Variant;
+use crate::index::NameId;
+use crate::index::PartIndex;
+use crate::index::RangeNames;
+use crate::numbers::add;
+use crate::numbers::add_known;
 
 const MAX_SLOWEST: usize = 5;
 const MAX_VARIANTS: usize = 16;
@@ -55,6 +69,7 @@ pub(super) struct Sums {
     pub self_ns: Option<u64>,
     pub inclusive_ns: Option<u64>,
     pub mpi_ns: Option<u64>,
+    pub shared_ns: Option<u64>,
     pub gpu: Option<GpuWork>,
 }
 
@@ -109,7 +124,7 @@ impl Tally {
 
     pub fn row(&mut self, key: RowKey, names: &RangeNames, steps: Option<StepCounts>) -> Row {
         let RowKey { name, domain, style, path, routine, location, variable } = key;
-        let Sums { bytes, self_ns, inclusive_ns, mpi_ns, gpu } = self.sums;
+        let Sums { bytes, self_ns, inclusive_ns, mpi_ns, shared_ns, gpu } = self.sums;
         let mut variants = self.alike_variants(names);
         let pageable =
             variants.iter().filter_map(|variant| variant.pageable.map(|is| if is { variant.total_ns } else { 0 }));
@@ -119,9 +134,10 @@ impl Tally {
         let (first_ns, slowest) = (self.first_ns.unwrap_or(0), self.slowest.clone());
         let mut row =
             Row { name, domain, style, path, routine, location, variable, first_ns, slowest, ..Row::default() };
-        row = Row { bytes, self_ns, inclusive_ns, mpi_ns, gpu, pageable_ns, registers, variants, ..row };
+        row = Row { bytes, self_ns, inclusive_ns, mpi_ns, shared_ns, gpu, pageable_ns, registers, variants, ..row };
         self.durations.describe(&mut row);
         row.per_step = steps.map(|run| self.steps.describe(&row, run));
+        row.over_steps = steps.and_then(|run| self.steps.take_over_steps(run));
         row
     }
 
@@ -170,6 +186,7 @@ impl Sums {
         add_known(&mut self.self_ns, other.self_ns);
         add_known(&mut self.inclusive_ns, other.inclusive_ns);
         add_known(&mut self.mpi_ns, other.mpi_ns);
+        add_known(&mut self.shared_ns, other.shared_ns);
         if let Some(more) = other.gpu {
             let gpu = self.gpu.get_or_insert_default();
             add(&mut gpu.ops, more.ops);

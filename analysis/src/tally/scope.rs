@@ -1,15 +1,15 @@
 use warplens_profile::Window;
 
-use crate::index::{GpuOp, PartIndex};
+use crate::index::GpuOp;
+use crate::index::PartIndex;
 use crate::intervals::Seeker;
-use crate::steps::PartSteps;
 
-/// Which events of a run get tables of their own, beside those of the whole.
+/// Which events get tables of their own, beside those of the whole.
 #[derive(Clone, Copy)]
 pub(crate) enum Scope<'a> {
     None,
-    /// The steady steps of each part.
-    Steady(&'a [PartSteps]),
+    /// The steady steps of one part in one loop.
+    Steps(&'a [Window]),
     /// The events that start in a window on the run's clock.
     Within(Window),
 }
@@ -18,7 +18,7 @@ impl<'a> Scope<'a> {
     pub fn filter(self, index: &PartIndex<'_>) -> Filter<'a> {
         match self {
             Scope::None => Filter::None,
-            Scope::Steady(parts) => Filter::Steps(&parts[index.number as usize].host, Seeker::default()),
+            Scope::Steps(steps) => Filter::Steps(steps, Seeker::default()),
             Scope::Within(window) => Filter::Within(index.on_own_clock(window)),
         }
     }
@@ -59,7 +59,10 @@ impl Filter<'_> {
     pub fn step_of_op(&mut self, op: GpuOp, index: &PartIndex<'_>) -> Option<u32> {
         match self {
             Filter::Steps(..) if index.was_launched_earlier(op) => None,
-            Filter::Steps(..) => self.step_of(op.launch(index.part)),
+            Filter::Steps(..) => {
+                let launched = op.launch(index.part).start;
+                self.step_of(Window::new(launched, launched))
+            }
             _ => self.step_of(op.event.window(index.part)),
         }
     }

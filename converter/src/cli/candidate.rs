@@ -2,14 +2,18 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Context;
+use anyhow::Result;
 use warplens_analysis::Metric;
 use warplens_verdict::Acceptance;
 
+use crate::Run;
+use crate::Settings;
 use crate::candidate::Candidate;
-use crate::site::{parse_label, parse_url};
-use crate::source::{Changes, Checkout};
-use crate::{Run, Settings};
+use crate::site::parse_label;
+use crate::site::parse_url;
+use crate::source::Changes;
+use crate::source::Checkout;
 
 #[derive(clap::Args)]
 pub struct SourceArgs {
@@ -87,7 +91,7 @@ impl CandidateArgs {
 
     pub fn load_from(&self, run: Run, checkout: Option<&Checkout>, settings: &Settings) -> Result<Candidate> {
         let repeats = self.repeats.iter().map(|path| Run::load(std::slice::from_ref(path), settings));
-        let mut candidate = Candidate::of_recordings(run, repeats.collect::<Result<_>>()?, &settings.rules);
+        let mut candidate = Candidate::of_recordings(run, repeats.collect::<Result<_>>()?);
         candidate.run.add_counters(&self.counters.paths)?;
         candidate.add_metrics(&self.metrics.metrics);
         checkout.iter().for_each(|checkout| candidate.run.locate(checkout));

@@ -1,18 +1,21 @@
 //! The flags of every command that reads a run.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use anyhow::bail;
 use warplens_analysis::Options;
 
+use crate::Settings;
 use crate::config::Config;
-use crate::{Settings, launcher};
+use crate::launcher;
 
 pub const INPUT_HELP: &str = "Traces, counter results, folders or .wlp files, which together are one run";
 
 #[derive(clap::Args)]
 pub struct Reading {
-    /// The range that is one step of the program [default: found from the trace]
+    /// The range that is one step of the program, with * and ? as wildcards [default: found from the trace]
     #[arg(long, value_name = "NAME")]
     step: Option<String>,
     /// The nsys that exports .nsys-rep files [default: the one on PATH]
@@ -27,7 +30,7 @@ impl Reading {
     pub fn settings(&self) -> Result<Settings> {
         let config = Config::load(self.config.as_deref())?;
         let analysis = Options { step: self.step.clone().or(config.step), exact_names: false };
-        Ok(Settings { analysis, rules: config.rules, nsys: self.nsys.clone() })
+        Ok(Settings { analysis, rules: config.rules, fail_above: None, nsys: self.nsys.clone() })
     }
 }
 

@@ -4,8 +4,11 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::candidate::CandidateArgs;
-use super::common::{INPUT_HELP, Reading};
-use crate::{Run, diff, output};
+use super::common::INPUT_HELP;
+use super::common::Reading;
+use crate::Run;
+use crate::diff;
+use crate::output;
 
 /// Under the 65,536 characters of a GitHub comment, with room for what a workflow adds.
 const MAX_MARKDOWN_BYTES: usize = 60_000;
@@ -52,7 +55,7 @@ impl Args {
         let load = |inputs: &[PathBuf]| Run::load(inputs, &settings).map(Run::without_events);
         let candidate = self.candidate.load(load(&self.inputs)?, &settings)?;
         let baselines = self.baselines.chunks(1).map(load).collect::<Result<Vec<Run>>>()?;
-        let comparison = candidate.compare(&baselines, &settings.rules);
+        let comparison = candidate.compare(&baselines, settings.rules.as_ref());
         match self.format {
             Format::Text => output::print_styled(&diff::text(&comparison, self.fail_above, self.all)),
             Format::Markdown => {

@@ -6,9 +6,15 @@ use bytesize::ByteSize;
 
 use super::candidate::CandidateArgs;
 use super::common::Reading;
-use crate::site::{Folder, Labels, Links, Publication, Site};
+use crate::Run;
+use crate::Settings;
+use crate::output;
+use crate::site::Folder;
+use crate::site::Labels;
+use crate::site::Links;
+use crate::site::Publication;
+use crate::site::Site;
 use crate::source::Review;
-use crate::{Run, output};
 
 /// What a pull request comment holds, with room for some lines of the user's own.
 const MAX_MARKDOWN_BYTES: usize = 60_000;
@@ -67,7 +73,7 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let Args { commit, parent, branch, pr, case, base_branch, .. } = self;
         let mut labels = Labels { commit, parent, time: None, branch, pr, case, base_branch };
-        let settings = self.reading.settings()?;
+        let settings = Settings { fail_above: self.fail_above, ..self.reading.settings()? };
         let checkout = self.candidate.source.checkout(Some(&labels.commit))?;
         checkout.iter().for_each(|checkout| labels.complete_from(checkout));
         labels.check()?;

@@ -1,4 +1,5 @@
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -7,11 +8,13 @@ use warplens_present::units;
 use warplens_verdict::Comparison;
 
 use super::candidate::CandidateArgs;
-use super::common::{
-    INPUT_HELP, Reading, {self},
-};
-use crate::report::{DEFAULT_MAX_SIZE, Report};
-use crate::{Run, output};
+use super::common::INPUT_HELP;
+use super::common::Reading;
+use super::common::{self};
+use crate::Run;
+use crate::output;
+use crate::report::DEFAULT_MAX_SIZE;
+use crate::report::Report;
 
 /// Write a report as one HTML file that opens offline
 #[derive(clap::Args)]
@@ -88,7 +91,7 @@ impl ContentArgs {
         let load = |path| Run::load(std::slice::from_ref(path), &settings);
         let mut baselines = self.baselines.iter().map(load).collect::<Result<Vec<Run>>>()?;
         let comparison = (!baselines.is_empty()).then(|| {
-            let comparison = candidate.compare(&baselines, &settings.rules);
+            let comparison = candidate.compare(&baselines, settings.rules.as_ref());
             let reference = baselines.swap_remove(comparison.reference as usize);
             (comparison, reference)
         });

@@ -4,16 +4,25 @@ mod tables;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde_json::{Map, Value, json};
+use anyhow::Context;
+use anyhow::Result;
+use clap::builder::PossibleValuesParser;
+use clap::builder::TypedValueParser;
+use serde_json::Map;
+use serde_json::Value;
+use serde_json::json;
+use warplens_analysis::Loop;
+use warplens_analysis::Summary;
 use warplens_analysis::Table;
 use warplens_present::words;
 
-use super::candidate::{CounterArgs, SourceArgs};
-use super::common::{INPUT_HELP, Reading};
+use super::candidate::CounterArgs;
+use super::candidate::SourceArgs;
+use super::common::INPUT_HELP;
+use super::common::Reading;
+use crate::Run;
+use crate::output;
 use crate::text::Document;
-use crate::{Run, output};
 
 /// Print where the time goes: an overview, or one table
 #[derive(clap::Args)]
@@ -37,6 +46,9 @@ pub struct Args {
     /// Leave out start-up and warm-up, and give figures for one step
     #[arg(long)]
     steady: bool,
+    /// Like --steady, for the loop of this name in `--table phases`, with * and ? as wildcards
+    #[arg(long, value_name = "NAME")]
+    phase: Option<String>,
     /// Keep apart the ranges whose names differ only by a counter, such as `step 17`
     #[arg(long)]
     exact_names: bool,
@@ -73,18 +85,24 @@ impl Args {
             self.source.locate(&mut run)?;
         }
         self.explain_gaps(&run);
+        let view = tables::View { run: &run, within: self.within(&run.summary)?, top: self.top.unwrap_or(usize::MAX) };
 
         match (csv_table, self.format) {
-            (Some(table), _) => output::print(&self.view(&run).sheet(table).to_csv()),
-            (_, Format::Json) => output::print_json(&self.json(&run)),
-            (_, Format::Markdown) => output::print(&self.document(&run).to_markdown(&run.summary.diagnostics)),
-            _ => output::print_styled(&self.document(&run).to_text()),
+            (Some(table), _) => output::print(&view.sheet(table).to_csv()),
+            (_, Format::Json) => output::print_json(&self.json(&view)),
+            (_, Format::Markdown) => output::print(&self.document(&view).to_markdown(&run.summary.diagnostics)),
+            _ => output::print_styled(&self.document(&view).to_text()),
         }?;
         Ok(ExitCode::SUCCESS)
     }
 
-    fn view<'a>(&self, run: &'a Run) -> tables::View<'a> {
-        tables::View { run, steady: self.steady, top: self.top.unwrap_or(usize::MAX) }
+    fn within<'a>(&self, summary: &'a Summary) -> Result<Option<&'a Loop>> {
+        let Some(pattern) = &self.phase else { return Ok(summary.loops.first().filter(|_| self.steady)) };
+        let found = summary.loop_named(pattern).with_context(|| {
+            let names: Vec<&str> = summary.loops.iter().map(|own| own.steps.name.as_str()).collect();
+            format!("no loop is called {pattern:?}: the run has {names:?}")
+        });
+        found.map(Some)
     }
 
     fn explain_gaps(&self, Run { summary, .. }: &Run) {
@@ -97,20 +115,21 @@ impl Args {
         }
     }
 
-    fn document(&self, run: &Run) -> Document {
-        let Some(table) = self.table else { return overview::overview(run, self.top) };
+    fn document(&self, view: &tables::View<'_>) -> Document {
+        let Some(table) = self.table else {
+            return overview::overview(view.run, view.within.filter(|_| self.phase.is_some()), self.top);
+        };
         let mut document = Document::default();
-        self.view(run).add_to(&mut document, table);
+        view.add_to(&mut document, table);
         document
     }
 
-    fn json(&self, run: &Run) -> Value {
-        let view = self.view(run);
+    fn json(&self, view: &tables::View<'_>) -> Value {
         match self.table {
             Some(table) => json!({ "rows": view.json_rows(table) }),
             None => {
                 let tables = Table::ALL.map(|table| (table.name().to_owned(), view.json_rows(table)));
-                let mut object = overview::json(&run.summary);
+                let mut object = overview::json(&view.run.summary);
                 object["tables"] = Map::from_iter(tables).into();
                 object
             }

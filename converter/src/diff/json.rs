@@ -1,26 +1,62 @@
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde::Serializer;
+use serde::ser::SerializeMap;
+use serde_json::Value;
+use serde_json::json;
 use warplens_analysis::source::Source;
 use warplens_present::words;
-use warplens_verdict::{Change, ComparedMetric, ComparedRow, Comparison, Per};
+use warplens_verdict::Change;
+use warplens_verdict::ComparedMetric;
+use warplens_verdict::ComparedRow;
+use warplens_verdict::Comparison;
+use warplens_verdict::Per;
 
 /// The fields here are a promise: add to them, and never rename one.
-pub fn json(comparison: &Comparison, fail_above: Option<f64>) -> Value {
+pub fn json(comparison: &Comparison, fail_above: Option<f64>) -> impl Serialize {
     let (name, causes) =
         (comparison.step_name.as_deref(), words::comparison::sentences(&comparison, &comparison.causes));
     let notes = words::comparison::notes(&comparison).into_iter().chain(super::blind_spot(comparison, fail_above));
-    json!({
+    let fields = json!({
         "verdict": comparison.verdict,
         "reason": words::comparison::headline(&comparison),
         "basis": if comparison.per == Per::Step { "step" } else { "call" },
         "baselines": comparison.baselines,
         "notes": notes.collect::<Value>(),
         "step": comparison.median_step.map(|step| figures(name, step, &causes)),
-        "rows": comparison.rows.iter().map(|each| row(comparison, each)).collect::<Value>(),
+        "rows": null,
         "whole": comparison.whole.map(|whole| figures(name.or(Some("whole run")), whole, &causes)),
         "metrics": comparison.metrics.iter().map(metric).collect::<Value>(),
         "repeats": comparison.repeats,
         "accepted": comparison.accepted.as_ref().map(|accepted| json!({ "reason": accepted.reason, "by": accepted.by })),
-    })
+    });
+    WithRows { fields, comparison }
+}
+
+/// Rows are made one at a time as they are written, since all of a large run's would take gigabytes.
+struct WithRows<'a> {
+    fields: Value,
+    comparison: &'a Comparison,
+}
+
+struct Rows<'a>(&'a Comparison);
+
+impl Serialize for WithRows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = serializer.serialize_map(None)?;
+        for (name, value) in self.fields.as_object().into_iter().flatten() {
+            match name.as_str() {
+                "rows" => object.serialize_entry(name, &Rows(self.comparison))?,
+                _ => object.serialize_entry(name, value)?,
+            }
+        }
+        object.end()
+    }
+}
+
+impl Serialize for Rows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.rows.iter().map(|each| row(self.0, each)))
+    }
 }
 
 pub fn source_json(source: Option<&Source>) -> Value {
@@ -34,6 +70,8 @@ fn metric(judged: &ComparedMetric) -> Value {
         "value": judged.metric.value,
         "baseline_value": judged.baseline,
         "change": judged.ratio(),
+        "low": judged.interval().map(|[low, _]| low),
+        "high": judged.interval().map(|[_, high]| high),
         "band": judged.band,
         "verdict": judged.verdict,
         "higher_is_better": judged.metric.higher_is_better,
@@ -52,6 +90,7 @@ fn row(comparison: &Comparison, row: &ComparedRow) -> Value {
     object["matters"] = json!(row.matters);
     object["guessed"] = json!(row.guessed);
     object["highlight"] = json!(row.highlight);
+    object["phase"] = json!(row.phase);
     object["title"] = json!(row.title);
     let total = (comparison.per == Per::Run).then_some(row.change);
     object["total_ns"] = json!(total.and_then(|total| total.ns));
@@ -67,6 +106,8 @@ fn figures(name: Option<&str>, change: Change, causes: &[String]) -> Value {
         "ns": change.ns,
         "baseline_ns": change.baseline_ns,
         "change": change.ratio(),
+        "low": change.interval().map(|[low, _]| low),
+        "high": change.interval().map(|[_, high]| high),
         "band": change.band,
         "verdict": change.verdict,
         "causes": causes,

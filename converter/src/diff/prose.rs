@@ -1,13 +1,28 @@
 //! A comparison for people: the verdict, the few rows that made it, and then the rest.
 
 use warplens_analysis::names::clip;
-use warplens_analysis::source::{Hunk, Repository, Source};
+use warplens_analysis::source::Hunk;
+use warplens_analysis::source::Repository;
+use warplens_analysis::source::Source;
+use warplens_present::sheet;
 use warplens_present::sheet::Column;
-use warplens_present::units::{duration, duration_change, percent, percent_change, plural};
-use warplens_present::{sheet, words};
-use warplens_verdict::{ComparedRow, Comparison, RowVerdict, Verdict};
+use warplens_present::units::duration;
+use warplens_present::units::duration_change;
+use warplens_present::units::interval;
+use warplens_present::units::percent_change;
+use warplens_present::units::plural;
+use warplens_present::words;
+use warplens_verdict::ComparedRow;
+use warplens_verdict::Comparison;
+use warplens_verdict::RowKind;
+use warplens_verdict::RowVerdict;
+use warplens_verdict::Verdict;
 
-use crate::text::{Align, Cell, Table, markdown as md, terminal};
+use crate::text::Align;
+use crate::text::Cell;
+use crate::text::Table;
+use crate::text::markdown as md;
+use crate::text::terminal;
 
 const MAX_HIGHLIGHTS: usize = 10;
 /// Of each folded table, before it is shortened to fit.
@@ -81,7 +96,9 @@ impl<'a> Groups<'a> {
         let mut renamed: Vec<&ComparedRow> =
             comparison.rows.iter().filter(|row| !row.highlight && row.is_renamed()).collect();
         renamed.sort_by(|a, b| b.change.ns.unwrap_or(0.0).total_cmp(&a.change.ns.unwrap_or(0.0)));
-        let mut causes = words::comparison::sentences(&comparison, &comparison.causes);
+        let (headline, mut causes) =
+            (words::comparison::headline(comparison), words::comparison::sentences(comparison, &comparison.causes));
+        causes.retain(|cause| !headline.contains(cause));
         causes.extend(super::blind_spot(comparison, fail_above));
         Groups { comparison, causes, highlights, also_moved, within_noise, renamed }
     }
@@ -141,7 +158,6 @@ impl<'a> Groups<'a> {
                 ("change", RowVerdict::Regressed | RowVerdict::Added) => growth().styled(terminal::BAD),
                 ("change", RowVerdict::Improved | RowVerdict::Removed) => growth().styled(terminal::GOOD),
                 ("change", RowVerdict::Unchanged) => growth(),
-                ("band", _) => percent(row.change.noise()).into(),
                 _ => clip(&cells[index].display(column.unit), MAX_SENTENCE_CHARS).into(),
             };
             let source = source.map(|_| source_cell(row.source.as_ref(), self.comparison.repository.as_ref()));
@@ -168,29 +184,38 @@ pub fn source_cell(source: Option<&Source>, repository: Option<&Repository>) -> 
     source.map(cell).unwrap_or_default()
 }
 
-/// The user's own figures above the whole and the GPU's work. `None` without any, since the headline has the rest.
+/// The user's own figures, the whole, the GPU's work and the other loops. `None` if there are only the middle two, since the headline has the rest.
 fn totals(comparison: &Comparison) -> Option<Table> {
-    let figures = ["Baseline", "This run", "Change", "Noise"].map(|title| (title, Align::Right));
+    let figures = ["Baseline", "This run", "Change", "Interval"].map(|title| (title, Align::Right));
     let mut table = Table::new([("Figure", Align::Left)].into_iter().chain(figures).chain([("Verdict", Align::Left)]));
-    let is_judged = comparison.verdict != Verdict::Incomparable;
-    let mut push = |name: String, values: [Option<String>; 2], ratio: Option<f64>, noise: f64, verdict: RowVerdict| {
-        let judged = [percent(noise), verdict.name().to_owned()].map(|text| ratio.filter(|_| is_judged).map(|_| text));
-        let texts = values.into_iter().chain([ratio.map(percent_change)]).chain(judged).map(Option::unwrap_or_default);
-        table.push([name].into_iter().chain(texts).map(Cell::from));
-    };
+    let is_judged = comparison.is_measured();
+    let mut push =
+        |name: String, values: [Option<String>; 2], ratio: Option<f64>, ends: Option<[f64; 2]>, verdict: RowVerdict| {
+            let judged = [ends.map(interval).unwrap_or_default(), verdict.name().to_owned()]
+                .map(|text| ratio.filter(|_| is_judged).map(|_| text));
+            let texts =
+                values.into_iter().chain([ratio.map(percent_change)]).chain(judged).map(Option::unwrap_or_default);
+            table.push([name].into_iter().chain(texts).map(Cell::from));
+        };
     for judged in comparison.metrics.iter().take(MAX_HIGHLIGHTS) {
         let values = [words::metrics::baseline_shown(judged), Some(words::metrics::shown(&judged.metric))];
-        push(judged.metric.name.clone(), values, judged.ratio(), judged.band, judged.verdict);
+        push(judged.metric.name.clone(), values, judged.ratio(), judged.interval(), judged.verdict);
     }
     let whole =
         (words::comparison::whole_title(comparison.per).to_owned(), comparison.whole.filter(|_| comparison.has_clock));
     for (name, change) in [whole, (format!("GPU work{}", words::suffix(comparison.per)), comparison.gpu())] {
         if let Some(change) = change {
             let values = [change.baseline_ns, change.ns].map(|ns| ns.map(duration));
-            push(name, values, change.ratio(), change.noise(), change.verdict);
+            push(name, values, change.ratio(), change.interval(), change.verdict);
         }
     }
-    (!comparison.metrics.is_empty()).then_some(table)
+    // The main loop is the whole, and the start-up and the rest have no steps.
+    let loops = comparison.rows.iter().filter(|row| row.kind == RowKind::Phase && row.is_loop()).skip(1);
+    for ComparedRow { title, change, .. } in loops.clone() {
+        let values = [change.baseline_ns, change.ns].map(|ns| ns.map(duration));
+        push(format!("{title}, per step"), values, change.ratio(), change.interval(), change.verdict);
+    }
+    (comparison.metrics.len() + loops.count() > 0).then_some(table)
 }
 
 fn heading(verdict: Verdict) -> String {

@@ -4,15 +4,23 @@
 
 use std::collections::BTreeMap;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::{Deserialize, Serialize};
+use base64::prelude::BASE64_STANDARD;
+use base64::prelude::Engine;
+use serde::Deserialize;
+use serde::Serialize;
 use warplens_present::units;
 use warplens_present::words::scaling::describe_times;
-use warplens_site::{Hardware, Processor, short_commit, verdict_rank};
+use warplens_site::Hardware;
+use warplens_site::Processor;
+use warplens_site::short_commit;
+use warplens_site::verdict_rank;
 use warplens_verdict::Verdict;
 use warplens_verdict::scaling::is_weak;
 
-use crate::text::{Align, Cell, Table, markdown};
+use crate::text::Align;
+use crate::text::Cell;
+use crate::text::Table;
+use crate::text::markdown;
 
 /// The first line of the comment.
 pub const MARKER: &str = "<!-- warplens -->";
@@ -43,7 +51,7 @@ pub struct Case {
     pub base: String,
     pub step: String,
     pub change: String,
-    pub noise: String,
+    pub interval: String,
     pub metrics: String,
     pub top_row: String,
     pub top_change: String,
@@ -196,7 +204,7 @@ fn overview(cases: &[Case], commit: &str) -> String {
         ("Base", Align::Right, |case| Cell::from(&case.base)),
         ("PR", Align::Right, |case| Cell::from(&case.step)),
         ("Change", Align::Right, |case| Cell::from(&case.change)),
-        ("Noise", Align::Right, |case| Cell::from(&case.noise)),
+        ("Interval", Align::Right, |case| Cell::from(&case.interval)),
         ("Mostly due to", Align::Left, blame),
     ];
     if cases.iter().any(|case| !case.metrics.is_empty()) {

@@ -1,16 +1,22 @@
 //! The Action's inputs. `action.yml` describes them, and passes `site-branch` as `INPUT_SITE_BRANCH`.
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::Result;
+use anyhow::anyhow;
+use anyhow::ensure;
 use bytesize::ByteSize;
-use warplens_analysis::{Metric, Options};
+use warplens_analysis::Metric;
+use warplens_analysis::Options;
 
 use super::runner;
 use crate::Settings;
 use crate::config::Config;
-use crate::site::{Labels, parse_size, parse_url};
+use crate::site::Labels;
+use crate::site::parse_size;
+use crate::site::parse_url;
 
 /// It has no `Debug`, so that the tokens cannot reach a log.
 pub struct Inputs {
@@ -21,7 +27,6 @@ pub struct Inputs {
     pub accept_trailer: Option<String>,
     pub case: String,
     pub base_branch: Option<String>,
-    pub fail_above: Option<f64>,
     pub settings: Settings,
     pub comment: bool,
     pub artifact: bool,
@@ -54,8 +59,12 @@ impl Inputs {
             accept_trailer: text("accept-trailer"),
             case: text("case").unwrap_or_else(|| Labels::DEFAULT_CASE.to_owned()),
             base_branch: text("base-branch"),
-            fail_above: parsed("fail-above", crate::diff::parse_percent)?,
-            settings: Settings { analysis, rules: config.rules, nsys: text("nsys").map(PathBuf::from) },
+            settings: Settings {
+                analysis,
+                rules: config.rules,
+                fail_above: parsed("fail-above", crate::diff::parse_percent)?,
+                nsys: text("nsys").map(PathBuf::from),
+            },
             comment: parsed("comment", str::parse)?.unwrap_or(true),
             artifact: parsed("artifact", str::parse)?.unwrap_or(true),
             token: text("token"),

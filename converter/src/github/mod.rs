@@ -16,24 +16,34 @@ mod post;
 mod review;
 mod runner;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::Result;
+use anyhow::anyhow;
+use anyhow::ensure;
 use api::Api;
 use event::Event;
 use inputs::Inputs;
 use outcome::Outcome;
 use pages::Pages;
 use warplens_present::words;
-use warplens_site::{Unjudged, verdict_rank};
+use warplens_site::Unjudged;
+use warplens_site::verdict_rank;
 use warplens_verdict::Verdict;
 
+use crate::Run;
 use crate::candidate::Candidate;
-use crate::report::{DEFAULT_MAX_SIZE, Report};
-use crate::site::{Labels, Links, Publication, hash, why_unjudged};
+use crate::output;
+use crate::report::DEFAULT_MAX_SIZE;
+use crate::report::Report;
+use crate::site::Labels;
+use crate::site::Links;
+use crate::site::Publication;
+use crate::site::hash;
+use crate::site::why_unjudged;
 use crate::source::Checkout;
-use crate::{Run, output};
 
 /// GitHub shows no step summary of more than 1 MiB.
 const MAX_SUMMARY_BYTES: usize = 1_000_000;
@@ -136,7 +146,7 @@ fn read_own(labels: Labels, inputs: &Inputs, checkout: Option<&Checkout>) -> Res
     let settings = inputs.settings.clone();
     let load_each = |name| inputs::paths(name)?.iter().map(|ranks| Run::load(ranks, &settings)).collect::<Result<_>>();
     let first = Run::load(&inputs::paths("traces")?.concat(), &settings)?;
-    let mut candidate = Candidate::of_recordings(first, load_each("repeats")?, &settings.rules);
+    let mut candidate = Candidate::of_recordings(first, load_each("repeats")?);
     candidate.run.add_counters(&inputs::paths("counters")?.concat())?;
     candidate.add_metrics(&inputs::metrics()?);
     checkout.iter().for_each(|checkout| candidate.run.locate(checkout));
@@ -167,7 +177,7 @@ fn publish(
         let (id, compared) = published.next().unzip();
         let links = site_url.as_deref().zip(id).map(|(url, id)| Links::new(Some(url), id));
         let compared = compared.unwrap_or_else(|| publication.compare_without_site(reason));
-        Outcome { compared, publication, links, site_failed, fail_above: inputs.fail_above }
+        Outcome { compared, publication, links, site_failed, fail_above: inputs.settings.fail_above }
     };
     publications.into_iter().map(outcome).collect()
 }

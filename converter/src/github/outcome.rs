@@ -2,16 +2,23 @@
 
 use std::time::SystemTime;
 
-use warplens_present::units::{duration, percent, percent_change};
+use warplens_present::units::duration;
+use warplens_present::units::interval;
+use warplens_present::units::percent_change;
 use warplens_present::words;
-use warplens_site::{Unjudged, short_commit};
-use warplens_verdict::{Change, ComparedMetric, Comparison, Verdict};
+use warplens_site::Unjudged;
+use warplens_site::short_commit;
+use warplens_verdict::Change;
+use warplens_verdict::ComparedMetric;
+use warplens_verdict::Comparison;
+use warplens_verdict::Verdict;
 
-use super::comment::{
-    Case, {self},
-};
+use super::comment::Case;
+use super::comment::{self};
 use super::event::Event;
-use crate::site::{Compared, Links, Publication};
+use crate::site::Compared;
+use crate::site::Links;
+use crate::site::Publication;
 use crate::text::markdown;
 
 const MAX_METRICS: usize = 3;
@@ -112,12 +119,9 @@ fn with_figures(case: Case, comparison: &Comparison) -> Case {
         base: text(|whole| whole.baseline_ns.map(duration), against),
         step: text(|whole| whole.ns.map(duration), comparison.whole),
         change: text(|whole| whole.ratio().map(percent_change), against),
-        noise: text(|whole| Some(percent(whole.noise())), against),
+        interval: text(|whole| whole.interval().map(interval), against.filter(|_| comparison.is_measured())),
         step_ns: comparison.whole.and_then(|whole| whole.ns).map(|ns| ns as u64),
-        base_ns: against
-            .filter(|_| comparison.verdict != Verdict::Incomparable)
-            .and_then(|whole| whole.baseline_ns)
-            .map(|ns| ns as u64),
+        base_ns: against.filter(|_| comparison.is_measured()).and_then(|whole| whole.baseline_ns).map(|ns| ns as u64),
         metrics: comparison.metrics.iter().take(MAX_METRICS).map(metric).collect::<Vec<_>>().join("; "),
         top_row: top_row.map(|row| row.title.clone()).unwrap_or_default(),
         top_change: text(|row| row.ratio().map(percent_change), top_row.map(|row| row.change)),

@@ -2,13 +2,17 @@
 
 use serde::Deserialize;
 use warplens_analysis::source::Sources;
-use warplens_present::{units, words};
-use warplens_verdict::{Comparison, Verdict};
+use warplens_present::units;
+use warplens_present::words;
+use warplens_verdict::Comparison;
 
-use super::api::{Api, patiently};
+use super::api::Api;
+use super::api::patiently;
 use super::event::Event;
 use super::runner;
-use crate::source::{Changes, Checkout, Review};
+use crate::source::Changes;
+use crate::source::Checkout;
+use crate::source::Review;
 
 /// GitHub shows no more of one kind for a step.
 const MAX_ANNOTATIONS: usize = 10;
@@ -42,7 +46,7 @@ pub fn changes(api: &Api, event: &Event, sources: &Sources, checkout: Option<&Ch
 }
 
 pub fn annotate(case: Option<&str>, comparison: &Comparison) {
-    let rows = comparison.highlights().into_iter().filter(|_| comparison.verdict != Verdict::Incomparable);
+    let rows = comparison.highlights().into_iter().filter(|_| comparison.is_measured());
     let changed = rows.filter_map(|row| Some((row, row.source.as_ref()?, row.hunk.as_ref()?)));
     for (row, source, hunk) in changed.take(MAX_ANNOTATIONS) {
         let (change, case) = (row.change, case.map(|case| format!(" in {case}")).unwrap_or_default());

@@ -6,17 +6,26 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use warplens_analysis::{Options, Rules, StepSource, Summary, analyse};
+use warplens_analysis::Options;
+use warplens_analysis::Rules;
+use warplens_analysis::StepSource;
+use warplens_analysis::Summary;
+use warplens_analysis::analyse;
 use warplens_present::words;
-use warplens_profile::{Diagnostics, LazyPart};
-use warplens_verdict::{Role, lost_launches};
+use warplens_profile::Diagnostics;
+use warplens_profile::LazyPart;
+use warplens_verdict::Role;
+use warplens_verdict::lost_launches;
 
-use super::wlp_file::{
-    WlpFile, {self},
-};
-use super::{Events, Run, counters, parts};
+use super::Events;
+use super::Run;
+use super::counters;
+use super::parts;
+use super::wlp_file::WlpFile;
+use super::wlp_file::{self};
+use crate::launcher;
+use crate::output;
 use crate::progress::Task;
-use crate::{launcher, output};
 
 /// Compressing during the analysis takes more memory, which is what a larger trace is short of.
 const MAX_EVENTS_TO_COMPRESS_EARLY: u64 = 30_000_000;
@@ -24,7 +33,9 @@ const MAX_EVENTS_TO_COMPRESS_EARLY: u64 = 30_000_000;
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub analysis: Options,
-    pub rules: Rules,
+    pub rules: Option<Rules>,
+    /// The gate, in percent.
+    pub fail_above: Option<f64>,
     /// The `nsys` that exports `.nsys-rep` files, if not the one on `PATH`.
     pub nsys: Option<PathBuf>,
 }
@@ -115,7 +126,7 @@ impl Run {
         };
         let (summary, encoded) = rayon::join(|| analyse(&parts, &options), encode);
 
-        let rules = Some(settings.rules.clone()).filter(|given| *given != Rules::default()).or(rules);
+        let rules = settings.rules.clone().or(rules).filter(|rules| *rules != Rules::default());
         let mut summary = Summary { diagnostics, rules, metrics, sources, ..summary? };
         counters.iter().for_each(|counters| summary.set_counters(counters.to_run()));
         Ok(Run { summary, events: Events::InMemory(encoded.unwrap_or(parts)) })

@@ -3,14 +3,25 @@
 use std::rc::Rc;
 
 use anyhow::Result;
-use warplens_site::{Id, Lineage, Processor, Series, Unjudged, is_same_commit, short_commit};
-use warplens_verdict::{Acceptance, Caveat, Comparison, compare, compare_on_branch};
+use warplens_site::Id;
+use warplens_site::Lineage;
+use warplens_site::Processor;
+use warplens_site::Series;
+use warplens_site::Unjudged;
+use warplens_site::is_same_commit;
+use warplens_site::short_commit;
+use warplens_verdict::Acceptance;
+use warplens_verdict::Caveat;
+use warplens_verdict::Comparison;
+use warplens_verdict::compare;
 
-use super::archive::{
-    Archive, Earlier, {self},
-};
-use super::{Labels, Publication, Site};
-use crate::candidate::summaries;
+use super::Labels;
+use super::Publication;
+use super::Site;
+use super::against_history;
+use super::archive::Archive;
+use super::archive::Earlier;
+use super::archive::{self};
 
 /// Enough to measure noise, and few enough to be of recent code.
 const BASELINES: usize = 5;
@@ -21,7 +32,7 @@ pub(super) struct Baselines {
     /// The latest first.
     pub runs: Vec<Rc<Earlier>>,
     /// Indexes the lineage's commits, the nearest first.
-    commits: Vec<usize>,
+    pub commits: Vec<usize>,
 }
 
 impl Baselines {
@@ -94,8 +105,10 @@ impl Site<'_> {
         if baselines.runs.is_empty() {
             return Ok(Err(Unjudged::DamagedBaselines));
         }
-        let earlier = summaries(baselines.runs.iter().map(|earlier| &*earlier.run));
-        let mut comparison = candidate.complete(compare_on_branch(&candidate.summary(), &earlier, &settings.rules));
+        let mut comparison =
+            candidate.compare(baselines.runs.iter().map(|earlier| &*earlier.run), settings.rules.as_ref());
+        against_history::check(&mut comparison, publication, baselines);
+        candidate.accept(&mut comparison);
 
         let (series, base) = (&baselines.archive.history.series, &baselines.runs[0].record.entry.commit);
         if series.hardware != publication.hardware() {
@@ -125,12 +138,10 @@ impl Site<'_> {
             |pr| commits.iter().any(|&at| lineage.commits[at].accepted.as_ref().is_some_and(|it| it.pr == pr));
         for (run, accepted) in lineage.accepted_runs.iter().rev().filter(|(_, accepted)| !is_merged(accepted.pr)) {
             let Some(earlier) = self.earlier("an accepted pull request", *run, settings)? else { continue };
-            let against = compare(&candidate.summary(), &[&earlier.run.summary], &settings.rules);
+            let against = compare(&candidate.run.summary, &[&earlier.run.summary], settings.rules.as_ref());
             let its_own =
                 earlier.record.report.comparison.as_ref().and_then(|pieces| self.read_comparison(pieces).ok());
-            if against.finds_same_level(comparison, &settings.rules)
-                || its_own.is_some_and(|it| comparison.repeats_slowdown_of(&it))
-            {
+            if against.finds_same_level(comparison) || its_own.is_some_and(|it| comparison.repeats_slowdown_of(&it)) {
                 let reason =
                     format!("{} (this commit is taken for its merge, since it has the same slowdown)", accepted.reason);
                 return Ok(Some(Acceptance { reason, ..accepted.clone() }));

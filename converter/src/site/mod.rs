@@ -2,6 +2,7 @@
 //!
 //! A file is written only after all that it refers to, so the site works at every moment of a publication.
 
+mod against_history;
 mod archive;
 mod arguments;
 mod baselines;
@@ -19,17 +20,33 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use anyhow::{Context, Result, anyhow, ensure};
-pub use arguments::{parse_label, parse_size, parse_url};
+use anyhow::Context;
+use anyhow::Result;
+use anyhow::anyhow;
+use anyhow::ensure;
+pub use arguments::parse_label;
+pub use arguments::parse_size;
+pub use arguments::parse_url;
 use bytesize::ByteSize;
-pub use publication::{Compared, Labels, Publication};
+pub use publication::Compared;
+pub use publication::Labels;
+pub use publication::Publication;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sha2::{Digest, Sha256};
-pub use store::{Folder, Store};
-pub use summary::{Links, why_unjudged};
+use sha2::Digest;
+use sha2::Sha256;
+pub use store::Folder;
+pub use store::Store;
+pub use summary::Links;
+pub use summary::why_unjudged;
+use warplens_site::Entry;
+use warplens_site::INDEX_PATH;
+use warplens_site::Id;
+use warplens_site::Index;
+use warplens_site::SITE_VERSION;
+use warplens_site::Versioned;
+use warplens_site::index_page_path;
 use warplens_site::page::Manifest;
-use warplens_site::{Entry, INDEX_PATH, Id, Index, SITE_VERSION, Versioned, index_page_path};
 
 use crate::report;
 

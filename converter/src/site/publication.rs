@@ -3,14 +3,28 @@
 use std::process::ExitCode;
 use std::rc::Rc;
 
-use anyhow::{Result, anyhow, ensure};
-use warplens_site::{Figure, Hardware, Id, Series, Unjudged, is_same_commit, short_commit};
-use warplens_verdict::{Acceptance, Comparison, Per, RunFigures};
+use anyhow::Result;
+use anyhow::anyhow;
+use anyhow::ensure;
+use warplens_site::Figure;
+use warplens_site::Hardware;
+use warplens_site::Id;
+use warplens_site::Series;
+use warplens_site::Unjudged;
+use warplens_site::is_same_commit;
+use warplens_site::short_commit;
+use warplens_verdict::Acceptance;
+use warplens_verdict::Comparison;
+use warplens_verdict::Per;
+use warplens_verdict::RunFigures;
 
-use super::{hash, parse_label};
+use super::hash;
+use super::parse_label;
+use crate::Run;
+use crate::Settings;
 use crate::candidate::Candidate;
+use crate::diff;
 use crate::source::Checkout;
-use crate::{Run, Settings, diff};
 
 /// What a run is of. Each is free text.
 #[derive(Clone, Debug)]
@@ -120,7 +134,7 @@ impl Publication {
 
     /// Compares with the job's own baselines or, if it has none, gives this reason.
     pub fn compare_without_site(&self, reason: Unjudged) -> Compared {
-        let judge = || self.candidate.compare(&self.baselines, &self.settings.rules);
+        let judge = || self.candidate.compare(&self.baselines, self.settings.rules.as_ref());
         self.compared((!self.baselines.is_empty()).then(judge).ok_or(reason))
     }
 
@@ -149,7 +163,7 @@ impl Publication {
     }
 
     pub fn own_figures(&self) -> RunFigures {
-        RunFigures::of(&self.candidate.summary(), &self.settings.rules)
+        RunFigures::of(&self.candidate.run.summary, &self.settings.rules.clone().unwrap_or_default())
     }
 
     /// The same for a repeat of this publication, and different for a re-run of the program.

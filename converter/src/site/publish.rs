@@ -1,18 +1,31 @@
 //! Adds one run to a site.
 
+use std::process::ExitCode;
 use std::rc::Rc;
 use std::time::SystemTime;
 
-use anyhow::{Context, Result};
-use warplens_site::page::{Pieces, Report};
-use warplens_site::{Entry, Figures, Id, Link, Measure, Record, SITE_VERSION, Series, Unjudged, record_path};
+use anyhow::Context;
+use anyhow::Result;
+use warplens_site::Entry;
+use warplens_site::Figures;
+use warplens_site::Id;
+use warplens_site::Link;
+use warplens_site::Measure;
+use warplens_site::Record;
+use warplens_site::SITE_VERSION;
+use warplens_site::Series;
+use warplens_site::Unjudged;
+use warplens_site::page::Pieces;
+use warplens_site::page::Report;
+use warplens_site::record_path;
 use warplens_verdict::Comparison;
 
-use super::archive::{
-    Earlier, {self},
-};
+use super::Compared;
+use super::Publication;
+use super::Site;
+use super::archive::Earlier;
+use super::archive::{self};
 use super::baselines::Baselines;
-use super::{Compared, Publication, Site};
 use crate::report;
 
 const MAX_BASELINE_BYTES: usize = 16 << 20;
@@ -36,11 +49,11 @@ impl Site<'_> {
         let Publication { labels, candidate, settings, .. } = publication;
         let baselines = self.baselines(id, publication)?;
         let (compared, reference) = self.compare(publication, baselines.as_ref())?;
-        let figures = Figures::of(&candidate.summary(), &settings.rules);
+        let figures = Figures::of(&candidate.run.summary, &settings.rules.clone().unwrap_or_default());
         let measures: Vec<Measure> = figures.measured.iter().map(|(measure, _)| *measure).collect();
         let base = baselines.as_ref().and_then(|baselines| baselines.runs.first());
         let link = base.map(|base| Link::between(base.for_link(), (id, &publication.run().summary, &measures)));
-        let entry = self.write_record(id, publication, &compared, reference, (measures, link))?;
+        let entry = self.write_record(id, publication, &compared, reference, (measures, link.clone()))?;
 
         let is_broken = compared.accepted.is_none() && compared.comparison().is_some_and(Comparison::run_is_broken);
         let used = baselines.map(|baselines| baselines.archive);
@@ -58,10 +71,14 @@ impl Site<'_> {
             if labels.branch == labels.base_branch || !has_base {
                 self.list_series(&own);
             }
-            let mut archive = used.filter(|used| used.history.series == own).map_or_else(|| self.archive(own), Ok)?;
+            let is_in_series = used.as_ref().is_some_and(|used| used.history.series == own);
+            let mut archive = used.filter(|_| is_in_series).map_or_else(|| self.archive(own), Ok)?;
             let at = archive::place(&mut archive.lineage, labels, id);
             let commit = &mut archive.lineage.commits[at];
             commit.accepted = commit.accepted.take().or(compared.accepted.clone());
+            // Otherwise this run would be read back from the site to make it.
+            commit.link = commit.link.take().or(link.filter(|_| is_in_series));
+            commit.is_reported |= compared.gate(settings.fail_above) != ExitCode::SUCCESS;
             self.extend(archive, (at, &entry), figures, settings)?;
         }
         self.index.accepted.extend(compared.accepted.as_ref().map(|_| id));
@@ -76,7 +93,7 @@ impl Site<'_> {
         let is_on_site = publication.baselines.is_empty();
         let mut result = match is_on_site {
             true => self.judge(publication, baselines)?,
-            false => Ok(publication.candidate.compare(&publication.baselines, &publication.settings.rules)),
+            false => Ok(publication.candidate.compare(&publication.baselines, publication.settings.rules.as_ref())),
         };
         let (Ok(comparison), Some(baselines)) = (&mut result, baselines) else {
             return Ok((publication.compared(result), None));
@@ -89,9 +106,7 @@ impl Site<'_> {
         if !is_on_site {
             return Ok((publication.compared(result), None));
         }
-        // With one baseline left, it is the base.
-        let count = if comparison.baselines == 1 && comparison.reference == 0 { 1 } else { baselines.runs.len() };
-        let baseline_commits = baselines.runs[..count].iter().map(|one| one.record.entry.commit.clone()).collect();
+        let baseline_commits = baselines.runs.iter().map(|one| one.record.entry.commit.clone()).collect();
         let Earlier { record, run } = &*baselines.runs[comparison.reference as usize];
         let compared =
             Compared { branch, baseline_commits, reference: Some(run.clone()), ..publication.compared(result) };

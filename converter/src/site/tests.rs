@@ -176,8 +176,8 @@ fn a_site_of_2000_runs_costs_what_one_of_20_does() {
 
     let count = |reads: &[String], folder| reads.iter().filter(|path| path.starts_with(folder)).count();
     assert_eq!(large_reads.len(), small_reads.len());
-    // The head and the summary of five baselines and of the run itself, and none of their events.
-    assert_eq!([count(&large_reads, "data/"), count(&large_reads, "timelines/")], [12, 0]);
+    // The head and the summary of five baselines, and none of their events.
+    assert_eq!([count(&large_reads, "data/"), count(&large_reads, "timelines/")], [10, 0]);
     let pages: usize = large.list("index/").unwrap().iter().map(|path| large.files[path].len()).sum();
     let first = large.files[INDEX_PATH].len();
     println!("files read: {}; index: {first} bytes at first, {} in all", large_reads.len(), first + pages);

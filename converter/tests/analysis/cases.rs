@@ -54,7 +54,7 @@ fn the_step_is_the_main_loop_or_the_one_that_pytorch_was_told() {
     }
     let whole = &diff("profiler-step", ["eager.json.gz", "run1.json.gz"]).0["whole"];
     let in_us = ["baseline_ns", "ns"].map(|field| (whole[field].as_f64().unwrap() / 1e3).round());
-    assert_eq!((&whole["name"], in_us), (&json!("ProfilerStep#N"), [891.0, 2305.0]));
+    assert_eq!((&whole["name"], in_us), (&json!("ProfilerStep#N"), [891.0, 2307.0]));
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn kernels_are_followed_through_every_compilers_names() {
 
     let (cray, _) = diff("cray-cpp", FOLDERS);
     assert_eq!(sorted(&of_kind(&cray, "kernel"), "title"), ["put_to:21", "run:28"]);
-    assert!(cray["reason"].as_str().unwrap().ends_with("Slower: run:28 (+40.0%)."));
+    assert!(cray["reason"].as_str().unwrap().starts_with("run:28 is 40.0% slower"));
 }
 
 #[test]

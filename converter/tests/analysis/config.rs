@@ -25,7 +25,9 @@ fn thresholds_and_ignored_rows_change_the_verdict() {
     for config in configs {
         assert_eq!(with_config(config).0.json()["verdict"], "unchanged", "{config}");
     }
-    assert_eq!(with_config("host_floor_percent = 1").0.json()["step"]["verdict"], "improved");
+    assert!(with_config("host_floor_percent = 60").0.json()["whole"]["band"].as_f64() >= Some(0.6));
+    let notes = with_config("ignore = ['s_rusanov:1127']").0.json()["notes"].to_string();
+    assert!(notes.contains("The rules ignore s_rusanov:1127"), "{notes}");
 }
 
 #[test]
@@ -55,14 +57,22 @@ fn a_mistake_is_named_with_its_line() {
 }
 
 #[test]
-fn thresholds_stay_with_a_converted_run_until_others_are_set() {
+fn stored_thresholds_apply_from_the_baseline_alone_and_yield_to_the_users() {
     let (_, folder) = with_config("device_floor_percent = 12");
-    let (stored, other) = (folder.path().join("run.wlp"), folder.path().join("other.toml"));
-    warplens("convert").arg(recorded("euler/riemann10")).arg("-o").arg(&stored).current_dir(folder.path()).succeeds();
-    std::fs::write(&other, "min_step_share_percent = 10").unwrap();
+    let [run, baseline] = ["riemann10", "base-1"].map(|name| {
+        let (trace, stored) = (recorded(&format!("euler/{name}")), folder.path().join(format!("{name}.wlp")));
+        warplens("convert").arg(&trace).arg("-o").arg(&stored).current_dir(folder.path()).succeeds();
+        [trace, stored]
+    });
+    let empty = folder.path().join("empty.toml");
+    std::fs::write(&empty, "").unwrap();
 
-    let mut command = warplens("diff");
-    command.arg(stored).arg("--baseline").arg(recorded("euler/base-1")).args(["--format", "json", "--fail-above", "5"]);
-    assert_eq!(command.json()["verdict"], "unchanged");
-    assert_eq!(command.arg("--config").arg(other).json()["verdict"], "regressed", "but the gate passes");
+    let diff = |run, baseline| {
+        let mut command = warplens("diff");
+        command.arg(run).arg("--baseline").arg(baseline).args(["--format", "json"]);
+        command
+    };
+    assert_eq!(diff(&run[1], &baseline[0]).json()["verdict"], "regressed");
+    assert_eq!(diff(&run[0], &baseline[1]).json()["verdict"], "unchanged");
+    assert_eq!(diff(&run[1], &baseline[1]).arg("--config").arg(empty).json()["verdict"], "regressed");
 }

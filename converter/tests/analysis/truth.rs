@@ -97,7 +97,7 @@ fn idle_time_goes_to_what_the_host_did_meanwhile() {
 fn the_share_of_the_step_is_not_the_share_of_the_table() {
     let routines = rows("routines", [recorded("euler/base-1"), "--steady".into()]);
     let percent = |field: &str| (100.0 * number(&row(&routines, "m_weno_s_weno")[field])).round();
-    assert_eq!((percent("step_share"), percent("share")), (26.0, 43.0));
+    assert_eq!((percent("step_share"), percent("share")), (25.0, 43.0));
 }
 
 #[test]

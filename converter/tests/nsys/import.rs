@@ -209,18 +209,21 @@ fn a_report_goes_through_nsys_and_leaves_nothing_behind() {
 }
 
 #[test]
-fn an_export_beside_a_report_is_read_only_if_it_is_newer() {
-    let folder = tempdir().unwrap();
-    let report = folder.path().join("run.nsys-rep");
-    std::fs::copy(fixture("nsys/euler/base-1.nsys-rep"), &report).unwrap();
-    let export = std::fs::File::open(edited("euler/base-1", folder.path().join("run.sqlite"), "")).unwrap();
-    let (recorded, minute) = (report.metadata().unwrap().modified().unwrap(), std::time::Duration::from_secs(60));
-    let stats = || warplens("stats").arg(&report).args(["--nsys", "no-such-nsys"]).outcome();
-
-    export.set_modified(recorded + minute).unwrap();
-    assert!(stats().stdout.contains("s_weno"));
-    export.set_modified(recorded - minute).unwrap();
-    assert!(stats().stderr.contains("cannot run no-such-nsys"));
+fn an_export_stands_in_for_a_report_only_if_it_is_all_of_that_recording() {
+    let partial = "UPDATE META_DATA_EXPORT SET value = 'NVTX_EVENTS' WHERE name = 'EXPORT_PARAM_TABLES_TO_EXPORT'";
+    for (trace, sql, stands_in) in
+        [("euler/base-1", "", true), ("euler/base-2", "", false), ("euler/base-1", partial, false)]
+    {
+        let folder = tempdir().unwrap();
+        let report = folder.path().join("run.nsys-rep");
+        std::fs::copy(fixture("nsys/euler/base-1.nsys-rep"), &report).unwrap();
+        edited(trace, folder.path().join("run.sqlite"), sql);
+        for input in [&report, folder.path()] {
+            let outcome = warplens("stats").arg(input).args(["--nsys", "no-such-nsys"]).outcome();
+            let seen = (outcome.stdout.contains("s_weno"), outcome.stderr.contains("cannot run no-such-nsys"));
+            assert_eq!(seen, (stands_in, !stands_in), "{trace} {sql}");
+        }
+    }
 }
 
 #[test]

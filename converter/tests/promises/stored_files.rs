@@ -119,6 +119,7 @@ fn every_stored_field_is_still_read() {
             (Value::Array(stored), Value::Array(again)) if stored.len() == again.len() => {
                 stored.iter().zip(again).for_each(|(stored, again)| assert_kept(stored, again, place));
             }
+            (Value::Array(stored), Value::Null) if stored.is_empty() => {}
             _ => assert_eq!(stored, again, "{place}"),
         }
     }

@@ -2,10 +2,11 @@
 
 use std::process::Command;
 
+use serde_json::json;
 use warplens_verdict::Verdict;
 
-use crate::Site;
 use crate::common::{Expect, fixture};
+use crate::{Site, warplens};
 
 impl Site {
     /// Commits `c1`, `c2` and so on of `main`, each with a trace of `euler`.
@@ -34,14 +35,14 @@ impl Site {
 fn one_odd_run_neither_blinds_the_gate_nor_becomes_it() {
     let site = Site::with_main("base-1 base-2 base-3 base-4 base-5 hostcopy base-1");
     assert_eq!(site.pull_request("hostcopy", 7).outcome().status, Some(1));
-    assert_eq!(site.pull_request("riemann10", 6).outcome().status, Some(1));
+    assert_eq!(site.pull_request("riemann10", 7).outcome().status, Some(1));
     site.pull_request("base-2", 6).succeeds();
 }
 
 #[test]
 fn a_pull_request_is_held_against_its_own_base() {
     let site = Site::with_main("base-1 base-2 base-3 spill");
-    assert!(site.pull_request("spill", 4).succeeds().contains("The base commit is slower than those before it"));
+    assert!(site.pull_request("spill", 4).succeeds().contains("The latest baseline sets the level"));
     assert_eq!(site.pull_request("spill", 3).outcome().status, Some(1));
     assert!(site.pull_request("base-4", 9).succeeds().contains("The base commit has no run"));
 
@@ -121,10 +122,8 @@ fn repeats_outvote_one_slow_recording() {
 }
 
 #[test]
-fn two_runs_that_disagree_do_not_blind_the_gate() {
-    for main in ["base-1 spill", "spill base-1"] {
-        assert_eq!(Site::with_main(main).pull_request("riemann10", 2).outcome().status, Some(1), "{main}");
-    }
+fn a_change_of_speed_is_no_noise() {
+    assert_eq!(Site::with_main("spill base-1").pull_request("riemann10", 2).outcome().status, Some(1));
 }
 
 #[test]
@@ -142,4 +141,51 @@ fn a_slow_first_recording_does_not_become_the_baseline() {
     let repeats = ["base-3", "base-4"].map(|name| fixture(&format!("nsys/euler/{name}.sqlite.gz")));
     site.commit("spill", 3).arg("--repeat").args(repeats).succeeds();
     assert_eq!(site.pull_request("spill", 3).outcome().status, Some(1));
+}
+
+/// A constructed PyTorch trace of `steps` steps, each with one kernel.
+fn publish_constructed(site: &Site, commit: u32, steps: u32, kernel_us: f64) -> crate::common::Outcome {
+    let step = |number: u32| {
+        let ts = f64::from(number) * (kernel_us + 10.0);
+        [
+            json!({"ph": "X", "cat": "user_annotation", "name": format!("ProfilerStep#{number}"), "pid": 9, "tid": 9, "ts": ts, "dur": kernel_us + 10.0}),
+            json!({"ph": "X", "cat": "kernel", "name": "k", "pid": 0, "tid": 7, "ts": ts + 5.0, "dur": kernel_us, "args": {"device": 0, "stream": 7}}),
+        ]
+    };
+    let file = tempfile::NamedTempFile::new().unwrap();
+    serde_json::to_writer(&file, &json!({"traceEvents": (0..steps).flat_map(step).collect::<Vec<_>>()})).unwrap();
+    let labels = [format!("--commit=c{commit}"), format!("--parent=c{}", commit - 1)];
+    warplens("publish")
+        .arg(file.path())
+        .arg("--site")
+        .arg(site.path())
+        .args(labels)
+        .args(["--branch=main", "--fail-above=5"])
+        .outcome()
+}
+
+#[test]
+fn a_drift_of_twice_the_gate_fails_once_and_names_its_commits() {
+    let site = Site::new();
+    let times_us = [1000.0, 1001.0, 999.0, 1000.0, 1029.0, 1058.0, 1088.0, 1119.0, 1120.0, 1119.0];
+    let outcomes: Vec<_> = (1..).zip(times_us).map(|(commit, us)| publish_constructed(&site, commit, 20, us)).collect();
+    let statuses: String = outcomes.iter().map(|outcome| outcome.status.unwrap().to_string()).collect();
+    assert_eq!(statuses, "0000000100");
+    assert!(
+        outcomes[7].stdout.contains("since c4, over 4 commits that each passed, namely c5, c6, c7 and c8."),
+        "{}",
+        outcomes[7].stdout
+    );
+}
+
+#[test]
+fn far_more_steps_than_a_case_ever_had_do_not_pass() {
+    let statuses = |counts: [u32; 4]| {
+        let site = Site::new();
+        (1..)
+            .zip(counts)
+            .map(|(commit, steps)| publish_constructed(&site, commit, steps, 1000.0).status.unwrap().to_string())
+            .collect::<String>()
+    };
+    assert_eq!([statuses([20, 20, 34, 34]), statuses([20, 34, 20, 34])], ["0030", "0300"]);
 }

@@ -3,7 +3,11 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use warplens_profile::{Allotment, Gauge, Launch, MeasuredKernel, MeasuredShape};
+use warplens_profile::Allotment;
+use warplens_profile::Gauge;
+use warplens_profile::Launch;
+use warplens_profile::MeasuredKernel;
+use warplens_profile::MeasuredShape;
 
 /// One launch, or the mean of `count` that were alike.
 pub struct Measured<'a> {
@@ -40,7 +44,8 @@ impl Means {
         // Counters from different passes can disagree, so that a difference is negative.
         let known =
             gauges.iter().filter_map(|&(gauge, value)| Some((gauge, value.filter(|it| it.abs() < 1e30)?.max(0.0))));
-        for (gauge, value) in known {
+        // No launch takes no time.
+        for (gauge, value) in known.filter(|&(gauge, value)| gauge != Gauge::Nanoseconds || value > 0.0) {
             let (sum, launches) = kernel.gauges.entry(gauge).or_default();
             (*sum, *launches) = (*sum + value * count as f64, *launches + count as f64);
             shape.total_ns += if gauge == Gauge::Nanoseconds { value * count as f64 } else { 0.0 };

@@ -1,15 +1,27 @@
 //! Who ran where. An export holds the whole environment too: nothing leaves it but the fields that are set here.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
-use warplens_profile::{Clock, Diagnostics, Profile, Rank, RankSource, stable_hash};
+use warplens_profile::Clock;
+use warplens_profile::Diagnostics;
+use warplens_profile::Loss;
+use warplens_profile::Profile;
+use warplens_profile::Rank;
+use warplens_profile::RankSource;
+use warplens_profile::stable_hash;
 
-use super::export::{Export, GlobalId, base_name, fit};
+use super::export::Export;
+use super::export::GlobalId;
+use super::export::base_name;
+use super::export::fit;
 use super::gpus::Gpus;
+use crate::Notice;
+use crate::launcher_rank;
+use crate::sqlite::Database;
 use crate::workers::RankEvidence;
-use crate::{Notice, launcher_rank};
 
 /// The newest major version of the schema that this reader knows.
 const SCHEMA_MAJOR_VERSION: u32 = 3;
@@ -22,7 +34,7 @@ const MAX_MESSAGES: usize = 5;
 type ThreadNames = FxHashMap<GlobalId, String>;
 
 pub fn describe(export: &Export, gpus: &Gpus, nvtx_names: &ThreadNames, profile: &mut Profile) -> Result<()> {
-    let facts = read_facts(export)?;
+    let facts = read_facts(&export.database)?;
     let fact = |name: &str| facts.get(name).map(String::as_str).filter(|value| !value.is_empty());
     let version =
         fact("EXPORT_PRODUCT_VERSION").map(|version| version.split('.').take(3).collect::<Vec<_>>().join("."));
@@ -67,10 +79,32 @@ pub fn describe(export: &Export, gpus: &Gpus, nvtx_names: &ThreadNames, profile:
 }
 
 /// The tables of names and values, together.
-fn read_facts(export: &Export) -> Result<BTreeMap<String, String>> {
+/// What an export says of the report that it was made from.
+pub struct Origin {
+    pub file: Option<String>,
+    /// When the recording began, in UTC and in local time.
+    pub began: Vec<String>,
+    /// Only some tables or times were exported.
+    pub is_partial: bool,
+}
+
+impl Origin {
+    pub fn of(database: Database) -> Result<Origin> {
+        let (mut facts, mut began) = (read_facts(&database)?, Vec::new());
+        database.select("TARGET_INFO_SESSION_START_TIME", &["utcTime", "localTime"]).rows(|row| {
+            began.extend([0, 1].into_iter().filter_map(|column| row.text(column).map(String::from)));
+            Ok(())
+        })?;
+        let filters = ["EXPORT_PARAM_TABLES_TO_EXPORT", "EXPORT_PARAM_TIMES_TO_EXPORT"];
+        let is_partial = filters.iter().any(|name| facts.get(*name).is_some_and(|filter| !filter.is_empty()));
+        Ok(Origin { file: facts.remove("EXPORT_PARAM_INPUT_FILE"), began, is_partial })
+    }
+}
+
+fn read_facts(database: &Database) -> Result<BTreeMap<String, String>> {
     let mut facts = BTreeMap::new();
     for table in ["TARGET_INFO_SYSTEM_ENV", "EXPORT_META_DATA", "META_DATA_EXPORT"] {
-        export.database.select(table, &["name", "value"]).rows(|row| {
+        database.select(table, &["name", "value"]).rows(|row| {
             facts.extend(row.text(0).map(String::from).zip(row.text(1).map(String::from)));
             Ok(())
         })?;
@@ -171,7 +205,7 @@ fn tell_profiler_messages(export: &Export, diagnostics: &mut Diagnostics) -> Res
         Ok(())
     })?;
     if messages.iter().any(|text| tells_of_loss(text)) {
-        diagnostics.note("nsys warned that it may have dropped events, so the figures can be too low: record less, or for a shorter time");
+        diagnostics.note_loss(Loss::Dropped, "nsys warned that it may have dropped events, so the figures can be too low: record less, or for a shorter time");
     }
     messages
         .into_iter()

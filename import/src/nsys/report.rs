@@ -1,12 +1,24 @@
 //! Nsight Systems' own files. NVIDIA does not document their bytes, so the user's `nsys` exports them.
 
+use std::fs::File;
+use std::io::Read;
+use std::io::Seek;
+use std::io::SeekFrom;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use anyhow::bail;
 use warplens_profile::Profile;
 
+use super::metadata::Origin;
+use crate::Format;
+use crate::Input;
+use crate::Notice;
+use crate::Reader;
 use crate::sqlite::Database;
-use crate::{Format, Input, Notice, Reader};
+
+const NOTE_BYTES: u64 = 1 << 16;
+const TIME_SHAPE: &[u8] = b"0000-00-00T00:00:00";
 
 /// A `.nsys-rep`, or the older `.qdrep`.
 pub const REPORT: Format = Format {
@@ -32,7 +44,7 @@ pub const STREAM: Format = Format {
 
 fn read(input: &Input) -> Result<Profile> {
     if let Some(beside) = export_beside(input) {
-        let why = format!("its export {} is newer, and was read in its place", file_name(&beside.path));
+        let why = format!("its export {} was read in its place", file_name(&beside.path));
         input.host.notify(Notice::PassedOver { path: input.path.clone(), why });
         return super::read(beside.database()?);
     }
@@ -42,9 +54,32 @@ fn read(input: &Input) -> Result<Profile> {
 
 /// The export that `--stats=true` or `nsys stats` left. Exporting takes most of the time, so nsys uses it again too.
 fn export_beside(report: &Input) -> Option<Input> {
-    let (path, modified) = (report.path.with_extension("sqlite"), |path: &Path| path.metadata().ok()?.modified().ok());
-    let export = Input::open(&path, &report.host).ok().filter(|_| modified(&path) > modified(&report.path))?;
-    (super::EXPORT.recognise)(&export).ok()?.then_some(export)
+    let export = Input::open(&report.path.with_extension("sqlite"), &report.host).ok()?;
+    ((super::EXPORT.recognise)(&export).ok()? && is_export_of(&export, report)).then_some(export)
+}
+
+/// Whether `export` holds all of this very recording, and not an earlier one of the same name.
+///
+/// A report ends with a note of when it was recorded, and an export has that time too. Without such a note, the export
+/// must be newer and name the report as its source.
+pub fn is_export_of(export: &Input, report: &Input) -> bool {
+    let check = || -> Result<bool> {
+        let origin = Origin::of(export.database()?)?;
+        let (mut file, mut tail) = (File::open(&report.path)?, Vec::new());
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(NOTE_BYTES)))?;
+        file.read_to_end(&mut tail)?;
+        let is_time = |text: &&[u8]| {
+            text.iter().zip(TIME_SHAPE).all(|(byte, shape)| byte == shape || *shape == b'0' && byte.is_ascii_digit())
+        };
+        let times: Vec<&[u8]> = tail.windows(TIME_SHAPE.len()).filter(is_time).collect();
+        let is_newer = export.path.metadata()?.modified()? > file.metadata()?.modified()?;
+        let is_same = match &times[..] {
+            [] => is_newer && origin.file.is_some_and(|name| Path::new(&name).file_stem() == report.path.file_stem()),
+            times => origin.began.iter().any(|began| times.contains(&began.as_bytes())),
+        };
+        Ok(is_same && !origin.is_partial)
+    };
+    check().unwrap_or(false)
 }
 
 fn file_name(path: &Path) -> String {

@@ -1,16 +1,28 @@
 //! The columns of a comparison's rows, and of a scaling study.
 
-use warplens_verdict::scaling::{LostTime, Point, Study};
-use warplens_verdict::{ComparedRow, Comparison, Verdict};
+use warplens_verdict::ComparedRow;
+use warplens_verdict::Comparison;
+use warplens_verdict::scaling::LostTime;
+use warplens_verdict::scaling::Point;
+use warplens_verdict::scaling::Study;
 
-use super::Unit::{Count, Nanoseconds as Ns, Share, Text};
-use super::{Cell, Sheet, field, real, text, whole};
+use super::Cell;
+use super::Sheet;
+use super::Unit::Count;
+use super::Unit::Nanoseconds as Ns;
+use super::Unit::Share;
+use super::Unit::Text;
+use super::field;
+use super::real;
+use super::text;
+use super::whole;
+use crate::units;
 use crate::words;
 
 /// Some of its rows, as the terminal, the comment and the page show them.
 pub fn of_comparison(comparison: &Comparison, rows: &[&ComparedRow]) -> Sheet {
     type Row<'a> = &'a ComparedRow;
-    let is_judged = comparison.verdict != Verdict::Incomparable;
+    let is_judged = comparison.is_measured();
     let causes = |row: &Row<'_>| {
         Some(words::comparison::sentences(comparison, &row.causes).join(" ")).filter(|all| !all.is_empty())
     };
@@ -19,13 +31,17 @@ pub fn of_comparison(comparison: &Comparison, rows: &[&ComparedRow]) -> Sheet {
         field("kind", "Kind", Text, rows.iter().any(|row| row.kind != rows[0].kind), |row: &Row<'_>| {
             Cell::Text(row.kind.name().to_owned())
         }),
+        field("phase", "In", Text, true, |row: &Row<'_>| text(&row.phase)),
         field("added_ns", if is_judged { "Added" } else { "Difference" }, Ns, true, |row: &Row<'_>| {
             Cell::Real(row.change.added_ns())
         }),
         field("baseline_ns", "Baseline", Ns, true, |row: &Row<'_>| real(row.change.baseline_ns)),
         field("ns", "This run", Ns, true, |row: &Row<'_>| real(row.change.ns)),
         field("change", "Change", Share, true, |row: &Row<'_>| real(row.change.ratio())),
-        field("band", "Noise", Share, is_judged, |row: &Row<'_>| Cell::Real(row.change.band)),
+        field("interval", "Interval", Text, is_judged, |row: &Row<'_>| {
+            text(&row.change.interval().map(units::interval))
+        }),
+        field("band", "Noise", Share, false, |row: &Row<'_>| Cell::Real(row.change.band)),
         field("verdict", "Verdict", Text, is_judged, |row: &Row<'_>| Cell::Text(row.change.verdict.name().to_owned())),
         field("causes", "Why", Text, true, move |row: &Row<'_>| text(&causes(row))),
         field("changed", "Code", Text, true, |row: &Row<'_>| text(&row.hunk.as_ref().map(|_| "changed".to_owned()))),

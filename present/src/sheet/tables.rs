@@ -1,14 +1,28 @@
 //! The columns of each [`Table`].
 
+use warplens_analysis::Loop;
+use warplens_analysis::Phase;
+use warplens_analysis::RankRow;
+use warplens_analysis::Row;
+use warplens_analysis::Summary;
+use warplens_analysis::Table;
 use warplens_analysis::findings::Finding;
 use warplens_analysis::flow::CriticalPath;
+use warplens_analysis::names;
 use warplens_analysis::tuning::Counters;
-use warplens_analysis::{Loop, RankRow, Row, Summary, Table, names};
 use warplens_profile::RangeStyle;
 
-use super::{Cell, Field, Sheet, Unit, field, real, text, whole};
+use super::Cell;
+use super::Field;
+use super::Sheet;
+use super::Unit;
+use super::field;
+use super::real;
+use super::text;
+use super::whole;
 use crate::sheet::counters::counter_fields;
-use crate::sheet::flow::{pair_fields, path_fields};
+use crate::sheet::flow::pair_fields;
+use crate::sheet::flow::path_fields;
 use crate::words;
 
 /// `table` over the steady steps of one of the run's loops or, without one, over the whole trace.
@@ -20,6 +34,7 @@ pub fn of_table(summary: &Summary, table: Table, within: Option<&Loop>) -> Sheet
         (summary.counters.as_ref().unwrap_or(&no_counters), summary.flow.path.as_ref().unwrap_or(&no_path));
     let sheet = match table {
         Table::Findings => return Sheet::new(&summary.findings, finding_fields(has_steps)),
+        Table::Phases => Sheet::new(&summary.phases(), phase_fields(summary)),
         Table::Ranks => Sheet::new(&summary.ranks, rank_fields(has_steps, has_communication(summary))),
         Table::Counters => Sheet::new(&counters.rows, counter_fields(counters)),
         Table::CriticalPath => Sheet::new(&path.rows, path_fields(path)),
@@ -45,6 +60,7 @@ pub fn of_table(summary: &Summary, table: Table, within: Option<&Loop>) -> Sheet
 /// A short name for each row of [`of_table`], where its rows have names.
 pub fn titles(summary: &Summary, table: Table, within: Option<&Loop>) -> Vec<String> {
     match table {
+        Table::Phases => summary.phases().iter().map(|phase| phase.name.to_owned()).collect(),
         Table::Counters => summary.counters.iter().flat_map(|it| &it.rows).map(|row| row.title.clone()).collect(),
         Table::CriticalPath => summary.flow.path.iter().flat_map(|it| &it.rows).map(|row| row.title.clone()).collect(),
         Table::Messages => summary.flow.messages.pairs.iter().map(|it| format!("{} → {}", it.from, it.to)).collect(),
@@ -58,7 +74,11 @@ fn has_communication(summary: &Summary) -> bool {
 
 /// `step_ns` is set for a table of the steady steps. Only a trace that `has_calls` to the runtime shows their waits.
 fn row_fields<'a>(table: Table, rows: &[Row], step_ns: Option<f64>, has_calls: bool) -> Vec<Field<'a, Row>> {
-    use Unit::{Bytes, Count, Nanoseconds as Ns, Share, Text};
+    use Unit::Bytes;
+    use Unit::Count;
+    use Unit::Nanoseconds as Ns;
+    use Unit::Share;
+    use Unit::Text;
     let steady = step_ns.is_some();
     let nested = matches!(table, Table::Ranges | Table::Tree);
     let spread = !nested && table != Table::Functions;
@@ -166,8 +186,26 @@ fn row_fields<'a>(table: Table, rows: &[Row], step_ns: Option<f64>, has_calls: b
     fields
 }
 
+fn phase_fields(summary: &Summary) -> Vec<Field<'_, Phase<'_>>> {
+    use Unit::Count;
+    use Unit::Nanoseconds as Ns;
+    use Unit::Share;
+    use Unit::Text;
+    let steps = |phase: &Phase<'_>| phase.place.map(|place| &summary.loops[place].steps);
+    let run_ns = summary.run.extent.map_or(1, |extent| extent.duration_ns().max(1)) as f64;
+    vec![
+        field("name", "Name", Text, true, |phase: &Phase<'_>| Cell::Text(phase.name.to_owned())),
+        field("kind", "Kind", Text, true, |phase: &Phase<'_>| Cell::Text(phase.kind.name().to_owned())),
+        field("count", "Steps", Count, true, move |phase: &Phase<'_>| whole(steps(phase).map(|it| it.count))),
+        field("total_ns", "Total", Ns, true, |phase: &Phase<'_>| Cell::Whole(phase.total_ns)),
+        field("share", "Of the run", Share, true, move |phase: &Phase<'_>| Cell::Real(phase.total_ns as f64 / run_ns)),
+        field("step_ns", "Time per step", Ns, true, move |phase: &Phase<'_>| real(steps(phase).map(|it| it.mean_ns))),
+    ]
+}
+
 fn rank_fields<'a>(has_steps: bool, has_communication: bool) -> Vec<Field<'a, RankRow>> {
-    use Unit::{Nanoseconds as Ns, Text};
+    use Unit::Nanoseconds as Ns;
+    use Unit::Text;
     let a_step = move |row: &RankRow, ns: u64| real(has_steps.then(|| ns as f64 / f64::from(row.steps.max(1))));
     vec![
         field("rank", "Rank", Text, true, |row: &RankRow| Cell::Whole(row.rank.into())),
@@ -187,7 +225,9 @@ fn rank_fields<'a>(has_steps: bool, has_communication: bool) -> Vec<Field<'a, Ra
 }
 
 fn finding_fields<'a>(has_steps: bool) -> Vec<Field<'a, Finding>> {
-    use Unit::{Nanoseconds as Ns, Share, Text};
+    use Unit::Nanoseconds as Ns;
+    use Unit::Share;
+    use Unit::Text;
     vec![
         field("ns_per_step", "Time per step", Ns, has_steps, |row: &Finding| real(row.ns_per_step)),
         field("total_ns", "At stake", Ns, !has_steps, |row: &Finding| Cell::Whole(row.total_ns)),

@@ -1,9 +1,19 @@
-use warplens_verdict::{Cause, Per, Quantity};
+use warplens_verdict::Cause;
+use warplens_verdict::Per;
+use warplens_verdict::Quantity;
 
 use super::after;
-use crate::units::{
-    bytes, count, dimensions, duration, duration_change, percent, percent_change, plural, quantity, rate, rate_of,
-};
+use crate::units::bytes;
+use crate::units::count;
+use crate::units::dimensions;
+use crate::units::duration;
+use crate::units::duration_change;
+use crate::units::percent;
+use crate::units::percent_change;
+use crate::units::plural;
+use crate::units::quantity;
+use crate::units::rate;
+use crate::units::rate_of;
 
 /// One sentence of plain text.
 pub fn sentence(cause: &Cause, per: Per) -> String {
@@ -96,7 +106,10 @@ pub fn sentence(cause: &Cause, per: Per) -> String {
         Cause::CallsHeldEqual => {
             "Its number of calls varies by chance, so the baseline is scaled to as many.".to_owned()
         }
-        Cause::Typical => "These are medians over the steps, because pauses blur the mean.".to_owned(),
+        Cause::Steps { now, before } if now == before => format!("One of {}.", plural((*now).into(), "step")),
+        Cause::Steps { now, before } => {
+            format!("One of {}, against {} in the baseline.", plural((*now).into(), "step"), count((*before).into()))
+        }
         Cause::Rest { change } => format!("The rest of the time changed by {}.", percent_change(*change)),
         Cause::MostlyIn { function } => format!("The change is mostly in {function}."),
         Cause::Sampled { error_ns } => format!("From CPU samples, with a counting error of {}.", duration(*error_ns)),

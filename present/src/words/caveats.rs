@@ -1,6 +1,15 @@
-use warplens_verdict::{Caveat, Obstacle, Role, Skipped, Verdict};
+use warplens_verdict::Caveat;
+use warplens_verdict::Obstacle;
+use warplens_verdict::Role;
+use warplens_verdict::Skipped;
 
-use crate::units::{bytes, count, duration, percent, percent_change, plural, rate_of};
+use crate::units::bytes;
+use crate::units::count;
+use crate::units::duration;
+use crate::units::percent;
+use crate::units::percent_change;
+use crate::units::plural;
+use crate::units::rate_of;
 
 const RECORD_AGAIN: &str = "Record it again, and let the program and the profiler finish.";
 
@@ -14,6 +23,23 @@ pub fn obstacle(obstacle: &Obstacle) -> String {
         Obstacle::CutOff(role) => {
             format!("{}'s trace is cut off, so work is missing from it. {RECORD_AGAIN}", subject(*role))
         }
+        Obstacle::Dropped(role) => format!(
+            "{}'s profiler warned that it dropped events, and no launch calls show how many. Record the CUDA calls too, or for a shorter time.",
+            subject(*role)
+        ),
+        Obstacle::EndedEarly(role) => format!(
+            "{} ended before it reached the other side's loop. Check that the program ran to its end.",
+            subject(*role)
+        ),
+        Obstacle::SlowExtraSteps { change } => format!(
+            "The steps beyond the baseline's last are slower, and make the loop {} longer. Run both for as many steps.",
+            percent(*change)
+        ),
+        Obstacle::UnusualStepCount { now, before } => format!(
+            "The run has {}, and this case has always had about {}. If that is intended, accept it.",
+            plural((*now).into(), "step"),
+            count((*before).into())
+        ),
         Obstacle::LostRecords { role, lost, all } => format!(
             "{} has lost {} of its {} records, as when a trace is cut off or a buffer fills. {RECORD_AGAIN}",
             subject(*role),
@@ -58,8 +84,8 @@ pub fn obstacle(obstacle: &Obstacle) -> String {
             count((*before).into())
         ),
         Obstacle::WildNoise { on_gpu, change, band } => format!(
-            "{} changed by {}, but noise is {}, so this may or may not be real. Record on a quieter machine, or more steps.",
-            if *on_gpu { "GPU work" } else { "The time" },
+            "{} by {}, which is too much to pass, though noise of {} could explain it. To tell, give more baselines, or record again and add that as a repeat.",
+            if *on_gpu { "GPU work changed" } else { "The time changed" },
             percent_change(*change),
             percent(*band)
         ),
@@ -73,25 +99,38 @@ pub fn caveat(caveat: &Caveat) -> String {
             "It ran on another card, where all kernels changed by about {}. That is not counted.",
             percent_change(*shift)
         ),
-        Caveat::TooLargeForCard { shift } => format!(
-            "It ran on another card, but {} is more than cards of one model differ by.",
-            percent_change(*shift)
-        ),
-        Caveat::OtherHardware => "It ran on another card or node than the baselines, so the thresholds are wider.".to_owned(),
+        Caveat::TooLargeForCard { shift } => {
+            format!("It ran on another card, but {} is more than cards of one model differ by.", percent_change(*shift))
+        }
+        Caveat::OtherHardware => {
+            "It ran on another card or node than the baselines, so the thresholds are wider.".to_owned()
+        }
         Caveat::SlowStartUp { now_ns, before_ns } => {
             format!("Start-up is much slower, {}, which the verdict leaves out.", against(now_ns, before_ns))
         }
         Caveat::SlowEnding { now_ns, before_ns } => {
             format!("The run goes on much longer after its main loop, {}.", against(now_ns, before_ns))
         }
-        Caveat::Pauses { added_ns } => format!("A few slow steps add {}, which the verdict leaves out.", duration(*added_ns)),
-        Caveat::StepCounts { now, before } => format!(
-            "The run has {} against {}{}.",
+        Caveat::SlowWarmUp { now_ns, before_ns } => {
+            format!("The warm-up is much slower, {}, which the verdict leaves out.", against(now_ns, before_ns))
+        }
+        Caveat::Doubt(why) => obstacle(why),
+        Caveat::NewPhase { title, ns } => {
+            format!("It has a loop that the baseline lacks: {title}, of {}.", duration(*ns))
+        }
+        Caveat::Ignored { titles, count } => {
+            let more = count.saturating_sub(titles.len() as u64);
+            let names = titles.iter().cloned().chain((more > 0).then(|| format!("{more} more")));
+            format!("The rules ignore {}.", super::list(names.collect()))
+        }
+        Caveat::StepCounts { phase, now, before } => format!(
+            "{} has {} against {}{}.",
+            phase.as_deref().unwrap_or("The run"),
             plural((*now).into(), "step"),
             count((*before).into()),
             if now < before { ", so it may have ended early" } else { ", and only the time of one is judged" }
         ),
-        Caveat::PhaseGone { title } => format!("{title} no longer runs after the loop, so the run may have ended early."),
+        Caveat::PhaseGone { title } => format!("{title} no longer runs, so the run may have ended early."),
         Caveat::MoreDeviceMemory { now, before } => {
             format!("Device memory peaks at {} against {}.", bytes(*now), bytes(*before))
         }
@@ -114,9 +153,7 @@ pub fn caveat(caveat: &Caveat) -> String {
             plural((*count).into(), "baseline"),
             match why {
                 Skipped::Incomparable => "with other GPUs, other ranks or lost records",
-                Skipped::OtherLoop => "whose main loop is different",
-                Skipped::OtherCard => "from other cards or nodes",
-                Skipped::Odd => "far from the others, or from before a change of speed",
+                Skipped::OtherLoop => "whose loops differ in kind or length",
             }
         ),
         Caveat::NoCommonLoop => "The two sides have no main loop in common, so times are for the whole run.".to_owned(),
@@ -124,30 +161,33 @@ pub fn caveat(caveat: &Caveat) -> String {
             "One step of this run is as much work as {} of the baseline, whose times are scaled to match.",
             rate_of(*baseline_steps, "step")
         ),
-        Caveat::OneBaseline => "With only one baseline, noise is not measured and default thresholds apply. Give three to five.".to_owned(),
-        Caveat::NoisyBaselines { title, band } => {
-            format!("The baselines disagree, so {title} has a noise of {}. Leave out those from before a change of speed.", percent(*band))
+        Caveat::OneBaseline => {
+            "With only one baseline, noise is assumed and not measured. Give three to five.".to_owned()
         }
-        Caveat::OlderTables => "A baseline has only the tables of an older release, so only medians are compared, and the noise within a run is unknown.".to_owned(),
-        Caveat::OutsideTotal => "The total of GPU work leaves out copies to and from the host, and communication kernels.".to_owned(),
+        Caveat::OlderTables => {
+            "A baseline has only the tables of an older release, so the scatter of its rows is unknown.".to_owned()
+        }
+        Caveat::OutsideTotal => {
+            "The total of GPU work leaves out copies to and from the host, and communication kernels.".to_owned()
+        }
         Caveat::SkippedRepeats { count } => {
-            format!("Skipped {} with another main loop, other hardware or lost records.", plural((*count).into(), "repeat"))
+            format!(
+                "Skipped {} with another main loop, other hardware or lost records.",
+                plural((*count).into(), "repeat")
+            )
         }
         Caveat::UnjudgedMetric { name } => format!("The gate cannot see {name} yet: no baseline has it."),
-        Caveat::BaseMoved(verdict) => format!(
-            "The base commit is {} than those before it, so it is the only baseline and default thresholds apply.",
-            if *verdict == Verdict::Improved { "faster" } else { "slower" }
+        Caveat::BaseShifted { change } => format!(
+            "The latest baseline sets the level, and its time is {} from that of the one before it.",
+            percent_change(*change)
         ),
-        Caveat::BaseRegressedToo => "The base commit had regressed too, so part of this may come from there.".to_owned(),
-        Caveat::SlowerThanOddBase => {
-            "It is slower than its base commit, whose one run was unusually fast. Run the base again to tell.".to_owned()
-        }
         Caveat::OtherBase { commit } => format!("The base commit has no run, so the baselines end at {commit}."),
         Caveat::OtherBranch { wanted, taken } => {
             format!("The base branch {wanted} has no run of this case, so the baselines are from {taken}.")
         }
         Caveat::NewHardware => {
-            "This case has only run on other hardware. If the change is intended, accept it or name a new case.".to_owned()
+            "This case has only run on other hardware. If the change is intended, accept it or name a new case."
+                .to_owned()
         }
         Caveat::Worded(text) => text.clone(),
     }

@@ -1,10 +1,27 @@
 use warplens_analysis::names::clip;
-use warplens_verdict::{
-    Cause, Caveat, Change, ComparedMetric, ComparedRow, Comparison, Gate, Per, Reason, RowKind, RowVerdict, Verdict,
-};
+use warplens_verdict::Cause;
+use warplens_verdict::Change;
+use warplens_verdict::ComparedMetric;
+use warplens_verdict::ComparedRow;
+use warplens_verdict::Comparison;
+use warplens_verdict::Gate;
+use warplens_verdict::Obstacle;
+use warplens_verdict::Per;
+use warplens_verdict::Reason;
+use warplens_verdict::RowKind;
+use warplens_verdict::RowVerdict;
+use warplens_verdict::Verdict;
 
-use super::{causes, caveats, list, metrics, suffix};
-use crate::units::{duration, percent, percent_change, plural};
+use super::causes;
+use super::caveats;
+use super::list;
+use super::metrics;
+use super::suffix;
+use crate::units::duration;
+use crate::units::percent;
+use crate::units::percent_change;
+use crate::units::plural;
+use crate::units::signed_percent;
 
 /// How many rows a headline names for each direction.
 const NAMED_ROWS: usize = 3;
@@ -12,7 +29,15 @@ const NAMED_ROWS: usize = 3;
 /// In plain text: what made the verdict or why there is none, then all that must not be missed.
 pub fn headline(comparison: &Comparison) -> String {
     let mut sentences = match &comparison.reason {
-        Reason::Obstacle(obstacle) => vec![caveats::obstacle(obstacle)],
+        Reason::Obstacle(obstacle) => without_verdict(comparison, obstacle),
+        Reason::Drift { on_gpu, growth, since, count, latest } => vec![format!(
+            "{} has crept up by {} since {since}, over {} that each passed, {} {}.",
+            if *on_gpu { "GPU work" } else { whole_title(comparison.per) },
+            percent(*growth),
+            plural(*count, "commit"),
+            if latest.len() as u64 == *count { "namely" } else { "ending with" },
+            list(latest.clone())
+        )],
         Reason::Worded(text) => vec![text.clone()],
         Reason::Whole => by_whole(comparison),
         Reason::Row(row) => comparison.rows.get(*row as usize).map_or(Vec::new(), |row| by_row(comparison, row)),
@@ -20,7 +45,7 @@ pub fn headline(comparison: &Comparison) -> String {
         Reason::NoChange => no_change(comparison),
     };
     let has_moved = |judged: &&ComparedMetric| matches!(judged.verdict, RowVerdict::Regressed | RowVerdict::Improved);
-    let moved = comparison.metrics.iter().filter(has_moved).filter(|_| comparison.verdict != Verdict::Incomparable);
+    let moved = comparison.metrics.iter().filter(has_moved).filter(|_| comparison.is_measured());
     sentences.extend(moved.map(metrics::sentence));
     sentences.extend(comparison.alerts.iter().map(caveats::caveat));
     sentences.join(" ")
@@ -28,8 +53,7 @@ pub fn headline(comparison: &Comparison) -> String {
 
 /// Sentences on the method, and on the limits of this comparison.
 pub fn notes(comparison: &Comparison) -> Vec<String> {
-    let applies = |caveat: &&Caveat| **caveat != Caveat::OneBaseline || comparison.verdict != Verdict::Incomparable;
-    comparison.caveats.iter().filter(applies).map(caveats::caveat).collect()
+    comparison.caveats.iter().map(caveats::caveat).collect()
 }
 
 pub fn sentences(comparison: &Comparison, causes: &[Cause]) -> Vec<String> {
@@ -44,7 +68,7 @@ pub fn method(comparison: &Comparison) -> String {
     }
     match (comparison.per, &comparison.step_name) {
         (Per::Step, Some(step)) => {
-            format!("Means over each steady {}, without rare outliers, against {against}.", clip(step, 80))
+            format!("Means over each steady {}, against {against}.", clip(step, 80))
         }
         (Per::Call, _) => format!("Medians over calls, against {against}."),
         _ => format!("Totals over the run, without any start-up, against {against}."),
@@ -74,26 +98,43 @@ fn totals(comparison: &Comparison) -> impl Iterator<Item = (String, Change)> {
     whole.into_iter().chain(comparison.gpu().map(|gpu| ("GPU work".to_owned(), gpu)))
 }
 
+fn without_verdict(comparison: &Comparison, obstacle: &Obstacle) -> Vec<String> {
+    let times = totals(comparison).next().and_then(|(title, change)| {
+        let (now, before) = (duration(change.ns?), duration(change.baseline_ns?));
+        Some(format!("The {title} is {now}, against {before} in the baseline."))
+    });
+    let movers = movers(comparison, None).filter(|_| comparison.is_measured());
+    [caveats::obstacle(obstacle)].into_iter().chain(times).chain(movers).collect()
+}
+
 fn by_whole(comparison: &Comparison) -> Vec<String> {
     let Some(whole) = comparison.whole else { return Vec::new() };
     let lead = match comparison.per {
-        Per::Run => format!("The run is {} {}.", how_much(whole), figures(whole, "")),
-        per => format!("{}{} {}.", how_much(whole), suffix(per), figures(whole, "")),
+        Per::Run => format!("The run is {}{}.", how_much(whole), figures(whole, "")),
+        per => format!("{}{}{}.", how_much(whole), suffix(per), figures(whole, "")),
     };
-    [lead].into_iter().chain(movers(comparison, None)).collect()
+    // With no row to name, the part of the step that grew is the nearest to a cause.
+    let has_row = comparison.highlights().iter().any(|row| (row.change.added_ns() > 0.0) == (whole.added_ns() > 0.0));
+    let cause = sentences(comparison, &comparison.causes).into_iter().next().filter(|_| !has_row);
+    [lead].into_iter().chain(cause).chain(movers(comparison, None)).collect()
 }
 
 fn by_row(comparison: &Comparison, row: &ComparedRow) -> Vec<String> {
-    let (change, per) = (row.change, suffix(comparison.per));
+    let is_total = row.kind == RowKind::Phase && !row.is_loop();
+    let (change, per) = (row.change, if is_total { "" } else { suffix(comparison.per) });
     let on_rank = row.causes.iter().find_map(|cause| match cause {
         Cause::BusiestRank { rank } => Some(format!(" on rank {rank}")),
         _ => None,
     });
-    let name = if row.kind == RowKind::Gpu { "GPU work" } else { &row.title };
+    let name = match row.kind {
+        RowKind::Gpu => format!("GPU work{}", in_phase(row)),
+        RowKind::Phase if is_total => "The time outside the loops".to_owned(),
+        _ => format!("{}{}", row.title, in_phase(row)),
+    };
     let lead = match change.ratio() {
         Some(_) => {
             format!(
-                "{name} is {}{} {}.",
+                "{name} is {}{}{}.",
                 how_much(change),
                 on_rank.unwrap_or_else(|| mostly_in(row)),
                 figures(change, per)
@@ -112,14 +153,17 @@ fn by_row(comparison: &Comparison, row: &ComparedRow) -> Vec<String> {
         }
     };
     let whole = comparison.whole.filter(|_| comparison.has_clock).map(|whole| {
-        format!("{} ({}) is within its noise of {}.", whole_title(comparison.per), signed(whole), percent(whole.band))
+        let title = match (&comparison.step_name, row.phase.is_some() || row.kind == RowKind::Phase) {
+            (Some(name), true) => format!("The main loop's {}", clip(name, 60)),
+            _ => whole_title(comparison.per).to_owned(),
+        };
+        format!("{title} changed by {}.", with_interval(whole))
     });
     [lead].into_iter().chain(movers(comparison, Some(row))).chain(whole).collect()
 }
 
 fn no_change(comparison: &Comparison) -> Vec<String> {
-    let parts = totals(comparison)
-        .map(|(title, change)| format!("{title} {} (noise {})", signed(change), percent(change.band)));
+    let parts = totals(comparison).map(|(title, change)| format!("{title} {}", with_interval(change)));
     let movers: Vec<String> = movers(comparison, None).collect();
     let lead = if movers.is_empty() { "No change beyond noise" } else { "No change overall" };
     [format!("{lead}: {}.", parts.collect::<Vec<String>>().join(", "))].into_iter().chain(movers).collect()
@@ -128,7 +172,15 @@ fn no_change(comparison: &Comparison) -> Vec<String> {
 /// The highlighted rows but `named`, in a sentence for each direction.
 fn movers(comparison: &Comparison, named: Option<&ComparedRow>) -> impl Iterator<Item = String> {
     let mut rows = comparison.highlights();
-    rows.retain(|&row| !matches!(row.kind, RowKind::Gpu | RowKind::Mpi | RowKind::Api) && Some(row) != named);
+    // Calls that wait are named only where nothing else went their way.
+    let only_waits = |row: &ComparedRow| matches!(row.kind, RowKind::Mpi | RowKind::Api);
+    let working: Vec<bool> =
+        rows.iter().filter(|row| !only_waits(row)).map(|row| row.change.added_ns() > 0.0).collect();
+    rows.retain(|&row| !(only_waits(row) && working.contains(&(row.change.added_ns() > 0.0))));
+    let has_loser = named.is_some() || rows.iter().any(|row| row.change.added_ns() > 0.0);
+    // What got faster does not explain a regression.
+    let is_regression = !matches!(comparison.verdict, Verdict::Improved | Verdict::Unchanged);
+    rows.retain(|&row| row.kind != RowKind::Gpu && Some(row) != named && (has_loser || !is_regression));
     let directions = if comparison.verdict == Verdict::Improved { [false, true] } else { [true, false] };
     directions.into_iter().filter_map(move |slower| {
         let moved: Vec<&&ComparedRow> = rows.iter().filter(|row| (row.change.added_ns() > 0.0) == slower).collect();
@@ -145,7 +197,11 @@ fn mention(row: &ComparedRow) -> String {
         RowVerdict::Removed => "gone".to_owned(),
         _ => signed(row.change),
     };
-    format!("{} ({how}{})", clip(&row.title, 60), mostly_in(row))
+    format!("{}{} ({how}{})", clip(&row.title, 60), in_phase(row), mostly_in(row))
+}
+
+fn in_phase(row: &ComparedRow) -> String {
+    row.phase.as_ref().map_or(String::new(), |phase| format!(" in {}", clip(phase, 60)))
 }
 
 fn mostly_in(row: &ComparedRow) -> String {
@@ -166,17 +222,29 @@ fn how_much(change: Change) -> String {
     format!("{} {direction}", signed(change).trim_start_matches(['+', '-']))
 }
 
-/// `(8.10 ms to 9.10 ms per step, noise 3%)`
+/// `, between 5% and 11% (8.10 ms to 8.75 ms per step)`, to follow [`how_much`].
 fn figures(change: Change, per: &str) -> String {
     let [before, now] = [change.baseline_ns, change.ns].map(|ns| duration(ns.unwrap_or(0.0)));
-    format!("({before} to {now}{per}, noise {})", percent(change.noise()))
+    let [low, high] = change.interval().unwrap_or_default();
+    let [least, most] =
+        if change.added_ns() > 0.0 { [low, high] } else { [-high, -low] }.map(|end| percent(end.max(0.0)));
+    format!(", between {least} and {most} ({before} to {now}{per})")
+}
+
+/// `+0.4% (between -4.4% and +5.4%)`
+fn with_interval(change: Change) -> String {
+    if change.band > 1.0 {
+        return format!("{} (too short or uneven to tell)", signed(change));
+    }
+    let [low, high] = change.interval().unwrap_or_default().map(signed_percent);
+    format!("{} (between {low} and {high})", signed(change))
 }
 
 /// Says so if rows of this kind moved, and yet had no part in the verdict.
 pub fn why_rows_do_not_count(comparison: &Comparison, kind: RowKind) -> Option<&'static str> {
     let mut moved =
         comparison.rows.iter().filter(|row| row.kind == kind && row.change.verdict != RowVerdict::Unchanged);
-    (comparison.verdict == Verdict::Unchanged && moved.any(|row| !row.highlight)).then_some(
+    (comparison.verdict == Verdict::Unchanged && kind != RowKind::Phase && moved.any(|row| !row.highlight)).then_some(
         "Some of these rows moved by more than their noise, but do not count towards the verdict: they are too small, or are host \
          time, which counts only when the time per step moves too.",
     )

@@ -1,12 +1,25 @@
 //! The sentences that go with occupancy, counters, the critical path and messages.
 
-use warplens_analysis::flow::{CriticalPath, Exchange, Flow, Messages, PathKind};
-use warplens_analysis::tuning::{Counters, Fit, Limit, Occupancy};
-use warplens_analysis::{Summary, Table};
-use warplens_profile::{Architecture, Gauge, PeakSource};
+use warplens_analysis::Summary;
+use warplens_analysis::Table;
+use warplens_analysis::flow::CriticalPath;
+use warplens_analysis::flow::Exchange;
+use warplens_analysis::flow::Flow;
+use warplens_analysis::flow::Messages;
+use warplens_analysis::flow::PathKind;
+use warplens_analysis::tuning::Counters;
+use warplens_analysis::tuning::Fit;
+use warplens_analysis::tuning::Limit;
+use warplens_analysis::tuning::Occupancy;
+use warplens_profile::Architecture;
+use warplens_profile::Gauge;
+use warplens_profile::PeakSource;
 
 use super::list;
-use crate::units::{bytes, duration, percent, plural};
+use crate::units::bytes;
+use crate::units::duration;
+use crate::units::percent;
+use crate::units::plural;
 
 /// What a reader of the table should know, most important first.
 pub fn notes(summary: &Summary, table: Table) -> Vec<String> {
@@ -40,6 +53,7 @@ pub fn how_to_record(table: Table) -> Option<&'static str> {
         Table::CriticalPath => {
             "it needs a timeline with any GPU work and, for a long run, a step: name one with --step"
         }
+        Table::Phases => "it needs a trace with timestamps",
         Table::Messages => "it needs sends and receives: record several ranks with nsys --trace=mpi, of 2023 or later",
         Table::Graphs | Table::Ranks | Table::Findings => return None,
     })

@@ -1,6 +1,6 @@
 //! The code or the card?
 
-use warplens_analysis::{Rules, Summary};
+use warplens_analysis::Summary;
 use warplens_present::words::comparison::headline;
 use warplens_verdict::{Gate, Verdict, compare};
 
@@ -37,14 +37,20 @@ fn a_kernel_that_moved_against_the_rest_is_caught() {
 
 #[test]
 fn a_shift_too_large_for_a_card_is_not_excused() {
-    let result = diff(&on(2, [120; 4]), &on(1, [100; 4]));
+    let result = diff(&on(2, [111; 4]), &on(1, [100; 4]));
     assert_eq!(result.gate(0.05), Gate::Fails);
     assert!(headline(&result).contains("more than cards of one model differ by"), "{}", headline(&result));
 }
 
 #[test]
-fn baselines_from_the_same_card_are_preferred() {
+fn a_baseline_from_the_same_card_shows_what_the_others_do() {
     let baselines = [on(1, [100; 4]), on(2, [106; 4]), on(1, [100; 4]), on(2, [106; 4]), on(1, [100; 4])];
-    let result = compare(&on(2, [106, 106, 112, 106]), &Vec::from_iter(&baselines), &Rules::default());
-    assert_eq!((result.baselines, result.reference, highlights(&result)), (2, 1, vec!["c"]));
+    let against_all = |percents| compare(&on(2, percents), &Vec::from_iter(&baselines), None);
+    assert_eq!(highlights(&against_all([106, 106, 112, 106])), ["c"]);
+    assert_eq!([106, 114].map(|all| against_all([all; 4]).gate(0.05)), [Gate::Passes, Gate::Fails]);
+}
+
+#[test]
+fn a_card_need_not_slow_all_kernels_alike() {
+    assert_eq!(diff(&on(2, [100, 100, 106, 100]), &on(1, [100; 4])).verdict, Verdict::Unchanged);
 }

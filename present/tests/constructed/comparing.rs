@@ -5,7 +5,7 @@ use warplens_present::words;
 use warplens_present::words::comparison::headline;
 use warplens_verdict::{Comparison, Gate, RowVerdict, Verdict, compare};
 
-use crate::program::{US, diff, diff_row, highlights, run_ranks, steps};
+use crate::program::{US, diff, diff_row, highlights, run_ranks, shape, steps};
 
 /// Kernels of these microseconds, beside enough host time to keep the step's change within its noise.
 pub fn kernels(times_us: &[(&str, i64)]) -> Summary {
@@ -17,7 +17,7 @@ pub fn kernels(times_us: &[(&str, i64)]) -> Summary {
 
 fn against(us: i64, baselines_us: &[i64]) -> Comparison {
     let baselines: Vec<Summary> = baselines_us.iter().map(|&us| kernels(&[("k", us)])).collect();
-    compare(&kernels(&[("k", us)]), &Vec::from_iter(&baselines), &Rules::default())
+    compare(&kernels(&[("k", us)]), &Vec::from_iter(&baselines), None)
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn a_row_fails_the_gate_only_with_its_share_of_the_step() {
     let gate = |min_step_share| {
         let mut rules = Rules::default();
         rules.min_step_share = min_step_share;
-        let result = compare(&kernels(&[("k", 1200)]), &[&kernels(&[("k", 1000)])], &rules);
+        let result = compare(&kernels(&[("k", 1200)]), &[&kernels(&[("k", 1000)])], Some(&rules));
         (result.verdict, result.gate(0.05))
     };
     assert_eq!([gate(0.05), gate(0.06)], [(Verdict::Regressed, Gate::Fails), (Verdict::Regressed, Gate::Passes)]);
@@ -50,24 +50,60 @@ fn a_trade_is_an_improvement_that_names_its_losers() {
 }
 
 #[test]
-fn noisy_baselines_widen_the_band_and_one_odd_one_does_not() {
-    let verdicts =
-        [[999, 1000, 1001], [960, 1000, 1040], [1500, 1000, 1003]].map(|before| against(1080, &before).verdict);
-    assert_eq!(verdicts, [Verdict::Regressed, Verdict::Unchanged, Verdict::Regressed]);
-    assert_eq!(against(1000, &[1500, 1000, 1003]).verdict, Verdict::Unchanged);
+fn the_level_is_that_of_the_latest_baseline() {
+    let verdicts = [1000, 1500, 1650].map(|us| against(us, &[1500, 1000, 1003, 1001]).verdict);
+    assert_eq!(verdicts, [Verdict::Improved, Verdict::Unchanged, Verdict::Regressed]);
+}
+
+#[test]
+fn scatter_between_neighbours_is_noise_and_a_shift_or_a_trend_is_not() {
+    assert_eq!(against(1080, &[1000, 1040, 990, 1030, 1000]).verdict, Verdict::Unchanged);
+    assert_eq!(against(1080, &[1000, 1002, 1300, 1303, 1301]).verdict, Verdict::Regressed);
+    assert_eq!(against(1080, &[1000, 925, 858, 793, 735]).verdict, Verdict::Regressed);
+}
+
+#[test]
+fn two_baselines_that_agree_may_do_so_by_chance() {
+    let with = |us| steps(40, |program, _| program.work(us * US));
+    let baselines = [10_000, 10_010, 10_004, 10_015, 10_006].map(with);
+    let verdicts = [2, 5].map(|count| compare(&with(10_600), &Vec::from_iter(&baselines[..count]), None).verdict);
+    assert_eq!(verdicts, [Verdict::Unchanged, Verdict::Regressed]);
+}
+
+#[test]
+fn with_one_baseline_a_kernel_needs_more_than_real_runs_differ_by() {
+    assert_eq!([1040, 1070].map(|us| against(us, &[1000]).verdict), [Verdict::Unchanged, Verdict::Regressed]);
+}
+
+#[test]
+fn a_tiny_kernel_is_caught_once_its_launch_has_changed() {
+    let with = |ns, registers| steps(40, |program, _| program.launch("k", ns, shape(registers)));
+    let verdicts = [64, 32].map(|registers| diff(&with(5350, registers), &with(5000, 64)).verdict);
+    assert_eq!(verdicts, [Verdict::Unchanged, Verdict::Regressed]);
 }
 
 #[test]
 fn a_large_change_that_only_wild_noise_excuses_has_no_verdict() {
-    let result = against(1900, &[700, 1000, 1500]);
+    let result = against(2500, &[1500, 3000, 1400, 3100]);
     assert_eq!(result.gate(0.05), Gate::CannotTell);
-    assert!(headline(&result).starts_with("GPU work changed by +90.0%, but noise is"), "{}", headline(&result));
+    assert!(
+        headline(&result).starts_with("GPU work changed by +66.7%, which is too much to pass"),
+        "{}",
+        headline(&result)
+    );
+}
+
+#[test]
+fn a_change_is_given_with_its_interval() {
+    let result = against(1200, &[1000]);
+    assert!(headline(&result).starts_with("k is 20.0% slower, between 14% and 26% (1.00 ms to 1.20 ms per step)."));
 }
 
 #[test]
 fn a_gate_that_passes_says_what_it_cannot_see() {
     let result = against(1000, &[1000]);
-    let expected = "The gate is 5%, but a change under 35% in time per step cannot be told from noise.";
+    let expected =
+        "The gate is 5%, but a change under 31% in time per step or 5% in GPU work cannot be told from noise.";
     assert_eq!(
         [0.05, 0.5].map(|limit| words::comparison::blind_spot(&result, limit)),
         [Some(expected.to_owned()), None]
@@ -86,18 +122,18 @@ fn an_ignored_row_counts_for_nothing() {
     let mut rules = Rules::default();
     rules.ignore = vec!["debug_*".to_owned()];
     let with = |us| kernels(&[("k", 1000), ("debug_check", us)]);
-    let result = compare(&with(900), &[&with(100)], &rules);
+    let result = compare(&with(900), &[&with(100)], Some(&rules));
     assert_eq!(result.verdict, Verdict::Unchanged);
     assert!(result.rows.iter().all(|row| row.name != "debug_check"));
 }
 
 #[test]
 fn a_cost_of_every_other_step_does_not_depend_on_the_number_of_steps() {
-    let with = |count, filter_us| {
+    let with = |count, filter_us: i64| {
         steps(count, |program, step| {
-            program.work(20_000 * US);
-            program.kernel("k", 1000 * US);
-            (step % 2 == 0).then(|| program.kernel("filter", filter_us * US));
+            program.work(200_000 * US);
+            program.kernel("k", 100_000 * US);
+            (step % 2 == 0).then(|| program.kernel("filter", filter_us * 100_000));
         })
     };
     assert_eq!(diff(&with(8, 500), &with(9, 500)).verdict, Verdict::Unchanged);
@@ -105,16 +141,17 @@ fn a_cost_of_every_other_step_does_not_depend_on_the_number_of_steps() {
 }
 
 #[test]
-fn a_periodic_or_irregular_cost_counts_and_a_rare_outlier_does_not() {
+fn a_cost_that_recurs_fails_and_one_stall_leaves_the_verdict_open() {
     let with = |is_slow: fn(usize) -> bool| {
-        steps(41, |program, step| program.kernel("k", if is_slow(step) { 3000 } else { 1000 } * US))
+        steps(41, |program, step| program.kernel("k", if is_slow(step) { 100_000 } else { 10_000 } * US))
     };
     let before = with(|_| false);
     let periodic = diff(&with(|step| step % 20 == 19), &before);
-    assert_eq!((periodic.verdict, periodic.median_step.unwrap().ratio()), (Verdict::Regressed, Some(0.0)));
-    assert!((periodic.whole.unwrap().added_ns() - 100_000.0).abs() < 1.0);
-    assert_eq!(diff(&with(|step| step * step % 17 < 5), &before).verdict, Verdict::Regressed);
-    assert_eq!(diff(&with(|step| step == 7 || step == 30), &before).verdict, Verdict::Unchanged);
+    assert_eq!((periodic.gate(0.05), periodic.median_step.unwrap().ratio()), (Gate::Fails, Some(0.0)));
+    assert!((periodic.whole.unwrap().added_ns() - 4_500_000.0).abs() < 1.0);
+    assert_eq!(diff(&with(|step| step * step % 17 < 5), &before).gate(0.05), Gate::Fails);
+    let stalled = diff(&with(|step| step == 30), &before);
+    assert_eq!([0.05, 0.3].map(|limit| stalled.gate(limit)), [Gate::CannotTell, Gate::Passes]);
 }
 
 #[test]

@@ -1,16 +1,16 @@
 //! Changes on the host, and runs without a GPU.
 
-use warplens_analysis::{Rules, Summary, Table};
+use warplens_analysis::{Summary, Table};
 use warplens_present::words;
 use warplens_present::words::comparison::headline;
-use warplens_verdict::{Gate, RowKind, Verdict, compare};
+use warplens_verdict::{Gate, RowKind, RowVerdict, Verdict, compare};
 
 use crate::program::{US, diff, diff_row, highlights, row, run_ranks, steps};
 
 #[test]
 fn host_time_is_blamed_on_the_innermost_range_that_does_not_just_wait() {
     let with = |logging_us| {
-        steps(8, |program, _| {
+        steps(40, |program, _| {
             program.range("output", |program| program.range("logging", |program| program.work(logging_us * US)));
             program.kernel("k", 1000 * US);
         })
@@ -26,16 +26,19 @@ fn host_time_is_blamed_on_the_innermost_range_that_does_not_just_wait() {
 #[test]
 fn the_host_alone_needs_a_wide_margin_until_noise_is_measured_or_a_cause_shows() {
     let with = |host_us, waits_us| {
-        steps(8, |program, _| {
+        steps(40, |program, _| {
             program.work(host_us * US);
             (0..waits_us / 50).for_each(|_| program.call("cuStreamSynchronize", 50 * US));
             program.kernel("k", 1000 * US);
         })
     };
-    assert_eq!(diff(&with(1400, 0), &with(1000, 0)).verdict, Verdict::Unchanged);
+    assert_eq!(
+        [1150, 1400, 1700].map(|us| diff(&with(us, 0), &with(1000, 0)).gate(0.05)),
+        [Gate::Passes, Gate::CannotTell, Gate::Fails]
+    );
     assert_eq!(diff(&with(1000, 400), &with(1000, 0)).verdict, Verdict::Regressed);
     let quiet = [990, 1000, 1010, 995, 1005].map(|us| with(us, 0));
-    assert_eq!(compare(&with(1400, 0), &Vec::from_iter(&quiet), &Rules::default()).verdict, Verdict::Regressed);
+    assert_eq!(compare(&with(1160, 0), &Vec::from_iter(&quiet), None).verdict, Verdict::Regressed);
 }
 
 #[test]
@@ -55,20 +58,22 @@ fn without_a_gpu_a_range_counts_if_it_moved_against_the_rest() {
 }
 
 #[test]
-fn a_cause_is_on_the_basis_of_its_row() {
-    let with = |usual_us, odd_us| {
-        steps(30, |program, step| {
-            program.work(1000 * US);
-            program.range("exchange", |program| {
-                program.mpi("MPI_Waitall", if step == 11 { odd_us } else { usual_us } * US)
-            });
+fn in_a_run_of_a_few_milliseconds_the_host_does_not_decide() {
+    let with = |host_us, kernel_us| {
+        steps(10, |program, _| {
+            program.work(host_us * US);
+            program.kernel("k", kernel_us * US);
         })
     };
-    let result = diff(&with(30, 30), &with(160, 12_000));
-    assert_eq!(
-        words::comparison::sentences(&result, &diff_row(&result, "exchange").causes),
-        ["Its time in MPI fell from 160 µs to 30.0 µs per step."]
-    );
+    let verdicts = [with(200, 100), with(20, 112)].map(|run| diff(&run, &with(100, 100)).verdict);
+    assert_eq!(verdicts, [Verdict::Unchanged, Verdict::Regressed]);
+}
+
+#[test]
+fn python_frames_are_the_same_when_their_lines_have_moved() {
+    let with = |line| steps(8, |program, _| program.range(&format!("train.py({line}): forward"), |it| it.work(US)));
+    let result = diff(&with(48), &with(42));
+    assert!(result.tree.len() == 2 && result.tree.iter().all(|range| range.host.verdict == RowVerdict::Unchanged));
 }
 
 /// One sample in four has its callers, as nsys records them.
@@ -95,6 +100,20 @@ fn samples_without_callers_share_those_of_their_function() {
 fn library_time_counts_for_the_routine_that_called_it_beyond_the_counting_error() {
     let result = diff(&sampled(250, 50), &sampled(100, 50));
     assert_eq!((result.verdict, result.top_row().unwrap().kind), (Verdict::Regressed, RowKind::Function));
-    assert!(headline(&result).starts_with("tendencies_z is 60.0% slower, mostly in pow"), "{}", headline(&result));
-    assert_eq!(diff(&sampled(250, 1), &sampled(100, 1)).verdict, Verdict::Unchanged);
+    assert!(headline(&result).ends_with("Slower: tendencies_z (+60.0%, mostly in pow)."), "{}", headline(&result));
+    assert_eq!(
+        diff_row(&diff(&sampled(250, 1), &sampled(100, 1)), "tendencies_z").change.verdict,
+        RowVerdict::Unchanged
+    );
+}
+
+#[test]
+fn less_noise_is_assumed_where_the_gpu_fills_the_step() {
+    let with = |host_us| {
+        steps(40, |program, _| {
+            program.work(host_us * US);
+            program.kernel("k", 9_000 * US);
+        })
+    };
+    assert_eq!([2_200, 2_800].map(|us| diff(&with(us), &with(1_000)).gate(0.05)), [Gate::CannotTell, Gate::Fails]);
 }

@@ -2,10 +2,18 @@
 
 use fastrand::Rng;
 use proptest::prelude::*;
-use warplens_analysis::{Rules, Summary};
-use warplens_verdict::{Comparison, RowKind, RowVerdict, Verdict, compare};
+use warplens_analysis::Summary;
+use warplens_verdict::Comparison;
+use warplens_verdict::RowKind;
+use warplens_verdict::RowVerdict;
+use warplens_verdict::Verdict;
+use warplens_verdict::compare;
 
-use crate::program::{US, diff, diff_row, shape, steps};
+use crate::program::US;
+use crate::program::diff;
+use crate::program::diff_row;
+use crate::program::shape;
+use crate::program::steps;
 
 /// Names a kernel by its routine, line, and place among the routine's kernels.
 type Compiler = fn(&str, u32, usize) -> String;
@@ -76,7 +84,7 @@ fn a_kernel_that_is_a_tenth_slower_is_found_through_moved_lines() {
             let slow = (trial % 2 == 1).then(|| rng.usize(..after.len()));
             slow.into_iter().for_each(|at| (after[at].ns, after[at].registers) = (1.1 * after[at].ns, 32));
             let (comparison, new) = (
-                compare(&record(compiler, &after, rng.u64(..)), &Vec::from_iter(&baselines), &Rules::default()),
+                compare(&record(compiler, &after, rng.u64(..)), &Vec::from_iter(&baselines), None),
                 names(compiler, &after),
             );
 

@@ -1,10 +1,10 @@
 //! Never a pass without a measurement, and what a verdict leaves out is said.
 
-use warplens_analysis::{Rules, Summary};
+use warplens_analysis::Summary;
 use warplens_present::words;
 use warplens_present::words::comparison::headline;
 use warplens_profile::Counter;
-use warplens_verdict::{Gate, RowKind, Verdict, compare};
+use warplens_verdict::{Gate, RowKind, Verdict, compare, compare_repeated, drift};
 
 use crate::comparing::kernels;
 use crate::program::{US, diff, run_ranks, steps};
@@ -28,7 +28,7 @@ fn other_gpus_give_no_verdict_and_are_left_out_of_the_baselines() {
     let shown: Vec<_> = across.highlights().iter().map(|row| (row.kind, row.change.ratio())).collect();
     assert_eq!(shown, [(RowKind::Routine, Some(-0.5))]);
 
-    let mixed = compare(&on("H100", 1000), &[&on("MI250X", 2000), &on("H100", 1000)], &Rules::default());
+    let mixed = compare(&on("H100", 1000), &[&on("MI250X", 2000), &on("H100", 1000)], None);
     assert_eq!((mixed.verdict, mixed.baselines, mixed.reference), (Verdict::Unchanged, 1, 1));
 }
 
@@ -89,21 +89,48 @@ fn a_slow_start_an_early_end_and_more_memory_are_in_the_headline() {
     assert_eq!(said(with(300, 45, 810.0)), "");
     assert_eq!(
         said(with(2000, 40, 800.0)),
-        "Start-up is much slower, 2.00 s against 201 ms, which the verdict leaves out."
+        "Start-up is much slower, 2.00 s against 200 ms, which the verdict leaves out."
     );
     assert_eq!(said(with(200, 3, 800.0)), "The run has 3 steps against 40, so it may have ended early.");
     assert_eq!(said(with(200, 40, 1600.0)), "Device memory peaks at 1.60 GB against 800 MB.");
 }
 
 #[test]
-fn a_long_pause_that_is_left_out_is_in_the_headline() {
-    let with = |pause_ms: i64| {
-        steps(40, |program, step| {
-            program.work(if step == 17 { pause_ms * 1000 * US } else { 0 });
-            program.kernel("k", 1000 * US);
+fn a_run_that_ends_before_the_loop_is_no_gain_and_no_repeat() {
+    let with = |steps, us| {
+        run_ranks(1, |program| {
+            program.kernel("init", 2000 * US);
+            program.steps(steps, |program, _| program.kernel("k", us * US));
         })
     };
-    assert!(
-        headline(&diff(&with(500), &with(0))).ends_with("A few slow steps add 500 ms, which the verdict leaves out.")
-    );
+    is_refused(&with(0, 0), &with(40, 1000), "This run ended before it reached the other side's loop.");
+    let slow = compare_repeated(&with(40, 2000), &[&with(0, 0)], &[&with(40, 1000)], None);
+    assert_eq!((slow.gate(0.05), slow.repeats), (Gate::Fails, 0));
+}
+
+#[test]
+fn a_hundredth_of_the_launches_may_be_lost() {
+    let with = |lost| {
+        run_ranks(1, |program| {
+            (0..lost).for_each(|_| program.lost_kernel());
+            program.steps(400, |program, _| program.kernel("k", 100 * US));
+        })
+    };
+    assert_eq!([2, 8].map(|lost| diff(&with(lost), &with(0)).gate(0.05)), [Gate::Passes, Gate::CannotTell]);
+}
+
+#[test]
+fn a_metric_keeps_the_gate_that_its_baseline_had() {
+    let with = |text: &str| Summary { metrics: vec![text.parse().unwrap()], ..kernels(&[("k", 1000)]) };
+    assert_eq!(diff(&with("grind=3 ns"), &with("grind=1 ns,gate")).gate(0.05), Gate::Fails);
+}
+
+#[test]
+fn commits_that_each_pass_fail_once_they_add_up() {
+    let values: Vec<f64> =
+        (0..14).map(|commit: i32| 1.02f64.powi((commit - 7).max(0)) + f64::from(commit % 2) / 1e3).collect();
+    let found = |commits: usize, first| {
+        drift(&values[..commits], first, 0.03, 0.05).map(|(growth, _)| (100.0 * growth).round())
+    };
+    assert_eq!([found(12, 0), found(14, 0), found(14, 11)], [None, Some(13.0), None]);
 }

@@ -1,5 +1,6 @@
 //! Summary of constructed programs, whose right answers are known.
 
+mod accounting;
 mod cards;
 mod comparing;
 mod findings;
@@ -7,6 +8,7 @@ mod host;
 mod identity;
 mod limits;
 mod loops;
+mod phases;
 mod program;
 mod regrouping;
 mod steps;

@@ -1,6 +1,6 @@
 //! Plays a small GPU program into a profile.
 
-use warplens_analysis::{Options, Row, Rules, Summary, Table, Tables, analyse};
+use warplens_analysis::{Options, Row, Summary, Table, Tables, analyse};
 use warplens_profile::{CopyDirection, Detail, Launch, PartBuilder, Profile, ProfileBuilder};
 use warplens_verdict::{ComparedRow, Comparison, compare};
 
@@ -48,7 +48,7 @@ pub fn steps(count: usize, mut step: impl FnMut(&mut Program, usize)) -> Summary
 }
 
 pub fn diff(run: &Summary, baseline: &Summary) -> Comparison {
-    compare(run, &[baseline], &Rules::default())
+    compare(run, &[baseline], None)
 }
 
 pub fn highlights(comparison: &Comparison) -> Vec<&str> {
@@ -121,6 +121,7 @@ impl Program<'_> {
     pub fn lost_kernel(&mut self) {
         (self.now, self.links) = (self.now + LAUNCH_NS, self.links + 1);
         self.host_event("cudaLaunchKernel", Detail::Api, self.now - LAUNCH_NS, Some(self.links));
+        self.now += 1;
     }
 
     pub fn call(&mut self, name: &str, ns: i64) {

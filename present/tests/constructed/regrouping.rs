@@ -1,11 +1,18 @@
 //! The same work under other names.
 
-use warplens_analysis::{Rules, Summary};
+use warplens_analysis::Summary;
 use warplens_present::words::comparison::headline;
-use warplens_verdict::{Gate, Verdict, compare};
+use warplens_verdict::Gate;
+use warplens_verdict::Verdict;
+use warplens_verdict::compare;
 
 use crate::comparing::kernels;
-use crate::program::{US, diff, highlights, run_ranks, shape, steps};
+use crate::program::US;
+use crate::program::diff;
+use crate::program::highlights;
+use crate::program::run_ranks;
+use crate::program::shape;
+use crate::program::steps;
 
 #[derive(Clone)]
 struct Kernel {
@@ -83,7 +90,7 @@ fn a_fusion_that_costs_time_fails_though_the_total_hides_it() {
 #[test]
 fn kernels_that_only_older_baselines_have_raise_no_alarm() {
     let (apart, fused) = (kernels(&[("flux", 600), ("source", 400)]), kernels(&[("flux", 1000)]));
-    let result = compare(&fused, &[&fused, &apart, &apart, &apart], &Rules::default());
+    let result = compare(&fused, &[&fused, &apart, &apart, &apart], None);
     assert_eq!(
         (result.verdict, result.gpu().unwrap().ratio(), highlights(&result)),
         (Verdict::Unchanged, Some(0.0), vec![])

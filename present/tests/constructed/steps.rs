@@ -214,3 +214,90 @@ fn a_small_loop_is_not_the_step_of_a_run_that_works_elsewhere() {
     });
     assert_eq!(found, None);
 }
+
+fn kernels(program: &mut Program, names: &[&str]) {
+    names.iter().for_each(|name| program.kernel(name, 100 * US));
+}
+
+#[test]
+fn a_layer_is_not_the_step_and_a_step_of_a_few_epochs_is() {
+    let passes = count(|program| {
+        for _ in 0..6 {
+            kernels(program, &["embed"]);
+            (0..32).for_each(|_| kernels(program, &["attend", "project"]));
+            kernels(program, &["head"]);
+        }
+    });
+    let epochs = |epochs, batches| {
+        count(|program| {
+            for _ in 0..epochs {
+                kernels(program, &["shuffle"]);
+                (0..batches).for_each(|_| kernels(program, &["forward", "backward"]));
+            }
+        })
+    };
+    assert_eq!([passes, epochs(6, 12), epochs(6, 6), epochs(16, 12)], [Some(6), Some(72), Some(6), Some(16)]);
+}
+
+#[test]
+fn a_helper_that_is_called_often_is_no_step() {
+    let found = count(|program| {
+        for call in 0..60 {
+            program.range("dispatch", |program| {
+                program.work(5 * US);
+                (call % 20 == 10).then(|| program.kernel(&format!("k{call}"), 9_000 * US));
+            });
+        }
+    });
+    assert_eq!(found, None);
+}
+
+#[test]
+fn a_small_loop_after_a_long_start_up_is_found() {
+    let found = count(|program| {
+        (0..60).for_each(|variant| program.kernel(&format!("tune{variant}"), 1_000 * US));
+        (0..20).for_each(|_| kernels(program, &["sweep", "reduce"]));
+    });
+    assert_eq!(found, Some(20));
+}
+
+#[test]
+fn an_irregular_solver_has_its_iteration_for_a_step_in_every_run() {
+    for seed in 0..20 {
+        let (mut luck, mut iterations) = (fastrand::Rng::with_seed(seed), 0);
+        let found = count(|program| {
+            for _ in 0..60 {
+                let rounds = luck.u32(1..6).pow(2);
+                (0..rounds).for_each(|_| kernels(program, &["reset", "search"]));
+                kernels(program, &["augment"]);
+                iterations += rounds;
+            }
+        });
+        assert_eq!(found, Some(iterations), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_range_that_only_marks_a_moment_is_no_step() {
+    let name = |mark_us| {
+        let summary = run(|program| {
+            for _ in 0..20 {
+                program.range("mark", |program| program.work(mark_us * US));
+                program.kernel("k", 1_000 * US);
+                program.synchronize();
+            }
+        });
+        summary.steps().unwrap().name.clone()
+    };
+    assert_eq!([name(10), name(400)], ["step", "mark"]);
+}
+
+#[test]
+fn a_step_may_be_named_with_wildcards() {
+    let profile = profile(1, |program| {
+        (0..12).for_each(|step| program.range(&format!("run[bs={}]", 30 + step % 3), |program| program.work(US)));
+    });
+    let options = Options { step: Some("run[*]".to_owned()), ..Options::default() };
+    let summary = analyse(&profile.into_lazy_parts(), &options).unwrap();
+    assert_eq!(summary.steps().map(|steps| (&*steps.name, steps.count)), Some(("run[*]", 12)));
+}

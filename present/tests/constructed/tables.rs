@@ -1,9 +1,23 @@
 use proptest::prelude::*;
-use warplens_analysis::{Options, Rules, Summary, Table, analyse, tables_within};
-use warplens_profile::{Detail, Launch, ProfileBuilder, RangeStyle, Total, Window};
-use warplens_verdict::{Verdict, compare};
+use warplens_analysis::Options;
+use warplens_analysis::Summary;
+use warplens_analysis::Table;
+use warplens_analysis::analyse;
+use warplens_analysis::tables_within;
+use warplens_profile::Detail;
+use warplens_profile::Launch;
+use warplens_profile::ProfileBuilder;
+use warplens_profile::RangeStyle;
+use warplens_profile::Total;
+use warplens_profile::Window;
+use warplens_verdict::Verdict;
+use warplens_verdict::compare;
 
-use crate::program::{US, profile, row, run, steps};
+use crate::program::US;
+use crate::program::profile;
+use crate::program::row;
+use crate::program::run;
+use crate::program::steps;
 
 fn range_names(summary: &Summary) -> Vec<&str> {
     let mut names: Vec<&str> = summary.whole.rows(Table::Ranges).iter().map(|row| row.name.as_str()).collect();
@@ -145,7 +159,7 @@ proptest! {
         prop_assert!(summary.findings.iter().all(|finding| finding.total_ns > 0));
         prop_assert_eq!(&Summary::decode(&summary.encode().summary, &summary.diagnostics).unwrap(), summary);
         let has_work = [Table::Kernels, Table::Ranges].into_iter().any(|table| summary.has(table));
-        let verdict = compare(summary, &[summary], &Rules::default()).verdict;
+        let verdict = compare(summary, &[summary], None).verdict;
         let is_whole = summary.diagnostics.iter().next().is_none();
         prop_assert!(verdict == Verdict::Unchanged || (verdict == Verdict::Incomparable && !(has_work && is_whole)));
     }

@@ -1,71 +1,119 @@
-//! Relates the main loop of a run to that of a baseline. Each was found without the other, and a range may have been
-//! renamed, wrapped, added or removed in between.
+//! Cuts two runs alike. Each found its loops without the other, and a range may have been renamed, wrapped, added or
+//! removed in between.
 
-use warplens_analysis::{Row, StepSource, Steps, Summary, Table};
+use itertools::{Itertools, iproduct};
+use warplens_analysis::thresholds::{MIN_ROUNDS, PHASE_SHARE, SAME_COUNT, SLIGHT};
+use warplens_analysis::{Loop, Row, StepSource, Summary, Table, Tables};
 
-use super::lines;
+use super::pairing::{find, time_share};
 
-/// Calls and thread counts within this factor of each other are equal.
-const SAME_FACTOR: f64 = 1.15;
-/// A ratio of calls holds for the loop if it does for this share of its time.
-const AGREEING_SHARE: f64 = 0.8;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Relation {
-    /// One of the run's steps is this many of the baseline's.
-    Steps(f64),
-    /// One side has no loop, or each has another phase for its main one.
-    None,
-    /// The counts differ, and nothing tells whether the step or the run's length changed.
-    Unclear,
+/// The loop of another run that does the same work.
+#[derive(Clone, Copy)]
+pub(crate) struct Partner {
+    /// Indexes its loops.
+    pub place: usize,
+    /// One step of ours is this many of its steps. `None` if nothing tells whether the step or the run's length changed.
+    pub scale: Option<f64>,
 }
 
-pub(super) fn relate(run: &Summary, baseline: &Summary) -> Relation {
-    let (Some(new), Some(old)) = (run.steps(), baseline.steps()) else { return Relation::None };
-    let is_named = |steps: &Steps| steps.source == StepSource::Range;
-    if is_named(new) && is_named(old) && new.name == old.name {
-        return Relation::Steps(1.0);
-    }
-    let tables = [Table::Kernels, Table::Graphs, Table::Mpi, Table::Ranges];
-    let table = tables.into_iter().find(|&table| !run.main_tables().rows(table).is_empty()).unwrap_or(Table::Ranges);
-    if is_outside_loop(run, baseline, table) || is_outside_loop(baseline, run, table) {
-        return Relation::None;
-    }
-    if new.count.abs_diff(old.count) <= 1 {
-        return Relation::Steps(1.0);
-    }
-    let by_count = f64::from(old.count) / f64::from(new.count.max(1));
-    match ratio_of_calls(run, baseline, table) {
-        Some(ratio) if (ratio / by_count).ln().abs() < ratio.ln().abs().min(SAME_FACTOR.ln()) => {
-            Relation::Steps(by_count)
+/// For each loop of `run`.
+pub(crate) fn partners(run: &Summary, other: &Summary) -> Vec<Option<Partner>> {
+    let likeness = |(at, place): (usize, usize)| {
+        let (own, theirs) = (&run.loops[at], &other.loops[place]);
+        let shares_work = || shared(&own.tables, &theirs.tables).min(shared(&theirs.tables, &own.tables)) >= 0.5;
+        let is_rewritten =
+            || (at, place) == (0, 0) && !runs_elsewhere(own, other, theirs) && !runs_elsewhere(theirs, run, own);
+        let kind = has_one_name(own, theirs)
+            .then_some(0)
+            .or_else(|| shares_work().then_some(1))
+            .or_else(|| is_rewritten().then_some(2))?;
+        Some((kind, own.steps.count.abs_diff(theirs.steps.count), at, place))
+    };
+    let mut found = vec![None::<Partner>; run.loops.len()];
+    for (.., at, place) in iproduct!(0..run.loops.len(), 0..other.loops.len()).filter_map(likeness).sorted() {
+        if found[at].is_none() && found.iter().flatten().all(|taken| taken.place != place) {
+            found[at] = Some(Partner { place, scale: scale(&run.loops[at], &other.loops[place]) });
         }
-        Some(ratio) => Relation::Steps(if is_same(ratio, 1.0) { 1.0 } else { ratio }),
-        None => by_time(new.mean_ns / old.mean_ns.max(1.0), by_count),
     }
+    found
 }
 
-/// Whether the largest row of one side's loop is in the other side too, but not in its loop.
-fn is_outside_loop(side: &Summary, other: &Summary, table: Table) -> bool {
-    let Some(largest) = side.main_tables().rows(table).first() else { return false };
-    let (rows, others) = (side.whole.rows(table), other.whole.rows(table));
-    let twin = rows.iter().position(|row| row.id() == largest.id()).and_then(|at| lines::find(table, rows, others)[at]);
-    let twin = twin.filter(|twin| !twin.guessed).map(|twin| others[twin.baseline].id());
-    twin.is_some_and(|twin| other.main_tables().rows(table).iter().all(|row| row.id() != twin))
+/// Whether `side` did nothing but what `other` did before one of its loops got going.
+pub(crate) fn ended_early(side: &Summary, other: &Summary) -> bool {
+    let missed = |(theirs, _): (&Loop, _)| {
+        let table = work_table(&theirs.tables);
+        let (rows, others) = (side.whole.rows(table), other.whole.rows(table));
+        let twins =
+            rows.iter().zip(find(table, rows, others)).filter_map(|(row, it)| Some((row, &others[it?.baseline])));
+        let twins = twins.collect_vec();
+        let early = twins.iter().filter(|(_, twin)| twin.first_ns < theirs.steps.steady.start).map(|&(row, _)| row);
+        let is_missing =
+            |main: &Row| twins.iter().all(|(row, twin)| twin.id() != main.id() || 2 * row.count < main.count);
+        let has_other_work = side.has_kernels() && !side.has(table);
+        (rows.is_empty() || time_share(early, rows) > 1.0 - PHASE_SHARE)
+            && !has_other_work
+            && theirs.tables.rows(table).first().is_some_and(is_missing)
+    };
+    other.loops.iter().zip(partners(other, side)).filter(|(_, partner)| partner.is_none()).any(missed)
 }
 
-/// How many times as often a step of the run makes the calls that both sides make alike.
-fn ratio_of_calls(run: &Summary, baseline: &Summary, table: Table) -> Option<f64> {
-    let [new, old] = [run, baseline].map(|side| side.main_tables().rows(table));
-    let pairs =
-        new.iter().zip(lines::find(table, new, old)).filter_map(|(row, twin)| Some((row, &old[twin?.baseline])));
-    let ratio = |(new, old): (&Row, &Row)| Some((new.per_step?.calls / old.per_step?.calls, new.total_ns as f64));
-    let ratios: Vec<(f64, f64)> = pairs.filter(|&(new, old)| do_equal_work(new, old)).filter_map(ratio).collect();
+fn has_one_name(a: &Loop, b: &Loop) -> bool {
+    [a, b].iter().all(|own| own.steps.source == StepSource::Range) && a.steps.name == b.steps.name
+}
 
-    let all_ns: f64 = new.iter().map(|row| row.total_ns as f64).sum();
-    let share_of =
-        |wanted: f64| ratios.iter().filter(|(own, _)| is_same(*own, wanted)).map(|(_, ns)| ns).sum::<f64>() / all_ns;
-    let of_largest = ratios.first().map(|&(ratio, _)| ratio).filter(|&ratio| share_of(ratio) >= AGREEING_SHARE);
-    of_largest.or((share_of(1.0) > 1.0 - AGREEING_SHARE).then_some(1.0))
+fn work_table(tables: &Tables) -> Table {
+    let found = [Table::Kernels, Table::Graphs, Table::Mpi].into_iter().find(|&table| !tables.rows(table).is_empty());
+    found.unwrap_or(Table::Ranges)
+}
+
+/// The rows of `own` work that are surely among `theirs` too, largest first.
+fn twins<'a>(table: Table, own: &'a Tables, theirs: &'a Tables) -> impl Iterator<Item = (&'a Row, &'a Row)> {
+    let (rows, others) = (own.rows(table), theirs.rows(table));
+    let pairs = rows.iter().zip(find(table, rows, others));
+    pairs.filter_map(|(row, twin)| Some((row, &others[twin.filter(|twin| !twin.guessed || rows.len() == 1)?.baseline])))
+}
+
+fn shared(own: &Tables, theirs: &Tables) -> f64 {
+    let table = work_table(own);
+    time_share(twins(table, own, theirs).map(|(row, _)| row), own.rows(table))
+}
+
+/// Whether the largest row of a loop is in the `other` run too, but not in `their` loop.
+fn runs_elsewhere(own: &Loop, other: &Summary, their: &Loop) -> bool {
+    let table = work_table(&own.tables);
+    let has_largest = |tables| {
+        twins(table, &own.tables, tables).next().is_some_and(|(row, _)| std::ptr::eq(row, &own.tables.rows(table)[0]))
+    };
+    has_largest(&other.whole) && !has_largest(&their.tables)
+}
+
+fn scale(own: &Loop, theirs: &Loop) -> Option<f64> {
+    if has_one_name(own, theirs) || own.steps.count.abs_diff(theirs.steps.count) <= 1 {
+        return Some(1.0);
+    }
+    // The work that is done least often is done once in an outermost step, so more iterations inside it are no longer run.
+    let table = work_table(&own.tables);
+    let least_ns = SLIGHT * own.tables.rows(table).iter().map(|row| row.total_ns as f64).sum::<f64>();
+    let sets_pace = |&(new, old): &(&Row, &Row)| {
+        new.total_ns as f64 >= least_ns && new.count.min(old.count) >= MIN_ROUNDS as u64 && do_equal_work(new, old)
+    };
+    let outermost = twins(table, &own.tables, &theirs.tables).filter(sets_pace).min_by_key(|(new, _)| new.count);
+    let by_count = f64::from(theirs.steps.count) / f64::from(own.steps.count.max(1));
+    let nearest = |ratio: f64, within: f64| {
+        let distance = |scale: &f64| (ratio / scale).ln().abs();
+        [1.0, by_count]
+            .into_iter()
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+            .filter(|it| distance(it) <= within)
+    };
+    match outermost.and_then(|(new, old)| Some(new.per_step?.calls / old.per_step?.calls)) {
+        Some(ratio) => nearest(ratio, SAME_COUNT.ln()).filter(|&scale| scale == 1.0).or(Some(ratio)),
+        // Either a step is a step, or the whole loops do the same. The time tells, unless it lies well between.
+        None => {
+            let ratio = (own.steps.mean_ns / theirs.steps.mean_ns.max(1.0)).clamp(by_count.min(1.0), by_count.max(1.0));
+            nearest(ratio, SAME_COUNT.ln().max(by_count.ln().abs() / 3.0))
+        }
+    }
 }
 
 /// A kernel that is launched twice as often on half the data has been split, and its loop is no longer.
@@ -76,21 +124,9 @@ fn do_equal_work(new: &Row, old: &Row) -> bool {
         shapes.map(|(grid, block)| grid.into_iter().chain(block).map(f64::from).product()).collect()
     };
     let (new, old) = (threads(new), threads(old));
-    new.is_empty() || old.is_empty() || new.iter().any(|&one| old.iter().any(|&other| is_same(one, other)))
+    new.is_empty() || old.is_empty() || iproduct!(new, old).any(|(one, other)| is_same_count(one, other))
 }
 
-/// Either a step is a step, or the whole loops do the same. The time tells, if it is much nearer to one of the two.
-fn by_time(time_ratio: f64, by_count: f64) -> Relation {
-    let toward_count = time_ratio.ln() / by_count.ln();
-    if toward_count < 1.0 / 3.0 {
-        Relation::Steps(1.0)
-    } else if toward_count > 2.0 / 3.0 {
-        Relation::Steps(by_count)
-    } else {
-        Relation::Unclear
-    }
-}
-
-fn is_same(a: f64, b: f64) -> bool {
-    a.max(b) <= SAME_FACTOR * a.min(b)
+pub(crate) fn is_same_count(a: f64, b: f64) -> bool {
+    a.max(b) <= SAME_COUNT * a.min(b)
 }

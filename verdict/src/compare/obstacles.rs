@@ -1,47 +1,50 @@
 //! What keeps two runs from being compared at all.
 
-use warplens_analysis::{Summary, Table};
+use warplens_analysis::Summary;
+use warplens_analysis::Table;
+use warplens_analysis::thresholds::MAX_LOST;
 use warplens_profile::Loss;
 
-use super::sides::Subject;
-use super::{Obstacle, Role};
+use super::loops;
+use crate::Obstacle;
+use crate::Role;
 
-/// With more of its launches or events lost than this, a trace does not show the run.
-const MAX_LOST_LAUNCHES: f64 = 0.05;
-const MAX_DAMAGED_EVENTS: f64 = 0.01;
-
-pub(super) fn find(run: &Subject<'_>, baseline: &Subject<'_>) -> Option<Obstacle> {
+pub(super) fn find(run: &Summary, baseline: &Summary) -> Option<Obstacle> {
     let sides = [(run, baseline, Role::Run), (baseline, run, Role::Baseline)];
-    let of_one = sides.into_iter().find_map(|(side, other, role)| incomplete(side, other, role));
-    of_one.or_else(|| of_counters(run, baseline)).or_else(|| difference(run.summary(), baseline.summary()))
+    let of_one = sides.iter().find_map(|&(side, other, role)| incomplete(side, other, role));
+    let ended_early = || sides.iter().find(|(side, other, _)| loops::ended_early(side, other));
+    let of_both = || of_counters(run, baseline).or_else(|| difference(run, baseline));
+    of_one.or_else(of_both).or_else(|| ended_early().map(|&(.., role)| Obstacle::EndedEarly(role)))
 }
 
-pub(super) fn has_kernels(summary: &Summary) -> bool {
-    summary.has(Table::Kernels) || summary.has(Table::Graphs)
-}
-
-fn incomplete(side: &Subject<'_>, other: &Subject<'_>, role: Role) -> Option<Obstacle> {
-    let (summary, launches) = (side.summary(), side.measures.launches);
-    let (damaged, events) = (side.summary.diagnostics.lost(Loss::Damaged), summary.run.events);
+fn incomplete(side: &Summary, other: &Summary, role: Role) -> Option<Obstacle> {
+    let (launches, damaged, events) = (
+        side.measures.launches,
+        side.diagnostics.lost(Loss::Damaged),
+        side.run.events.max(side.whole.rows(Table::Kernels).len() as u64),
+    );
     // A filter on kernels takes the same launches out of every recording.
     let is_filtered = launches == other.measures.launches;
-    if side.summary.diagnostics.lost(Loss::CutOff) > 0 {
+    if side.diagnostics.lost(Loss::CutOff) > 0 {
         Some(Obstacle::CutOff(role))
-    } else if damaged as f64 > MAX_DAMAGED_EVENTS * events as f64 {
+    } else if damaged as f64 > MAX_LOST * events as f64 {
         Some(Obstacle::LostRecords { role, lost: damaged, all: damaged.saturating_add(events) })
-    } else if launches.lost_share() > MAX_LOST_LAUNCHES && !is_filtered {
+    } else if launches.lost_share() > MAX_LOST && !is_filtered {
         Some(Obstacle::LostRecords { role, lost: launches.lost, all: launches.all })
-    } else if !has_kernels(summary) && has_kernels(other.summary()) {
+    } else if side.diagnostics.lost(Loss::Dropped) > 0 && side.has_kernels() && !side.has(Table::Api) {
+        // The warning is common, and harmless where the launch calls show that no kernel is missing.
+        Some(Obstacle::Dropped(role))
+    } else if !side.has_kernels() && other.has_kernels() {
         Some(Obstacle::NoKernels(role))
     } else {
-        let can_be_timed = side.measures.whole.wall.is_some() || has_kernels(summary) || summary.has(Table::Ranges);
+        let can_be_timed = side.measures.work_ns.is_some() || side.has_kernels() || side.has(Table::Ranges);
         (!can_be_timed).then_some(Obstacle::NothingToTime(role))
     }
 }
 
 /// Counters are read with clocks held and caches flushed, and often for only some launches.
-fn of_counters(run: &Subject<'_>, baseline: &Subject<'_>) -> Option<Obstacle> {
-    match [run, baseline].map(|side| side.summary.counters_alone()) {
+fn of_counters(run: &Summary, baseline: &Summary) -> Option<Obstacle> {
+    match [run, baseline].map(|side| side.counters_alone()) {
         [Some(now), Some(before)] => {
             let (now, before) = now.run.gpu.architecture.zip(before.run.gpu.architecture)?;
             (now != before)
@@ -63,7 +66,7 @@ fn difference(run: &Summary, baseline: &Summary) -> Option<Obstacle> {
         Some(Obstacle::GpuModels { now: new.gpus.clone(), before: old.gpus.clone() })
     } else if new.rank_count != old.rank_count {
         Some(Obstacle::RankCounts { now: new.rank_count, before: old.rank_count })
-    } else if !has_kernels(run) {
+    } else if !run.has_kernels() {
         None
     } else if now != before {
         Some(Obstacle::WorkingRanks { now, before })

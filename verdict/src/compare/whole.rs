@@ -1,125 +1,137 @@
 //! The time of a step or, without a common loop, of the run's work. No name enters it.
 
-use warplens_analysis::Table;
-use warplens_analysis::measure::Course;
-use warplens_analysis::numbers::median;
+use warplens_analysis::numbers::sum;
+use warplens_analysis::thresholds::{
+    ASSUMED_HOST_NOISE, HOST_PART_NOISE, MAX_UNEXPLAINED, PHASE_SHARE, SLIGHT, STALL_NS,
+};
+use warplens_analysis::{Row, StepTime, Steps, Table};
 
-use super::noise::{Before, Outcome, Tolerance};
+use super::figure::{Figure, Outcome};
 use super::rows::{Judge, Judged};
-use super::sides::Side;
-use super::{Cause, Change, Per, RowKind, RowVerdict, causes};
+use super::sides::{Side, Sides};
+use crate::noise::Tolerance;
+use crate::{Cause, Change, Obstacle, Per, RowKind, RowVerdict};
 
-/// The host's own part of a step can grow by this much between two runs of the same code.
-const HOST_PART_NOISE: f64 = 1.4;
-/// Outside a loop, the host can stall once for this long.
-const STALL_NS: f64 = 5e6;
-/// A visible cause accounts for the change of the whole if it is this share of it.
-const EXPLAINED_SHARE: f64 = 0.4;
-
-pub(super) struct Whole {
+pub(crate) struct Whole {
     pub outcome: Outcome,
     pub has_clock: bool,
-    /// A change this small can be one stall of the host.
-    pub stall_ns: f64,
-    pub median_step: Option<Change>,
+    /// A growth that noise may explain, but that is too large to pass, and what to say of it.
+    pub doubt: Option<(f64, Obstacle)>,
 }
 
 /// `None` if a side has nothing to time.
-pub(super) fn of(judge: &Judge<'_>, rows: &[Judged<'_>]) -> Option<Whole> {
+pub(super) fn of(judge: &Judge<'_>, rows: &mut [Judged<'_>]) -> Option<Whole> {
     let sides = judge.sides;
-    let walls: Option<Vec<Course>> = sides.all().map(|side| Some(side.course(side.timing.wall.as_ref()?))).collect();
-    if let (None, Some(gpu)) = (&walls, rows.iter().find(|judged| judged.row.kind == RowKind::Gpu)) {
-        return Some(Whole { outcome: gpu.outcome, has_clock: false, stall_ns: 0.0, median_step: None });
+    let gpu = rows.iter().find(|judged| judged.row.kind == RowKind::Gpu).map(|judged| judged.outcome);
+    let gpu_doubt = gpu.and_then(|gpu| doubt(&judge.gpu, gpu, true));
+    let has_clock = sides.all.iter().all(|side| side.clock().is_some());
+    if let (false, Some(outcome)) = (has_clock, gpu) {
+        return Some(Whole { outcome, has_clock, doubt: gpu_doubt });
     }
-    let longest_range = |side: &Side<'_>| Some(side.time(Table::Ranges, side.tables.rows(Table::Ranges).first()?));
-    let walls = walls.or_else(|| sides.all().map(longest_range).collect())?;
-    let (now, before) = walls.split_first()?;
-    // The GPU's work tells an odd run more surely than the clock does.
-    let odd = rows.iter().find(|judged| judged.row.kind == RowKind::Gpu).map_or(0, |gpu| gpu.outcome.odd);
-    let is_usual = |at: u32| odd.checked_shr(at).is_none_or(|bits| bits & 1 == 0);
-    let before: Vec<Course> = (0..).zip(before).filter(|&(at, _)| is_usual(at)).map(|(_, &course)| course).collect();
+    let longest_range = |side: &Side<'_>| Some(side.time(side.tables.rows(Table::Ranges).first()?));
+    let figure = Figure::of(sides, |_, side| if has_clock { side.clock() } else { longest_range(side) });
+    let plain = figure.judge(judge.on_host()).change;
+    let least_ns = plain.ns?.min(plain.baseline_ns?).max(1.0);
 
-    let before_ns = median(before.iter().map(Course::mean));
-    let stall_ns = if sides.per == Per::Run { STALL_NS } else { 0.0 };
-    let tolerance =
-        tolerance(judge, rows, now.mean() - before_ns).at_least(stall_ns / before_ns.min(now.mean()).max(1.0));
-    let before: Vec<Before> = before.iter().map(|&course| Before { course, expected: judge.card.factor() }).collect();
-    let outcome = tolerance.judge(Some(*now), &before);
-    let median_step = sides.steps().map(|(steps, _)| {
-        let before = sides.baselines.iter().filter_map(|side| Some(side.summary().steps()?.median_ns * side.scale));
-        let change = Change { ns: Some(steps.median_ns), baseline_ns: Some(median(before)), ..outcome.change };
-        let agrees = change
-            .ratio()
-            .is_some_and(|ratio| ratio * outcome.change.added_ns() > 0.0 && ratio.ln_1p().abs() > change.band.ln_1p());
-        Change { verdict: if agrees { change.verdict } else { RowVerdict::Unchanged }, ..change }
-    });
-    Some(Whole { outcome, has_clock: true, stall_ns, median_step })
-}
-
-/// Until baselines have measured the noise, a change with no visible cause needs a wide margin.
-fn tolerance(judge: &Judge<'_>, rows: &[Judged<'_>], added_ns: f64) -> Tolerance {
-    let (mut tolerance, sides) = (judge.on_host(), judge.sides);
-    let parts = sides.baselines[0].summary().breakdown.filter(|parts| parts.has_gpu && sides.per == Per::Step);
-    let host_share = parts.map_or(1.0, |parts| 1.0 - parts.compute_ns / parts.total_ns.max(1.0));
-    let margin = if has_cause(judge, rows, added_ns) { 0.0 } else { HOST_PART_NOISE * host_share };
-    tolerance.unmeasured = tolerance.unmeasured.min(margin).max(tolerance.floor);
-    tolerance
-}
-
-/// Whether the program does something else now: other GPU work, more or fewer calls, bytes and ranges, or a rank is late.
-fn has_cause(judge: &Judge<'_>, rows: &[Judged<'_>], added_ns: f64) -> bool {
-    let is_structural = |judged: &&Judged<'_>| {
-        let Some(line) = judged.line() else { return false };
-        let [calls, baseline_calls] = line.calls();
-        let bytes = line.both(|side, row| Some(side.each(row, row.bytes?)));
-        let follows = |(before, now): (f64, f64)| (now - before) * added_ns.signum() > 0.1 * before.min(now);
-        // Over the whole run, the calls into the driver are mostly set-up.
-        let counts = matches!(line.table, Table::Memory | Table::Mpi)
-            || (line.table == Table::Api && judge.sides.per == Per::Step);
-        counts && (follows((baseline_calls, calls)) || bytes.is_some_and(follows))
-    };
-    let calls_ns: f64 = rows.iter().filter(is_structural).map(|judged| judged.row.change.added_ns()).sum();
-    // A range that is far longer than the change was only put around old code.
-    let is_new_or_gone = |judged: &&Judged<'_>| {
-        judged.row.change.ratio().is_none() && judged.line().is_some_and(|line| judge.is_innermost(line))
-    };
-    let ranges_ns: f64 = rows.iter().filter(is_new_or_gone).map(|judged| whole_effect_ns(judge, judged)).sum();
-    let calls_ns = calls_ns + if (0.0..1.5).contains(&(ranges_ns / added_ns)) { ranges_ns } else { 0.0 };
+    let parts = sides.base().summary.breakdown.filter(|parts| parts.has_gpu && sides.steps().is_some());
+    let gpu_share = parts.map_or(0.0, |_| (judge.gpu_ns[1] / plain.baseline_ns.unwrap_or(0.0).max(1.0)).min(1.0));
     // GPU work that fell counts too, since the host may have taken it over.
-    let gpu = rows.iter().find(|judged| judged.row.kind == RowKind::Gpu && judged.outcome.has_moved());
-    let gpu_ns = gpu.map_or(0.0, |gpu| gpu.row.change.added_ns().abs());
-    let mut late_ranks = judge.sides.all().map(|side| causes::late_rank(side.summary()).is_some());
-    let is_late = late_ranks.next();
-    (calls_ns * added_ns.signum()).max(gpu_ns) > EXPLAINED_SHARE * added_ns.abs()
-        || (is_late == Some(added_ns > 0.0) && late_ranks.all(|was_late| Some(was_late) != is_late))
+    let gpu_explains =
+        gpu.is_some_and(|gpu| gpu.has_moved() && 2.0 * gpu.change.added_ns().abs() > plain.added_ns().abs());
+    let host_explains = has_other_calls(sides, rows, plain) || moved_against_the_rest(sides, rows, plain);
+    let assumed =
+        if gpu_explains || host_explains { 0.0 } else { (HOST_PART_NOISE * (1.0 - gpu_share)).min(ASSUMED_HOST_NOISE) };
+    let tolerance = Tolerance { assumed: assumed.max(MAX_UNEXPLAINED), ..judge.on_host() }
+        .at_least(if host_explains { 0.0 } else { figure.stall_ns / least_ns })
+        .at_least(judge.card.floor().max(judge.card.shift.map_or(0.0, |_| assumed / 2.0)));
+    let outcome = figure.judge_on_card(tolerance, |at| 1.0 + gpu_share * (judge.card.factor(at) - 1.0));
+
+    let late = if sides.steps().is_some() { after_warm_up(sides) } else { figure };
+    let doubts = [doubt(&late, outcome, false), gpu_doubt, slow_extra_steps(sides)];
+    Some(Whole { outcome, has_clock: true, doubt: doubts.into_iter().flatten().max_by(|a, b| a.0.total_cmp(&b.0)) })
 }
 
-/// What a new row adds to the step. On one rank of many, that is far more than its mean over the ranks.
-fn whole_effect_ns(judge: &Judge<'_>, judged: &Judged<'_>) -> f64 {
-    let (added_ns, run) = (judged.row.change.added_ns(), &judge.sides.run);
-    let path = run.subject.summary.flow.path.iter().filter(|_| added_ns > 0.0 && judge.sides.per == Per::Step);
-    let on_path = path.flat_map(|path| &path.rows).find(|row| row.name == judged.row.name);
-    on_path.map_or(added_ns, |row| added_ns.max(row.ns * run.scale))
+/// A figure that is much slower than in every baseline, or far slower than the latest, does not pass for noise.
+fn doubt(figure: &Figure, outcome: Outcome, on_gpu: bool) -> Option<(f64, Obstacle)> {
+    let over_all = figure.growth_over_all(outcome.since_shift).filter(|&growth| growth > MAX_UNEXPLAINED);
+    let growth = over_all.or(figure.growth_over_all(1).filter(|&growth| growth > ASSUMED_HOST_NOISE))?;
+    Some((growth, Obstacle::WildNoise { on_gpu, change: growth, band: outcome.change.band }))
 }
 
-/// A row for each large loop beside the main one, if every side has it.
-pub(super) fn other_loops<'a>(judge: &Judge<'_>) -> Vec<Judged<'a>> {
-    let (sides, loops) = (judge.sides, &judge.sides.run.measures().other_loops);
-    let row = |at: usize| {
-        let (kernel, rounds) = (&loops[at].0, loops[at].1.count());
-        let rounds_a_step = f64::from(rounds) / f64::from(sides.steps()?.0.count.max(1));
-        let course = |side: &Side<'_>| {
-            let (_, own) = Some(&side.measures().other_loops).filter(|own| own.len() == loops.len())?.get(at)?;
-            (own.count().abs_diff(rounds) <= 1).then(|| own.course(0.0..1.0).times(rounds_a_step))
+/// The mean step after the longest warm-up that there can be, with all that came between the steps.
+fn after_warm_up(sides: &Sides<'_>) -> Figure {
+    let elapsed = |side: &Side<'_>| {
+        let first = (Steps::longest_warm_up(side.stretch.end as usize) as f64).max(side.stretch.start);
+        let times = side.steps.map_or(&[][..], |steps| &steps.times);
+        let until_next = |time: &StepTime| {
+            let next = times.get(times.partition_point(|other| other.first <= time.first));
+            let end = next.map_or(time.window.end, |next| next.window.start);
+            (end as f64 - time.window.start as f64) / f64::from(time.count.max(1))
         };
-        let before = |side| Some(Before { course: course(side)?, expected: judge.card.factor() });
-        let outcome =
-            judge.on_host().judge(course(&sides.run), &sides.baselines.iter().map(before).collect::<Option<Vec<_>>>()?);
-        let name = format!("the loop around {kernel}");
-        let mut judged = Judged::new(RowKind::Range, &name, name.clone(), outcome);
-        (judged.row.matters, judged.weight) = (true, outcome.has_moved().then_some(outcome.growth));
-        judged.explain([Cause::OutsideLoop]);
-        Some(judged)
+        side.mean_step(first..side.stretch.end, until_next).max(side.mean_step(first..side.stretch.end, |it| it.ns))
     };
-    (0..loops.len()).filter_map(row).collect()
+    Figure::of(sides, |_, side| Some(side.constant(elapsed(side))))
+}
+
+/// Steps that only the run has are held against the slowest stretch of the reference.
+fn slow_extra_steps(sides: &Sides<'_>) -> Option<(f64, Obstacle)> {
+    let (run, slowest_ns) = (sides.run(), sides.base().clock()?.points.into_iter().reduce(f64::max)?);
+    let (steps, extra) = (run.steps?, run.stretch.end..run.steps?.count.into());
+    let added_ns = (run.mean_step(extra.clone(), |it| it.ns) - slowest_ns) * (extra.end - extra.start);
+    let change = added_ns / (steps.mean_ns * f64::from(steps.steady_count()) - added_ns).max(1.0);
+    (added_ns > STALL_NS && change > MAX_UNEXPLAINED).then_some((change, Obstacle::SlowExtraSteps { change }))
+}
+
+/// Whether the host does something else now, for half of the change: more or fewer calls, bytes or ranges.
+fn has_other_calls(sides: &Sides<'_>, rows: &[Judged<'_>], whole: Change) -> bool {
+    let share = |judged: &Judged<'_>| judged.row.change.added_ns() / whole.added_ns();
+    let is_exact = |judged: &&Judged<'_>| {
+        let Some(single) = judged.single().filter(|it| !it.is_on_device && judged.view.is_none()) else { return false };
+        let [calls, baseline_calls] = single.calls();
+        let bytes = single.both(|side, row| Some(side.each(row, row.bytes?)));
+        let follows =
+            |(before, now): (f64, f64)| (now - before) * whole.added_ns().signum() > PHASE_SHARE * before.min(now);
+        // Over the whole run, the calls into the driver are mostly set-up. A range that is far longer than the change
+        // was only put around old code.
+        let is_telling = match single.table {
+            Table::Api => sides.per == Per::Step,
+            Table::Ranges => share(judged) < 2.0,
+            _ => true,
+        };
+        is_telling && (follows((baseline_calls, calls)) || bytes.is_some_and(follows))
+    };
+    let mut is_late = sides.all.iter().map(|side| side.summary.ranks.iter().any(|rank| rank.late));
+    let has_new_late_rank =
+        is_late.next() == Some(true) && whole.added_ns() > 0.0 && !is_late.skip(sides.reference - 1).any(|it| it);
+    has_new_late_rank || rows.iter().filter(is_exact).map(share).sum::<f64>() > 0.5
+}
+
+/// A busy machine slows all of the host's work together. Without kernels or a loop to go by, a large range or routine
+/// that moved while the rest stood still is the code's doing.
+fn moved_against_the_rest(sides: &Sides<'_>, rows: &mut [Judged<'_>], whole: Change) -> bool {
+    let stands_out = |judged: &&mut Judged<'_>| {
+        let is_work = |row: &Row| {
+            sum([row.mpi_ns.unwrap_or(0), row.gpu.map_or(0, |gpu| gpu.busy_ns.saturating_add(gpu.wait_ns))])
+                < row.total_ns / 2
+        };
+        let is_range = judged.single().is_some_and(|it| it.table == Table::Ranges && is_work(it.any()));
+        (is_range || judged.row.kind == RowKind::Function && judged.row.matters)
+            && judged.row.change.added_ns() / whole.added_ns() >= 0.5
+    };
+    let rest_of = |own: Change| {
+        let less =
+            |all: Option<f64>, own: Option<f64>| Some(all? - own?).filter(|&rest| Some(rest / PHASE_SHARE) >= all);
+        Change { ns: less(whole.ns, own.ns), baseline_ns: less(whole.baseline_ns, own.baseline_ns), ..whole }.ratio()
+    };
+    let host_decides = sides.per == Per::Run || !sides.run().summary.has_kernels();
+    let mut is_so = false;
+    for judged in rows.iter_mut().filter(|_| host_decides).filter(stands_out) {
+        let Some((own, rest)) = judged.row.change.ratio().zip(rest_of(judged.row.change)) else { continue };
+        let verdict = RowVerdict::of((1.0 + own) / (1.0 + rest).max(SLIGHT), judged.row.change.band / 2.0);
+        if judged.outcome.has_moved() && verdict == judged.row.change.verdict {
+            judged.row.causes.push(Cause::Rest { change: rest });
+            is_so = true;
+        }
+    }
+    is_so
 }

@@ -3,19 +3,20 @@
 mod sizes;
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
-use warplens_analysis::flow::{PathKind, PathRow};
-use warplens_analysis::{Summary, stored};
+use serde::Deserialize;
+use serde::Serialize;
+use warplens_analysis::Rules;
+use warplens_analysis::Summary;
+use warplens_analysis::flow::PathKind;
+use warplens_analysis::flow::PathRow;
+use warplens_analysis::stored;
+use warplens_analysis::thresholds::MAX_UNEXPLAINED;
 
 use self::sizes::AtSize;
 pub use self::sizes::NotAStudy;
-use crate::{Gate, Verdict};
+use crate::Gate;
+use crate::Verdict;
 
-/// An efficiency comes from four times, so it can move by this share of itself with no cause, and by less
-/// where a row of the critical path has clearly changed.
-const LEAST_NOISE: f64 = 0.1;
-const LEAST_NOISE_WITH_CAUSE: f64 = 0.03;
-const STANDARD_ERRORS: f64 = 3.0;
 /// Noise that excuses the loss of this share of an efficiency leaves the verdict open.
 const WILD_LOSS: f64 = 0.15;
 /// With a load balance below this, the busiest GPU of a process is named.
@@ -113,15 +114,16 @@ impl Study {
                 efficiency((smallest.size, smallest.ns), (own.size, own.ns), is_weak)
             };
             let baseline = old(smallest.size).zip(old(own.size));
-            let errors =
-                [Some((smallest, own)), baseline].into_iter().flatten().map(|(a, b)| a.error.powi(2) + b.error.powi(2));
+            let squares =
+                [Some((smallest, own)), baseline].into_iter().flatten().map(|(a, b)| a.noise.powi(2) + b.noise.powi(2));
             let baseline_efficiency = baseline.map(|(smallest, own)| of(smallest, own));
             let factors = smallest.shares().zip(own.shares()).map(|(first, own_shares)| {
                 let [balance, communication] = [0, 1].map(|at| own_shares[at] / first[at]);
                 [balance, communication, of(smallest, own) / balance / communication]
             });
             let has_cause = baseline.is_some_and(|(_, old)| own.has_other_work_than(old));
-            let least_noise = if has_cause { LEAST_NOISE_WITH_CAUSE } else { LEAST_NOISE };
+            // As in a comparison, a row that has clearly changed narrows the band.
+            let least_noise = if has_cause { Rules::default().host_floor } else { MAX_UNEXPLAINED };
             Point {
                 ranks: own.run.run.rank_count,
                 gpus: own.run.run.gpu_count,
@@ -131,8 +133,7 @@ impl Study {
                 factors,
                 baseline_step_ns: old(own.size).map(|old| old.ns),
                 baseline_efficiency,
-                noise: least_noise.max(STANDARD_ERRORS * errors.sum::<f64>().sqrt())
-                    * baseline_efficiency.unwrap_or(0.0),
+                noise: least_noise.max(squares.sum::<f64>().sqrt()) * baseline_efficiency.unwrap_or(0.0),
             }
         };
         let points: Vec<Point> = now.iter().map(point).collect();

@@ -1,11 +1,23 @@
 //! Orders runs by their size, and checks that they are of one program.
 
 use itertools::Itertools;
-use warplens_analysis::flow::{PathKind, PathRow};
-use warplens_analysis::measure::Course;
-use warplens_analysis::numbers::{mean, median};
-use warplens_analysis::{RankRow, Row, StepSource, Summary, Table, names};
+use warplens_analysis::RankRow;
+use warplens_analysis::Row;
+use warplens_analysis::Rules;
+use warplens_analysis::StepSource;
+use warplens_analysis::Summary;
+use warplens_analysis::Table;
+use warplens_analysis::flow::PathKind;
+use warplens_analysis::flow::PathRow;
+use warplens_analysis::names;
+use warplens_analysis::numbers::mean;
+use warplens_analysis::numbers::median;
+use warplens_analysis::thresholds::DEVIATIONS;
 use warplens_profile::Loss;
+
+use crate::compare::sides::Side;
+use crate::compare::sides::Sides;
+use crate::noise::scatter;
 
 /// Runs are of one program if this share of the smallest's time is in rows that the other has too.
 const MIN_COMMON_SHARE: f64 = 0.5;
@@ -28,9 +40,9 @@ pub enum NotAStudy {
 pub(super) struct AtSize<'a> {
     pub run: &'a Summary,
     pub size: u32,
-    /// Of a step or of the run, and the standard error as a share of that.
+    /// Of a step or of the run, and how far its own scatter can move that, as a share of it.
     pub ns: f64,
-    pub error: f64,
+    pub noise: f64,
 }
 
 /// Whether a step means the same in all runs. A loop that was found from the calls can be a multiple of another's.
@@ -70,7 +82,7 @@ pub(super) fn by_size<'a>(runs: &[&'a Summary], has_steps: bool) -> Result<Vec<A
 
 impl<'a> AtSize<'a> {
     fn of(run: &'a Summary, has_steps: bool) -> Result<AtSize<'a>, NotAStudy> {
-        let (about, measures) = (&run.run, run.measures.as_ref());
+        let about = &run.run;
         let size = if about.gpu_count > 0 { about.gpu_count } else { about.rank_count };
         if run.diagnostics.lost(Loss::CutOff) > 0 {
             return Err(NotAStudy::CutOff(size));
@@ -78,23 +90,19 @@ impl<'a> AtSize<'a> {
         if let missing @ 1.. = run.flow.messages.missing_ranks {
             return Err(NotAStudy::MissingRanks(about.rank_count, about.rank_count.saturating_add(missing)));
         }
-        let steps = run.steps().filter(|_| has_steps);
-        let wall = measures.and_then(|it| if has_steps { it.steady.as_ref()? } else { &it.whole }.wall.as_ref());
-        let ns = wall
-            .map(|wall| wall.mean())
-            .or(steps.map(|steps| steps.mean_ns))
-            .filter(|&ns| ns > 0.0)
-            .ok_or(NotAStudy::NothingToTime(size))?;
-        let error_ns = wall.map_or(0.0, |wall| wall.course(0.0..1.0).error_against(&[Course::constant(ns)]));
-        Ok(AtSize { run, size, ns, error: error_ns / ns })
+        let main = run.loops.first().filter(|_| has_steps);
+        let side = main.map_or_else(|| Side::of_run(run, 1.0), |main| Side::of_loop(run, main, 1.0));
+        let clock = Sides::new(vec![side], 1, &Rules::default()).run().clock();
+        let clock = clock.filter(|clock| clock.mean() > 0.0).ok_or(NotAStudy::NothingToTime(size))?;
+        Ok(AtSize { run, size, ns: clock.mean(), noise: scatter(&clock.points) / clock.mean() })
     }
 
-    /// `repeats` are recordings of one size, the fastest first. Their spread is an error too.
+    /// `repeats` are recordings of one size, the fastest first. Their spread is noise too.
     fn median(mut repeats: Vec<AtSize<'a>>) -> AtSize<'a> {
         let times = repeats.iter().map(|own| own.ns).collect_vec();
         let (ns, middle) = (median(times.iter().copied()), repeats.swap_remove(times.len() / 2));
         let spread_ns = median(times.iter().map(|own| (own - ns).abs())) / (times.len() as f64).sqrt();
-        AtSize { ns, error: middle.error.max(spread_ns / ns), ..middle }
+        AtSize { ns, noise: middle.noise.max(DEVIATIONS * spread_ns / ns), ..middle }
     }
 
     pub fn has_gpus(&self) -> bool {

@@ -5,17 +5,20 @@ use std::sync::Arc;
 
 use flate2::bufread::DeflateDecoder;
 use leptos::prelude::*;
-use warplens_analysis::{Rules, Summary};
+use warplens_analysis::Summary;
 use warplens_profile::Window;
 use warplens_site::page;
 use warplens_site::page::Pieces;
-use warplens_verdict::{Comparison, compare};
+use warplens_verdict::Comparison;
+use warplens_verdict::compare;
 use web_sys::File;
 
 use crate::browser;
 use crate::run::Run;
-use crate::source::{LoadError, Source};
-use crate::ui::{Loading, load};
+use crate::source::LoadError;
+use crate::source::Source;
+use crate::ui::Loading;
+use crate::ui::load;
 
 const MAX_COMPARISON_BYTES: u64 = 1 << 28;
 
@@ -72,7 +75,7 @@ impl Report {
         }
         let [(baseline, before), (file, after)] = both;
         let earlier = before.summary().await.map_err(in_file(baseline))?;
-        let comparison = compare(&after.summary().await.map_err(in_file(file))?, &[&earlier], &Rules::default());
+        let comparison = compare(&after.summary().await.map_err(in_file(file))?, &[&earlier], None);
         Ok(Report {
             subtitle: Some(format!("against {}", baseline.name())),
             comparison: Some(comparison),

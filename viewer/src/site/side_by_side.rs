@@ -4,16 +4,25 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::{Row, RowRef, Summary, Table};
-use warplens_present::link::{Tab, link};
+use warplens_analysis::Row;
+use warplens_analysis::RowRef;
+use warplens_analysis::Summary;
+use warplens_analysis::Table;
+use warplens_present::link::Tab;
+use warplens_present::link::link;
 use warplens_present::units;
 use warplens_site::Entry;
 
-use super::{fetch, parts};
+use super::fetch;
+use super::parts;
 use crate::router::Router;
 use crate::run::Run;
 use crate::source::Source;
-use crate::ui::{Choice, card, load, switch, when_loaded};
+use crate::ui::Choice;
+use crate::ui::card;
+use crate::ui::load;
+use crate::ui::switch;
+use crate::ui::when_loaded;
 
 /// More cases are read only on request, since each costs three downloads.
 const UNASKED_CASES: usize = 8;
@@ -54,7 +63,8 @@ fn tables(cases: Cases) -> AnyView {
         .filter(|&(_, table)| has(table))
         .collect();
     let Some(&(_, first)) = present.first() else { return ().into_any() };
-    let choices = present.iter().map(|&(title, table)| Choice { title, value: table.name() }).collect();
+    let choices =
+        present.iter().map(|&(title, table)| Choice { title: title.to_owned(), value: table.name() }).collect();
     let chosen = Router::get().memo(move |route| route.get("table").and_then(Table::from_name).unwrap_or(first));
     let rows = switch("Rows", choices, Signal::derive(move || chosen.get().name()), |route, value| {
         route.set("table", Some(value))
@@ -63,7 +73,10 @@ fn tables(cases: Cases) -> AnyView {
     let clock = Router::get()
         .memo(move |route| [GPU, HOST].into_iter().find(|&of| route.get("of") == Some(of)).unwrap_or(usual));
     let clocks = move || {
-        let choices = vec![Choice { title: "GPU time", value: GPU }, Choice { title: "Host time", value: HOST }];
+        let choices = vec![
+            Choice { title: "GPU time".to_owned(), value: GPU },
+            Choice { title: "Host time".to_owned(), value: HOST },
+        ];
         (chosen.get() == Table::Ranges)
             .then(|| switch("Time", choices, clock.into(), |route, of| route.set("of", Some(of))))
     };

@@ -6,7 +6,7 @@ use crate::router::Router;
 
 /// One position of a [`switch`].
 pub struct Choice {
-    pub title: &'static str,
+    pub title: String,
     /// As the URL spells it.
     pub value: &'static str,
 }

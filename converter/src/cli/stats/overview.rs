@@ -1,9 +1,16 @@
 //! What `stats` prints when no table is named.
 
-use serde_json::{Value, json};
-use warplens_analysis::{Breakdown, Run, Summary, Table};
+use serde_json::Value;
+use serde_json::json;
+use warplens_analysis::Breakdown;
+use warplens_analysis::Loop;
+use warplens_analysis::Run;
+use warplens_analysis::Summary;
+use warplens_analysis::Table;
 use warplens_present::link::Tab;
-use warplens_present::units::{duration, percent, plural};
+use warplens_present::units::duration;
+use warplens_present::units::percent;
+use warplens_present::units::plural;
 use warplens_present::words;
 
 use super::tables::View;
@@ -25,12 +32,17 @@ const SECTIONS: [(Table, &str, usize); 12] = [
     (Table::Os, "OS calls", 3),
 ];
 
-pub fn overview(run: &crate::Run, top: Option<usize>) -> Document {
+/// The tables are of the `chosen` loop, or else of the main one.
+pub fn overview(run: &crate::Run, chosen: Option<&Loop>, top: Option<usize>) -> Document {
     let (summary, findings) = (&run.summary, &run.summary.findings);
     let mut document = Document::default();
     document.heading(title(&summary.run));
     document.sentences(description(summary));
 
+    if summary.loops.len() > 1 {
+        document.heading("Phases");
+        View { run, within: None, top: usize::MAX }.add_to(&mut document, Table::Phases);
+    }
     if summary.breakdown.is_some() || !findings.is_empty() {
         document.heading("Findings");
         match &findings[..] {
@@ -40,13 +52,18 @@ pub fn overview(run: &crate::Run, top: Option<usize>) -> Document {
     }
     for (table, heading, rows) in SECTIONS.into_iter().filter(|&(table, ..)| is_worth_showing(summary, table)) {
         // A table may have rows only outside the steps.
-        let steady = table == Table::Ranks || !summary.main_tables().rows(table).is_empty();
-        document.heading(if steady { heading.to_owned() } else { format!("{heading}, outside the steady steps") });
-        View { run, steady, top: top.unwrap_or(rows) }.add_to(&mut document, table);
+        let has_rows = |own: &&Loop| table == Table::Ranks || !own.tables.rows(table).is_empty();
+        let within = chosen.or(summary.loops.first()).filter(has_rows);
+        document.heading(match (within, chosen.filter(|_| table != Table::Ranks)) {
+            (None, _) if !summary.loops.is_empty() => format!("{heading}, outside the steady steps"),
+            (_, Some(chosen)) => format!("{heading}, in {}", chosen.steps.name),
+            _ => heading.to_owned(),
+        });
+        View { run, within, top: top.unwrap_or(rows) }.add_to(&mut document, table);
     }
     for table in [Table::Counters, Table::CriticalPath].into_iter().filter(|&table| run.summary.has(table)) {
         document.heading(Tab::of(table).title());
-        View { run, steady: true, top: top.unwrap_or(6) }.add_to(&mut document, table);
+        View { run, within: None, top: top.unwrap_or(6) }.add_to(&mut document, table);
     }
 
     let advice = advice(summary);

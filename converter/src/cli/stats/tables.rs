@@ -2,20 +2,27 @@
 
 use rustc_hash::FxHashMap;
 use serde_json::Value;
+use warplens_analysis::Loop;
+use warplens_analysis::Row;
+use warplens_analysis::RowRef;
+use warplens_analysis::Table;
+use warplens_analysis::Tables;
 use warplens_analysis::source::Source;
-use warplens_analysis::{Loop, Row, RowRef, Table, Tables};
+use warplens_present::sheet;
 use warplens_present::sheet::Sheet;
-use warplens_present::{sheet, words};
+use warplens_present::words;
 
-use crate::text::{
-    Align, Document, {self},
-};
-use crate::{Run, diff};
+use crate::Run;
+use crate::diff;
+use crate::text::Align;
+use crate::text::Document;
+use crate::text::{self};
 
 /// The part of a summary that the user asked for.
 pub struct View<'a> {
     pub run: &'a Run,
-    pub steady: bool,
+    /// The loop whose steady steps it covers. Without one, the whole trace.
+    pub within: Option<&'a Loop>,
     pub top: usize,
 }
 
@@ -27,11 +34,7 @@ impl View<'_> {
     }
 
     fn whole_sheet(&self, table: Table) -> Sheet {
-        sheet::of_table(&self.run.summary, table, self.within())
-    }
-
-    fn within(&self) -> Option<&Loop> {
-        self.run.summary.loops.first().filter(|_| self.steady)
+        sheet::of_table(&self.run.summary, table, self.within)
     }
 
     pub fn json_rows(&self, table: Table) -> Value {
@@ -45,7 +48,7 @@ impl View<'_> {
     }
 
     fn tables(&self) -> &Tables {
-        self.within().map_or(&self.run.summary.whole, |own| &own.tables)
+        self.within.map_or(&self.run.summary.whole, |own| &own.tables)
     }
 
     fn sources(&self, table: Table) -> Vec<Option<&Source>> {
@@ -59,12 +62,17 @@ impl View<'_> {
         if sheet.rows.is_empty() {
             return document.sentences([format!("The {} table has no rows.", table.name())]);
         }
-        if !matches!(table, Table::Counters | Table::CriticalPath | Table::Messages) {
+        if !matches!(table, Table::Counters | Table::CriticalPath | Table::Messages | Table::Phases) {
             return self.add_table(document, table, &sheet);
         }
         let summary = &self.run.summary;
         document.sheet(&sheet, &sheet::titles(summary, table, None), self.top);
-        let exchange = summary.flow.exchange.as_ref().filter(|_| table != Table::Counters).map(words::tables::exchange);
+        let exchange = summary
+            .flow
+            .exchange
+            .as_ref()
+            .filter(|_| matches!(table, Table::CriticalPath | Table::Messages))
+            .map(words::tables::exchange);
         document.sentences(words::tables::notes(summary, table).into_iter().chain(exchange));
     }
 

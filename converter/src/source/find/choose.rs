@@ -2,9 +2,13 @@
 
 use std::ops::RangeInclusive;
 
-use super::definition::{Definition, RowKind, WILDCARD};
+use super::Found;
+use super::Query;
+use super::definition::Definition;
+use super::definition::DefinitionKind;
+use super::definition::WILDCARD;
 use super::parameters::Signature;
-use super::{Found, Query, paths};
+use super::paths;
 
 /// Fortran's names have at most 63 characters.
 const MAX_FORTRAN_NAME: usize = 63;
@@ -63,14 +67,14 @@ impl<'a> Wanted<'a> {
         let whole = definition.names.iter().find(fits);
         let spelling = whole.or_else(|| definition.partial_names.iter().filter(|_| may_lack_scopes).find(fits));
 
-        let is_class = matches!(definition.kind, RowKind::Class | RowKind::Functor);
+        let is_class = matches!(definition.kind, DefinitionKind::Class | DefinitionKind::Functor);
         let is_named = if self.query.routine.is_empty() { holds_line && !is_class } else { spelling.is_some() };
         let is_right_kind = match definition.kind {
-            RowKind::Kernel => true,
+            DefinitionKind::Kernel => true,
             _ if self.query.is_kernel => false,
             // C's `struct stat` is not `stat()`.
-            RowKind::Class => holds_line || name.contains("::"),
-            RowKind::Routine | RowKind::Functor => true,
+            DefinitionKind::Class => holds_line || name.contains("::"),
+            DefinitionKind::Routine | DefinitionKind::Functor => true,
         };
         let signature = self.signature.as_ref().filter(|_| !is_class);
         (is_named && is_right_kind && signature.is_none_or(|signature| signature.may_be(definition))).then(|| {

@@ -2,12 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::branches::{Branches, MAX_NESTING, State};
-use super::cpp_head::{
-    Head, {self},
-};
-use super::cpp_tokens::{Token, is_word, tokens};
-use super::definition::{Definition, RowKind};
+use super::branches::Branches;
+use super::branches::MAX_NESTING;
+use super::branches::State;
+use super::cpp_head::Head;
+use super::cpp_head::{self};
+use super::cpp_tokens::Token;
+use super::cpp_tokens::is_word;
+use super::cpp_tokens::tokens;
+use super::definition::Definition;
+use super::definition::DefinitionKind;
 use super::parameters;
 
 /// No declaration is longer. Tables made of macros are.
@@ -120,7 +124,7 @@ impl<'a> Scanner<'a> {
             text => {
                 if text == "(" && head.last().is_some_and(|last| last.text == "operator") {
                     let class = blocks.last_mut().and_then(|block| block.definition.as_mut());
-                    class.into_iter().for_each(|class| class.kind = RowKind::Functor);
+                    class.into_iter().for_each(|class| class.kind = DefinitionKind::Functor);
                 }
                 head.push(token);
             }
@@ -143,7 +147,7 @@ impl<'a> Scanner<'a> {
             Head::Namespace { path, is_inline } => Block { path, is_inline, ..scope },
             Head::ExternC => Block { is_extern_c: true, ..scope },
             Head::Class { path, line } => {
-                let definition = Definition { kind: RowKind::Class, ..self.define(&path, line) };
+                let definition = Definition { kind: DefinitionKind::Class, ..self.define(&path, line) };
                 Block { path, definition: Some(Box::new(definition)), ..scope }
             }
             Head::Function { path, line, parameters } => {
@@ -191,7 +195,7 @@ impl<'a> Scanner<'a> {
         Definition {
             names,
             partial_names: path.last().map(|&name| name.to_owned()).into_iter().collect(),
-            kind: if is_kernel { RowKind::Kernel } else { RowKind::Routine },
+            kind: if is_kernel { DefinitionKind::Kernel } else { DefinitionKind::Routine },
             is_template: has("template") || has("auto"),
             first_line,
             ..Definition::default()

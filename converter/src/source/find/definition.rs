@@ -6,7 +6,7 @@ use super::parameters::Parameter;
 pub(super) const WILDCARD: char = '?';
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum RowKind {
+pub(super) enum DefinitionKind {
     #[default]
     Routine,
     Kernel,
@@ -21,7 +21,7 @@ pub(super) struct Definition {
     pub names: Vec<String>,
     /// Spellings that lack some of its scopes.
     pub partial_names: Vec<String>,
-    pub kind: RowKind,
+    pub kind: DefinitionKind,
     pub is_fortran: bool,
     pub is_template: bool,
     /// `None` where they are not known.
@@ -37,8 +37,8 @@ impl Definition {
             self.names.extend(other.names);
             self.partial_names.extend(other.partial_names);
             self.parameters = None;
-            if other.kind == RowKind::Kernel {
-                self.kind = RowKind::Kernel;
+            if other.kind == DefinitionKind::Kernel {
+                self.kind = DefinitionKind::Kernel;
             }
         }
     }

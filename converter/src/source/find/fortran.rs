@@ -1,8 +1,13 @@
 //! The programs and procedures that a Fortran source defines.
 
-use super::branches::{Branches, State};
-use super::definition::{Definition, RowKind, WILDCARD};
-use super::fortran_lines::{Line, Statements, lines};
+use super::branches::Branches;
+use super::branches::State;
+use super::definition::Definition;
+use super::definition::DefinitionKind;
+use super::definition::WILDCARD;
+use super::fortran_lines::SourceLine;
+use super::fortran_lines::Statements;
+use super::fortran_lines::lines;
 
 /// The words that open a unit, and may follow its `end`.
 const UNITS: [&str; 7] = ["subroutine", "function", "procedure", "program", "module", "submodule", "interface"];
@@ -52,10 +57,10 @@ pub(super) fn definitions(source: &str, may_be_fixed: bool) -> Vec<Definition> {
     for (number, line) in lines(source, may_be_fixed) {
         match line {
             // What a macro defines belongs to the module that calls it, which is not known.
-            Line::Directive(text) if text.starts_with("#:def") => fypp_macros += 1,
-            Line::Directive(text) if text.starts_with("#:enddef") => fypp_macros = fypp_macros.saturating_sub(1),
-            Line::Directive(text) if branches.follow(text, &mut place).is_none() => break,
-            Line::Code { text, is_continued } if fypp_macros == 0 && !branches.is_disabled() => {
+            SourceLine::Directive(text) if text.starts_with("#:def") => fypp_macros += 1,
+            SourceLine::Directive(text) if text.starts_with("#:enddef") => fypp_macros = fypp_macros.saturating_sub(1),
+            SourceLine::Directive(text) if branches.follow(text, &mut place).is_none() => break,
+            SourceLine::Code { text, is_continued } if fypp_macros == 0 && !branches.is_disabled() => {
                 if place.statements.text.is_empty() {
                     place.first_line = number;
                 }
@@ -153,6 +158,6 @@ fn define(units: &[Unit], keyword: &str, name: &str, statement: &str, first_line
     let partial_names = (1..=scopes.len()).flat_map(|lacking| spell(&scopes[lacking..])).collect();
     let attributes = statement.split_once("attributes").and_then(|(_, rest)| rest.trim_start().strip_prefix('('));
     let is_kernel = attributes.and_then(|rest| rest.split_once(')')).is_some_and(|(list, _)| list.contains("global"));
-    let kind = if is_kernel { RowKind::Kernel } else { RowKind::Routine };
+    let kind = if is_kernel { DefinitionKind::Kernel } else { DefinitionKind::Routine };
     Definition { names, partial_names, kind, is_fortran: true, first_line, ..Definition::default() }
 }

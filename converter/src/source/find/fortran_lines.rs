@@ -5,7 +5,7 @@ use super::definition::WILDCARD;
 const MARK_COLUMN: usize = 5;
 const FIXED_WIDTH: usize = 72;
 
-pub(super) enum Line<'a> {
+pub(super) enum SourceLine<'a> {
     /// Of cpp or Fypp.
     Directive(&'a str),
     Code {
@@ -15,14 +15,14 @@ pub(super) enum Line<'a> {
 }
 
 /// The lines that are not comments, with their numbers.
-pub(super) fn lines(source: &str, may_be_fixed: bool) -> Vec<(u32, Line<'_>)> {
+pub(super) fn lines(source: &str, may_be_fixed: bool) -> Vec<(u32, SourceLine<'_>)> {
     let is_fixed = may_be_fixed && !source.lines().any(is_free_form);
     let (mut lines, mut last_code, mut is_in_directive) = (Vec::new(), None::<usize>, false);
     for (number, line) in (1..).zip(source.lines()) {
         let text = line.trim_ascii();
         let mark = is_fixed.then(|| continuation_mark(line)).flatten();
         if is_in_directive || (text.starts_with('#') && mark.is_none()) {
-            lines.extend((!is_in_directive).then_some((number, Line::Directive(text))));
+            lines.extend((!is_in_directive).then_some((number, SourceLine::Directive(text))));
             is_in_directive =
                 text.ends_with('\\') || (text.ends_with('&') && (is_in_directive || text.starts_with("#:")));
             continue;
@@ -30,14 +30,14 @@ pub(super) fn lines(source: &str, may_be_fixed: bool) -> Vec<(u32, Line<'_>)> {
         if text.is_empty() || (text.starts_with('!') && mark.is_none()) || (is_fixed && is_fixed_comment(line)) {
             continue;
         }
-        if let Some((_, Line::Code { is_continued, .. })) = mark.and(last_code).map(|at| &mut lines[at]) {
+        if let Some((_, SourceLine::Code { is_continued, .. })) = mark.and(last_code).map(|at| &mut lines[at]) {
             *is_continued = true;
         }
         // Punched cards were numbered in their last eight columns. Other long lines rely on a compiler's option.
         let is_card = is_fixed && line.len() == FIXED_WIDTH + 8;
         let columns = mark.map_or(0, |at| at + 1)..if is_card { FIXED_WIDTH } else { line.len() };
         last_code = Some(lines.len());
-        lines.push((number, Line::Code { text: line.get(columns).unwrap_or(line), is_continued: false }));
+        lines.push((number, SourceLine::Code { text: line.get(columns).unwrap_or(line), is_continued: false }));
     }
     lines
 }

@@ -27,7 +27,7 @@ fn a_finding_says_what_is_at_stake() {
     let printed =
         stats.arg(fixture(TRACE)).arg("--counters").arg(fixture(RAW)).args(["--table", "findings"]).succeeds();
     // 256 MB in the trace's 110 µs, against its GPU's 3,352 GB/s.
-    assert!(printed.contains("s_tvd_rk:512 takes 5.5% of the step at 70% of peak bandwidth"), "{printed}");
+    assert!(printed.contains("s_tvd_rk:512 takes 5.3% of the step at 70% of peak bandwidth"), "{printed}");
 }
 
 #[test]

@@ -2,25 +2,39 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
-use warplens_profile::{Loss, Profile, RangeStyle};
+use anyhow::Context;
+use anyhow::Result;
+use warplens_profile::Loss;
+use warplens_profile::Profile;
+use warplens_profile::RangeStyle;
 
-use super::{Origin, Records, Work};
-use crate::lines::{Lines, first_lines};
-use crate::recorder::{Host, Timing, numbers_in};
-use crate::rocm::{ROCPROF, Tool};
-use crate::{CUT_OFF, Format, Input, NEVER_CLOSED, NEVER_OPENED, Reader};
+use super::Origin;
+use super::Records;
+use super::Work;
+use crate::CUT_OFF;
+use crate::Format;
+use crate::Input;
+use crate::NEVER_CLOSED;
+use crate::NEVER_OPENED;
+use crate::Reader;
+use crate::lines::Lines;
+use crate::lines::first_lines;
+use crate::recorder::Host;
+use crate::recorder::Timing;
+use crate::recorder::numbers_in;
+use crate::rocm::ROCPROF;
+use crate::rocm::Tool;
 
 pub const FORMAT: Format = Format {
     name: "roctracer's text",
     name_words: &["txt", "trace", "results", "api", "hip", "hsa", "kfd", "roctx", "hcc", "ops", "async", "copy"],
-    recognise: |input| Ok(first_lines(input).any(|line| Line::parse(&String::from_utf8_lossy(line)).is_some())),
+    recognise: |input| Ok(first_lines(input).any(|line| Entry::parse(&String::from_utf8_lossy(line)).is_some())),
     reader: Reader::Files(read),
 };
 
 const ROCTRACER: Tool = Tool { name: "roctracer", ..ROCPROF };
 
-enum Line<'a> {
+enum Entry<'a> {
     /// `BEGIN:END PID:TID NAME(ARGUMENTS) :ID`
     Call { timing: Timing, host: Host, name: &'a str, arguments: &'a str, id: Option<u64> },
     /// `BEGIN:END DEVICE:QUEUE NAME:ID:PID`, or `BEGIN:END async-copy:ID:PID`
@@ -29,8 +43,8 @@ enum Line<'a> {
     Roctx { time: u64, host: Host, code: u64, id: u64, message: &'a str },
 }
 
-impl Line<'_> {
-    fn parse(line: &str) -> Option<Line<'_>> {
+impl Entry<'_> {
+    fn parse(line: &str) -> Option<Entry<'_>> {
         let pair = |text: &str| text.split_once(':').and_then(|(a, b)| a.parse().ok().zip(b.parse().ok()));
         let (times, rest) = line.trim().split_once(' ')?;
         let timing = pair(times).map(|(start, end)| Timing::unsigned(Some(start), Some(end), None));
@@ -38,7 +52,7 @@ impl Line<'_> {
             let mut ids = numbers_in(ids);
             let (origin, pid) = (ids.next().map_or(Origin::Unknown, Origin::HsaCall), ids.next());
             let name = "async-copy".to_owned();
-            return Some(Line::Work(Work {
+            return Some(Entry::Work(Work {
                 name,
                 pid,
                 device: None,
@@ -54,7 +68,7 @@ impl Line<'_> {
         let Some(timing) = timing else {
             let (ids, message) = rest.split_once(":\"")?;
             let (code, id) = pair(ids)?;
-            return Some(Line::Roctx {
+            return Some(Entry::Roctx {
                 time: times.parse().ok()?,
                 host,
                 code,
@@ -65,12 +79,12 @@ impl Line<'_> {
         let (body, last) = split_id(rest).map_or((rest, None), |(body, id)| (body, Some(id)));
         if last.is_none() || body.ends_with(' ') {
             let (name, arguments) = body.split_once('(').filter(|(_, arguments)| arguments.contains(')'))?;
-            return Some(Line::Call { timing, host, name, arguments, id: last });
+            return Some(Entry::Call { timing, host, name, arguments, id: last });
         }
         // Early versions end with the id, and name no process.
         let (name, id, process) = split_id(body).map_or((body, last?, None), |(name, id)| (name, id, last));
         let (device, queue, origin) = (Some(pid), Some(tid), Origin::HipCall(id));
-        Some(Line::Work(Work { name: name.to_owned(), pid: process, device, queue, timing, launch: None, origin }))
+        Some(Entry::Work(Work { name: name.to_owned(), pid: process, device, queue, timing, launch: None, origin }))
     }
 }
 
@@ -79,7 +93,7 @@ fn split_id(text: &str) -> Option<(&str, u64)> {
     Some((body, id.parse().ok()?))
 }
 
-/// Whether a line that [`Line::parse`] refused was meant as a record, rather than being the program's own output.
+/// Whether a line that [`Entry::parse`] refused was meant as a record, rather than being the program's own output.
 fn starts_like_a_record(line: &str) -> bool {
     let digits = line.bytes().take_while(u8::is_ascii_digit).count();
     digits >= 10 && line[digits..].contains(':')
@@ -112,18 +126,18 @@ impl Import {
         let mut first_broken = None;
         while lines.read(&mut bytes)? {
             let text = String::from_utf8_lossy(&bytes);
-            match Line::parse(&text) {
-                Some(Line::Call { timing, host, name, arguments, id }) => {
+            match Entry::parse(&text) {
+                Some(Entry::Call { timing, host, name, arguments, id }) => {
                     self.records.call(host, name, arguments, id, timing)?
                 }
                 // The process id comes last, and what is left of it is still a number.
-                Some(Line::Work(work))
+                Some(Entry::Work(work))
                     if !lines.was_terminated && self.records.work.last().is_none_or(|last| last.pid != work.pid) =>
                 {
                     self.records.recorder.builder.diagnostics.count_loss(Loss::CutOff, CUT_OFF, 1)
                 }
-                Some(Line::Work(work)) => self.records.work.push(work),
-                Some(Line::Roctx { time, host, code, id, message }) => self.roctx(time, host, code, id, message)?,
+                Some(Entry::Work(work)) => self.records.work.push(work),
+                Some(Entry::Roctx { time, host, code, id, message }) => self.roctx(time, host, code, id, message)?,
                 None if !starts_like_a_record(&text) => {}
                 None if !lines.was_terminated => {
                     self.records.recorder.builder.diagnostics.count_loss(Loss::CutOff, CUT_OFF, 1)
@@ -131,7 +145,8 @@ impl Import {
                 // Threads and the program print to the same stream, so one broken line does not spoil the rest.
                 None => {
                     first_broken.get_or_insert(lines.number);
-                    self.records.recorder.count("lines of roctracer's text are broken, and were left out");
+                    let message = "lines of roctracer's text are broken, and were left out";
+                    self.records.recorder.builder.diagnostics.count_loss(Loss::Damaged, message, 1);
                 }
             }
         }

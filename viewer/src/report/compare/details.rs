@@ -3,27 +3,36 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::{Row, RowRef, Summary};
-use warplens_verdict::{ComparedRow, Per};
+use warplens_analysis::Row;
+use warplens_analysis::RowRef;
+use warplens_analysis::Summary;
+use warplens_verdict::ComparedRow;
+use warplens_verdict::Per;
 
 use super::Baseline;
 use super::verdict::sentences;
-use crate::charts::{Distribution, histograms};
+use crate::charts::Distribution;
+use crate::charts::histograms;
 use crate::color;
 use crate::report::links::row_in_timeline;
 use crate::report::sources;
-use crate::report::tables::details::{part, variants, variants_title};
+use crate::report::tables::details::part;
+use crate::report::tables::details::variants;
+use crate::report::tables::details::variants_title;
 use crate::ui::Loading;
 
 /// The row that a comparison refers to. By step, only one that runs outside the loop is in no steady table.
-pub fn compared_row(summary: &Summary, per: Per, wanted: RowRef) -> Option<&Row> {
-    let steady = summary.steady().filter(|_| per == Per::Step);
-    steady.and_then(|tables| tables.find(wanted)).or_else(|| summary.whole.find(wanted))
+pub fn compared_row<'a>(summary: &'a Summary, per: Per, phase: Option<&str>, wanted: RowRef) -> Option<&'a Row> {
+    let named = summary.loops.iter().filter(|own| Some(own.steps.name.as_str()) == phase);
+    let mut loops = named.chain(&summary.loops).filter(|_| per == Per::Step);
+    loops.find_map(|own| own.tables.find(wanted)).or_else(|| summary.whole.find(wanted))
 }
 
 pub fn view(row: ComparedRow, per: Per, summary: Loading<Arc<Summary>>, baseline: Loading<Baseline>) -> AnyView {
-    let find =
-        move |summary: Option<Arc<Summary>>, wanted: Option<RowRef>| compared_row(&*summary?, per, wanted?).cloned();
+    let phase = StoredValue::new(row.phase.clone());
+    let find = move |summary: Option<Arc<Summary>>, wanted: Option<RowRef>| {
+        compared_row(&*summary?, per, phase.get_value().as_deref(), wanted?).cloned()
+    };
     let (wanted, baseline_wanted, color) = (row.row, row.baseline_row, color::of(&row.name));
     let after = Memo::new(move |_| find(summary.get().and_then(Result::ok), wanted));
     let before = Memo::new(move |_| find(baseline.get().and_then(Result::ok).map(|it| it.summary), baseline_wanted));

@@ -3,21 +3,31 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_present::{sheet, words};
-use warplens_verdict::{ComparedRow, Comparison, Per, RowKind, RowVerdict, Verdict};
+use warplens_present::sheet;
+use warplens_present::words;
+use warplens_verdict::ComparedRow;
+use warplens_verdict::Comparison;
+use warplens_verdict::Per;
+use warplens_verdict::RowKind;
+use warplens_verdict::RowVerdict;
 
-use super::{Baseline, details};
+use super::Baseline;
+use super::details;
 use crate::color;
 use crate::report::OpenReport;
 use crate::route::Route;
 use crate::router::Router;
-use crate::ui::grid::{
-    Entry, Listing, Look, {self},
-};
-use crate::ui::{Choice, Loading, card, switch};
+use crate::ui::Choice;
+use crate::ui::Loading;
+use crate::ui::card;
+use crate::ui::grid::Entry;
+use crate::ui::grid::Listing;
+use crate::ui::grid::Look;
+use crate::ui::grid::{self};
+use crate::ui::switch;
 
 /// Kinds overlap, as a routine holds kernels, so one list of them all would count time twice.
-const KINDS: [(RowKind, &str); 8] = [
+const KINDS: [(RowKind, &str); 9] = [
     (RowKind::Kernel, "Kernels"),
     (RowKind::Routine, "Routines"),
     (RowKind::Graph, "Graphs"),
@@ -26,18 +36,19 @@ const KINDS: [(RowKind, &str); 8] = [
     (RowKind::Function, "CPU routines"),
     (RowKind::Mpi, "MPI"),
     (RowKind::Api, "API"),
+    (RowKind::Phase, "Phases"),
 ];
 
 pub fn view(comparison: &Comparison, baseline: Loading<Baseline>) -> Option<AnyView> {
     let report = OpenReport::get();
     let has_rows = |kind: RowKind| comparison.rows.iter().any(|row| row.kind == kind);
     let present: Vec<_> = KINDS.into_iter().filter(|&(kind, ..)| has_rows(kind)).collect();
-    let is_judged = comparison.verdict != Verdict::Incomparable;
+    let is_judged = comparison.is_measured();
     // Routines are what two compilers or two machines have in common.
     let telling = if is_judged { comparison.highlights().first().map(|row| row.kind) } else { Some(RowKind::Routine) };
     let default = present.iter().find(|(kind, ..)| Some(*kind) == telling).or(present.first())?.0;
 
-    let choices = present.iter().map(|&(kind, title)| Choice { title, value: kind.name() }).collect();
+    let choices = present.iter().map(|&(kind, title)| Choice { title: title.to_owned(), value: kind.name() }).collect();
     let router = Router::get();
     let kind = router.memo(move |route| {
         let by_row = present.iter().find(|(kind, _)| route.row().is_some_and(|row| row.table == kind.table()));
@@ -65,6 +76,8 @@ pub fn view(comparison: &Comparison, baseline: Loading<Baseline>) -> Option<AnyV
         let details = Callback::new(move |row: usize| details::view(rows[row].clone(), per, report.summary, baseline));
         let note = words::comparison::why_rows_do_not_count(&comparison, kind)
             .map(|note| view! { <p class="caption">{note}</p> });
+        let units = "A loop's times are for one of its steps. Those of the start-up and the rest are totals.";
+        let note = (note, (kind == RowKind::Phase).then(|| view! { <p class="caption">{units}</p> }));
         Some((note, untrack(|| grid::grid(listing, details))))
     };
     let title = match (is_judged, comparison.per) {
@@ -88,12 +101,10 @@ fn listing(comparison: &Comparison, rows: &[ComparedRow]) -> Listing {
     let noise_ns = quiet.map(|row| row.change.baseline_ns.unwrap_or(0.0) * row.change.band * 2.0).fold(0.0, f64::max);
     let look = |field| match field {
         "name" => Look::Name,
-        "added_ns" => {
-            Look::Difference { full: largest_ns.max(noise_ns), is_judged: comparison.verdict != Verdict::Incomparable }
-        }
+        "added_ns" => Look::Difference { full: largest_ns.max(noise_ns), is_judged: comparison.is_measured() },
         "change" => Look::Change,
         "verdict" | "changed" => Look::Badge,
-        "causes" => Look::Text,
+        "causes" | "phase" => Look::Text,
         _ => Look::Number,
     };
     let shown = sheet

@@ -3,22 +3,31 @@
 use leptos::prelude::*;
 use warplens_present::units;
 use warplens_profile::Window;
+use warplens_verdict::Per;
 
 use super::Baseline;
 use crate::report::OpenReport;
 use crate::run::Run;
-use crate::timeline::{Timeline, TimelineState};
-use crate::ui::{Loading, card, muted, sentence};
+use crate::timeline::Timeline;
+use crate::timeline::TimelineState;
+use crate::ui::Loading;
+use crate::ui::card;
+use crate::ui::muted;
+use crate::ui::sentence;
 
 pub fn view(baseline: Loading<Baseline>) -> AnyView {
-    let run = OpenReport::get().run.clone();
+    let (run, report) = (OpenReport::get().run.clone(), OpenReport::get());
+    let is_by_step = report.comparison.as_ref().is_some_and(|comparison| comparison.per == Per::Step);
+    let baseline_step = report.comparison.as_ref().and_then(|comparison| comparison.baseline_step);
     let spans = [RwSignal::new(None), RwSignal::new(None)];
     let scale = move || if spans[0].get() == spans[1].get() { "On one scale" } else { "Zoomed to different scales" };
     let both = move || {
-        let after = run.headline.steps()?.typical;
+        let after = run.headline.steps().filter(|_| is_by_step)?.typical;
         let body = match baseline.get()? {
             Ok(baseline) => {
-                let before = baseline.summary.steps()?.typical;
+                // Where the two were cut differently, the one with the shorter steps shows several.
+                let (before, scale) = baseline_step.or(baseline.summary.steps().map(|steps| (steps.typical, 1.0)))?;
+                let (before, after) = (repeated(before, scale), repeated(after, 1.0 / scale));
                 let width_ns = before.duration_ns().max(after.duration_ns());
                 (
                     step("Baseline", baseline.run, before, width_ns, spans[0]),
@@ -31,6 +40,10 @@ pub fn view(baseline: Loading<Baseline>) -> AnyView {
         Some(card("A typical step of each", view! { <span class="muted">{scale}</span> }, body))
     };
     both.into_any()
+}
+
+fn repeated(step: Window, times: f64) -> Window {
+    Window::new(step.start, step.start.saturating_add((step.duration_ns() as f64 * times.max(1.0)) as i64))
 }
 
 /// It sets `zoomed` to the time on screen, if that is no longer what it was given.

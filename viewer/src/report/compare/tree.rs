@@ -5,12 +5,18 @@ use std::collections::HashMap;
 use leptos::prelude::*;
 use warplens_analysis::RowRef;
 use warplens_present::units;
-use warplens_verdict::{Change, Comparison, RowVerdict, TreeChange, Verdict};
+use warplens_verdict::Change;
+use warplens_verdict::Comparison;
+use warplens_verdict::RowVerdict;
+use warplens_verdict::TreeChange;
 
-use crate::charts::{IcicleNode, Measure, icicles};
+use crate::charts::IcicleNode;
+use crate::charts::Measure;
+use crate::charts::icicles;
 use crate::report::OpenReport;
 use crate::report::links::Target;
-use crate::ui::{card, swatch};
+use crate::ui::card;
+use crate::ui::swatch;
 
 const SLOWER: [&str; 2] = ["var(--worse-pale)", "var(--worse-fill)"];
 const FASTER: [&str; 2] = ["var(--better-pale)", "var(--better-fill)"];
@@ -20,7 +26,7 @@ const LARGE_FACTOR: f64 = 1.5;
 
 pub fn view(comparison: &Comparison) -> Option<AnyView> {
     // Colours would be a verdict.
-    comparison.tree.first().filter(|_| comparison.verdict != Verdict::Incomparable)?;
+    comparison.tree.first().filter(|_| comparison.is_measured())?;
     let report = OpenReport::get();
     let nodes =
         Memo::new(move |_| report.comparison.as_ref().map(|comparison| nodes(&comparison.tree)).unwrap_or_default());

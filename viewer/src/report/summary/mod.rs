@@ -5,18 +5,27 @@
 mod about;
 mod breakdown;
 mod findings;
+mod phases;
 mod steps;
 mod tops;
 
 use leptos::prelude::*;
-use warplens_analysis::{RowRef, Summary, Table, names};
-use warplens_present::{units, words};
+use warplens_analysis::RowRef;
+use warplens_analysis::Summary;
+use warplens_analysis::Table;
+use warplens_analysis::names;
+use warplens_present::units;
+use warplens_present::words;
 
+use super::OpenReport;
+use super::compare;
 use super::links::Target;
-use super::{OpenReport, compare};
-use crate::charts::{IcicleNode, Measure, icicles};
+use crate::charts::IcicleNode;
+use crate::charts::Measure;
+use crate::charts::icicles;
 use crate::color;
-use crate::ui::{card, muted};
+use crate::ui::card;
+use crate::ui::muted;
 
 pub fn view() -> AnyView {
     let report = OpenReport::get();
@@ -33,6 +42,7 @@ pub fn view() -> AnyView {
             {opening}
             {findings::view(headline, &report.run.headline.findings)}
             <div class="columns">{steps::view(&report)} {tops::main_table(headline)}</div>
+            {phases::view(headline)}
             {icicle(&report)}
             <div class="columns">{tops::ranks(headline)} {tops::other_tables(headline)}</div>
             {about::view(&report)}

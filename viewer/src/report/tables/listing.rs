@@ -2,19 +2,30 @@
 
 use std::collections::HashMap;
 
-use warplens_analysis::{RankRow, Row, RowId, RowRef, Summary, Table};
+use warplens_analysis::Loop;
+use warplens_analysis::RankRow;
+use warplens_analysis::Row;
+use warplens_analysis::RowId;
+use warplens_analysis::RowRef;
+use warplens_analysis::Summary;
+use warplens_analysis::Table;
 use warplens_present::sheet;
-use warplens_present::sheet::{Cell, Sheet, Unit};
+use warplens_present::sheet::Cell;
+use warplens_present::sheet::Sheet;
+use warplens_present::sheet::Unit;
 
 use crate::color;
-use crate::ui::grid::{Entry, Listing, Look, Sort};
+use crate::ui::grid::Entry;
+use crate::ui::grid::Listing;
+use crate::ui::grid::Look;
+use crate::ui::grid::Sort;
 
 /// Besides the first figure of a table, the fields that start like this get bars.
 const BAR_FIELDS: [&str; 2] = ["gpu_busy_ns", "inclusive_ns"];
 
-pub fn of(summary: &Summary, table: Table, steady: bool) -> Listing {
-    let sheet = sheet::of_table(summary, table, summary.loops.first().filter(|_| steady));
-    let tables = if steady { summary.main_tables() } else { &summary.whole };
+pub fn of(summary: &Summary, table: Table, within: Option<&Loop>) -> Listing {
+    let sheet = sheet::of_table(summary, table, within);
+    let tables = within.map_or(&summary.whole, |own| &own.tables);
     let entries = match table {
         Table::Ranks => summary.ranks.iter().map(rank_entry).collect(),
         _ => row_entries(table, tables.rows(table), tables.titles(table)),

@@ -6,23 +6,34 @@ mod listing;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::{Summary, Table, tables_within};
+use warplens_analysis::Loop;
+use warplens_analysis::Summary;
+use warplens_analysis::Table;
+use warplens_analysis::names;
+use warplens_analysis::tables_within;
 use warplens_present::link::Tab;
 use warplens_present::units;
 use warplens_profile::Window;
 
-pub use self::listing::{rank_ref, ranked};
+pub use self::listing::rank_ref;
+pub use self::listing::ranked;
 use super::OpenReport;
 use super::links::Target;
+use crate::events;
 use crate::route::Route;
 use crate::router::Router;
-use crate::ui::grid::{
-    Listing, {self},
-};
-use crate::ui::{Choice, Icon, Loading, load, switch, when_loaded};
-use crate::{events, timeline};
+use crate::timeline;
+use crate::ui::Choice;
+use crate::ui::Icon;
+use crate::ui::Loading;
+use crate::ui::grid::Listing;
+use crate::ui::grid::{self};
+use crate::ui::load;
+use crate::ui::switch;
+use crate::ui::when_loaded;
 
-const STEADY: &str = "steady";
+/// The steady steps of each of the run's loops, as a URL names them.
+pub const SCOPES: [&str; 4] = ["steady", "loop2", "loop3", "loop4"];
 const WHOLE: &str = "whole";
 
 pub fn title(table: Table) -> &'static str {
@@ -45,7 +56,7 @@ pub fn title(table: Table) -> &'static str {
 pub fn view(tab: Tab) -> AnyView {
     let (router, report) = (Router::get(), OpenReport::get());
     let present: Vec<Table> = tab.tables().iter().copied().filter(|&table| report.headline().has(table)).collect();
-    let choices = present.iter().map(|&table| Choice { title: title(table), value: table.name() }).collect();
+    let choices = present.iter().map(|&table| Choice { title: title(table).to_owned(), value: table.name() }).collect();
     let table = router.memo(move |route| {
         let wanted = route.row().map(|row| row.table).or(route.get("table").and_then(Table::from_name));
         wanted.filter(|table| present.contains(table)).unwrap_or(present[0])
@@ -80,12 +91,16 @@ pub fn view(tab: Tab) -> AnyView {
             .filter(|&(window, kept)| !kept.contains(window))
             .map(|_| view! { <p class="notice" role="status">{text}</p> })
     };
-    let has_scopes = report.headline().steady().is_some() && tab != Tab::Ranks;
+    let loops: Vec<String> = match &report.headline().loops[..] {
+        [_] => vec!["Per step".to_owned()],
+        several => several.iter().map(|own| names::clip(&own.steps.name, 24)).collect(),
+    };
+    let has_scopes = !loops.is_empty() && tab != Tab::Ranks;
     let scope_control = move || match stretch.get() {
         Some(window) => Some(selection_chip(window)),
         None => has_scopes.then(|| {
-            let choices =
-                vec![Choice { title: "Per step", value: STEADY }, Choice { title: "Whole run", value: WHOLE }];
+            let scopes = loops.iter().cloned().zip(SCOPES).chain([("Whole run".to_owned(), WHOLE)]);
+            let choices = scopes.map(|(title, value)| Choice { title, value }).collect();
             switch("Time covered", choices, scope.into(), |route, scope| route.set("scope", Some(scope)))
         }),
     };
@@ -94,7 +109,8 @@ pub fn view(tab: Tab) -> AnyView {
     let body = move || {
         let summary = stretch.get().map_or(whole_summary, summary_within);
         when_loaded(summary, "This table cannot be shown", move |summary| {
-            (move || rows(summary.clone(), table.get(), scope.get() == STEADY, shown)).into_any()
+            (move || rows(summary.clone(), table.get(), SCOPES.iter().position(|own| *own == scope.get()), shown))
+                .into_any()
         })
     };
     view! {
@@ -113,14 +129,15 @@ pub fn view(tab: Tab) -> AnyView {
 
 /// The steady steps, unless the user chose otherwise or would find nothing there.
 fn scope(summary: Loading<Arc<Summary>>, table: Memo<Table>) -> Memo<&'static str> {
-    let asked = Router::get().memo(|route| (route.get("scope").map(|scope| scope == WHOLE), route.row()));
+    let asked = Router::get()
+        .memo(|route| (SCOPES.into_iter().chain([WHOLE]).find(|own| route.get("scope") == Some(own)), route.row()));
     Memo::new(move |_| {
-        let (chose_whole, row) = asked.get();
-        let Some(Ok(summary)) = summary.get() else { return if chose_whole == Some(true) { WHOLE } else { STEADY } };
+        let (chosen, row) = asked.get();
+        let Some(Ok(summary)) = summary.get() else { return chosen.unwrap_or(SCOPES[0]) };
         let steady = summary.main_tables();
         let is_elsewhere = |row| steady.find(row).is_none() && summary.whole.find(row).is_some();
         let lacks = steady.rows(table.get()).is_empty() || row.is_some_and(is_elsewhere);
-        if chose_whole.unwrap_or(lacks) { WHOLE } else { STEADY }
+        chosen.unwrap_or(if lacks { WHOLE } else { SCOPES[0] })
     })
 }
 
@@ -147,10 +164,10 @@ fn selection_chip(window: Window) -> AnyView {
     .into_any()
 }
 
-/// Tells `shown` what it shows, for as long as it does.
-fn rows(summary: Arc<Summary>, table: Table, steady: bool, shown: RwSignal<Option<Arc<Listing>>>) -> AnyView {
+/// Tells `shown` what it shows, for as long as it does. `place` is that of the loop that it covers.
+fn rows(summary: Arc<Summary>, table: Table, place: Option<usize>, shown: RwSignal<Option<Arc<Listing>>>) -> AnyView {
     let router = Router::get();
-    let listing = Arc::new(listing::of(&summary, table, steady));
+    let listing = Arc::new(listing::of(&summary, table, loop_at(&summary, place)));
     shown.set(Some(listing.clone()));
     on_cleanup(move || _ = shown.try_set(None));
     if listing.entries.is_empty() {
@@ -159,16 +176,16 @@ fn rows(summary: Arc<Summary>, table: Table, steady: bool, shown: RwSignal<Optio
     }
     let (here, all) = (listing.clone(), summary.clone());
     let is_elsewhere = router.memo(move |route| {
-        let is_searched = steady && all.steady().is_some() && route.get("q").is_some();
-        is_searched && !grid::has_match(&here, route) && grid::has_match(&listing::of(&all, table, false), route)
+        let is_searched = loop_at(&all, place).is_some() && route.get("q").is_some();
+        is_searched && !grid::has_match(&here, route) && grid::has_match(&listing::of(&all, table, None), route)
     });
     let offer = move || {
         let href = move || router.href(|route| route.set("scope", Some(WHOLE)));
         is_elsewhere.get().then(|| view! { <p class="notice">"It is not in the steady steps. " <a href=href>"Search the whole run"</a></p> })
     };
-    let caption = caption(&summary, table, steady);
+    let caption = caption(&summary, table, loop_at(&summary, place));
     let details = Callback::new(move |row: usize| {
-        let tables = if steady { summary.main_tables() } else { &summary.whole };
+        let tables = loop_at(&summary, place).map_or(&summary.whole, |own| &own.tables);
         match table {
             Table::Ranks => details::rank(&summary.ranks[row], &summary),
             _ => details::view(table, &tables.rows(table)[row]),
@@ -177,8 +194,12 @@ fn rows(summary: Arc<Summary>, table: Table, steady: bool, shown: RwSignal<Optio
     view! { {offer} {untrack(|| grid::grid(listing, details))} <p class="caption">{caption}</p> }.into_any()
 }
 
+fn loop_at(summary: &Summary, place: Option<usize>) -> Option<&Loop> {
+    summary.loops.get(place?)
+}
+
 /// Says what the figures are.
-fn caption(summary: &Summary, table: Table, steady: bool) -> String {
+fn caption(summary: &Summary, table: Table, within: Option<&Loop>) -> String {
     let meaning = match table {
         Table::Ranges => "A range's own time is on the host; GPU busy is the work that it launched. ",
         Table::Tree => {
@@ -193,7 +214,7 @@ fn caption(summary: &Summary, table: Table, steady: bool) -> String {
         _ => "",
     };
     let several_ranks = summary.run.rank_count > 1 && table != Table::Ranks;
-    let over = match summary.steps().filter(|_| steady || table == Table::Ranks) {
+    let over = match if table == Table::Ranks { summary.steps() } else { within.map(|own| &own.steps) } {
         Some(steps) => {
             let ranks = if several_ranks { " of the average rank" } else { "" };
             format!(
@@ -204,7 +225,8 @@ fn caption(summary: &Summary, table: Table, steady: bool) -> String {
         None if several_ranks => "Totals add up all ranks.".to_owned(),
         None => String::new(),
     };
-    let outside = summary.whole.rows(table).len().saturating_sub(summary.main_tables().rows(table).len()) as u64;
-    let more = (steady && outside > 0).then(|| format!(" The whole run has {}.", units::plural(outside, "more row")));
+    let outside =
+        within.map_or(0, |own| summary.whole.rows(table).len().saturating_sub(own.tables.rows(table).len())) as u64;
+    let more = (outside > 0).then(|| format!(" The whole run has {}.", units::plural(outside, "more row")));
     format!("{meaning}{over}{}", more.unwrap_or_default())
 }

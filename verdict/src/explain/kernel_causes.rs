@@ -2,11 +2,14 @@
 
 use warplens_analysis::Row;
 use warplens_analysis::tuning::CounterRow;
-use warplens_profile::{Gauge, Launch};
+use warplens_profile::Gauge;
+use warplens_profile::Launch;
 
-use super::lines::Line;
-use super::sides::Side;
-use super::{Cause, Change, Quantity};
+use crate::Cause;
+use crate::Change;
+use crate::Quantity;
+use crate::compare::pairing::Pairing;
+use crate::compare::sides::Side;
 
 /// Counts that move by less than this share, and shares that move by less than these points, are the same.
 const LEAST_GROWTH: f64 = 0.1;
@@ -14,10 +17,10 @@ const LEAST_POINTS: f64 = 0.05;
 /// Fewer events than this for each microsecond cost nothing.
 const LEAST_EVENTS_PER_US: f64 = 100.0;
 
-pub(super) fn of(line: &Line<'_>, new: &Row, old: &Row, change: Change) -> Vec<Cause> {
-    let (run, reference) = (&line.sides.run, &line.sides.baselines[0]);
+pub(super) fn of(pairing: &Pairing<'_>, new: &Row, old: &Row, change: Change) -> Vec<Cause> {
+    let (run, reference) = (pairing.sides.run(), pairing.sides.base());
     let occupancy =
-        |side: &Side<'_>, row: &Row| side.subject.summary.occupancy.get(&row.id()).map(|it| (it.registers, it.share));
+        |side: &Side<'_>, row: &Row| side.summary.occupancy.get(&row.id()).map(|it| (it.registers, it.share));
     let mut causes = launch(new, old, occupancy(reference, old).zip(occupancy(run, new)), change);
     if let Some((before, now)) = counters(reference, old).zip(counters(run, new)) {
         let is_told = causes
@@ -29,7 +32,7 @@ pub(super) fn of(line: &Line<'_>, new: &Row, old: &Row, change: Change) -> Vec<C
 }
 
 fn counters<'a>(side: &Side<'a>, row: &Row) -> Option<&'a CounterRow> {
-    side.subject.summary.counters.as_ref()?.of_kernel(row.id())
+    side.summary.counters.as_ref()?.of_kernel(row.id())
 }
 
 /// `occupancy` is before and now, each with its registers.

@@ -1,10 +1,9 @@
 //! Why a time changed, why there is no verdict, and what a verdict leaves out. All are plain data.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde::Serialize;
 use warplens_analysis::Occasional;
 use warplens_analysis::findings::Finding;
-
-use crate::Verdict;
 
 /// Something that changed along with a time.
 /// Times and counts are in the unit of the comparison.
@@ -87,7 +86,11 @@ pub enum Cause {
     Periodic(Occasional),
     OutsideLoop,
     CallsHeldEqual,
-    Typical,
+    /// The counts of a loop's steps.
+    Steps {
+        now: u32,
+        before: u32,
+    },
     /// The change of all other time, which shows whether the machine as a whole was slower.
     Rest {
         change: f64,
@@ -139,6 +142,10 @@ pub enum Role {
 pub enum Obstacle {
     NothingToTime(Role),
     CutOff(Role),
+    /// Its profiler dropped events, and nothing shows how many.
+    Dropped(Role),
+    /// It never reached a loop that the other side has.
+    EndedEarly(Role),
     LostRecords {
         role: Role,
         lost: u64,
@@ -174,6 +181,15 @@ pub enum Obstacle {
         now: u32,
         before: u32,
     },
+    /// The steps beyond those of the baseline are slower, and make the loop longer by this share.
+    SlowExtraSteps {
+        change: f64,
+    },
+    /// No earlier run of the case has had a count of steps like this.
+    UnusualStepCount {
+        now: u32,
+        before: u32,
+    },
     /// Of the GPU's work, or of the whole.
     WildNoise {
         on_gpu: bool,
@@ -200,16 +216,32 @@ pub enum Caveat {
         now_ns: f64,
         before_ns: f64,
     },
-    Pauses {
-        added_ns: f64,
+    SlowWarmUp {
+        now_ns: f64,
+        before_ns: f64,
     },
+    /// What keeps a run that regressed a little from passing a wider gate.
+    Doubt(Obstacle),
     StepCounts {
+        /// The loop, unless it is the main one.
+        #[serde(default)]
+        phase: Option<String>,
         now: u32,
         before: u32,
     },
-    /// This kernel ran after the baseline's loop, and does not run at all now.
+    /// A loop that only the run has.
+    NewPhase {
+        title: String,
+        ns: f64,
+    },
+    /// This loop or kernel was a large part of the baseline, and does not run now.
     PhaseGone {
         title: String,
+    },
+    /// The largest of the rows that the rules leave out, and how many there are.
+    Ignored {
+        titles: Vec<String>,
+        count: u64,
     },
     /// In bytes.
     MoreDeviceMemory {
@@ -239,10 +271,6 @@ pub enum Caveat {
         baseline_steps: f64,
     },
     OneBaseline,
-    NoisyBaselines {
-        title: String,
-        band: f64,
-    },
     OlderTables,
     OutsideTotal,
     SkippedRepeats {
@@ -252,10 +280,10 @@ pub enum Caveat {
     UnjudgedMetric {
         name: String,
     },
-    /// The base commit had this verdict, and is the only baseline.
-    BaseMoved(Verdict),
-    BaseRegressedToo,
-    SlowerThanOddBase,
+    /// The latest baseline, whose level counts, differs from the one before it by this much.
+    BaseShifted {
+        change: f64,
+    },
     /// The base commit has no run, so that of this one stands in.
     OtherBase {
         commit: String,
@@ -275,6 +303,4 @@ pub enum Caveat {
 pub enum Skipped {
     Incomparable,
     OtherLoop,
-    OtherCard,
-    Odd,
 }

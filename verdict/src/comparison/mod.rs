@@ -1,23 +1,31 @@
 //! What a comparison finds, as plain data.
 
+mod change;
+mod explanations;
+
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 use warplens_analysis::source::{Hunk, Repository, Source};
-use warplens_analysis::{RowId, RowRef, Table, stored};
+use warplens_analysis::{Metric, RowId, RowRef, Table, stored};
+use warplens_profile::Window;
 
-use super::{Cause, Caveat, Change, ComparedMetric, Obstacle, Role, TreeChange, Verdict};
+pub use self::change::{Change, RowVerdict, TreeChange, Verdict};
+pub use self::explanations::{Cause, Caveat, Obstacle, Quantity, Role, Skipped};
 
 /// Goes up when the layout changes. The first two had no number in them.
 const COMPARISON_VERSION: u32 = 3;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Comparison {
     pub verdict: Verdict,
     pub reason: Reason,
     /// In a regressed run, the most that anything which made the verdict grew by. A gate holds this against its limit.
     pub worst_growth: Option<f64>,
+    /// A growth that noise may explain, but that no gate below it lets pass.
+    pub open_growth: Option<f64>,
     pub per: Per,
     /// How many baselines were used.
     pub baselines: u32,
@@ -30,9 +38,11 @@ pub struct Comparison {
     /// The median step, which leaves out periodic costs and makes no verdict.
     pub median_step: Option<Change>,
     pub step_name: Option<String>,
+    /// A typical step of the reference, and how many of its steps are one of the run's.
+    pub baseline_step: Option<(Window, f64)>,
     /// What moved the whole, apart from the rows.
     pub causes: Vec<Cause>,
-    /// Everything that was compared, the largest change in time first.
+    /// Everything that was compared: the main loop's rows with the largest change first, then those of the other phases.
     pub rows: Vec<ComparedRow>,
     /// The run's range tree, parents before children.
     pub tree: Vec<TreeChange>,
@@ -61,7 +71,7 @@ pub struct Acceptance {
 }
 
 /// What made the verdict.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Reason {
     Obstacle(Obstacle),
     Whole,
@@ -69,15 +79,25 @@ pub enum Reason {
     Row(u32),
     /// Indexes [`Comparison::metrics`].
     Metric(u32),
+    /// Of the whole or of the GPU's work, over `count` commits after `since`, of which these are the `latest`.
+    Drift {
+        on_gpu: bool,
+        growth: f64,
+        since: String,
+        count: u64,
+        latest: Vec<String>,
+    },
+    #[default]
     NoChange,
     /// From a page or site that kept only the sentence.
     Worded(String),
 }
 
 /// What the times of a comparison are for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Per {
+    #[default]
     Step,
     /// The two sides have no main loop in common.
     Run,
@@ -106,6 +126,9 @@ pub struct ComparedRow {
     /// The row in the run's tables and in the reference baseline's: by step, in the steady ones if they have it.
     pub row: Option<RowRef>,
     pub baseline_row: Option<RowRef>,
+    /// The loop that it is in, unless that is the main one. Its times are for one step of that loop.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub phase: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<Source>,
     /// Where the change under review touches its routine.
@@ -128,6 +151,31 @@ pub enum RowKind {
     Api,
     /// A routine of the user's, from CPU samples.
     Function,
+    /// One step of a loop, or all of the start-up or the rest.
+    Phase,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ComparedMetric {
+    pub metric: Metric,
+    /// The level of the baselines. `None` if none has it.
+    pub baseline: Option<f64>,
+    pub band: f64,
+    /// `regressed` is for the worse, whichever way that is.
+    pub verdict: RowVerdict,
+    /// How much worse it is. A rate that halves is 1, like a time that doubles.
+    pub(crate) growth: f64,
+}
+
+impl ComparedMetric {
+    /// 0.1 is a value that is 10% higher.
+    pub fn ratio(&self) -> Option<f64> {
+        Some(self.metric.value / self.baseline? - 1.0)
+    }
+
+    pub fn interval(&self) -> Option<[f64; 2]> {
+        Some(change::interval(self.ratio()?, self.band))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,9 +190,32 @@ impl Comparison {
     pub fn gate(&self, limit: f64) -> Gate {
         match self.worst_growth {
             _ if self.accepted.is_some() => Gate::Passes,
-            _ if self.verdict == Verdict::Incomparable => Gate::CannotTell,
             Some(growth) if growth > limit => Gate::Fails,
+            _ if !self.is_measured() || self.open_growth > Some(limit) => Gate::CannotTell,
             _ => Gate::Passes,
+        }
+    }
+
+    /// Whether the rows' verdicts mean something, even if the run's is open.
+    pub fn is_measured(&self) -> bool {
+        self.verdict != Verdict::Incomparable || self.open_growth.is_some()
+    }
+
+    /// Keeps the run from passing any gate. A regression stays one.
+    pub fn doubt_any_gate(&mut self, why: Obstacle) {
+        self.doubt(f64::MAX, why);
+    }
+
+    /// Keeps the run from passing any gate below `growth`.
+    pub(crate) fn doubt(&mut self, growth: f64, why: Obstacle) {
+        if !self.is_measured() || self.open_growth >= Some(growth) {
+            return;
+        }
+        self.open_growth = Some(growth);
+        if self.verdict != Verdict::Regressed {
+            (self.verdict, self.reason) = (Verdict::Incomparable, Reason::Obstacle(why));
+        } else if self.worst_growth < Some(growth / 2.0) {
+            self.alerts.push(Caveat::Doubt(why));
         }
     }
 
@@ -155,11 +226,16 @@ impl Comparison {
 
     /// Whether the run lacks work that it should have, so that later runs must not be held against it.
     pub fn run_is_broken(&self) -> bool {
-        use Obstacle::{CutOff, LostRecords, NoKernels, NothingToTime, WorkingRanks};
+        use Obstacle::{CutOff, Dropped, EndedEarly, LostRecords, NoKernels, NothingToTime, WorkingRanks};
         match self.reason {
-            Reason::Obstacle(NothingToTime(role) | CutOff(role) | NoKernels(role) | LostRecords { role, .. }) => {
-                role == Role::Run
-            }
+            Reason::Obstacle(
+                NothingToTime(role)
+                | CutOff(role)
+                | Dropped(role)
+                | EndedEarly(role)
+                | NoKernels(role)
+                | LostRecords { role, .. },
+            ) => role == Role::Run,
             Reason::Obstacle(WorkingRanks { now, before }) => now < before,
             _ => false,
         }
@@ -167,15 +243,23 @@ impl Comparison {
 
     /// The time in which the GPU was busy.
     pub fn gpu(&self) -> Option<Change> {
-        self.rows.iter().find(|row| row.kind == RowKind::Gpu).map(|row| row.change)
+        self.rows.iter().find(|row| row.kind == RowKind::Gpu && row.phase.is_none()).map(|row| row.change)
     }
 
     /// The few rows to read first, losses and gains alike, most important first. Other rows repeat or follow from them.
     pub fn highlights(&self) -> Vec<&ComparedRow> {
         let mut rows: Vec<&ComparedRow> = self.rows.iter().filter(|row| row.highlight).collect();
-        rows.sort_by_key(|row| {
-            reading_order(self.verdict, row.change, matches!(row.kind, RowKind::Mpi | RowKind::Api))
+        // Rows in the direction of the verdict come first, and calls that only wait last. Unmeasured, the largest do.
+        rows.sort_by_key(|row| match (self.is_measured(), row.change) {
+            (false, change) => (Reverse(change.larger_ns() as u64), false, false),
+            (true, change) => {
+                let is_against = (change.added_ns() > 0.0) == (self.verdict == Verdict::Improved);
+                (Reverse(0), is_against, matches!(row.kind, RowKind::Mpi | RowKind::Api))
+            }
         });
+        if let Reason::Row(lead) = self.reason {
+            rows.sort_by_key(|&row| self.rows.get(lead as usize).is_none_or(|lead| !std::ptr::eq(row, lead)));
+        }
         rows
     }
 
@@ -194,15 +278,27 @@ impl Comparison {
     }
 }
 
-/// Rows in the direction of the verdict come first, and calls that only wait last. Without a verdict, the largest do.
-pub fn reading_order(verdict: Verdict, change: Change, only_waits: bool) -> (Reverse<u64>, bool, bool) {
-    match verdict {
-        Verdict::Incomparable => (Reverse(change.larger_ns() as u64), false, false),
-        _ => (Reverse(0), (change.added_ns() > 0.0) == (verdict == Verdict::Improved), only_waits),
-    }
-}
-
 impl ComparedRow {
+    pub(crate) fn new(kind: RowKind, name: &str, title: String, change: Change) -> ComparedRow {
+        ComparedRow {
+            kind,
+            name: name.to_owned(),
+            title,
+            baseline_name: change.baseline_ns.map(|_| name.to_owned()),
+            change,
+            calls: None,
+            matters: false,
+            guessed: false,
+            highlight: false,
+            causes: Vec::new(),
+            row: None,
+            baseline_row: None,
+            phase: None,
+            source: None,
+            hunk: None,
+        }
+    }
+
     /// Its change with times for one step or, if they are for the whole run, for one call. The verdict stays.
     pub fn change_per_step_or_call(&self) -> Change {
         let Some([calls, baseline_calls]) = self.calls else { return self.change };
@@ -213,8 +309,14 @@ impl ComparedRow {
 
     /// Names it in URLs. A removed row has a key of its own, since another may have taken over its name.
     pub fn key(&self) -> RowRef {
-        self.row
-            .unwrap_or_else(|| RowRef { table: self.kind.table(), id: RowId::of(&format!("removed\0{}", self.name)) })
+        let other =
+            |prefix: &str| RowRef { table: self.kind.table(), id: RowId::of(&format!("{prefix}\0{}", self.name)) };
+        self.phase.as_deref().map(other).or(self.row).unwrap_or_else(|| other("removed"))
+    }
+
+    /// Whether it is the phase of a loop, with times for one step.
+    pub fn is_loop(&self) -> bool {
+        self.causes.iter().any(|cause| matches!(cause, Cause::Steps { .. }))
     }
 
     /// Whether it is a kernel that had another short name in the baseline.
@@ -225,6 +327,20 @@ impl ComparedRow {
 }
 
 impl RowKind {
+    pub(crate) const ALL_GPU_WORK: &str = "all GPU work";
+
+    pub(crate) fn of(table: Table) -> RowKind {
+        match table {
+            Table::Kernels => Self::Kernel,
+            Table::Routines => Self::Routine,
+            Table::Graphs => Self::Graph,
+            Table::Memory => Self::Memory,
+            Table::Mpi => Self::Mpi,
+            Table::Api => Self::Api,
+            _ => Self::Range,
+        }
+    }
+
     /// The table that has rows of this kind.
     pub fn table(self) -> Table {
         match self {
@@ -236,6 +352,7 @@ impl RowKind {
             Self::Mpi => Table::Mpi,
             Self::Api => Table::Api,
             Self::Function => Table::Functions,
+            Self::Phase => Table::Phases,
         }
     }
 

@@ -1,15 +1,17 @@
 //! Verdicts, and one figure on both sides.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde::Serialize;
 use strum::IntoStaticStr;
 use warplens_analysis::RowRef;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Verdict {
     Regressed,
     Improved,
+    #[default]
     Unchanged,
     Incomparable,
 }
@@ -30,7 +32,7 @@ pub enum RowVerdict {
 pub struct Change {
     /// `None` if it was removed.
     pub ns: Option<f64>,
-    /// The median of the baselines. `None` if it was added.
+    /// The level of the baselines. `None` if it was added.
     pub baseline_ns: Option<f64>,
     /// The growth that noise explains: 0.03 is 3% more. A fall by the same ratio is noise too.
     pub band: f64,
@@ -54,13 +56,9 @@ impl Change {
         self.ns.zip(self.baseline_ns).filter(|&(_, baseline)| baseline > 0.0).map(|(ns, baseline)| ns / baseline - 1.0)
     }
 
-    /// The band as people read it beside [`Change::ratio`]: a band of 100% is a fall of 50%.
-    pub fn noise(&self) -> f64 {
-        if self.added_ns() < 0.0 && self.verdict != RowVerdict::Unchanged {
-            self.band / (1.0 + self.band)
-        } else {
-            self.band
-        }
+    /// The least and the most that [`Change::ratio`] can be, for all that noise leaves open.
+    pub fn interval(&self) -> Option<[f64; 2]> {
+        Some(interval(self.ratio()?, self.band))
     }
 
     /// What it added: negative for a gain.
@@ -73,6 +71,10 @@ impl Change {
     }
 }
 
+pub(super) fn interval(ratio: f64, band: f64) -> [f64; 2] {
+    [(1.0 + ratio) / (1.0 + band) - 1.0, (1.0 + ratio) * (1.0 + band) - 1.0]
+}
+
 impl Verdict {
     pub fn name(self) -> &'static str {
         self.into()
@@ -80,6 +82,15 @@ impl Verdict {
 }
 
 impl RowVerdict {
+    /// Of a figure that is `factor` times as bad as before.
+    pub(crate) fn of(factor: f64, band: f64) -> RowVerdict {
+        match factor.max(1.0 / factor) - 1.0 > band {
+            false => RowVerdict::Unchanged,
+            true if factor > 1.0 => RowVerdict::Regressed,
+            true => RowVerdict::Improved,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         self.into()
     }

@@ -1,0 +1,79 @@
+//! What only a site can tell of a run: that its commits have crept up, or that its case never had so many steps.
+
+use warplens_analysis::thresholds::SAME_COUNT;
+use warplens_site::Curve;
+use warplens_site::Figures;
+use warplens_site::Meaning;
+use warplens_site::short_commit;
+use warplens_verdict::Caveat;
+use warplens_verdict::Comparison;
+use warplens_verdict::Gate;
+use warplens_verdict::Obstacle;
+use warplens_verdict::Reason;
+use warplens_verdict::RowKind;
+use warplens_verdict::Verdict;
+use warplens_verdict::drift;
+
+use super::Publication;
+use super::baselines::Baselines;
+
+const MAX_NAMED_COMMITS: usize = 12;
+
+pub(super) fn check(comparison: &mut Comparison, publication: &Publication, baselines: &Baselines) {
+    unusual_step_count(comparison, baselines);
+    let Publication { labels, settings, .. } = publication;
+    let is_on_branch = labels.pr.is_none() && baselines.archive.history.series == publication.series_on(&labels.branch);
+    let gate = settings.fail_above.map(|percent| percent / 100.0);
+    let passed = gate.filter(|&gate| is_on_branch && comparison.gate(gate) == Gate::Passes);
+    if let Some((growth, reason)) = passed.and_then(|gate| crept_up(publication, baselines, gate)) {
+        (comparison.verdict, comparison.reason, comparison.worst_growth) = (Verdict::Regressed, reason, Some(growth));
+    }
+}
+
+/// A case is one input, so another count of steps means that the program converges otherwise, or stopped.
+fn unusual_step_count(comparison: &mut Comparison, baselines: &Baselines) {
+    let counts = |alert: &Caveat| match alert {
+        Caveat::StepCounts { phase, now, before } => Some((phase.clone(), *now, *before)),
+        _ => None,
+    };
+    let is_unusual = |(phase, now, before): &(Option<String>, u32, u32)| {
+        let loops = baselines.runs.iter().map(|earlier| earlier.run.summary.loops.iter().map(|own| &own.steps));
+        let earlier =
+            loops.filter_map(|mut loops| loops.find(|steps| phase.as_ref().is_none_or(|name| steps.name == *name)));
+        let earlier: Vec<f64> = earlier.map(|steps| steps.count.into()).collect();
+        let spread = earlier.iter().copied().fold(1.0, f64::max) / earlier.iter().copied().fold(f64::MAX, f64::min);
+        f64::from(*now.max(before)) / f64::from(*now.min(before)) > SAME_COUNT * spread.max(1.0).powi(2)
+    };
+    if let Some((at, (_, now, before))) =
+        comparison.alerts.iter().enumerate().find_map(|(at, alert)| Some((at, counts(alert).filter(is_unusual)?)))
+    {
+        comparison.alerts.remove(at);
+        comparison.doubt_any_gate(Obstacle::UnusualStepCount { now, before });
+    }
+}
+
+/// The growth of the whole, or of the GPU's work, since the last commit that was reported.
+fn crept_up(publication: &Publication, baselines: &Baselines, gate: f64) -> Option<(f64, Reason)> {
+    let (history, lineage) = (&baselines.archive.history, &baselines.archive.lineage);
+    let figures = Figures::of(&publication.run().summary, &publication.settings.rules.clone().unwrap_or_default());
+    let of_curve = |curve: &Curve| {
+        let on_gpu = curve.track.kind == Some(RowKind::Gpu);
+        let (own, _) = figures.measured.iter().find(|(own, _)| own.0 == curve.id)?;
+        (on_gpu || curve.meaning == Some(Meaning::Whole)).then_some(())?;
+        let commit =
+            |name: &str| lineage.find(name).filter(|at| baselines.commits.contains(at)).map(|at| &lineage.commits[at]);
+        let alike = curve.samples.iter().filter(|sample| sample.method == publication.run().summary.method);
+        let (values, commits): (Vec<f64>, Vec<_>) =
+            alike.filter_map(|it| Some((it.value, commit(&it.commit)?))).unzip();
+        let first = commits.iter().rposition(|commit| commit.is_reported || commit.accepted.is_some()).unwrap_or(0);
+        let (growth, at) = drift(&[&values[..], &[own.1.into()]].concat(), first, curve.track.floor, gate)?;
+
+        let later = commits[at + 1..].iter().map(|commit| &commit.name).chain([&publication.labels.commit]);
+        let mut names: Vec<String> = later.map(|name| short_commit(name).to_owned()).collect();
+        let count = names.len() as u64;
+        names.drain(..names.len().saturating_sub(MAX_NAMED_COMMITS));
+        let since = short_commit(&commits[at].name).to_owned();
+        Some((growth, Reason::Drift { on_gpu, growth, since, count, latest: names }))
+    };
+    history.curves(&history.points.recent, lineage).iter().find_map(of_curve)
+}
