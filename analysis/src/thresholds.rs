@@ -69,7 +69,7 @@ pub const SHARING_COST: f64 = 1.0 / 3.0;
 pub const MAX_UNEXPLAINED: f64 = 0.1;
 /// With more of its records lost, a trace does not show the run.
 pub const MAX_LOST: f64 = 0.01;
-/// Cold caches and file systems move the time outside the loops. It must double, and add this much, to count.
+/// Cold caches and file systems move the time outside the loops. It must grow by this much to count.
 pub const MIN_OUTSIDE_NS: f64 = 100e6;
 /// Commits that each pass a gate fail once they add up to this many times it.
 pub const DRIFT_GATES: f64 = 2.0;

@@ -15,6 +15,22 @@ function kernel(name, ts, dur, correlation) {
 }
 
 /**
+ * @param {number} prefillUs
+ * @returns {string} a server's trace: five times, a prefill and then twenty decode steps
+ */
+export function server(prefillUs) {
+  const [path, traceEvents] = [scratch("server.json"), /** @type {object[]} */ ([])];
+  for (let step = 0, ts = 0; step < 105; step++) {
+    const [name, work, dur] = step % 21 ? ["decode", "gemv", 2000] : ["prefill", "gemm", prefillUs];
+    traceEvents.push({ ph: "X", cat: "user_annotation", name, pid: 9, tid: 9, ts, dur: dur + 20 });
+    traceEvents.push(kernel(work, ts + 10, dur));
+    ts += dur + 30;
+  }
+  writeFileSync(path, JSON.stringify({ traceEvents }));
+  return path;
+}
+
+/**
  * @param {string[]} names
  * @returns {string} a trace with one launch of each kernel, the first the longest
  */

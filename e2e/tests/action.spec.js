@@ -29,7 +29,8 @@ test("five runs on main, then a pull request that spills registers", async ({ gi
   writeFileSync(info.outputPath("comment.md"), body);
   expect(visible({ body })).toMatch(/regressed/i);
   expect(body).toContain(`\`${sha("spill").slice(0, 7)}\` against 5 runs of \`main\``);
-  expect(body).toContain(first.summary.trim());
+  // A comment has less room for the rows that are folded away.
+  expect(body).toContain(first.summary.split("<details>")[0].trim());
   expect(body).toContain(first.outputs.url);
 
   const [, kernel, url] = body.match(/^\|.*?\[`([^`]+)`]\((\S+)\)/m);

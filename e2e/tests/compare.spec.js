@@ -1,3 +1,4 @@
+import { server } from "../support/constructed.js";
 import { card, expect, marked, open, tab, test } from "../support/page.js";
 import { report, scratch, serve, trace, warplens } from "../support/programs.js";
 
@@ -101,4 +102,20 @@ test("sampled routines are compared", async ({ page }) => {
   await open(page, report(...against("fortran/advect-samples", "fortran/advect-samples")), "tab=compare");
   await page.getByRole("button", { name: "CPU routines" }).click();
   await expect(page.locator(".grid .row").first()).toContainText("unchanged");
+});
+
+test("each loop has its figure, its share of the run and its own tables", async ({ page }) => {
+  await open(page, report(server(12_000), "--baseline", server(10_000)));
+  await expect(verdict(page)).toContainText(/prefill is 19\.9% slower, between \S+ and \S+/i);
+  await expect(verdict(page).locator(".figures > div").last()).toContainText(/prefill, per step\+19\.9%.* to \+/);
+
+  await expect(card(page, "Phases of the run")).toContainText(/prefill.*5 steps.*decode.*100 steps/s);
+  await card(page, "Phases of the run").getByRole("link", { name: "prefill" }).click();
+  await expect(page.locator(".grid .label")).toHaveText(["gemm"]);
+  await page.getByRole("button", { name: "decode" }).click();
+  await expect(page.locator(".grid .label")).toHaveText(["gemv"]);
+
+  await tab(page, "Compare").click();
+  await page.getByRole("button", { name: "Phases" }).click();
+  await expect(page.getByRole("row", { name: "prefill" })).toContainText("regressed");
 });

@@ -78,10 +78,12 @@ test("of two dropped files the one that ran first is the baseline, and a link ke
   await expect(page.getByRole("heading", { name: "Improved" })).toBeVisible();
 });
 
-test("dropped files get the terminal's verdict, by the thresholds that they were made with", async ({ page }) => {
+test("dropped files get the terminal's verdict, by the thresholds that the baseline was made with", async ({
+  page,
+}) => {
   const config = scratch("warplens.toml");
   writeFileSync(config, "device_floor_percent = 20");
-  const [baseline, run] = [wlp(trace("euler/base-1")), wlp(trace("euler/riemann10"), "--config", config)];
+  const [baseline, run] = [wlp(trace("euler/base-1"), "--config", config), wlp(trace("euler/riemann10"))];
   const { verdict, reason } = JSON.parse(warplens("diff", run, "--baseline", baseline, "--format", "json"));
   await open(page, euler());
   await drop(page, { "main.wlp": readFileSync(baseline), "change.wlp": readFileSync(run) });

@@ -52,7 +52,7 @@ test("Firefox shows the verdict, an open row, the timeline, the roofline, the pa
     await text("tr:has([aria-expanded=true])").toContain("701 ms");
 
     await post(`${session}/url`, { url: scaling(trace("chain/main-1"), trace("chain/main-8")) });
-    await text(".reason").toContain("8 ranks: 53% efficiency");
+    await text(".reason").toContain("8 ranks: 52% efficiency");
     expect(await run("document.querySelector('g.now').getBoundingClientRect().width")).toBeGreaterThan(400);
   } finally {
     if (session) await fetch(session, { method: "DELETE" });

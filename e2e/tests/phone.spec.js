@@ -68,7 +68,7 @@ test("taps lead from the verdict to a row, a sort, a zoomed chart and the timeli
   await expect(page.locator(".details .histogram b")).toHaveText(["Baseline", "This run"]);
   await tab(page, "Ranges").tap();
   await page.getByRole("row", { name: "COMPUTE-RHS" }).getByRole("button", { name: "Fold" }).tap();
-  await expect(page.locator(".grid .label").last()).toHaveText("COMPUTE-RHS");
+  await expect(page.locator(".grid .label")).toHaveText(["TIMESTEP", "TIMESTEP-SUBSTEP", "COMPUTE-RHS", "SAVE-DATA"]);
   await page.getByRole("button", { name: "Name", exact: true }).tap();
   await expect(page.locator("[aria-sort]")).toHaveText("Name");
   await tab(page, "Summary").tap();

@@ -66,7 +66,7 @@ test("with several cases, the comment opens with a line for each", async ({ gith
   writeFileSync(info.outputPath("comment.md"), github.comments[0].body);
   expect(visible(github.comments[0]).match(/^\|.*/gm).slice(2, 5)).toEqual([
     expect.stringMatching(
-      /`slow`.*regressed \| 6\.\d+ ms \| 10\.9 ms \| \+8\d\.\d% \| 10% \| `s_weno:833 .*grind 2.00 ns → 3.00 ns/,
+      /`slow`.*regressed \| 6\.\d+ ms \| 11\.0 ms \| \+78\.1% \| \+62% to \+96% \| `s_weno:833 .*grind 2.00 ns → 3.00 ns/,
     ),
     expect.stringMatching(/`broken`.*no result/),
     expect.stringMatching(/`same`.*unchanged/),
@@ -79,7 +79,7 @@ test("a case at several sizes gets a line on its scaling in the comment", async 
       await succeeds(github, event, { traces: trace(`chain/${name}-${size}`), case: "chain", artifact: "false" });
     }
   }
-  expect(github.comments[0].body).toContain("`chain`: Strong scaling efficiency against 1 rank: 8 ranks 53% → 26%.");
+  expect(github.comments[0].body).toContain("`chain`: Strong scaling efficiency against 1 rank: 8 ranks 52% → 26%.");
 });
 
 test("after a push with no trace or no site, the comment has no result", async ({ github }) => {

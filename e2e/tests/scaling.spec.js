@@ -104,7 +104,7 @@ test("past 32 ranks a cell stands for a block, which opens", async ({ page }) =>
 test("a study's page has its verdict, the curve under the baseline's, and what loses the time", async ({ page }) => {
   await page.goto(study());
   const main = page.getByRole("main");
-  await expect(main).toContainText(/regressed.*8 ranks: 53% → 26%, lost in DIAGNOSTICS on rank 0/s);
+  await expect(main).toContainText(/regressed.*8 ranks: 52% → 26%, lost in DIAGNOSTICS on rank 0/s);
   await expect(main.locator(".x-ticks span")).toHaveText(["1", "2", "8"]);
   const height = async (curve) => {
     return 100 - Number.parseFloat(await main.locator(`g.${curve} line`).last().getAttribute("y2"));
@@ -141,7 +141,7 @@ test.describe("a site with one case at several sizes", () => {
   test.afterAll(() => server.stop());
 
   test("the comment and the commit's page have the study", async ({ page }) => {
-    expect(lastComment).toMatch(/Strong scaling efficiency against 1 rank: 2 ranks 8\d% → 82%, 8 ranks 5\d% → 26%\./);
+    expect(lastComment).toMatch(/Strong scaling efficiency against 1 rank: 2 ranks 8\d% → 81%, 8 ranks 5\d% → 26%\./);
     await page.setViewportSize({ width: 390, height: 760 });
     await page.goto(`${server.url}/#v=1&commit=${sha("gather")}`);
     const scaling = card(page, "Scaling of chain");
@@ -153,7 +153,7 @@ test.describe("a site with one case at several sizes", () => {
     await expectAccessible(page);
 
     await page.goto(`${server.url}/#v=1&commit=${sha("main")}`);
-    await expect(scaling).toContainText("8 ranks: 53% efficiency against 1 rank");
+    await expect(scaling).toContainText("8 ranks: 52% efficiency against 1 rank");
     await expect(scaling.locator("g.before circle")).toHaveCount(0);
   });
 
@@ -165,7 +165,7 @@ test.describe("a site with one case at several sizes", () => {
     const points = chart.getByRole("group", { name: "Commits" }).getByRole("link");
     await expect(points).toHaveCount(3);
     const percent = async (point) => Math.round((await point.getAttribute("aria-label")).match(/([\d.]+) ?%/)[1]);
-    expect([await percent(points.first()), await percent(points.last())], "as on the commits' pages").toEqual([53, 26]);
+    expect([await percent(points.first()), await percent(points.last())], "as on the commits' pages").toEqual([52, 26]);
   });
 });
 

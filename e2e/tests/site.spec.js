@@ -344,19 +344,19 @@ test("no page is wider than a phone", async ({ page }) => {
 });
 
 for (const name of ["site", "site-ddbdcbb"]) {
-test(`the links of the stored ${name} open after this release has published to it`, async ({ page, faults }) => {
-  const promised = join(ROOT, "fixtures/compat", name);
-  const upgraded = scratch("upgraded");
-  cpSync(promised, upgraded, { recursive: true });
-  publish(upgraded, trace("euler/base-5"), "later", "--branch", "main", "--case", "euler");
-  const { url } = await host(upgraded);
-  const links = JSON.parse(readFileSync(`${promised}-links.json`, "utf8"));
-  for (const [index, { link, shows, opens, charts }] of links.entries()) {
-    await page.goto(`${url}?anew=${index}${link}`);
-    await expect(page.getByRole("main"), link).toContainText(shows);
-    if (opens) await expect(opened(page), link).toContainText(opens);
-    if (charts) await expect(card(page, charts), link).toBeVisible();
-  }
-  forget404(faults);
-});
+  test(`the links of the stored ${name} open after this release has published to it`, async ({ page, faults }) => {
+    const promised = join(ROOT, "fixtures/compat", name);
+    const upgraded = scratch("upgraded");
+    cpSync(promised, upgraded, { recursive: true });
+    publish(upgraded, trace("euler/base-5"), "later", "--branch", "main", "--case", "euler");
+    const { url } = await host(upgraded);
+    const links = JSON.parse(readFileSync(`${promised}-links.json`, "utf8"));
+    for (const [index, { link, shows, opens, charts }] of links.entries()) {
+      await page.goto(`${url}?anew=${index}${link}`);
+      await expect(page.getByRole("main"), link).toContainText(shows);
+      if (opens) await expect(opened(page), link).toContainText(opens);
+      if (charts) await expect(card(page, charts), link).toBeVisible();
+    }
+    forget404(faults);
+  });
 }

@@ -8,7 +8,7 @@ test("the first screen says how long a step takes, where it goes and what to loo
   await open(page, euler());
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("simulation");
   await expect(card(page, "Verdict")).toContainText(/A step takes [\d.]+ ms.*The step is TIMESTEP: 40 steps/);
-  const shares = await page.locator(".breakdown dd b").allTextContents();
+  const shares = await card(page, "Verdict").locator(".breakdown dd b").allTextContents();
   expect(Math.abs(shares.reduce((sum, share) => sum + Number.parseFloat(share), 0) - 100)).toBeLessThan(2);
 
   const { rows } = JSON.parse(warplens("stats", trace("euler/base-1"), "--table", "findings", "--format", "json"));

@@ -46,7 +46,7 @@ test("the tree folds, by mouse and by key, and a reload keeps it so", async ({ p
   await button(page, "RHS-COMMUNICATION").press("ArrowRight");
   await expect(button(page, "RHS-COMM-PACKBUF")).toBeVisible();
   await button(page, "TIMESTEP").press("ArrowLeft");
-  await expect(names(page)).toHaveText(["TIMESTEP"]);
+  await expect(names(page)).toHaveText(["TIMESTEP", "SAVE-DATA"]);
 });
 
 test("the CSV is the terminal's, for a steady step and for the whole run", async ({ page }) => {

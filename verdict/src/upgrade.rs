@@ -1,8 +1,7 @@
 //! Turns the comparisons that earlier releases stored in pages and sites into today's. Nothing else knows their layout.
 
 use rmpv::Value;
-use warplens_analysis::stored::Untyped;
-use warplens_analysis::stored::map;
+use warplens_analysis::stored::{Untyped, map};
 
 pub(crate) fn comparison(mut stored: Value) -> Option<Value> {
     stored["version"].is_nil().then_some(())?;
@@ -23,6 +22,10 @@ fn word_if_retired(said: &mut Value) {
         ("Typical", _) => "These are medians over the steps, because pauses blur the mean.".to_owned(),
         ("Pauses", _) => {
             format!("A few slow steps add {:.0} ms, which the verdict leaves out.", number(&fields["added_ns"]) / 1e6)
+        }
+        ("SlowEnding", _) => {
+            let [now, before] = ["now_ns", "before_ns"].map(|field| number(&fields[field]) / 1e6);
+            format!("The run goes on much longer after its main loop, {now:.0} ms against {before:.0} ms.")
         }
         ("NoisyBaselines", _) => {
             let (title, percent) = (fields["title"].as_str().unwrap_or_default(), 100.0 * number(&fields["band"]));

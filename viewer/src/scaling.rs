@@ -30,14 +30,14 @@ pub fn view(title: String, study: &Study) -> AnyView {
     let losses = study.points.last().filter(|_| !titles.is_empty()).map(|largest| {
         (
             view! { <h3>{format!("Where {} lose time against perfect scaling", words::scaling::size(largest))}</h3> },
-            table(&sheet::of_losses(&study), &titles, SHOWN_LOSSES),
+            table(&sheet::of_losses(study), &titles, SHOWN_LOSSES),
         )
     });
     let body = view! {
-        <p class="reason">{words::scaling::headline(&study)}</p>
+        <p class="reason">{words::scaling::headline(study)}</p>
         {chart(&study.points)}
-        {table(&sheet::of_sizes(&study), &[], usize::MAX)}
-        <p class="caption">{words::scaling::method(&study)}</p>
+        {table(&sheet::of_sizes(study), &[], usize::MAX)}
+        <p class="caption">{words::scaling::method(study)}</p>
         {losses}
     };
     card(title, study.verdict.map(|verdict| badge(verdict.name())), body)

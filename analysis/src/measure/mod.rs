@@ -5,32 +5,20 @@ mod launches;
 mod samples;
 mod span;
 
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use gpu_use::communication;
 pub use launches::Launches;
 pub use samples::SampledRoutine;
-use serde::Deserialize;
-use serde::Serialize;
-use warplens_profile::CopyDirection;
-use warplens_profile::Counter;
-use warplens_profile::Detail;
-use warplens_profile::Dictionary;
-use warplens_profile::Window;
-use warplens_profile::stable_hash;
+use serde::{Deserialize, Serialize};
+use warplens_profile::{CopyDirection, Counter, Detail, Dictionary, Window, stable_hash};
 
 use self::gpu_use::GpuUse;
 use self::samples::Routines;
-use crate::Loop;
-use crate::OnRank;
-use crate::Row;
-use crate::RowId;
-use crate::Table;
-use crate::index::Outline;
-use crate::index::PartIndex;
-use crate::names;
+use crate::index::{Outline, PartIndex};
+use crate::intervals::Coverage;
 use crate::tally::Scope;
+use crate::{Loop, OnRank, Row, RowId, Table, names};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -39,7 +27,7 @@ pub struct Measures {
     pub whole: Timing,
     /// From the first work to the last, without the driver's set-up, on the rank where that is longest.
     pub work_ns: Option<u64>,
-    /// From the end of the last loop to the end of the last work.
+    /// The time between the loops, and from the last to the end of the last work.
     pub wind_down_ns: f64,
     /// A hash that is equal for runs on the very same GPUs or, where these are unknown, machines.
     pub hardware: Option<u64>,
@@ -161,8 +149,12 @@ impl MeasureSums {
 
     pub fn finish(self, outlines: &[Outline], loops: &[Loop]) -> Measures {
         let MeasureSums { directions, launches, work_ns, work_end, peak_device_bytes, whole } = self;
-        let ends = loops.iter().map(|own| own.steps.steady.end).max().zip(work_end);
-        let wind_down_ns = ends.map_or(0, |(start, end)| Window::new(start, end).duration_ns()) as f64;
+        let mut stretches: Vec<Window> =
+            loops.iter().map(|own| Window::new(own.steps.began(), own.steps.steady.end)).collect();
+        stretches.sort_by_key(|stretch| stretch.start);
+        let work =
+            stretches.first().zip(work_end).map_or(Window::default(), |(first, end)| Window::new(first.start, end));
+        let wind_down_ns = work.duration_ns().saturating_sub(Coverage::new(stretches).within(work)) as f64;
         let (whole, hardware) = (whole.finish(), hardware(outlines));
         Measures { whole, work_ns, wind_down_ns, hardware, launches, peak_device_bytes, directions }
     }

@@ -16,6 +16,9 @@ pub(super) fn work_window(index: &PartIndex<'_>) -> Option<Window> {
     };
     let tracks = index.part.tracks.iter().filter(|track| kinds.contains(&track.kind));
     let window = tracks.filter_map(|track| track.spans.extent()).reduce(Window::hull)?;
+    // Ranks may go on working together on the host.
+    let calls = index.part.tracks_of(TrackKind::Mpi).filter_map(|track| track.spans.extent());
+    let window = Window::new(window.start, calls.map(|calls| calls.end).fold(window.end, i64::max));
     Some(window.intersection(activity::mpi_lifetime(index))).filter(|window| window.duration_ns() > 0)
 }
 

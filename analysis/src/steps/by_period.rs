@@ -48,10 +48,11 @@ enum Fit {
     Loose,
 }
 
-/// Each step of the launches in a stretch or, without a GPU, of its MPI calls, from the first to the last.
+/// Each step of the launches in a stretch or, failing that, of its MPI calls, from the first to the last.
 pub(super) fn find(index: &PartIndex<'_>, within: Window) -> Vec<Window> {
-    if !index.ops.is_empty() {
-        return in_launches(index, launched_within(index, within));
+    let by_launches = in_launches(index, launched_within(index, within));
+    if !by_launches.is_empty() {
+        return by_launches;
     }
     let calls = Sequence::of_mpi_calls(index, within);
     best_loop(&calls).map_or(Vec::new(), |found| windows(&calls, &found))

@@ -3,30 +3,18 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
-use warplens_profile::Track;
-use warplens_profile::TrackKind;
-use warplens_profile::Window;
+use warplens_profile::{Track, TrackKind, Window};
 use wildmatch::WildMatch;
 
-use super::Found;
-use super::WHOLE_RUN;
-use super::part_steps::launched_in;
-use super::part_steps::start_to_start;
-use super::sequence::work_share;
-use crate::index::NameId;
-use crate::index::PartIndex;
-use crate::index::RangeNames;
+use super::part_steps::{launched_in, start_to_start};
+use super::sequence::{mpi_share, work_share};
+use super::{Found, WHOLE_RUN};
+use crate::index::{NameId, PartIndex, RangeNames};
 use crate::intervals::Coverage;
-use crate::numbers::median;
-use crate::numbers::sum;
-use crate::thresholds::MAIN_LOOP_SHARE;
-use crate::thresholds::MAX_STAGES;
-use crate::thresholds::MIN_EPOCH_STEPS;
-use crate::thresholds::MIN_FILL;
-use crate::thresholds::MIN_ROUNDS;
-use crate::thresholds::MOST;
-use crate::thresholds::PAUSE_FACTOR;
-use crate::thresholds::PHASE_SHARE;
+use crate::numbers::{median, sum};
+use crate::thresholds::{
+    MAIN_LOOP_SHARE, MAX_STAGES, MIN_EPOCH_STEPS, MIN_FILL, MIN_ROUNDS, MOST, PAUSE_FACTOR, PHASE_SHARE,
+};
 
 /// Each trial reads all GPU work, so only this many of the longest ranges get one.
 const MAX_TRIALS: usize = 24;
@@ -59,7 +47,10 @@ impl Repeats {
     fn launches_work(&self, index: &PartIndex<'_>) -> bool {
         let launched = launched_in(index, &index.ops, &start_to_start(self.instances.clone()));
         let working = launched.iter().filter(|round| round.ops > 0).count();
-        index.ops.is_empty() || (working > 1 && working as f64 >= MAIN_LOOP_SHARE * launched.len() as f64)
+        match working {
+            0 => index.ops.is_empty() || mpi_share(index, self.stretch()) > 0.0,
+            _ => working > 1 && working as f64 >= MAIN_LOOP_SHARE * launched.len() as f64,
+        }
     }
 
     /// Whether the two take turns, as the parts of a step do.
@@ -121,7 +112,7 @@ pub(super) fn choose(
     Some(first.unwrap_or(best).as_loop(names))
 }
 
-/// A rarer kind of step that comes between those of `main`, as prefill does between a server's decode steps.
+/// Another kind of step that comes between those of `main`, as prefill does between a server's decode steps.
 pub(super) fn between_steps(index: &PartIndex<'_>, names: &RangeNames, main: &Found) -> Option<Found> {
     if main.ranges.is_empty() || index.ops.is_empty() {
         return None;
@@ -129,12 +120,14 @@ pub(super) fn between_steps(index: &PartIndex<'_>, names: &RangeNames, main: &Fo
     let (in_steps, all) = (Coverage::new(main.markers.iter().copied()), repeats(index, names, WHOLE_RUN, Some));
     let is_apart = |other: &Found| other.markers.iter().all(|&marker| in_steps.within(marker) == 0);
     let takes_turns = |other: &Found| {
-        let share = || work_share(index, &other.markers);
-        (MIN_ROUNDS..=main.markers.len() / 2).contains(&other.markers.len())
+        let shares = || [main, other].map(|found| work_share(index, &found.markers));
+        let [fewer, more] = [usize::min, usize::max].map(|pick| pick(main.markers.len(), other.markers.len()));
+        fewer >= MIN_ROUNDS
+            && more >= 2 * fewer
             && other.stretch().intersection(main.stretch()).duration_ns() > 0
             && is_apart(other)
-            && share() >= PHASE_SHARE
-            && share() + work_share(index, &main.markers) >= MOST
+            && shares().iter().all(|&share| share >= PHASE_SHARE)
+            && shares().iter().sum::<f64>() >= MOST
     };
     let longest = all.iter().take(MAX_TRIALS).map(|range| range.as_loop(names));
     all_declared(index, names).find(is_apart).or_else(|| longest.into_iter().find(takes_turns))

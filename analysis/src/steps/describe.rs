@@ -3,12 +3,9 @@
 use itertools::Itertools;
 use warplens_profile::Window;
 
-use super::PartSteps;
-use super::Plan;
-use crate::StepTime;
-use crate::Steps;
-use crate::numbers::mean;
-use crate::numbers::median;
+use super::{PartSteps, Plan};
+use crate::numbers::{mean, median};
+use crate::{StepTime, Steps};
 
 /// The most points in the chart of step times.
 const MAX_STEP_TIMES: usize = 400;
@@ -21,7 +18,9 @@ impl Plan<'_> {
         let on_all_ranks = |step: usize| parts.iter().filter_map(move |part| part.get(step)).map(Window::duration_ns);
         let times_ns: Vec<f64> = (0..windows.len()).map(|step| mean(on_all_ranks(step).map(|ns| ns as f64))).collect();
         let median_ns = median(times_ns[warm_up..].iter().copied());
-        let distance = |window: &&Window| window.duration_ns().abs_diff(median_ns as u64);
+        // By the leader alone, so that it is known before the other ranks are read.
+        let usual_ns = median(own.timed.iter().map(|step| step.duration_ns() as f64));
+        let distance = |window: &&Window| window.duration_ns().abs_diff(usual_ns as u64);
 
         // No group straddles a step at which a comparison begins.
         let edges = [0, warm_up, Steps::longest_warm_up(windows.len()).max(warm_up), windows.len()];

@@ -56,7 +56,7 @@ impl<'a> Plan<'a> {
                 Some((name, ranges)) => by_range::marked_by(index, names, name, ranges),
                 None => by_range::declared(index, names).or_else(|| loop_within(index, names, WHOLE_RUN, true)),
             };
-            let (loops, leader) = (with_other_loops(index, names, main?), index.number as usize);
+            let (loops, leader) = (with_other_loops(index, names, main?, requested.is_some()), index.number as usize);
             let mut leader_steps = PartSteps::of_loops(index, &loops);
             leader_steps.iter_mut().for_each(|steps| steps.drop_first(steps.warm_up_count()));
             Some(Plan { loops, leader, leader_steps, outline: &run.outlines[leader], names })
@@ -118,7 +118,7 @@ fn loop_within(index: &PartIndex<'_>, names: &RangeNames, within: Window, is_mai
     let holds_enough = |stretch: Window| {
         let share = |window| sequence::work_share(index, &[window]);
         match share(stretch) {
-            own if !is_main => own >= PHASE_SHARE,
+            _ if !is_main => is_large(index, stretch),
             // A library may tune itself for longer than a short run's steps take, but it does so before them.
             own => own >= MAIN_LOOP_SHARE || (own >= SLIGHT && share(Window::new(stretch.end, i64::MAX)) < own / 2.0),
         }
@@ -134,14 +134,24 @@ fn loop_within(index: &PartIndex<'_>, names: &RangeNames, within: Window, is_mai
     is_idle.then(by_period).flatten().filter(is_finer).or(Some(range))
 }
 
+/// Whether a stretch holds enough to be a phase: of the GPU's work, or of the time of ranks that work on the host.
+fn is_large(index: &PartIndex<'_>, stretch: Window) -> bool {
+    sequence::work_share(index, &[stretch]) >= PHASE_SHARE || sequence::mpi_share(index, stretch) >= MAIN_LOOP_SHARE
+}
+
 /// Adds the loops that take turns with the main one, or come before or after it.
-fn with_other_loops(index: &PartIndex<'_>, names: &RangeNames, main: Found) -> Vec<Found> {
+fn with_other_loops(index: &PartIndex<'_>, names: &RangeNames, mut main: Found, is_named: bool) -> Vec<Found> {
     let mut others = Vec::from_iter(by_range::between_steps(index, names, &main));
+    // Of two that take turns, either may be the longer in one run.
+    if let Some(other) = others.first_mut().filter(|other| !is_named && other.markers.len() > main.markers.len()) {
+        std::mem::swap(&mut main, other);
+    }
     let taken = others.iter().map(Found::stretch).fold(main.stretch(), Window::hull);
     let mut rooms = vec![Window::new(i64::MIN, taken.start), Window::new(taken.end, i64::MAX)];
     while let Some(room) = rooms.pop().filter(|_| others.len() + 1 < MAX_LOOPS) {
-        let has_work = sequence::work_share(index, &[room]) >= PHASE_SHARE;
-        let Some(mut found) = has_work.then(|| loop_within(index, names, room, false)).flatten() else { continue };
+        let Some(mut found) = is_large(index, room).then(|| loop_within(index, names, room, false)).flatten() else {
+            continue;
+        };
         if found.ranges.is_empty() {
             found.name = format!("the loop around {}", sequence::main_item(index, found.stretch()));
         }

@@ -7,7 +7,7 @@ use warplens_profile::{Detail, Owner, TrackKind, Window, stable_hash};
 
 use crate::index::{GpuOp, PartIndex};
 use crate::intervals::Seeker;
-use crate::thresholds::LAUNCH_OVERHEAD_NS;
+use crate::thresholds::{LAUNCH_OVERHEAD_NS, MIN_EPOCH_STEPS};
 use crate::{activity, names};
 
 /// Parts of the names of MPI calls that poll, and so come any number of times.
@@ -59,13 +59,23 @@ pub(super) fn work_share(index: &PartIndex<'_>, windows: &[Window]) -> f64 {
     inside / all
 }
 
+/// The share of the time between MPI's start and end that a stretch takes, if the ranks keep talking in it.
+///
+/// That tells a solver on the host from the set-up of a GPU program.
+pub(super) fn mpi_share(index: &PartIndex<'_>, stretch: Window) -> f64 {
+    let calls = index.part.tracks_of(TrackKind::Mpi).flat_map(|track| track.spans.iter());
+    let is_talking = calls.filter(|call| stretch.contains(call.window())).nth(MIN_EPOCH_STEPS).is_some();
+    let alive = index.part.extent().unwrap_or_default().intersection(activity::mpi_lifetime(index));
+    f64::from(is_talking) * stretch.intersection(alive).duration_ns() as f64 / alive.duration_ns().max(1) as f64
+}
+
 /// The short name of the GPU work or MPI call that takes most time in a stretch.
 pub(super) fn main_item(index: &PartIndex<'_>, stretch: Window) -> String {
     let ops = launched_within(index, stretch);
     let has_kernels = ops.iter().any(|&op| is_kernel(index, op));
     let launched = ops.iter().filter(|&&op| !has_kernels || is_kernel(index, op)).map(|op| op.event.span(index.part));
     let calls = index.part.tracks_of(TrackKind::Mpi).flat_map(|track| track.spans.iter());
-    let items = launched.chain(calls.filter(|call| index.ops.is_empty() && stretch.contains(call.window())));
+    let items = launched.chain(calls.filter(|call| ops.is_empty() && stretch.contains(call.window())));
     let times = items.map(|span| (span.label, span.duration_ns() as f64)).into_grouping_map().sum();
     let main = times.into_iter().max_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
     main.map_or(String::new(), |(label, _)| names::short_kernel(index.part.dictionary.name(label)))

@@ -1,14 +1,9 @@
 //! Figures about a run as a whole.
 
-use serde::Deserialize;
-use serde::Serialize;
-use warplens_profile::Alignment;
-use warplens_profile::RankSource;
-use warplens_profile::Window;
+use serde::{Deserialize, Serialize};
+use warplens_profile::{Alignment, RankSource, Window};
 
-use super::EventRef;
-use super::RowRef;
-use super::Table;
+use super::{EventRef, RowRef, Table};
 use crate::thresholds::WARM_UP_SHARE;
 
 /// What ran, and on what. Each list is sorted and holds a name once.
@@ -77,7 +72,7 @@ pub struct Steps {
     pub mean_ns: f64,
     /// From the first steady step to the last.
     pub steady: Window,
-    /// A steady step of the first rank whose time is nearest to the median.
+    /// A steady step of the first rank whose time is nearest to its median.
     pub typical: Window,
     /// Every step or, in a long run, groups of neighbours.
     pub times: Vec<StepTime>,

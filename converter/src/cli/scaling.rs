@@ -85,13 +85,13 @@ impl Args {
 fn document(study: &Study, notes: Vec<String>) -> Document {
     let mut document = Document::default();
     document.heading(study.verdict.map_or("Scaling".to_owned(), |verdict| format!("Scaling: {}", verdict.name())));
-    document.sentences([words::scaling::headline(&study)].into_iter().chain(notes));
-    document.sheet(&sheet::of_sizes(&study), &[], usize::MAX);
-    document.sentences([words::scaling::method(&study)]);
+    document.sentences([words::scaling::headline(study)].into_iter().chain(notes));
+    document.sheet(&sheet::of_sizes(study), &[], usize::MAX);
+    document.sentences([words::scaling::method(study)]);
     if let (false, Some(largest)) = (study.losses.is_empty(), study.points.last()) {
         document.heading(format!("Where {} lose time against perfect scaling", words::scaling::size(largest)));
         let titles: Vec<String> = study.losses.iter().map(|loss| loss.title.clone()).collect();
-        document.sheet(&sheet::of_losses(&study), &titles, SHOWN_LOSSES);
+        document.sheet(&sheet::of_losses(study), &titles, SHOWN_LOSSES);
     }
     document
 }

@@ -1,24 +1,18 @@
-use serde::Serialize;
-use serde::Serializer;
 use serde::ser::SerializeMap;
-use serde_json::Value;
-use serde_json::json;
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
 use warplens_analysis::source::Source;
 use warplens_present::words;
-use warplens_verdict::Change;
-use warplens_verdict::ComparedMetric;
-use warplens_verdict::ComparedRow;
-use warplens_verdict::Comparison;
-use warplens_verdict::Per;
+use warplens_verdict::{Change, ComparedMetric, ComparedRow, Comparison, Per};
 
 /// The fields here are a promise: add to them, and never rename one.
 pub fn json(comparison: &Comparison, fail_above: Option<f64>) -> impl Serialize {
     let (name, causes) =
-        (comparison.step_name.as_deref(), words::comparison::sentences(&comparison, &comparison.causes));
-    let notes = words::comparison::notes(&comparison).into_iter().chain(super::blind_spot(comparison, fail_above));
+        (comparison.step_name.as_deref(), words::comparison::sentences(comparison, &comparison.causes));
+    let notes = words::comparison::notes(comparison).into_iter().chain(super::blind_spot(comparison, fail_above));
     let fields = json!({
         "verdict": comparison.verdict,
-        "reason": words::comparison::headline(&comparison),
+        "reason": words::comparison::headline(comparison),
         "basis": if comparison.per == Per::Step { "step" } else { "call" },
         "baselines": comparison.baselines,
         "notes": notes.collect::<Value>(),
@@ -80,11 +74,8 @@ fn metric(judged: &ComparedMetric) -> Value {
 }
 
 fn row(comparison: &Comparison, row: &ComparedRow) -> Value {
-    let mut object = figures(
-        Some(&row.name),
-        row.change_per_step_or_call(),
-        &words::comparison::sentences(&comparison, &row.causes),
-    );
+    let mut object =
+        figures(Some(&row.name), row.change_per_step_or_call(), &words::comparison::sentences(comparison, &row.causes));
     object["kind"] = json!(row.kind);
     object["baseline_name"] = json!(row.baseline_name);
     object["matters"] = json!(row.matters);

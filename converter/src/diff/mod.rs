@@ -29,7 +29,7 @@ pub fn status(gate: Option<Gate>) -> ExitCode {
 
 /// Says what a gate that passes could not have seen.
 fn blind_spot(comparison: &Comparison, fail_above: Option<f64>) -> Option<String> {
-    words::comparison::blind_spot(&comparison, fail_above? / 100.0)
+    words::comparison::blind_spot(comparison, fail_above? / 100.0)
 }
 
 /// Reads the value of `--fail-above`, with or without a percent sign.

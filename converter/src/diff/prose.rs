@@ -1,28 +1,13 @@
 //! A comparison for people: the verdict, the few rows that made it, and then the rest.
 
 use warplens_analysis::names::clip;
-use warplens_analysis::source::Hunk;
-use warplens_analysis::source::Repository;
-use warplens_analysis::source::Source;
-use warplens_present::sheet;
+use warplens_analysis::source::{Hunk, Repository, Source};
 use warplens_present::sheet::Column;
-use warplens_present::units::duration;
-use warplens_present::units::duration_change;
-use warplens_present::units::interval;
-use warplens_present::units::percent_change;
-use warplens_present::units::plural;
-use warplens_present::words;
-use warplens_verdict::ComparedRow;
-use warplens_verdict::Comparison;
-use warplens_verdict::RowKind;
-use warplens_verdict::RowVerdict;
-use warplens_verdict::Verdict;
+use warplens_present::units::{duration, duration_change, interval, percent_change, plural};
+use warplens_present::{sheet, words};
+use warplens_verdict::{ComparedRow, Comparison, RowKind, RowVerdict, Verdict};
 
-use crate::text::Align;
-use crate::text::Cell;
-use crate::text::Table;
-use crate::text::markdown as md;
-use crate::text::terminal;
+use crate::text::{Align, Cell, Table, markdown as md, terminal};
 
 const MAX_HIGHLIGHTS: usize = 10;
 /// Of each folded table, before it is shortened to fit.
@@ -63,7 +48,7 @@ pub fn text(comparison: &Comparison, fail_above: Option<f64>, all_rows: bool) ->
     let mut lines = vec![format!(
         "{}: {}",
         terminal::styled(comparison.verdict.name(), style),
-        terminal::safe(&words::comparison::headline(&comparison))
+        terminal::safe(&words::comparison::headline(comparison))
     )];
     lines.extend(comparison.accepted.iter().map(|accepted| terminal::safe(&words::acceptance(accepted))));
     lines.extend(groups.causes.iter().map(|cause| terminal::safe(cause)));
@@ -79,7 +64,7 @@ pub fn text(comparison: &Comparison, fail_above: Option<f64>, all_rows: bool) ->
         let shown = if all_rows { &groups.renamed } else { first(&groups.renamed, 2 * MAX_HIGHLIGHTS) };
         blocks.push(renames(shown, &|_| None).to_text());
     }
-    let others = (comparison.rows.len() - rows.len()) as u64;
+    let others = (groups.highlights.len() + groups.also_moved.len() + groups.within_noise.len() - rows.len()) as u64;
     let more = (others > 0).then(|| format!("--all lists {}.", plural(others, "more row")));
     let footer = groups.footer().into_iter().chain(more).map(|line| terminal::styled(&line, terminal::DIM) + "\n");
     blocks.push(footer.collect());
@@ -90,7 +75,9 @@ impl<'a> Groups<'a> {
     fn new(comparison: &'a Comparison, fail_above: Option<f64>) -> Self {
         let mut highlights = comparison.highlights();
         let overflow = highlights.split_off(highlights.len().min(MAX_HIGHLIGHTS));
-        let others = overflow.into_iter().chain(comparison.rows.iter().filter(|row| !row.highlight));
+        let others = overflow
+            .into_iter()
+            .chain(comparison.rows.iter().filter(|row| !row.highlight && row.kind != RowKind::Phase));
         let (within_noise, also_moved) = others.partition(|row| row.change.verdict == RowVerdict::Unchanged);
         // A highlighted row tells its old name among its causes.
         let mut renamed: Vec<&ComparedRow> =
@@ -105,7 +92,7 @@ impl<'a> Groups<'a> {
 
     fn markdown(&self, max_highlights: usize, max_folded: usize, link: Link<'_>) -> String {
         let sentence = |text: &str| md::text(&clip(text, MAX_SENTENCE_CHARS)) + "\n";
-        let headline = md::text(&clip(&words::comparison::headline(&self.comparison), MAX_HEADLINE_CHARS)) + "\n";
+        let headline = md::text(&clip(&words::comparison::headline(self.comparison), MAX_HEADLINE_CHARS)) + "\n";
         let mut blocks = vec![heading(self.comparison.verdict), headline];
         blocks.extend(
             self.comparison.accepted.iter().map(|accepted| format!("> ✅ {}", sentence(&words::acceptance(accepted)))),
@@ -139,7 +126,7 @@ impl<'a> Groups<'a> {
     }
 
     fn table(&self, rows: &[&ComparedRow], link: Link<'_>) -> Table {
-        let sheet = sheet::of_comparison(&self.comparison, rows);
+        let sheet = sheet::of_comparison(self.comparison, rows);
         // Here the change stands for the verdict, and the mark of an edit follows the source.
         let shown = || {
             sheet.columns.iter().enumerate().filter(|(_, it)| {
@@ -169,9 +156,10 @@ impl<'a> Groups<'a> {
     }
 
     fn footer(&self) -> Vec<String> {
-        [words::comparison::method(&self.comparison)]
+        [words::comparison::method(self.comparison)]
             .into_iter()
-            .chain(words::comparison::notes(&self.comparison))
+            .chain(words::comparison::outside_the_loops(self.comparison))
+            .chain(words::comparison::notes(self.comparison))
             .collect()
     }
 }

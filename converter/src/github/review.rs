@@ -2,17 +2,13 @@
 
 use serde::Deserialize;
 use warplens_analysis::source::Sources;
-use warplens_present::units;
-use warplens_present::words;
+use warplens_present::{units, words};
 use warplens_verdict::Comparison;
 
-use super::api::Api;
-use super::api::patiently;
+use super::api::{Api, patiently};
 use super::event::Event;
 use super::runner;
-use crate::source::Changes;
-use crate::source::Checkout;
-use crate::source::Review;
+use crate::source::{Changes, Checkout, Review};
 
 /// GitHub shows no more of one kind for a step.
 const MAX_ANNOTATIONS: usize = 10;
@@ -53,7 +49,7 @@ pub fn annotate(case: Option<&str>, comparison: &Comparison) {
         let ratio = change.ratio().map_or(change.verdict.name().to_owned(), units::percent_change);
         let (added, causes) = (
             units::duration_change(change.added_ns()),
-            words::comparison::sentences(&comparison, &row.causes).join(" "),
+            words::comparison::sentences(comparison, &row.causes).join(" "),
         );
         let message = format!("{}{case}: {ratio}, {added}{}. {causes}", row.title, words::suffix(comparison.per));
         let level = if change.added_ns() > 0.0 { "warning" } else { "notice" };

@@ -1,18 +1,8 @@
 //! What only a site can tell of a run: that its commits have crept up, or that its case never had so many steps.
 
-use warplens_analysis::thresholds::SAME_COUNT;
-use warplens_site::Curve;
-use warplens_site::Figures;
-use warplens_site::Meaning;
-use warplens_site::short_commit;
-use warplens_verdict::Caveat;
-use warplens_verdict::Comparison;
-use warplens_verdict::Gate;
-use warplens_verdict::Obstacle;
-use warplens_verdict::Reason;
-use warplens_verdict::RowKind;
-use warplens_verdict::Verdict;
-use warplens_verdict::drift;
+use warplens_analysis::thresholds::MAX_UNEXPLAINED;
+use warplens_site::{Curve, Figures, Meaning, short_commit};
+use warplens_verdict::{Caveat, Comparison, Gate, Obstacle, Reason, RowKind, Verdict, drift};
 
 use super::Publication;
 use super::baselines::Baselines;
@@ -42,7 +32,7 @@ fn unusual_step_count(comparison: &mut Comparison, baselines: &Baselines) {
             loops.filter_map(|mut loops| loops.find(|steps| phase.as_ref().is_none_or(|name| steps.name == *name)));
         let earlier: Vec<f64> = earlier.map(|steps| steps.count.into()).collect();
         let spread = earlier.iter().copied().fold(1.0, f64::max) / earlier.iter().copied().fold(f64::MAX, f64::min);
-        f64::from(*now.max(before)) / f64::from(*now.min(before)) > SAME_COUNT * spread.max(1.0).powi(2)
+        f64::from(*now.max(before)) / f64::from(*now.min(before)) > (1.0 + MAX_UNEXPLAINED) * spread.max(1.0).powi(2)
     };
     if let Some((at, (_, now, before))) =
         comparison.alerts.iter().enumerate().find_map(|(at, alert)| Some((at, counts(alert).filter(is_unusual)?)))
@@ -52,14 +42,18 @@ fn unusual_step_count(comparison: &mut Comparison, baselines: &Baselines) {
     }
 }
 
-/// The growth of the whole, or of the GPU's work, since the last commit that was reported.
+/// The growth of a loop's step, or of the GPU's work, since the last commit that was reported.
 fn crept_up(publication: &Publication, baselines: &Baselines, gate: f64) -> Option<(f64, Reason)> {
     let (history, lineage) = (&baselines.archive.history, &baselines.archive.lineage);
     let figures = Figures::of(&publication.run().summary, &publication.settings.rules.clone().unwrap_or_default());
     let of_curve = |curve: &Curve| {
-        let on_gpu = curve.track.kind == Some(RowKind::Gpu);
+        let title = match curve.track.kind {
+            Some(RowKind::Gpu) => "GPU work".to_owned(),
+            kind if kind == Some(RowKind::Phase) || curve.meaning == Some(Meaning::Whole) => curve.track.title.clone(),
+            _ => return None,
+        };
         let (own, _) = figures.measured.iter().find(|(own, _)| own.0 == curve.id)?;
-        (on_gpu || curve.meaning == Some(Meaning::Whole)).then_some(())?;
+
         let commit =
             |name: &str| lineage.find(name).filter(|at| baselines.commits.contains(at)).map(|at| &lineage.commits[at]);
         let alike = curve.samples.iter().filter(|sample| sample.method == publication.run().summary.method);
@@ -73,7 +67,7 @@ fn crept_up(publication: &Publication, baselines: &Baselines, gate: f64) -> Opti
         let count = names.len() as u64;
         names.drain(..names.len().saturating_sub(MAX_NAMED_COMMITS));
         let since = short_commit(&commits[at].name).to_owned();
-        Some((growth, Reason::Drift { on_gpu, growth, since, count, latest: names }))
+        Some((growth, Reason::Drift { title, growth, since, count, latest: names }))
     };
     history.curves(&history.points.recent, lineage).iter().find_map(of_curve)
 }

@@ -134,6 +134,10 @@ fn web_address(remote: &str) -> Option<String> {
     let host = authority.rsplit('@').next()?;
     let (scheme, host) = match scheme {
         "http" | "https" => (scheme, host),
+        // A forge has one SSH account for everybody. Any other is a person's, with the path of their files.
+        "" | "ssh" if !["git@", "gitlab@"].iter().any(|user| authority.starts_with(user)) && host != "github.com" => {
+            return None;
+        }
         "" | "ssh" | "git" => {
             ("https", host.split(':').next()?.trim_start_matches("altssh.").trim_start_matches("ssh."))
         }
@@ -157,6 +161,8 @@ fn only_a_forge_has_a_web_address_and_it_holds_no_secret() {
         "/srv/github/b.git",
         "file:///github/b",
         "me@login3:code/b",
+        "me@gitlab-login.example:/home/me/b.git",
+        "ssh://me@gitlab.example/home/me/b",
         "git@github.com-work:a/b",
         "https://github:to/ken@host/a",
     ] {

@@ -3,11 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use warplens_profile::Allotment;
-use warplens_profile::Gauge;
-use warplens_profile::Launch;
-use warplens_profile::MeasuredKernel;
-use warplens_profile::MeasuredShape;
+use warplens_profile::{Allotment, Gauge, Launch, MeasuredKernel, MeasuredShape};
 
 /// One launch, or the mean of `count` that were alike.
 pub struct Measured<'a> {
@@ -63,12 +59,10 @@ impl Means {
 
     pub fn finish(self) -> Vec<MeasuredKernel> {
         let mean = |Sums { name, shapes, gauges }| {
-            let mut kernel = MeasuredKernel::default();
-            kernel.name = name;
-            kernel.shapes = shapes.into_values().collect();
-            kernel.shapes.sort_by(|a, b| b.total_ns.total_cmp(&a.total_ns));
-            kernel.means = gauges.into_iter().map(|(gauge, (sum, launches))| (gauge, sum / launches)).collect();
-            kernel
+            let mut shapes: Vec<MeasuredShape> = shapes.into_values().collect();
+            shapes.sort_by(|a, b| b.total_ns.total_cmp(&a.total_ns));
+            let means = gauges.into_iter().map(|(gauge, (sum, launches))| (gauge, sum / launches)).collect();
+            MeasuredKernel { name, shapes, means }
         };
         self.kernels.into_iter().map(mean).collect()
     }

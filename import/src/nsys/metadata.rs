@@ -1,27 +1,16 @@
 //! Who ran where. An export holds the whole environment too: nothing leaves it but the fields that are set here.
 
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
-use warplens_profile::Clock;
-use warplens_profile::Diagnostics;
-use warplens_profile::Loss;
-use warplens_profile::Profile;
-use warplens_profile::Rank;
-use warplens_profile::RankSource;
-use warplens_profile::stable_hash;
+use warplens_profile::{Clock, Diagnostics, Loss, Profile, Rank, RankSource, stable_hash};
 
-use super::export::Export;
-use super::export::GlobalId;
-use super::export::base_name;
-use super::export::fit;
+use super::export::{Export, GlobalId, base_name, fit};
 use super::gpus::Gpus;
-use crate::Notice;
-use crate::launcher_rank;
 use crate::sqlite::Database;
 use crate::workers::RankEvidence;
+use crate::{Notice, launcher_rank};
 
 /// The newest major version of the schema that this reader knows.
 const SCHEMA_MAJOR_VERSION: u32 = 3;
@@ -141,10 +130,13 @@ fn read_programs(export: &Export) -> Result<FxHashMap<u64, String>> {
     Ok(programs)
 }
 
-/// A process may put its arguments into its title, and folders may have spaces in their names.
+/// A process may put its arguments into its title, and folders may have spaces in their names. Where a title can be read
+/// both ways, either name could be private, and there is none.
 fn program_name(title: &str) -> Option<&str> {
     let command = [" -", " /", " ."].iter().fold(title, |rest, argument| rest.split(argument).next().unwrap_or(rest));
-    base_name(command).split_whitespace().next()
+    let (first, rest) = command.trim().split_once(char::is_whitespace).unwrap_or((command.trim(), ""));
+    let is_ambiguous = [first, rest].iter().all(|part| part.contains(['/', '\\']));
+    Some(base_name(first)).filter(|name| !name.is_empty() && !is_ambiguous)
 }
 
 /// The program's own names win over the operating system's.
@@ -220,8 +212,9 @@ fn tells_of_loss(message: &str) -> bool {
 
 #[test]
 fn a_program_name_has_no_folder_and_no_argument() {
-    let titles = ["./solver", "/home/a b/solver", "solver --key=/a/secret", "solver /a/secret", r"C:\a\solver"];
+    let titles = ["./solver", "solver inputs/secret.nml", "solver --key=/a/secret", "solver /a/secret", r"C:\a\solver"];
     assert_eq!(titles.map(program_name), [Some("solver"); 5]);
+    assert_eq!(["/home/a b/solver", "/opt/solver inputs/secret"].map(program_name), [None; 2]);
 }
 
 #[test]

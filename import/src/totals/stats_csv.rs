@@ -162,7 +162,7 @@ fn read(inputs: &[Input]) -> Result<Profile> {
     if !profile.parts.is_empty() {
         profile.diagnostics.note(NO_TIMELINE);
     }
-    Ok(profile.into())
+    Ok(profile)
 }
 
 /// What `nsys stats` prints between its reports.

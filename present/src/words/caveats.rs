@@ -1,15 +1,6 @@
-use warplens_verdict::Caveat;
-use warplens_verdict::Obstacle;
-use warplens_verdict::Role;
-use warplens_verdict::Skipped;
+use warplens_verdict::{Caveat, Obstacle, Role, Skipped};
 
-use crate::units::bytes;
-use crate::units::count;
-use crate::units::duration;
-use crate::units::percent;
-use crate::units::percent_change;
-use crate::units::plural;
-use crate::units::rate_of;
+use crate::units::{bytes, count, duration, percent, percent_change, plural, rate_of};
 
 const RECORD_AGAIN: &str = "Record it again, and let the program and the profiler finish.";
 
@@ -35,6 +26,14 @@ pub fn obstacle(obstacle: &Obstacle) -> String {
             "The steps beyond the baseline's last are slower, and make the loop {} longer. Run both for as many steps.",
             percent(*change)
         ),
+        Obstacle::SlowRest { now_ns, before_ns } => format!(
+            "The work between and after the loops takes {} against {}. To tell the code from a slow disk, give three baselines.",
+            duration(*now_ns),
+            duration(*before_ns)
+        ),
+        Obstacle::RepeatsDiffer => {
+            "Most recordings of this run are unlike the one that was judged. Record them alike.".to_owned()
+        }
         Obstacle::UnusualStepCount { now, before } => format!(
             "The run has {}, and this case has always had about {}. If that is intended, accept it.",
             plural((*now).into(), "step"),
@@ -83,6 +82,10 @@ pub fn obstacle(obstacle: &Obstacle) -> String {
             count((*now).into()),
             count((*before).into())
         ),
+        Obstacle::WildNoise { on_gpu: false, change, band } if change > band => format!(
+            "The loop lasts {} longer on its slowest rank, or with what comes between its steps, though the mean step does not. See the ranks and the phases.",
+            percent(*change)
+        ),
         Obstacle::WildNoise { on_gpu, change, band } => format!(
             "{} by {}, which is too much to pass, though noise of {} could explain it. To tell, give more baselines, or record again and add that as a repeat.",
             if *on_gpu { "GPU work changed" } else { "The time changed" },
@@ -107,9 +110,6 @@ pub fn caveat(caveat: &Caveat) -> String {
         }
         Caveat::SlowStartUp { now_ns, before_ns } => {
             format!("Start-up is much slower, {}, which the verdict leaves out.", against(now_ns, before_ns))
-        }
-        Caveat::SlowEnding { now_ns, before_ns } => {
-            format!("The run goes on much longer after its main loop, {}.", against(now_ns, before_ns))
         }
         Caveat::SlowWarmUp { now_ns, before_ns } => {
             format!("The warm-up is much slower, {}, which the verdict leaves out.", against(now_ns, before_ns))
@@ -172,7 +172,7 @@ pub fn caveat(caveat: &Caveat) -> String {
         }
         Caveat::SkippedRepeats { count } => {
             format!(
-                "Skipped {} with another main loop, other hardware or lost records.",
+                "Skipped {} with other loops or steps, other hardware or lost records.",
                 plural((*count).into(), "repeat")
             )
         }

@@ -1,27 +1,10 @@
 use warplens_analysis::names::clip;
-use warplens_verdict::Cause;
-use warplens_verdict::Change;
-use warplens_verdict::ComparedMetric;
-use warplens_verdict::ComparedRow;
-use warplens_verdict::Comparison;
-use warplens_verdict::Gate;
-use warplens_verdict::Obstacle;
-use warplens_verdict::Per;
-use warplens_verdict::Reason;
-use warplens_verdict::RowKind;
-use warplens_verdict::RowVerdict;
-use warplens_verdict::Verdict;
+use warplens_verdict::{
+    Cause, Change, ComparedMetric, ComparedRow, Comparison, Gate, Obstacle, Per, Reason, RowKind, RowVerdict, Verdict,
+};
 
-use super::causes;
-use super::caveats;
-use super::list;
-use super::metrics;
-use super::suffix;
-use crate::units::duration;
-use crate::units::percent;
-use crate::units::percent_change;
-use crate::units::plural;
-use crate::units::signed_percent;
+use super::{causes, caveats, list, metrics, suffix};
+use crate::units::{duration, percent, percent_change, plural, signed_percent};
 
 /// How many rows a headline names for each direction.
 const NAMED_ROWS: usize = 3;
@@ -30,9 +13,8 @@ const NAMED_ROWS: usize = 3;
 pub fn headline(comparison: &Comparison) -> String {
     let mut sentences = match &comparison.reason {
         Reason::Obstacle(obstacle) => without_verdict(comparison, obstacle),
-        Reason::Drift { on_gpu, growth, since, count, latest } => vec![format!(
-            "{} has crept up by {} since {since}, over {} that each passed, {} {}.",
-            if *on_gpu { "GPU work" } else { whole_title(comparison.per) },
+        Reason::Drift { title, growth, since, count, latest } => vec![format!(
+            "{title} has crept up by {} since {since}, over {} that each passed, {} {}.",
             percent(*growth),
             plural(*count, "commit"),
             if latest.len() as u64 == *count { "namely" } else { "ending with" },
@@ -73,6 +55,21 @@ pub fn method(comparison: &Comparison) -> String {
         (Per::Call, _) => format!("Medians over calls, against {against}."),
         _ => format!("Totals over the run, without any start-up, against {against}."),
     }
+}
+
+/// The phases that have no steps, on both sides.
+pub fn outside_the_loops(comparison: &Comparison) -> Option<String> {
+    let phases = comparison.rows.iter().filter(|row| row.kind == RowKind::Phase && !row.is_loop());
+    let times = |row: &ComparedRow| {
+        Some(format!(
+            "the {} took {} against {}",
+            row.title,
+            duration(row.change.ns?),
+            duration(row.change.baseline_ns?)
+        ))
+    };
+    let parts: Vec<String> = phases.filter_map(times).collect();
+    (!parts.is_empty()).then(|| format!("Outside the loops, {}.", list(parts)))
 }
 
 /// Says what a gate that passed could not have seen, if noise is wider than its `limit`.
@@ -193,8 +190,8 @@ fn movers(comparison: &Comparison, named: Option<&ComparedRow>) -> impl Iterator
 /// `s_weno:702 (+12.4%)`, `compute_z (+30.0%, mostly in pow)`
 fn mention(row: &ComparedRow) -> String {
     let how = match row.change.verdict {
-        RowVerdict::Added => "new".to_owned(),
         RowVerdict::Removed => "gone".to_owned(),
+        _ if row.change.ratio().is_none() => "new".to_owned(),
         _ => signed(row.change),
     };
     format!("{}{} ({how}{})", clip(&row.title, 60), in_phase(row), mostly_in(row))
@@ -205,7 +202,7 @@ fn in_phase(row: &ComparedRow) -> String {
 }
 
 fn mostly_in(row: &ComparedRow) -> String {
-    let callee = row.causes.iter().find_map(|cause| match &*cause {
+    let callee = row.causes.iter().find_map(|cause| match cause {
         Cause::MostlyIn { function } => Some(format!(", mostly in {function}")),
         _ => None,
     });

@@ -34,8 +34,7 @@ fn a_small_kernel_cannot_make_a_verdict() {
 #[test]
 fn a_row_fails_the_gate_only_with_its_share_of_the_step() {
     let gate = |min_step_share| {
-        let mut rules = Rules::default();
-        rules.min_step_share = min_step_share;
+        let rules = Rules { min_step_share, ..Rules::default() };
         let result = compare(&kernels(&[("k", 1200)]), &[&kernels(&[("k", 1000)])], Some(&rules));
         (result.verdict, result.gate(0.05))
     };
@@ -119,8 +118,7 @@ fn an_added_kernel_counts_through_the_total() {
 
 #[test]
 fn an_ignored_row_counts_for_nothing() {
-    let mut rules = Rules::default();
-    rules.ignore = vec!["debug_*".to_owned()];
+    let rules = Rules { ignore: vec!["debug_*".to_owned()], ..Rules::default() };
     let with = |us| kernels(&[("k", 1000), ("debug_check", us)]);
     let result = compare(&with(900), &[&with(100)], Some(&rules));
     assert_eq!(result.verdict, Verdict::Unchanged);

@@ -7,7 +7,7 @@ use warplens_profile::Counter;
 use warplens_verdict::{Gate, RowKind, Verdict, compare, compare_repeated, drift};
 
 use crate::comparing::kernels;
-use crate::program::{US, diff, run_ranks, steps};
+use crate::program::{US, diff, run_ranks};
 
 #[track_caller]
 fn is_refused(run: &Summary, baseline: &Summary, start: &str) {
@@ -86,7 +86,7 @@ fn a_slow_start_an_early_end_and_more_memory_are_in_the_headline() {
             .inspect(|text| assert!(headline(&result).contains(text)))
             .collect::<String>()
     };
-    assert_eq!(said(with(300, 45, 810.0)), "");
+    assert_eq!(said(with(300, 43, 810.0)), "");
     assert_eq!(
         said(with(2000, 40, 800.0)),
         "Start-up is much slower, 2.00 s against 200 ms, which the verdict leaves out."

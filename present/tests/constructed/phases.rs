@@ -4,7 +4,7 @@ use warplens_analysis::{PhaseKind, Summary, Table};
 use warplens_present::words::comparison::headline;
 use warplens_verdict::{Gate, RowKind, RowVerdict, Verdict, compare};
 
-use crate::program::{Program, US, diff, highlights, row, run, steps};
+use crate::program::{Program, US, diff, highlights, row, run, run_ranks, steps};
 
 fn pass(program: &mut Program, name: &str, us: i64) {
     program.range(name, |program| {
@@ -86,12 +86,55 @@ fn output_after_the_loop_fails_once_several_baselines_show_what_is_usual() {
     let against = |ms, count: usize| compare(&with(ms), &Vec::from_iter(&baselines[..count]), None);
     assert_eq!((against(500, 3).gate(0.05), highlights(&against(500, 3))), (Gate::Fails, vec!["rest"]));
     assert_eq!(against(80, 3).verdict, Verdict::Unchanged);
+    assert_eq!(against(500, 1).gate(0.05), Gate::CannotTell);
     assert!(
-        headline(&against(500, 1))
-            .ends_with("The run goes on much longer after its main loop, 500 ms against 20.0 ms.")
+        headline(&against(500, 1)).starts_with("The work between and after the loops takes 500 ms against 20.0 ms.")
     );
     assert_eq!(
         baselines[0].phases().last().map(|rest| (rest.kind, rest.total_ns / 100_000)),
         Some((PhaseKind::Rest, 200))
     );
+}
+
+#[test]
+fn the_longer_of_two_kinds_of_step_need_not_be_the_main_one() {
+    let (before, faster) = (server(4, 1, [20_000, 800]), server(4, 1, [20_000, 500]));
+    assert_eq!([&before, &faster].map(|run| run.steps().unwrap().count), [120; 2]);
+    assert_eq!(diff(&faster, &before).verdict, Verdict::Improved);
+}
+
+#[test]
+fn new_work_between_two_loops_does_not_pass() {
+    let with = |between: fn(&mut Program)| {
+        run(|program| {
+            (0..30).for_each(|_| pass(program, "relax", 2_000));
+            between(program);
+            program.steps(40, |program, _| program.kernel("k", 5_000 * US));
+        })
+    };
+    let before = with(|_| {});
+    assert_eq!(
+        diff(&with(|it| (it.kernel("regrid", 500_000 * US), it.synchronize()).1), &before).gate(0.05),
+        Gate::Fails
+    );
+    assert_eq!(diff(&with(|it| it.work(500_000 * US)), &before).gate(0.05), Gate::CannotTell);
+}
+
+#[test]
+fn a_solver_on_the_host_is_a_phase_of_a_gpu_program() {
+    let with = |host_us| {
+        run(|program| {
+            (0..40)
+                .for_each(|_| program.range("chemistry", |it| (it.work(host_us * US), it.mpi("MPI_Allreduce", US)).1));
+            program.steps(40, |program, _| program.kernel("k", 3_000 * US));
+        })
+    };
+    assert_eq!(diff(&with(18_000), &with(10_000)).gate(0.05), Gate::Fails);
+}
+
+#[test]
+fn one_slow_rank_that_nobody_waits_for_does_not_pass() {
+    let with =
+        |slow_us| run_ranks(32, |it| it.steps(40, |it, _| it.work(if it.rank == 7 { slow_us } else { 2_000 } * US)));
+    assert_ne!(diff(&with(4_000), &with(2_000)).gate(0.05), Gate::Passes);
 }

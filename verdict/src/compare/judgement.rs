@@ -4,20 +4,15 @@ use warplens_analysis::Table;
 use warplens_analysis::thresholds::MAX_UNEXPLAINED;
 
 use super::card::Card;
-use super::functions;
 use super::pairing::Pairing;
-use super::rows::Judge;
-use super::rows::Judged;
+use super::rows::{Judge, Judged};
 use super::sides::Sides;
-use super::trades;
-use super::whole::Whole;
-use super::whole::{self};
-use crate::ComparedRow;
-use crate::RowKind;
-use crate::RowVerdict;
-use crate::Verdict;
-use crate::explain::causes;
-use crate::explain::highlights;
+use super::whole::{
+    Whole, {self},
+};
+use super::{functions, trades};
+use crate::explain::{causes, highlights};
+use crate::{ComparedRow, Obstacle, RowKind, RowVerdict, Verdict};
 
 const TABLES: [Table; 6] = [Table::Kernels, Table::Graphs, Table::Memory, Table::Ranges, Table::Mpi, Table::Api];
 
@@ -26,6 +21,8 @@ pub(crate) struct Judgement {
     /// The row that made it, unless the whole did.
     pub lead: Option<usize>,
     pub worst_growth: Option<f64>,
+    /// See [`Whole::doubt`].
+    pub doubt: Option<(f64, Obstacle)>,
     pub whole: Option<Whole>,
     pub rows: Vec<ComparedRow>,
 }
@@ -65,7 +62,15 @@ impl Judgement {
 
         rows.iter_mut().for_each(|judged| causes::add(judged, &judge));
         highlights::mark(&mut rows, whole.as_ref(), (verdict, lead), sides);
-        Judgement { verdict, lead, worst_growth, whole, rows: rows.into_iter().map(|judged| judged.row).collect() }
+        let doubt = whole.as_ref().and_then(|whole| whole.doubt.clone());
+        Judgement {
+            verdict,
+            lead,
+            worst_growth,
+            doubt,
+            whole,
+            rows: rows.into_iter().map(|judged| judged.row).collect(),
+        }
     }
 }
 

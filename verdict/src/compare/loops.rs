@@ -57,6 +57,16 @@ pub(crate) fn ended_early(side: &Summary, other: &Summary) -> bool {
     other.loops.iter().zip(partners(other, side)).filter(|(_, partner)| partner.is_none()).any(missed)
 }
 
+/// Whether the largest row of a loop is anywhere in the `other` run.
+pub(crate) fn is_known_to(own: &Loop, other: &Summary) -> bool {
+    has_largest(own, &other.whole)
+}
+
+fn has_largest(own: &Loop, tables: &Tables) -> bool {
+    let table = work_table(&own.tables);
+    twins(table, &own.tables, tables).next().is_some_and(|(row, _)| std::ptr::eq(row, &own.tables.rows(table)[0]))
+}
+
 fn has_one_name(a: &Loop, b: &Loop) -> bool {
     [a, b].iter().all(|own| own.steps.source == StepSource::Range) && a.steps.name == b.steps.name
 }
@@ -80,11 +90,7 @@ fn shared(own: &Tables, theirs: &Tables) -> f64 {
 
 /// Whether the largest row of a loop is in the `other` run too, but not in `their` loop.
 fn runs_elsewhere(own: &Loop, other: &Summary, their: &Loop) -> bool {
-    let table = work_table(&own.tables);
-    let has_largest = |tables| {
-        twins(table, &own.tables, tables).next().is_some_and(|(row, _)| std::ptr::eq(row, &own.tables.rows(table)[0]))
-    };
-    has_largest(&other.whole) && !has_largest(&their.tables)
+    is_known_to(own, other) && !has_largest(own, &their.tables)
 }
 
 fn scale(own: &Loop, theirs: &Loop) -> Option<f64> {

@@ -16,24 +16,14 @@ pub(crate) mod sides;
 mod trades;
 pub(crate) mod whole;
 
-use warplens_analysis::Rules;
-use warplens_analysis::Summary;
+use warplens_analysis::{Rules, Summary};
 
 use self::card::Card;
 use self::choice::Choice;
 use self::judgement::Judgement;
 use self::sides::Sides;
-use crate::Comparison;
-use crate::Obstacle;
-use crate::Per;
-use crate::Reason;
-use crate::Role;
-use crate::RowVerdict;
-use crate::Verdict;
-use crate::explain::alerts;
-use crate::explain::causes;
-use crate::explain::highlights;
-use crate::explain::tree;
+use crate::explain::{alerts, causes, highlights, tree};
+use crate::{Comparison, Obstacle, Per, Reason, Role, RowVerdict, Verdict};
 
 /// Judges a run against earlier runs of the same case, the most recent first.
 ///
@@ -90,6 +80,9 @@ pub fn compare_repeated(
         judgements.push(phases::start_up_and_rest(&choice, rules));
     }
     comparison.decide(judgements);
+    if 2 * choice.reference < 1 + repeats.len() {
+        comparison.doubt_any_gate(Obstacle::RepeatsDiffer);
+    }
 
     let unmeasured = whole.is_none().then_some(Obstacle::NothingToTime(Role::Run));
     if let Some(obstacle) = choice.obstacle.clone().or_else(|| metrics::obstacle(sides)).or(unmeasured) {
@@ -110,10 +103,10 @@ impl Comparison {
     /// A loss in any phase or gating metric is a regression. Then comes doubt, and only then a gain.
     fn decide(&mut self, judgements: Vec<Judgement>) {
         let (mut verdicts, mut doubts) = (Vec::new(), Vec::new());
-        for Judgement { verdict, lead, worst_growth, whole, rows } in judgements {
+        for Judgement { verdict, lead, worst_growth, doubt, rows, .. } in judgements {
             let reason = lead.map_or(Reason::Whole, |at| Reason::Row((self.rows.len() + at) as u32));
             verdicts.push((verdict, reason, worst_growth));
-            doubts.extend(whole.and_then(|whole| whole.doubt));
+            doubts.extend(doubt);
             self.rows.extend(rows);
         }
         for (at, judged) in (0..).zip(&self.metrics).filter(|(_, judged)| judged.metric.gates) {

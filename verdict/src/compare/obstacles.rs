@@ -1,18 +1,21 @@
 //! What keeps two runs from being compared at all.
 
-use warplens_analysis::Summary;
-use warplens_analysis::Table;
 use warplens_analysis::thresholds::MAX_LOST;
+use warplens_analysis::{Summary, Table};
 use warplens_profile::Loss;
 
 use super::loops;
-use crate::Obstacle;
-use crate::Role;
+use crate::{Obstacle, Role};
 
 pub(super) fn find(run: &Summary, baseline: &Summary) -> Option<Obstacle> {
     let sides = [(run, baseline, Role::Run), (baseline, run, Role::Baseline)];
     let of_one = sides.iter().find_map(|&(side, other, role)| incomplete(side, other, role));
-    let ended_early = || sides.iter().find(|(side, other, _)| loops::ended_early(side, other));
+    // A baseline that has loops of its own only lacks one that was added since.
+    let ended_early = || {
+        sides.iter().find(|(side, other, role)| {
+            (*role == Role::Run || side.loops.is_empty()) && loops::ended_early(side, other)
+        })
+    };
     let of_both = || of_counters(run, baseline).or_else(|| difference(run, baseline));
     of_one.or_else(of_both).or_else(|| ended_early().map(|&(.., role)| Obstacle::EndedEarly(role)))
 }

@@ -1,19 +1,19 @@
 //! All that lies outside the main loop: the other loops, the kernels between them, the start-up and the rest.
 
 use rustc_hash::FxHashSet;
-use warplens_analysis::thresholds::{MIN_OUTSIDE_NS, MIN_ROUNDS, PHASE_SHARE};
+use warplens_analysis::thresholds::{ASSUMED_HOST_NOISE, MAX_UNEXPLAINED, MIN_OUTSIDE_NS, MIN_ROUNDS, PHASE_SHARE};
 use warplens_analysis::{PhaseKind, Row, RowId, Rules, Summary, Table};
 
 use super::card::Card;
 use super::choice::Choice;
-use super::figure::Figure;
+use super::figure::{Figure, Reading};
 use super::judgement::{
     Judgement, {self},
 };
 use super::pairing::Pairing;
 use super::sides::Sides;
 use crate::noise::Tolerance;
-use crate::{Cause, Change, ComparedRow, RowKind, RowVerdict, Verdict};
+use crate::{Cause, Change, ComparedRow, Obstacle, RowKind, RowVerdict, Verdict};
 
 /// The verdict on one of the other loops. It keeps the loop's own row, and those that moved.
 pub(super) fn other_loop(sides: &Sides<'_>, card: &Card) -> Option<Judgement> {
@@ -21,9 +21,7 @@ pub(super) fn other_loop(sides: &Sides<'_>, card: &Card) -> Option<Judgement> {
     let mut judged = Judgement::of(sides, &pairings, card, true);
     let (name, mut own) = (&sides.run().steps?.name, loop_row(sides, judged.whole.as_ref()?.outcome.change)?);
     let lead = judged.lead.map(|at| judged.rows[at].clone());
-    judged
-        .rows
-        .retain(|row| row.highlight || row.matters && row.kind == RowKind::Kernel || Some(&*row) == lead.as_ref());
+    judged.rows.retain(|row| row.highlight || row.matters && row.kind == RowKind::Kernel || Some(row) == lead.as_ref());
     judged.lead = Some(judged.rows.iter().position(|row| Some(row) == lead.as_ref()).unwrap_or(judged.rows.len()));
     judged.rows.iter_mut().for_each(|row| row.phase = Some(name.clone()));
     own.highlight = own.change.verdict != RowVerdict::Unchanged && judged.rows.iter().all(|row| !row.highlight);
@@ -51,14 +49,14 @@ pub(super) fn between_loops(choice: &Choice<'_>, judged: &[Sides<'_>], card: &Ca
         let in_any: FxHashSet<RowId> =
             summary.loops.iter().flat_map(|it| ids(it.tables.rows(Table::Kernels))).collect();
         let all_ns: f64 = summary.whole.rows(Table::Kernels).iter().map(|row| row.total_ns as f64).sum();
-        (at, in_judged, in_any, all_ns, judged[0].all[at].steps.map_or(0, |steps| steps.steady.end))
+        (at, in_judged, in_any, all_ns, summary.loops.iter().map(|it| it.steps.began()).min().unwrap_or(0))
     });
     let is_a_phase = |pairing: &Pairing<'_>| {
         let rows = || about.iter().filter_map(|about| Some((pairing.rows[about.0]?, about)));
-        // Kernels that come and go before the loop are a library's tuning.
+        // Kernels that come and go before the first loop are a library's tuning.
         let is_called_alike = pairing.row().zip(pairing.baseline()).is_some_and(|(new, old)| new.count == old.count);
-        let is_regular = |(row, (_, _, in_any, _, end)): (&Row, &(_, _, FxHashSet<RowId>, _, i64))| {
-            row.first_ns >= *end || in_any.contains(&row.id())
+        let is_regular = |(row, (_, _, in_any, _, began)): (&Row, &(_, _, FxHashSet<RowId>, _, i64))| {
+            row.first_ns >= *began || in_any.contains(&row.id())
         };
         pairing.is_on_device
             && rows().any(|(row, (.., all_ns, _))| row.total_ns as f64 >= PHASE_SHARE * all_ns)
@@ -72,35 +70,33 @@ pub(super) fn between_loops(choice: &Choice<'_>, judged: &[Sides<'_>], card: &Ca
     judged
 }
 
-/// The rows of the start-up and of the rest. Only work after the loops that has grown far can fail a run: how long a
-/// start-up takes depends on caches that no trace shows.
+/// The rows of the start-up and of the rest. Only work between and after the loops can stop a run: how long a start-up
+/// takes depends on caches that no trace shows.
 pub(super) fn start_up_and_rest(choice: &Choice<'_>, rules: &Rules) -> Judgement {
     let sides = choice.of_runs(1.0, rules);
     let test = |ns: &dyn Fn(&Summary) -> Option<f64>| {
         let figure = Figure::of(&sides, |_, side| Some(side.constant(ns(side.summary)?)));
-        let least_ns = figure
-            .now
-            .iter()
-            .chain(figure.before.iter().map(|(_, old)| old))
-            .map(|it| it.mean())
-            .fold(f64::INFINITY, f64::min);
-        let floor = (MIN_OUTSIDE_NS / least_ns.max(1.0)).max(1.0);
-        figure.judge(Tolerance { floor, assumed: floor }).change
+        let sides = figure.now.iter().chain(figure.before.first().map(|(_, old)| old));
+        let floor =
+            (MIN_OUTSIDE_NS / sides.map(Reading::mean).fold(f64::INFINITY, f64::min).max(1.0)).max(ASSUMED_HOST_NOISE);
+        figure.judge(Tolerance { floor, assumed: 2.0 * ASSUMED_HOST_NOISE }).change
     };
     let row = |kind: PhaseKind| {
         let change = test(&|summary| Some(summary.phases().iter().find(|it| it.kind == kind)?.total_ns as f64));
         ComparedRow::new(RowKind::Phase, kind.name(), kind.name().to_owned(), change)
     };
     let mut rows = vec![row(PhaseKind::StartUp), row(PhaseKind::Rest)];
-    let wind_down = test(&|summary| Some(summary.measures.wind_down_ns));
+    let later = test(&|summary| Some(summary.measures.wind_down_ns));
     let in_loops = sides.base().summary.phases().into_iter().filter(|phase| phase.kind == PhaseKind::Loop);
-    let work_ns = in_loops.map(|phase| phase.total_ns as f64).sum::<f64>() + wind_down.baseline_ns.unwrap_or(0.0);
+    let work_ns = in_loops.map(|phase| phase.total_ns as f64).sum::<f64>() + later.baseline_ns.unwrap_or(0.0);
+    let has_grown = later.verdict == RowVerdict::Regressed && rows[1].change.added_ns() > later.added_ns() / 2.0;
+    let growth = Some(later.added_ns() / work_ns.max(1.0)).filter(|&growth| has_grown && growth > MAX_UNEXPLAINED);
     // Output is as slow as the file system happens to be, so only several baselines show what is usual.
-    let has_grown = sides.baselines().len() >= MIN_ROUNDS
-        && [wind_down, rows[1].change].iter().all(|change| change.verdict == RowVerdict::Regressed);
-    let worst_growth =
-        Some(wind_down.added_ns() / work_ns.max(1.0)).filter(|&growth| has_grown && growth > PHASE_SHARE);
+    let worst_growth = growth.filter(|_| sides.baselines().len() >= MIN_ROUNDS);
+    let (now_ns, before_ns) = (later.ns.unwrap_or(0.0), later.baseline_ns.unwrap_or(0.0));
+    let doubt =
+        growth.filter(|_| worst_growth.is_none()).map(|growth| (growth, Obstacle::SlowRest { now_ns, before_ns }));
     (rows[1].matters, rows[1].highlight) = (true, worst_growth.is_some());
     let verdict = if worst_growth.is_some() { Verdict::Regressed } else { Verdict::Unchanged };
-    Judgement { verdict, lead: Some(1), worst_growth, whole: None, rows }
+    Judgement { verdict, lead: Some(1), worst_growth, doubt, whole: None, rows }
 }

@@ -1,6 +1,6 @@
 //! The time of a step or, without a common loop, of the run's work. No name enters it.
 
-use warplens_analysis::numbers::sum;
+use warplens_analysis::numbers::{mean, sum};
 use warplens_analysis::thresholds::{
     ASSUMED_HOST_NOISE, HOST_PART_NOISE, MAX_UNEXPLAINED, PHASE_SHARE, SLIGHT, STALL_NS,
 };
@@ -68,7 +68,12 @@ fn after_warm_up(sides: &Sides<'_>) -> Figure {
             let end = next.map_or(time.window.end, |next| next.window.start);
             (end as f64 - time.window.start as f64) / f64::from(time.count.max(1))
         };
-        side.mean_step(first..side.stretch.end, until_next).max(side.mean_step(first..side.stretch.end, |it| it.ns))
+        // Where ranks do not wait for each other in every step, the run lasts as long as the slowest.
+        let ranks = side.summary.ranks.iter().filter(|_| side.steps == side.summary.steps());
+        let each = ranks.map(|rank| rank.elapsed_ns as f64 / f64::from(rank.steps.max(1)));
+        let slowest = (each.clone().fold(0.0, f64::max) / mean(each).max(1.0)).max(1.0);
+        side.mean_step(first..side.stretch.end, until_next)
+            .max(slowest * side.mean_step(first..side.stretch.end, |it| it.ns))
     };
     Figure::of(sides, |_, side| Some(side.constant(elapsed(side))))
 }

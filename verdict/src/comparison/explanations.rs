@@ -1,7 +1,6 @@
 //! Why a time changed, why there is no verdict, and what a verdict leaves out. All are plain data.
 
-use serde::Deserialize;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use warplens_analysis::Occasional;
 use warplens_analysis::findings::Finding;
 
@@ -185,6 +184,13 @@ pub enum Obstacle {
     SlowExtraSteps {
         change: f64,
     },
+    /// The work between and after the loops has grown, and too few baselines show whether that is usual.
+    SlowRest {
+        now_ns: f64,
+        before_ns: f64,
+    },
+    /// Most recordings of the run had to be skipped.
+    RepeatsDiffer,
     /// No earlier run of the case has had a count of steps like this.
     UnusualStepCount {
         now: u32,
@@ -209,10 +215,6 @@ pub enum Caveat {
     },
     OtherHardware,
     SlowStartUp {
-        now_ns: f64,
-        before_ns: f64,
-    },
-    SlowEnding {
         now_ns: f64,
         before_ns: f64,
     },

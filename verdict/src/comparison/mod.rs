@@ -79,9 +79,9 @@ pub enum Reason {
     Row(u32),
     /// Indexes [`Comparison::metrics`].
     Metric(u32),
-    /// Of the whole or of the GPU's work, over `count` commits after `since`, of which these are the `latest`.
+    /// Of the figure with this title, over `count` commits after `since`, of which these are the `latest`.
     Drift {
-        on_gpu: bool,
+        title: String,
         growth: f64,
         since: String,
         count: u64,

@@ -1,31 +1,15 @@
 //! What a verdict leaves out, and how far it can be trusted.
 
-use warplens_analysis::PhaseKind;
-use warplens_analysis::Summary;
-use warplens_analysis::Table;
-use warplens_analysis::thresholds::MAX_CARD_SHIFT;
-use warplens_analysis::thresholds::MAX_LOST;
-use warplens_analysis::thresholds::MAX_UNEXPLAINED;
-use warplens_analysis::thresholds::MIN_OUTSIDE_NS;
-use warplens_analysis::thresholds::PHASE_SHARE;
-use warplens_analysis::thresholds::SLIGHT;
+use warplens_analysis::thresholds::{MAX_CARD_SHIFT, MAX_LOST, MAX_UNEXPLAINED, MIN_OUTSIDE_NS, PHASE_SHARE, SLIGHT};
+use warplens_analysis::{PhaseKind, Summary, Table};
 use warplens_profile::Loss;
 
-use crate::Cause;
-use crate::Caveat;
-use crate::Comparison;
-use crate::Per;
-use crate::Role;
-use crate::RowKind;
-use crate::RowVerdict;
-use crate::Verdict;
 use crate::compare::card::Card;
 use crate::compare::choice::Choice;
-use crate::compare::loops::is_same_count;
-use crate::compare::loops::partners;
+use crate::compare::loops::{is_known_to, partners};
 use crate::compare::pairing::Pairing;
-use crate::compare::sides::Side;
-use crate::compare::sides::Sides;
+use crate::compare::sides::{Side, Sides};
+use crate::{Cause, Caveat, Comparison, Per, Role, RowVerdict, Verdict};
 
 const MEMORY_FACTOR: f64 = 1.1;
 const MIN_ADDED_BYTES: f64 = 16e6;
@@ -63,11 +47,9 @@ pub(crate) fn for_headline(
 fn step_counts(sides: &Sides<'_>, is_main: bool) -> Option<Caveat> {
     let (new, old) = sides.steps()?;
     let (before, phase) = ((f64::from(old.count) / sides.base().scale).round(), (!is_main).then(|| new.name.clone()));
-    (!is_same_count(new.count.into(), before)).then_some(Caveat::StepCounts {
-        phase,
-        now: new.count,
-        before: before as u32,
-    })
+    (RowVerdict::of(f64::from(new.count) / before, MAX_UNEXPLAINED) != RowVerdict::Unchanged
+        && (f64::from(new.count) - before).abs() > 1.0)
+        .then_some(Caveat::StepCounts { phase, now: new.count, before: before as u32 })
 }
 
 /// The loops that only one side has, and a large kernel after the loop that is gone.
@@ -75,10 +57,10 @@ fn other_phases(comparison: &Comparison, sides: &Sides<'_>) -> Vec<Caveat> {
     let (run, base) = (sides.run().summary, sides.base().summary);
     let unpaired = |own: &Summary, other: &Summary| -> Vec<(String, f64)> {
         let found = partners(own, other);
-        let phases = own
-            .phases()
-            .into_iter()
-            .filter(|it| sides.per == Per::Step && it.place.is_some_and(|at| found[at].is_none()));
+        let phases = own.phases().into_iter().filter(|it| {
+            sides.per == Per::Step
+                && it.place.is_some_and(|at| found[at].is_none() && !is_known_to(&own.loops[at], other))
+        });
         phases.map(|phase| (phase.name.to_owned(), phase.total_ns as f64)).collect()
     };
     let kernel = comparison.rows.iter().find(|row| row.change.ns.is_none() && row.causes.contains(&Cause::OutsideLoop));
@@ -88,7 +70,7 @@ fn other_phases(comparison: &Comparison, sides: &Sides<'_>) -> Vec<Caveat> {
     new.chain(gone.map(|title| Caveat::PhaseGone { title })).collect()
 }
 
-/// The start-up, the warm-up and the ending, if they have doubled by a fair share of the time that was judged.
+/// The start-up and the warm-up, if they have doubled by a fair share of the time that was judged.
 fn outside_the_steps(comparison: &Comparison, sides: &Sides<'_>) -> impl Iterator<Item = Caveat> {
     let judged_ns = comparison.whole.map_or(0.0, |whole| whole.larger_ns() * sides.run().length());
     let much_longer = |least_ns: f64, figure: &dyn Fn(&Side<'_>) -> Option<f64>| {
@@ -101,12 +83,9 @@ fn outside_the_steps(comparison: &Comparison, sides: &Sides<'_>) -> impl Iterato
     let warm_up = |side: &Side<'_>| {
         side.steps.map(|_| side.mean_step(0.0..side.stretch.start, |it| it.ns) / side.scale * side.stretch.start)
     };
-    let is_told = comparison.rows.iter().any(|row| row.kind == RowKind::Phase && row.highlight);
-    let ending = |side: &Side<'_>| side.steps.filter(|_| !is_told).map(|_| side.measures().wind_down_ns);
     let alerts = [
         much_longer(MIN_OUTSIDE_NS, &start_up).map(|(before_ns, now_ns)| Caveat::SlowStartUp { now_ns, before_ns }),
         much_longer(0.0, &warm_up).map(|(before_ns, now_ns)| Caveat::SlowWarmUp { now_ns, before_ns }),
-        much_longer(MIN_OUTSIDE_NS, &ending).map(|(before_ns, now_ns)| Caveat::SlowEnding { now_ns, before_ns }),
     ];
     alerts.into_iter().flatten()
 }

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use warplens_analysis::Table;
-use warplens_analysis::thresholds::MOST;
+use warplens_analysis::thresholds::{ASSUMED_DEVICE_NOISE, MOST};
 
 use super::causes;
 use crate::compare::rows::Judged;
@@ -37,7 +37,7 @@ pub(crate) fn mark(
     // Kernels that traded time are news, unless they were only regrouped or overlapped.
     let large = |judged: &&Judged<'_>| judged.row.matters && judged.is_on_device() && !is_sum(judged);
     let is_regrouped = rows.iter().filter(large).any(|judged| judged.row.change.ratio().is_none());
-    let overlaps = |judged: &Judged<'_>| judged.row.causes.iter().any(|cause| *cause == Cause::Overlaps);
+    let overlaps = |judged: &Judged<'_>| judged.row.causes.contains(&Cause::Overlaps);
     let loses_in_a_gain = |judged: &Judged<'_>| verdict == Verdict::Improved && judged.row.change.ratio() > Some(0.0);
     add(rows, |judged| large(&judged) && (!is_regrouped || loses_in_a_gain(judged)) && !overlaps(judged));
 
@@ -68,7 +68,9 @@ pub(crate) fn mark(
     if let Some(at) = lead {
         rows[at].row.highlight |= rows[at].row.kind != RowKind::Gpu;
     }
-    if let Some(whole) = whole.filter(|whole| whole.outcome.has_moved() || whole.doubt.is_some()) {
+    if let Some(whole) = whole.filter(|whole| {
+        whole.outcome.has_moved() || whole.doubt.is_some() && whole.outcome.growth > ASSUMED_DEVICE_NOISE
+    }) {
         explain_whole(rows, whole.outcome.change, sides);
     }
 }

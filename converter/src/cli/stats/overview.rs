@@ -1,16 +1,9 @@
 //! What `stats` prints when no table is named.
 
-use serde_json::Value;
-use serde_json::json;
-use warplens_analysis::Breakdown;
-use warplens_analysis::Loop;
-use warplens_analysis::Run;
-use warplens_analysis::Summary;
-use warplens_analysis::Table;
+use serde_json::{Value, json};
+use warplens_analysis::{Breakdown, Loop, Run, Steps, Summary, Table};
 use warplens_present::link::Tab;
-use warplens_present::units::duration;
-use warplens_present::units::percent;
-use warplens_present::units::plural;
+use warplens_present::units::{duration, percent, plural};
 use warplens_present::words;
 
 use super::tables::View;
@@ -37,13 +30,18 @@ pub fn overview(run: &crate::Run, chosen: Option<&Loop>, top: Option<usize>) -> 
     let (summary, findings) = (&run.summary, &run.summary.findings);
     let mut document = Document::default();
     document.heading(title(&summary.run));
-    document.sentences(description(summary));
+    let other = chosen.filter(|chosen| Some(&chosen.steps) != summary.steps());
+    match other {
+        Some(Loop { steps, .. }) => document.sentences([words::run::steps(steps), step_time(steps)]),
+        None => document.sentences(description(summary)),
+    }
 
     if summary.loops.len() > 1 {
         document.heading("Phases");
         View { run, within: None, top: usize::MAX }.add_to(&mut document, Table::Phases);
     }
-    if summary.breakdown.is_some() || !findings.is_empty() {
+    // Findings and the critical path are of the main loop alone.
+    if other.is_none() && (summary.breakdown.is_some() || !findings.is_empty()) {
         document.heading("Findings");
         match &findings[..] {
             [] => document.sentences([words::findings::without_findings(summary).0.to_owned()]),
@@ -61,7 +59,9 @@ pub fn overview(run: &crate::Run, chosen: Option<&Loop>, top: Option<usize>) -> 
         });
         View { run, within, top: top.unwrap_or(rows) }.add_to(&mut document, table);
     }
-    for table in [Table::Counters, Table::CriticalPath].into_iter().filter(|&table| run.summary.has(table)) {
+    for table in
+        [Table::Counters, Table::CriticalPath].into_iter().filter(|&table| other.is_none() && summary.has(table))
+    {
         document.heading(Tab::of(table).title());
         View { run, within: None, top: top.unwrap_or(6) }.add_to(&mut document, table);
     }
@@ -112,11 +112,7 @@ fn description(summary: &Summary) -> Vec<String> {
     match summary.steps() {
         Some(steps) => {
             sentences.push(words::run::steps(steps));
-            sentences.push(format!(
-                "Time per steady step: {} (median), {} (mean). The tables give means.",
-                duration(steps.median_ns),
-                duration(steps.mean_ns)
-            ));
+            sentences.push(step_time(steps));
             sentences.extend(steps.occasional.iter().map(words::run::occasional));
         }
         None if run.extent.is_some() => {
@@ -132,6 +128,11 @@ fn description(summary: &Summary) -> Vec<String> {
             .map(|parts| format!("Of {span} {}: {}.", duration(parts.total_ns), shares(parts))),
     );
     sentences
+}
+
+fn step_time(steps: &Steps) -> String {
+    let [median, mean] = [steps.median_ns, steps.mean_ns].map(duration);
+    format!("Time per steady step: {median} (median), {mean} (mean). The tables give means.")
 }
 
 fn shares(breakdown: Breakdown) -> String {

@@ -118,17 +118,12 @@ pub fn read(inputs: &[Input], diagnostics: &mut Diagnostics) -> Result<CounterRu
         diagnostics.note("some launches are missing from some passes, so their figures are means over fewer launches");
     }
     let is_long = files.iter().any(|file| file.2 == Table::Long);
-    let mut run = CounterRun::default();
-    run.tool = if !workloads.is_empty() {
-        "rocprof-compute"
-    } else if is_long {
-        "rocprofv3"
-    } else {
-        "rocprof"
-    }
-    .to_owned();
-    (run.gpu_model, run.gpu, run.kernels) = (system.model, system.gpu, means.finish());
-    Ok(run)
+    let tool = match (workloads.is_empty(), is_long) {
+        (false, _) => "rocprof-compute",
+        (true, true) => "rocprofv3",
+        (true, false) => "rocprof",
+    };
+    Ok(CounterRun { tool: tool.to_owned(), gpu_model: system.model, gpu: system.gpu, kernels: means.finish() })
 }
 
 /// rocprofv3 puts each pass in a folder `pmc_N` or `pass_N`.

@@ -83,7 +83,7 @@ fn caption(counters: &Counters, dots: &[Dot]) -> AnyView {
     let sentences = [
         Some(
             if counters.peaks.dram_bytes.is_some() {
-                words::tables::peak_source(&counters)
+                words::tables::peak_source(counters)
             } else {
                 "The files do not give this GPU's peaks."
             }

@@ -36,7 +36,7 @@ pub fn view() -> AnyView {
     });
     view! {
         <div class="page">
-            {verdict(comparison, bullets([words::comparison::method(&comparison)].into_iter().chain(words::comparison::notes(&comparison)).collect::<Vec<_>>()))}
+            {verdict(comparison, bullets([words::comparison::method(comparison)].into_iter().chain(words::comparison::notes(comparison)).collect::<Vec<_>>()))}
             {rows::view(comparison, baseline)}
             {tree::view(comparison)}
             {steps::view(baseline)}

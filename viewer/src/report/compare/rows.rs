@@ -3,28 +3,18 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_present::sheet;
-use warplens_present::words;
-use warplens_verdict::ComparedRow;
-use warplens_verdict::Comparison;
-use warplens_verdict::Per;
-use warplens_verdict::RowKind;
-use warplens_verdict::RowVerdict;
+use warplens_present::{sheet, words};
+use warplens_verdict::{ComparedRow, Comparison, Per, RowKind, RowVerdict};
 
-use super::Baseline;
-use super::details;
+use super::{Baseline, details};
 use crate::color;
 use crate::report::OpenReport;
 use crate::route::Route;
 use crate::router::Router;
-use crate::ui::Choice;
-use crate::ui::Loading;
-use crate::ui::card;
-use crate::ui::grid::Entry;
-use crate::ui::grid::Listing;
-use crate::ui::grid::Look;
-use crate::ui::grid::{self};
-use crate::ui::switch;
+use crate::ui::grid::{
+    Entry, Listing, Look, {self},
+};
+use crate::ui::{Choice, Loading, card, switch};
 
 /// Kinds overlap, as a routine holds kernels, so one list of them all would count time twice.
 const KINDS: [(RowKind, &str); 9] = [
@@ -74,7 +64,7 @@ pub fn view(comparison: &Comparison, baseline: Loading<Baseline>) -> Option<AnyV
         let (listing, per) = (Arc::new(listing(comparison, &rows)), comparison.per);
         shown.set(Some(listing.clone()));
         let details = Callback::new(move |row: usize| details::view(rows[row].clone(), per, report.summary, baseline));
-        let note = words::comparison::why_rows_do_not_count(&comparison, kind)
+        let note = words::comparison::why_rows_do_not_count(comparison, kind)
             .map(|note| view! { <p class="caption">{note}</p> });
         let units = "A loop's times are for one of its steps. Those of the start-up and the rest are totals.";
         let note = (note, (kind == RowKind::Phase).then(|| view! { <p class="caption">{units}</p> }));
@@ -94,7 +84,7 @@ pub fn view(comparison: &Comparison, baseline: Loading<Baseline>) -> Option<AnyV
 
 /// The rows come with the largest change first.
 fn listing(comparison: &Comparison, rows: &[ComparedRow]) -> Listing {
-    let sheet = sheet::of_comparison(&comparison, &rows.iter().collect::<Vec<_>>());
+    let sheet = sheet::of_comparison(comparison, &rows.iter().collect::<Vec<_>>());
     let largest_ns = rows.iter().map(|row| row.change.added_ns().abs()).fold(0.0, f64::max);
     // Where nothing changed beyond noise, bars that filled the column would say otherwise.
     let quiet = rows.iter().filter(|row| row.change.verdict == RowVerdict::Unchanged);

@@ -27,7 +27,7 @@ pub fn view(report: &OpenReport) -> AnyView {
         .headline
         .metrics
         .iter()
-        .map(|metric| format!("{}: {}", metric.name, words::metrics::shown(&metric)))
+        .map(|metric| format!("{}: {}", metric.name, words::metrics::shown(metric)))
         .collect();
     let body = view! {
         {facts(run_facts(&report.headline().run))}
@@ -67,7 +67,7 @@ fn date(epoch_ns: i64) -> String {
 fn notes(report: &OpenReport) -> Vec<String> {
     let (head, headline) = (&report.run.head, report.headline());
     // Without a comparison, the top of the page says this.
-    let steps = headline.steps().filter(|_| report.comparison.is_some()).map(|steps| words::run::steps(steps));
+    let steps = headline.steps().filter(|_| report.comparison.is_some()).map(words::run::steps);
     let events = match (head.directory, head.excerpt) {
         (None, _) => headline.run.extent.map(|_| "This report keeps the tables, but no timeline.".to_owned()),
         (_, Some(excerpt)) => Some(format!(
