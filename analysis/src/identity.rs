@@ -6,9 +6,7 @@
 use std::collections::BTreeMap;
 
 use crate::Row;
-use crate::names::{
-    Origin, {self},
-};
+use crate::names::{self, Origin};
 
 /// Aligning takes time and memory in proportion to the pairs. Past this, names alone decide.
 const MAX_PAIRS: usize = 1 << 22;

@@ -114,10 +114,10 @@ test("a study's page has its verdict, the curve under the baseline's, and what l
   const [sizes, losses] = await main.locator("tbody").all();
   await expect(sizes.getByRole("row").last().getByRole("cell")).toHaveText([
     "8",
-    "25.4 ms",
-    "2.09",
+    "25.5 ms",
+    "2.08",
     "26%",
-    "53%",
+    "52%",
     "51%",
     "99%",
     "51%",

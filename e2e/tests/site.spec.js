@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { card, expect, expectAccessible, marked, open, tab, test, urlKey } from "../support/page.js";
 import { ROOT, scratch, serve, trace, warplens } from "../support/programs.js";

@@ -13,7 +13,7 @@ test("the first screen says how long a step takes, where it goes and what to loo
 
   const { rows } = JSON.parse(warplens("stats", trace("euler/base-1"), "--table", "findings", "--format", "json"));
   await expect(card(page, "Findings").locator(".story p")).toHaveText(rows.map((row) => row.text));
-  await expect(card(page, "Top routines").getByRole("listitem").first()).toContainText(/s_weno.*26%/);
+  await expect(card(page, "Top routines").getByRole("listitem").first()).toContainText(/s_weno.*25%/);
   await expect(card(page, "Top kernels").getByRole("link").nth(1)).toHaveAccessibleName("s_flux_difference:1064");
 });
 

@@ -12,9 +12,7 @@ use memchr::{memchr, memchr_iter};
 use warplens_profile::{Diagnostics, Loss};
 
 use super::lines::{Lines, first_lines};
-use super::numbers::{
-    Clues, DecimalMark, {self},
-};
+use super::numbers::{self, Clues, DecimalMark};
 use super::{CUT_OFF, Input};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";

@@ -8,12 +8,8 @@ use rayon::prelude::*;
 use warplens_profile::{Diagnostics, Loss, Part, Profile};
 
 use crate::counters::is_counter_file;
-use crate::overlap::{
-    Fingerprint, {self},
-};
-use crate::survey::{
-    PassedOver, Source, {self},
-};
+use crate::overlap::{self, Fingerprint};
+use crate::survey::{self, PassedOver, Source};
 use crate::{FORMATS, Host, Input, Reader, repairs};
 
 /// Files are read side by side up to this size in all, which bounds the events that are in memory at once.

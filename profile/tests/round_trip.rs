@@ -4,9 +4,7 @@ use std::borrow::Cow;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use warplens_profile::wlp::{
-    EncodedPart, EncodedSummary, File, Timeline, {self},
-};
+use warplens_profile::wlp::{self, EncodedPart, EncodedSummary, File, Timeline};
 use warplens_profile::*;
 
 #[derive(Clone, Debug)]

@@ -7,9 +7,7 @@ use serde::{Deserialize, Serialize};
 use warplens_profile::{Detail, Dictionary, Frame, FrameId, TrackKind};
 
 use crate::index::PartIndex;
-use crate::names::libraries::{
-    Library, {self},
-};
+use crate::names::libraries::{self, Library};
 use crate::tally::{MAX_STACK_DEPTH, Scope, function_row, with_callers};
 use crate::{Row, Table};
 

@@ -10,9 +10,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use warplens_profile::Window;
 
-use super::nested::{
-    Nesting, {self},
-};
+use super::nested::{self, Nesting};
 use super::sequence::{Sequence, is_kernel, launched_within};
 use crate::index::{GpuOp, PartIndex};
 use crate::thresholds::{MAIN_LOOP_SHARE, MAX_STAGES, MIN_ROUNDS, PHASE_SHARE, SLIGHT};

@@ -4,9 +4,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::candidate::{CounterArgs, MetricArgs, SourceArgs};
-use super::common::{
-    INPUT_HELP, Reading, {self},
-};
+use super::common::{self, INPUT_HELP, Reading};
 use crate::run::Compress;
 use crate::{Run, launcher};
 

@@ -7,9 +7,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use warplens_analysis::Options;
 
-use super::common::{
-    INPUT_HELP, Reading, {self},
-};
+use super::common::{self, INPUT_HELP, Reading};
 use crate::{Run, export, launcher, output};
 
 /// Write the events as Chrome JSON, which Perfetto opens, or as CSV for a data frame

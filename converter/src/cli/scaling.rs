@@ -8,9 +8,7 @@ use warplens_present::{sheet, words};
 use warplens_profile::Diagnostics;
 use warplens_verdict::scaling::Study;
 
-use super::common::{
-    Reading, {self},
-};
+use super::common::{self, Reading};
 use super::diff::Format;
 use crate::text::{Document, json_rows};
 use crate::{Run, diff, output, report};

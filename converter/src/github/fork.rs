@@ -10,9 +10,7 @@ use anyhow::{Context, Result, ensure};
 use warplens_analysis::source::{Repository, Sources};
 use warplens_analysis::{Metric, Options, Summary, analyse};
 use warplens_present::units;
-use warplens_profile::wlp::{
-    EncodedPart, Timeline, {self},
-};
+use warplens_profile::wlp::{self, EncodedPart, Timeline};
 use warplens_site::Id;
 
 use crate::candidate::Candidate;

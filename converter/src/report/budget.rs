@@ -6,9 +6,7 @@ use anyhow::Result;
 use warplens_analysis::{Steps, Summary};
 use warplens_present::units;
 use warplens_profile::Window;
-use warplens_profile::wlp::{
-    EncodedPart, EncodedSummary, Timeline, {self},
-};
+use warplens_profile::wlp::{self, EncodedPart, EncodedSummary, Timeline};
 
 use crate::Run;
 

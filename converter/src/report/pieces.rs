@@ -5,9 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use flate2::Compression;
 use flate2::write::DeflateEncoder;
-use warplens_profile::wlp::{
-    Catalog, Head, {self},
-};
+use warplens_profile::wlp::{self, Catalog, Head};
 use warplens_verdict::Comparison;
 
 /// Cuts a `.wlp` file between sections: the head, the summary, then as many sections as fit in `piece_bytes`.

@@ -3,9 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use warplens_import::counters::{
-    Content, {self},
-};
+use warplens_import::counters::{self, Content};
 use warplens_present::words;
 use warplens_profile::{Device, Diagnostics, LazyPart, Rank, RankSource};
 

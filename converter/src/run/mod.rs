@@ -11,9 +11,7 @@ use std::path::Path;
 use anyhow::Result;
 use rayon::prelude::*;
 use warplens_analysis::{Metric, Summary};
-use warplens_profile::wlp::{
-    EncodedPart, Timeline, {self},
-};
+use warplens_profile::wlp::{self, EncodedPart, Timeline};
 use warplens_profile::{LazyPart, Profile};
 
 pub use self::load::Settings;

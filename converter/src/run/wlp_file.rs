@@ -9,9 +9,7 @@ use walkdir::WalkDir;
 use warplens_analysis::Summary;
 use warplens_import::Input;
 use warplens_profile::Profile;
-use warplens_profile::wlp::{
-    Directory, EncodedPart, Head, Timeline, {self},
-};
+use warplens_profile::wlp::{self, Directory, EncodedPart, Head, Timeline};
 
 use crate::host;
 

@@ -5,9 +5,7 @@ use std::io::Read;
 use anyhow::{Context, Result, bail, ensure};
 use flate2::read::DeflateDecoder;
 use warplens_analysis::Summary;
-use warplens_profile::wlp::{
-    EncodedSummary, Timeline, {self},
-};
+use warplens_profile::wlp::{self, EncodedSummary, Timeline};
 use warplens_site::page::{Location, Piece, Pieces};
 use warplens_site::{Id, KEPT_PIECES};
 use warplens_verdict::Comparison;

@@ -10,9 +10,7 @@ use warplens_verdict::ComparedRow;
 
 use super::{Compared, Publication};
 use crate::diff;
-use crate::text::{
-    Align, Cell, markdown, {self},
-};
+use crate::text::{self, Align, Cell, markdown};
 
 const TOP_ROWS: usize = 5;
 

@@ -4,9 +4,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use warplens::{Run, Settings};
 use warplens_analysis::Summary;
-use warplens_profile::wlp::{
-    Timeline, {self},
-};
+use warplens_profile::wlp::{self, Timeline};
 use warplens_verdict::{Verdict, compare};
 
 use crate::common::{Expect, row, warplens};

@@ -11,9 +11,7 @@ mod ranks;
 mod stats;
 mod wlp;
 
-use std::fs::{
-    File, {self},
-};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use flate2::read::GzDecoder;

@@ -1,9 +1,7 @@
 //! `.wlp` files as inputs.
 
 use std::borrow::Cow;
-use std::fs::{
-    File, {self},
-};
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -11,9 +9,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use tempfile::tempdir;
 use warplens_analysis::Summary;
-use warplens_profile::wlp::{
-    EncodedSummary, Timeline, {self},
-};
+use warplens_profile::wlp::{self, EncodedSummary, Timeline};
 
 use crate::common::{Expect, rows, warplens};
 use crate::{convert, edited, trace};

@@ -12,9 +12,7 @@ use warplens_profile::{Architecture, Clock, Detail, GpuSpec, Profile, RangeStyle
 
 use self::event::{Args, Category, Event};
 use self::work::GpuWork;
-use super::json::{
-    Json, Loose, Text, {self},
-};
+use super::json::{self, Json, Loose, Text};
 use super::recorder::{Host, Recorder, Timing, base_name};
 use super::{Format, Input, NEVER_CLOSED, NEVER_OPENED, Reader};
 

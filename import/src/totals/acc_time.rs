@@ -9,9 +9,7 @@ use warplens_profile::{CopyDirection, Detail, Launch, Loss, Profile, ProfileBuil
 
 use super::NO_TIMELINE;
 use crate::lines::Lines;
-use crate::numbers::{
-    DecimalMark, {self},
-};
+use crate::numbers::{self, DecimalMark};
 use crate::recorder::numbers_in;
 use crate::{Format, Input, Reader, limits};
 

@@ -2,9 +2,7 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::chunk::{
-    MAX_CHUNK_EVENTS, {self},
-};
+use super::chunk::{self, MAX_CHUNK_EVENTS};
 use super::section::{deflate, pack};
 use super::{
     Catalog, ChunkEntry, CounterEntry, Directory, Error, FORMAT_VERSION, Head, PartEntry, Section, TrackEntry, annex,

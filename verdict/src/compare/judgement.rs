@@ -7,9 +7,7 @@ use super::card::Card;
 use super::pairing::Pairing;
 use super::rows::{Judge, Judged};
 use super::sides::Sides;
-use super::whole::{
-    Whole, {self},
-};
+use super::whole::{self, Whole};
 use super::{functions, trades};
 use crate::explain::{causes, highlights};
 use crate::{ComparedRow, Obstacle, RowKind, RowVerdict, Verdict};

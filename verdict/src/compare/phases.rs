@@ -2,14 +2,12 @@
 
 use rustc_hash::FxHashSet;
 use warplens_analysis::thresholds::{ASSUMED_HOST_NOISE, MAX_UNEXPLAINED, MIN_OUTSIDE_NS, MIN_ROUNDS, PHASE_SHARE};
-use warplens_analysis::{PhaseKind, Row, RowId, Rules, Summary, Table};
+use warplens_analysis::{PhaseKind, Row, RowId, Rules, Summary, Table, Tables};
 
 use super::card::Card;
 use super::choice::Choice;
 use super::figure::{Figure, Reading};
-use super::judgement::{
-    Judgement, {self},
-};
+use super::judgement::{self, Judgement};
 use super::pairing::Pairing;
 use super::sides::Sides;
 use crate::noise::Tolerance;
@@ -36,32 +34,51 @@ pub(super) fn loop_row(sides: &Sides<'_>, change: Change) -> Option<ComparedRow>
     Some(ComparedRow { baseline_name: Some(old.name.clone()), matters: true, causes: vec![counts], ..row })
 }
 
+fn kernels_of<'a>(tables: impl Iterator<Item = &'a Tables>) -> FxHashSet<RowId> {
+    tables.flat_map(|tables| tables.rows(Table::Kernels)).map(Row::id).collect()
+}
+
+/// What places a kernel among the loops of one run.
+struct Surroundings {
+    in_judged: FxHashSet<RowId>,
+    in_loops: FxHashSet<RowId>,
+    kernels_ns: f64,
+    began: i64,
+}
+
+impl Surroundings {
+    fn of(run: &Summary, other: &Summary, in_judged: FxHashSet<RowId>) -> Self {
+        let [in_loops, in_others] = [run, other].map(|run| kernels_of(run.loops.iter().map(|it| &it.tables)));
+        let kernels = run.whole.rows(Table::Kernels);
+        // New work can dwarf a loop, which then counts as one in the other run alone.
+        let dwarfed = kernels.iter().filter(|row| in_others.contains(&row.id()) && !in_loops.contains(&row.id()));
+        let starts = run.loops.iter().map(|it| it.steps.began()).chain(dwarfed.map(|row| row.first_ns));
+        let began = starts.min().unwrap_or(0);
+        Self { in_judged, in_loops, kernels_ns: kernels.iter().map(|row| row.total_ns as f64).sum(), began }
+    }
+
+    fn is_past_start_up(&self, kernel: &Row) -> bool {
+        kernel.first_ns >= self.began || self.in_loops.contains(&kernel.id())
+    }
+}
+
 /// The verdict on the large kernels that are in none of the loops that were `judged`, with times spread over the steps.
 pub(super) fn between_loops(choice: &Choice<'_>, judged: &[Sides<'_>], card: &Card, rules: &Rules) -> Judgement {
     let steps = judged[0].run().steps.map_or(1, |steps| steps.count);
     let mut sides = choice.of_runs(1.0 / f64::from(steps.max(1)), rules);
     sides.per = judged[0].per;
-    let ids = |rows: &[Row]| rows.iter().map(Row::id).collect::<Vec<RowId>>();
-    let about = [0, sides.reference].map(|at| {
-        let summary = sides.all[at].summary;
-        let in_judged: FxHashSet<RowId> =
-            judged.iter().flat_map(|it| ids(it.all[at].tables.rows(Table::Kernels))).collect();
-        let in_any: FxHashSet<RowId> =
-            summary.loops.iter().flat_map(|it| ids(it.tables.rows(Table::Kernels))).collect();
-        let all_ns: f64 = summary.whole.rows(Table::Kernels).iter().map(|row| row.total_ns as f64).sum();
-        (at, in_judged, in_any, all_ns, summary.loops.iter().map(|it| it.steps.began()).min().unwrap_or(0))
+    let about = [(0, sides.reference), (sides.reference, 0)].map(|(at, other)| {
+        let in_judged = kernels_of(judged.iter().map(|it| it.all[at].tables));
+        (at, Surroundings::of(sides.all[at].summary, sides.all[other].summary, in_judged))
     });
     let is_a_phase = |pairing: &Pairing<'_>| {
-        let rows = || about.iter().filter_map(|about| Some((pairing.rows[about.0]?, about)));
+        let rows = || about.iter().filter_map(|(at, run)| Some((pairing.rows[*at]?, run)));
         // Kernels that come and go before the first loop are a library's tuning.
         let is_called_alike = pairing.row().zip(pairing.baseline()).is_some_and(|(new, old)| new.count == old.count);
-        let is_regular = |(row, (_, _, in_any, _, began)): (&Row, &(_, _, FxHashSet<RowId>, _, i64))| {
-            row.first_ns >= *began || in_any.contains(&row.id())
-        };
         pairing.is_on_device
-            && rows().any(|(row, (.., all_ns, _))| row.total_ns as f64 >= PHASE_SHARE * all_ns)
-            && rows().all(|(row, (_, in_judged, ..))| !in_judged.contains(&row.id()))
-            && (is_called_alike || rows().all(is_regular))
+            && rows().any(|(row, run)| row.total_ns as f64 >= PHASE_SHARE * run.kernels_ns)
+            && rows().all(|(row, run)| !run.in_judged.contains(&row.id()))
+            && (is_called_alike || rows().all(|(row, run)| run.is_past_start_up(row)))
             && !pairing.is_ignored()
     };
     let pairings: Vec<Pairing<'_>> = Pairing::all(&sides, Table::Kernels).into_iter().filter(is_a_phase).collect();

@@ -8,9 +8,7 @@ use warplens_profile::Window;
 use super::OpenReport;
 use crate::route::Route;
 use crate::router::Router;
-use crate::timeline::{
-    TimelineState, {self},
-};
+use crate::timeline::{self, TimelineState};
 use crate::ui::Icon;
 
 /// The keys that mean something in one tab only. The timeline's keys and `scope` outlive a change of tab.

@@ -6,12 +6,8 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use warplens_site::{Entry, Index, is_same_commit, short_commit};
 
-use super::fetch::{
-    Paged, {self},
-};
-use super::parts::{
-    RUN_COLUMNS, {self},
-};
+use super::fetch::{self, Paged};
+use super::parts::{self, RUN_COLUMNS};
 use super::side_by_side;
 use crate::ui::{Problem, card, load, muted, percent, when_loaded};
 

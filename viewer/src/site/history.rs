@@ -5,9 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use warplens_site::{Curve, History, Id, Lineage, Point, Record, Series, TrackId, history_page_path};
 
-use super::fetch::{
-    Paged, {self},
-};
+use super::fetch::{self, Paged};
 use super::guest::Guest;
 use super::{Page, chart, parts, tracks};
 use crate::router::Router;

@@ -6,9 +6,7 @@ use leptos::prelude::*;
 use warplens_present::link::Tab;
 use warplens_site::{Id, Record, TrackId};
 
-use super::fetch::{
-    Failure, {self},
-};
+use super::fetch::{self, Failure};
 use super::{Page, history, offline, parts};
 use crate::browser;
 use crate::report::{Extras, ReportPage};

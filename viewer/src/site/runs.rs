@@ -8,12 +8,8 @@ use leptos::prelude::*;
 use warplens_present::units;
 use warplens_site::{Entry, Index, Series, verdict_rank};
 
-use super::fetch::{
-    Paged, {self},
-};
-use super::parts::{
-    RUN_COLUMNS, {self},
-};
+use super::fetch::{self, Paged};
+use super::parts::{self, RUN_COLUMNS};
 use super::{Page, chart, place};
 use crate::browser;
 use crate::route::Route;

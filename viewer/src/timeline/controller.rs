@@ -14,9 +14,7 @@ use super::layout::{Layout, Processes};
 use super::selection::Selection;
 use super::state::{Change, TimelineState};
 use super::viewport::{Viewport, confine, padded};
-use crate::events::{
-    Events, {self},
-};
+use crate::events::{self, Events};
 use crate::run::Run;
 
 /// In CSS pixels. The axis is the top of the canvas, and the lanes scroll beneath it.

@@ -6,9 +6,7 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 use warplens_profile::{Allotment, Architecture, Diagnostics, Gauge, Launch};
 
-use super::formulas::{
-    CYCLES_OF_WAVES, Values, {self},
-};
+use super::formulas::{self, CYCLES_OF_WAVES, Values};
 use super::system::System;
 use super::{KERNEL_NAME, START};
 use crate::Input;

@@ -12,9 +12,7 @@ use warplens_profile::{Diagnostics, Profile};
 use self::schema::{Agent, Dispatch, Handle, Kind, Message, Metadata, Record, Sizes, Symbol};
 use super::terms::{Category, range_style};
 use super::{LEFT_OUT, Machine, Operation, ROCPROFV3, Shape};
-use crate::json::{
-    Json, Text, {self},
-};
+use crate::json::{self, Json, Text};
 use crate::recorder::{Gpu, Host, Lane, Recorder, base_name};
 use crate::{Format, Input, NAMELESS, Reader, limits};
 

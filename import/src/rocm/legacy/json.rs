@@ -8,9 +8,7 @@ use serde::Deserialize;
 use warplens_profile::{Profile, Window};
 
 use super::{Origin, Records, Work, dispatch_launch};
-use crate::json::{
-    Loose, Text, {self},
-};
+use crate::json::{self, Loose, Text};
 use crate::recorder::{Host, Timing};
 use crate::rocm::{Operation, ROCPROF};
 use crate::{Format, Input, Reader};

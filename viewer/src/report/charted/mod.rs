@@ -16,9 +16,7 @@ pub use self::messages::view as messages;
 pub use self::path::view as path;
 use super::OpenReport;
 use super::tables::ranked;
-use crate::ui::grid::{
-    Entry, {self},
-};
+use crate::ui::grid::{self, Entry};
 use crate::ui::{bullets, card, when_loaded};
 
 /// `body` is one of the tabs.

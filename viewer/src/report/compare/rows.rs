@@ -11,9 +11,7 @@ use crate::color;
 use crate::report::OpenReport;
 use crate::route::Route;
 use crate::router::Router;
-use crate::ui::grid::{
-    Entry, Listing, Look, {self},
-};
+use crate::ui::grid::{self, Entry, Listing, Look};
 use crate::ui::{Choice, Loading, card, switch};
 
 /// Kinds overlap, as a routine holds kernels, so one list of them all would count time twice.
@@ -94,7 +92,7 @@ fn listing(comparison: &Comparison, rows: &[ComparedRow]) -> Listing {
         "added_ns" => Look::Difference { full: largest_ns.max(noise_ns), is_judged: comparison.is_measured() },
         "change" => Look::Change,
         "verdict" | "changed" => Look::Badge,
-        "causes" | "phase" => Look::Text,
+        "causes" | "interval" | "phase" => Look::Text,
         _ => Look::Number,
     };
     let shown = sheet
