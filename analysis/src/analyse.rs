@@ -1,37 +1,18 @@
 //! The order in which a run is analysed.
 
-use warplens_profile::LazyPart;
-use warplens_profile::Window;
+use warplens_profile::{LazyPart, Window};
 
-use crate::Loop;
-use crate::Occasional;
-use crate::RowRef;
-use crate::SUMMARY_VERSION;
-use crate::Steps;
-use crate::Summary;
-use crate::Surge;
-use crate::Table;
-use crate::Tables;
-use crate::UnknownStep;
-use crate::about;
-use crate::activity;
 use crate::activity::Overview;
-use crate::findings::Evidence;
-use crate::findings::{self};
-use crate::flow::Stretch;
-use crate::flow::{self};
-use crate::icicle;
-use crate::index::Parts;
-use crate::index::RangeNames;
-use crate::index::Store;
-use crate::names;
-use crate::scan::LoopScan;
-use crate::scan::Scan;
+use crate::findings::{self, Evidence};
+use crate::flow::{self, Stretch};
+use crate::index::{Parts, RangeNames, Store};
+use crate::scan::{LoopScan, Scan};
 use crate::steps::Plan;
-use crate::tally::Counted;
-use crate::tally::Counting;
-use crate::tally::Scope;
-use crate::tuning;
+use crate::tally::{Counted, Counting, Scope};
+use crate::{
+    Loop, Occasional, RowRef, SUMMARY_VERSION, Steps, Summary, Surge, Table, Tables, UnknownStep, about, activity,
+    icicle, names, tuning,
+};
 
 const MAX_OCCASIONAL: usize = 5;
 

@@ -1,20 +1,12 @@
 //! Every event with its place in the run, for a data frame.
 
-use warplens_profile::LazyPart;
-use warplens_profile::Part;
-use warplens_profile::Span;
-use warplens_profile::Track;
-use warplens_profile::TrackKind;
+use warplens_profile::{LazyPart, Part, Span, Track, TrackKind};
 
-use crate::Options;
-use crate::UnknownStep;
-use crate::index::PartIndex;
-use crate::index::Parts;
-use crate::index::RangeNames;
-use crate::index::Store;
+use crate::index::{PartIndex, Parts, RangeNames, Store};
 use crate::intervals::Seeker;
 use crate::steps::Plan;
 use crate::tally::Filter;
+use crate::{Options, UnknownStep};
 
 /// GPU work has the step and the range of the call that launched it.
 pub struct PlacedEvent<'a> {

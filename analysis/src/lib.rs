@@ -41,11 +41,8 @@ mod tally;
 pub mod thresholds;
 pub mod tuning;
 
-pub use analyse::Options;
-pub use analyse::analyse;
-pub use analyse::tables_within;
-pub use events::PlacedEvent;
-pub use events::place_events;
+pub use analyse::{Options, analyse, tables_within};
+pub use events::{PlacedEvent, place_events};
 pub use metric::Metric;
 pub use rules::Rules;
 pub use steps::UnknownStep;

@@ -1,9 +1,7 @@
-use serde::Deserialize;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
-use crate::Row;
-use crate::Table;
+use crate::{Row, Table};
 
 /// The thresholds of a comparison, as fractions: 0.03 is 3%.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

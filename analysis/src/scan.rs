@@ -3,21 +3,14 @@
 use warplens_profile::Window;
 
 use crate::Breakdown;
-use crate::activity::Overview;
-use crate::activity::{self};
-use crate::findings::IdleTime;
-use crate::findings::SharedGpus;
-use crate::flow::Lanes;
-use crate::flow::Stretch;
+use crate::activity::{self, Overview};
+use crate::findings::{IdleTime, SharedGpus};
+use crate::flow::{Lanes, Stretch};
 use crate::icicle::Sampled;
-use crate::index::PartIndex;
-use crate::index::Parts;
-use crate::measure::MeasureSums;
-use crate::measure::TimingSums;
-use crate::steps::PartSteps;
-use crate::steps::Plan;
-use crate::tally::Counting;
-use crate::tally::Scope;
+use crate::index::{PartIndex, Parts};
+use crate::measure::{MeasureSums, TimingSums};
+use crate::steps::{PartSteps, Plan};
+use crate::tally::{Counting, Scope};
 
 /// All that is taken from the events of some parts once the loops are known.
 #[derive(Default)]

@@ -1,12 +1,7 @@
 //! The run under review, with all that the user said about it.
 
-use warplens_analysis::Metric;
-use warplens_analysis::Rules;
-use warplens_analysis::Summary;
-use warplens_verdict::Acceptance;
-use warplens_verdict::Comparison;
-use warplens_verdict::compare;
-use warplens_verdict::compare_repeated;
+use warplens_analysis::{Metric, Rules, Summary};
+use warplens_verdict::{Acceptance, Comparison, compare, compare_repeated};
 
 use crate::Run;
 use crate::source::Changes;

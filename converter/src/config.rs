@@ -2,9 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Context;
-use anyhow::Result;
-use anyhow::anyhow;
+use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 use warplens_analysis::Rules;
 

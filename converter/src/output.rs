@@ -4,16 +4,11 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::BufWriter;
-use std::io::ErrorKind;
-use std::io::Write;
-use std::io::{self};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
-use std::sync::Mutex;
-use std::sync::PoisonError;
+use std::sync::{Mutex, PoisonError};
 
-use anyhow::Context;
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::progress;
 use crate::temporary::Temporary;

@@ -11,20 +11,10 @@ use std::sync::LazyLock;
 use flate2::write::DeflateEncoder;
 use libfuzzer_sys::fuzz_target;
 use rmp_serde::to_vec_named;
-use warplens_analysis::Options;
-use warplens_analysis::Summary;
-use warplens_analysis::analyse;
+use warplens_analysis::{Options, Summary, analyse};
 use warplens_present::words;
-use warplens_profile::CopyDirection;
-use warplens_profile::Detail;
-use warplens_profile::Launch;
-use warplens_profile::ProfileBuilder;
-use warplens_profile::Rank;
-use warplens_profile::RankSource;
-use warplens_profile::wlp::Catalog;
-use warplens_profile::wlp::Head;
-use warplens_profile::wlp::Section;
-use warplens_profile::wlp::{self};
+use warplens_profile::wlp::{self, Catalog, Head, Section};
+use warplens_profile::{CopyDirection, Detail, Launch, ProfileBuilder, Rank, RankSource};
 use warplens_verdict::compare;
 
 /// Which section, where in it, and the byte to put there.

@@ -6,29 +6,17 @@
 use std::fmt;
 use std::io::Read;
 
-use anyhow::Result;
-use anyhow::anyhow;
-use anyhow::bail;
-use anyhow::ensure;
-use memchr::memchr_iter;
-use memchr::memmem;
+use anyhow::{Result, anyhow, bail, ensure};
+use memchr::{memchr_iter, memmem};
 use rayon::prelude::*;
-use serde::de::Deserialize;
-use serde::de::DeserializeOwned;
-use serde::de::Deserializer;
-use serde::de::IgnoredAny;
-use serde::de::{self};
-use serde_json::de::SliceRead;
-use serde_json::de::StrRead;
+use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, IgnoredAny};
+use serde_json::de::{SliceRead, StrRead};
 use serde_json::value::RawValue;
-use warplens_profile::Diagnostics;
-use warplens_profile::Loss;
+use warplens_profile::{Diagnostics, Loss};
 
-use super::CUT_OFF;
-use super::Input;
 use super::input::BYTE_ORDER_MARK;
-use super::limits::MAX_JSON_DEPTH;
-use super::limits::MAX_RECORD_BYTES;
+use super::limits::{MAX_JSON_DEPTH, MAX_RECORD_BYTES};
+use super::{CUT_OFF, Input};
 
 /// How much is read at once, and then parsed in parallel. On two cores, that takes a quarter off a large conversion.
 const BATCH_BYTES: usize = 4 << 20;

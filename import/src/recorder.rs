@@ -1,17 +1,9 @@
 //! Adds events as the formats give them, with the same names, lanes and repairs for all.
 
 use anyhow::Result;
-use warplens_profile::Allotment;
-use warplens_profile::CopyDirection;
-use warplens_profile::Detail;
-use warplens_profile::LabelId;
-use warplens_profile::Launch;
-use warplens_profile::Loss;
-use warplens_profile::Owner;
-use warplens_profile::PartBuilder;
-use warplens_profile::Profile;
-use warplens_profile::ProfileBuilder;
-use warplens_profile::RangeStyle;
+use warplens_profile::{
+    Allotment, CopyDirection, Detail, LabelId, Launch, Loss, Owner, PartBuilder, Profile, ProfileBuilder, RangeStyle,
+};
 
 use super::kernel_name::KernelNames;
 use super::limits;

@@ -1,29 +1,16 @@
 //! Finds the files of a run, tells their formats, and groups those that describe one process.
 
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
-use std::path::Path;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Context;
-use anyhow::Result;
-use anyhow::bail;
-use anyhow::ensure;
+use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
-use walkdir::DirEntry;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 use warplens_profile::wlp;
 
-use super::FORMATS;
-use super::Format;
-use super::Host;
-use super::Input;
-use super::Notice;
-use super::Reader;
 use super::limits::MAX_FILES;
-use super::nsys;
-use super::sqlite;
+use super::{FORMATS, Format, Host, Input, Notice, Reader, nsys, sqlite};
 
 /// Files of one format that are read as one trace.
 pub struct Source {

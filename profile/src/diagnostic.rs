@@ -1,5 +1,4 @@
-use serde::Deserialize;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Something that an import skipped, repaired or found missing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,16 +1,11 @@
 //! The commits of a series in their own order, whatever the order in which their runs were published.
 
-use std::collections::BTreeMap;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use serde::Deserialize;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use warplens_verdict::Acceptance;
 
-use super::Id;
-use super::Point;
-use super::TrackId;
-use super::is_same_commit;
+use super::{Id, Point, TrackId, is_same_commit};
 
 /// It stands beside a [`super::History`], which has the figures.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

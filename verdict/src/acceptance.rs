@@ -3,11 +3,7 @@
 use warplens_analysis::names;
 use warplens_analysis::thresholds::MAX_UNEXPLAINED;
 
-use crate::Change;
-use crate::ComparedRow;
-use crate::Comparison;
-use crate::RowVerdict;
-use crate::Verdict;
+use crate::{Change, ComparedRow, Comparison, RowVerdict, Verdict};
 
 /// A run is at another's level if it is this many times nearer to it than to the older baselines.
 const NEARER: f64 = 3.0;

@@ -10,12 +10,8 @@ pub mod scaling;
 mod trend;
 mod upgrade;
 
-pub use compare::compare;
-pub use compare::compare_repeated;
+pub use compare::{compare, compare_repeated};
 pub use comparison::*;
 pub use explain::alerts::lost_launches;
-pub use run_figures::RowFigure;
-pub use run_figures::RunFigures;
-pub use trend::Stretch;
-pub use trend::Trend;
-pub use trend::drift;
+pub use run_figures::{RowFigure, RunFigures};
+pub use trend::{Stretch, Trend, drift};

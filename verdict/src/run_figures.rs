@@ -1,15 +1,9 @@
 //! The figures of one run, as a comparison takes them. A history keeps these.
 
-use warplens_analysis::Row;
-use warplens_analysis::RowRef;
-use warplens_analysis::Rules;
-use warplens_analysis::Summary;
-use warplens_analysis::Table;
-use warplens_analysis::names;
+use warplens_analysis::{Row, RowRef, Rules, Summary, Table, names};
 
-use crate::Per;
-use crate::RowKind;
 use crate::compare::sides::Side;
+use crate::{Per, RowKind};
 
 const TABLES: [Table; 7] =
     [Table::Kernels, Table::Routines, Table::Graphs, Table::Memory, Table::Ranges, Table::Mpi, Table::Api];

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use warplens_analysis::numbers::median;
-use warplens_analysis::thresholds::DRIFT_GATES;
-use warplens_analysis::thresholds::MAX_UNEXPLAINED;
+use warplens_analysis::thresholds::{DRIFT_GATES, MAX_UNEXPLAINED};
 
 use crate::noise::Tolerance;
 

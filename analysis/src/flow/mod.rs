@@ -7,21 +7,14 @@ mod path;
 mod waits;
 mod walk;
 
-use serde::Deserialize;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use warplens_profile::Window;
-use warplens_profile::matching::Matched;
-use warplens_profile::matching::Member;
+use warplens_profile::matching::{Matched, Member};
 
 pub use self::exchange::Exchange;
 pub(crate) use self::lanes::Lanes;
-pub use self::messages::Messages;
-pub use self::messages::Pair;
-pub use self::messages::SizeClass;
-pub use self::path::CriticalPath;
-pub use self::path::Leg;
-pub use self::path::PathKind;
-pub use self::path::PathRow;
+pub use self::messages::{Messages, Pair, SizeClass};
+pub use self::path::{CriticalPath, Leg, PathKind, PathRow};
 use self::waits::Waits;
 use crate::Breakdown;
 use crate::index::Outline;

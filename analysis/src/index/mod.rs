@@ -5,12 +5,11 @@ mod nesting;
 mod parts;
 mod range_names;
 
-use warplens_profile::{Owner, Part, Track, TrackKind, Window};
-
 pub(crate) use launches::GpuOp;
 pub(crate) use nesting::{MAX_DEPTH, Nest, PathId, Paths};
 pub(crate) use parts::{Outline, Parts, Store};
 pub(crate) use range_names::{NameId, RangeName, RangeNames};
+use warplens_profile::{Owner, Part, Track, TrackKind, Window};
 
 use crate::EventRef;
 use crate::intervals::Seeker;

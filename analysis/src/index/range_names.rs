@@ -1,14 +1,8 @@
 use rustc_hash::FxHashMap;
-use warplens_profile::Detail;
-use warplens_profile::Part;
-use warplens_profile::RangeStyle;
-use warplens_profile::TrackKind;
+use warplens_profile::{Detail, Part, RangeStyle, TrackKind};
 use wildmatch::WildMatch;
 
-use crate::names::fold::Evidence;
-use crate::names::fold::Numbered;
-use crate::names::fold::Trail;
-use crate::names::fold::fold;
+use crate::names::fold::{Evidence, Numbered, Trail, fold};
 
 /// Indexes [`RangeNames::names`].
 pub(crate) type NameId = u32;

@@ -1,21 +1,12 @@
 //! How long a rank's GPUs were busy with work whose time they alone decide.
 
 use itertools::Itertools;
-use warplens_profile::CopyDirection;
-use warplens_profile::Detail;
-use warplens_profile::Label;
-use warplens_profile::Owner;
-use warplens_profile::Span;
+use warplens_profile::{CopyDirection, Detail, Label, Owner, Span};
 
-use crate::OnRank;
-use crate::Segments;
-use crate::activity;
-use crate::index::GpuOp;
-use crate::index::PartIndex;
-use crate::intervals::BusyTime;
-use crate::intervals::Coverage;
-use crate::names;
+use crate::index::{GpuOp, PartIndex};
+use crate::intervals::{BusyTime, Coverage};
 use crate::tally::Scope;
+use crate::{OnRank, Segments, activity, names};
 
 #[derive(Default)]
 pub(super) struct GpuUse {

@@ -10,17 +10,10 @@ use itertools::Itertools;
 use warplens_profile::Window;
 
 use super::sequence::Sequence;
-use crate::numbers::mean;
-use crate::numbers::median;
-use crate::numbers::sample_deviation;
-use crate::thresholds::MAX_EPOCHS;
-use crate::thresholds::MAX_SOLVER_SPREAD;
-use crate::thresholds::MAX_STAGES;
-use crate::thresholds::MIN_EPOCH_STEPS;
-use crate::thresholds::MIN_ROUNDS;
-use crate::thresholds::MOST;
-use crate::thresholds::PAUSE_FACTOR;
-use crate::thresholds::SLIGHT;
+use crate::numbers::{mean, median, sample_deviation};
+use crate::thresholds::{
+    MAX_EPOCHS, MAX_SOLVER_SPREAD, MAX_STAGES, MIN_EPOCH_STEPS, MIN_ROUNDS, MOST, PAUSE_FACTOR, SLIGHT,
+};
 
 /// How many gaps are looked into.
 const MAX_GAPS: usize = 32;

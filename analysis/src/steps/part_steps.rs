@@ -3,15 +3,12 @@
 use itertools::Itertools;
 use warplens_profile::Window;
 
-use super::Found;
-use super::sequence;
+use super::{Found, sequence};
 use crate::Steps;
-use crate::index::GpuOp;
-use crate::index::PartIndex;
+use crate::index::{GpuOp, PartIndex};
 use crate::intervals::Seeker;
 use crate::numbers::median;
-use crate::thresholds::MOST;
-use crate::thresholds::SLIGHT;
+use crate::thresholds::{MOST, SLIGHT};
 
 /// The steps of one process in one loop, on its own clock. Each list is disjoint and ascending.
 #[derive(Clone, Default)]

@@ -3,12 +3,8 @@
 use itertools::Itertools;
 use wildmatch::WildMatch;
 
-use super::WHOLE_RUN;
-use super::by_range;
-use crate::index::NameId;
-use crate::index::PartIndex;
-use crate::index::Parts;
-use crate::index::RangeNames;
+use super::{WHOLE_RUN, by_range};
+use crate::index::{NameId, PartIndex, Parts, RangeNames};
 use crate::names;
 
 /// The step that was asked for names no range of the run.

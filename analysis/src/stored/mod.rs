@@ -3,14 +3,12 @@
 mod upgrade;
 
 use rmpv::Value;
-use serde::Deserialize;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use warplens_profile::Diagnostics;
 use warplens_profile::wlp::EncodedSummary;
 
-use crate::SUMMARY_VERSION;
-use crate::Summary;
+use crate::{SUMMARY_VERSION, Summary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the tables in the .wlp file cannot be read: upgrade warplens, or convert the trace again")]

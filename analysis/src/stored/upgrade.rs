@@ -3,13 +3,9 @@
 use rmpv::Value;
 use warplens_profile::CopyDirection;
 
-use super::Untyped;
-use super::map;
-use crate::Row;
-use crate::Summary;
-use crate::Table;
+use super::{Untyped, map};
 use crate::measure::Directions;
-use crate::names;
+use crate::{Row, Summary, Table, names};
 
 /// Version 1 was a `summary`. Version 2 put `facts` beside it, and version 3 made them one.
 pub(super) fn summary(mut stored: Value) -> Option<Value> {

@@ -1,11 +1,6 @@
 //! The part of a summary that the first screen shows.
 
-use super::Histogram;
-use super::IcicleNode;
-use super::Row;
-use super::Summary;
-use super::Table;
-use super::Tables;
+use super::{Histogram, IcicleNode, Row, Summary, Table, Tables};
 use crate::Loop;
 use crate::measure::Measures;
 

@@ -9,48 +9,21 @@ mod table;
 
 use std::collections::BTreeMap;
 
-pub use phases::Phase;
-pub use phases::PhaseKind;
-pub use row::EventRef;
-pub use row::GpuWork;
-pub use row::Histogram;
-pub use row::PerStep;
-pub use row::RankShare;
-pub use row::Row;
-pub use row::RowId;
-pub use row::RowRef;
-pub use row::Surge;
-pub use row::Variant;
-pub use run::Breakdown;
-pub use run::IcicleNode;
-pub use run::Note;
-pub use run::Occasional;
-pub use run::Place;
-pub use run::RankRow;
-pub use run::Run;
-pub use run::StepSource;
-pub use run::StepTime;
-pub use run::Steps;
-pub use segments::OnRank;
-pub use segments::OverSteps;
-pub use segments::Segments;
-use serde::Deserialize;
-use serde::Serialize;
-pub use table::Table;
-pub use table::Tables;
-use warplens_profile::Diagnostics;
-use warplens_profile::GpuSpec;
+pub use phases::{Phase, PhaseKind};
+pub use row::{EventRef, GpuWork, Histogram, PerStep, RankShare, Row, RowId, RowRef, Surge, Variant};
+pub use run::{Breakdown, IcicleNode, Note, Occasional, Place, RankRow, Run, StepSource, StepTime, Steps};
+pub use segments::{OnRank, OverSteps, Segments};
+use serde::{Deserialize, Serialize};
+pub use table::{Table, Tables};
+use warplens_profile::{Diagnostics, GpuSpec};
 use wildmatch::WildMatch;
 
-use crate::Metric;
-use crate::Rules;
 use crate::findings::Finding;
 use crate::flow::Flow;
-use crate::measure::Measures;
-use crate::measure::Timing;
+use crate::measure::{Measures, Timing};
 use crate::source::Sources;
-use crate::tuning::Counters;
-use crate::tuning::Occupancy;
+use crate::tuning::{Counters, Occupancy};
+use crate::{Metric, Rules};
 
 /// Goes up when a figure changes its meaning or method, or the summary its layout. A new field needs only a default.
 pub const SUMMARY_VERSION: u32 = 3;

@@ -1,21 +1,14 @@
 //! The tables in which each event counts for one row, by its label alone.
 
-use warplens_profile::Detail;
-use warplens_profile::Dictionary;
-use warplens_profile::LabelId;
-use warplens_profile::Owner;
-use warplens_profile::TrackKind;
+use warplens_profile::{Detail, Dictionary, LabelId, Owner, TrackKind};
 
-use super::row_tally::Event;
-use super::row_tally::RowKey;
+use super::row_tally::{Event, RowKey};
 use super::scope::Filter;
 use super::tallies::Tallies;
-use crate::Table;
 use crate::index::PartIndex;
 use crate::intervals::Seeker;
-use crate::measure;
-use crate::names;
 use crate::numbers::add_known;
+use crate::{Table, measure, names};
 
 /// Kernels, graphs, copies and fills.
 pub(super) fn gpu_work(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallies {

@@ -1,15 +1,5 @@
-use crate::OnRank;
-use crate::OverSteps;
-use crate::PerStep;
-use crate::RankShare;
-use crate::Row;
-use crate::Segments;
-use crate::Surge;
-use crate::numbers::add;
-use crate::numbers::mean;
-use crate::numbers::median;
-use crate::numbers::median_of_others;
-use crate::numbers::median_of_sorted;
+use crate::numbers::{add, mean, median, median_of_others, median_of_sorted};
+use crate::{OnRank, OverSteps, PerStep, RankShare, Row, Segments, Surge};
 
 /// A row's time and calls in each step in which it has any.
 #[derive(Clone, Default)]

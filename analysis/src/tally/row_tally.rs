@@ -2,27 +2,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use warplens_profile::Detail;
-use warplens_profile::Dictionary;
-use warplens_profile::LabelId;
-use warplens_profile::Launch;
-use warplens_profile::Owner;
-use warplens_profile::RangeStyle;
-use warplens_profile::Span;
-use warplens_profile::TrackKind;
+use warplens_profile::{Detail, Dictionary, LabelId, Launch, Owner, RangeStyle, Span, TrackKind};
 
 use super::durations::Durations;
-use super::per_step::StepCounts;
-use super::per_step::StepSums;
-use crate::EventRef;
-use crate::GpuWork;
-use crate::Row;
-use crate::Variant;
-use crate::index::NameId;
-use crate::index::PartIndex;
-use crate::index::RangeNames;
-use crate::numbers::add;
-use crate::numbers::add_known;
+use super::per_step::{StepCounts, StepSums};
+use crate::index::{NameId, PartIndex, RangeNames};
+use crate::numbers::{add, add_known};
+use crate::{EventRef, GpuWork, Row, Variant};
 
 const MAX_SLOWEST: usize = 5;
 const MAX_VARIANTS: usize = 16;

@@ -1,7 +1,6 @@
 use warplens_profile::Window;
 
-use crate::index::GpuOp;
-use crate::index::PartIndex;
+use crate::index::{GpuOp, PartIndex};
 use crate::intervals::Seeker;
 
 /// Which events get tables of their own, beside those of the whole.

@@ -2,18 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use warplens_analysis::Metric;
 use warplens_verdict::Acceptance;
 
-use crate::Run;
-use crate::Settings;
 use crate::candidate::Candidate;
-use crate::site::parse_label;
-use crate::site::parse_url;
-use crate::source::Changes;
-use crate::source::Checkout;
+use crate::site::{parse_label, parse_url};
+use crate::source::{Changes, Checkout};
+use crate::{Run, Settings};
 
 #[derive(clap::Args)]
 pub struct SourceArgs {

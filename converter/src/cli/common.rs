@@ -1,15 +1,12 @@
 //! The flags of every command that reads a run.
 
-use std::path::Path;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use anyhow::bail;
+use anyhow::{Result, bail};
 use warplens_analysis::Options;
 
-use crate::Settings;
 use crate::config::Config;
-use crate::launcher;
+use crate::{Settings, launcher};
 
 pub const INPUT_HELP: &str = "Traces, counter results, folders or .wlp files, which together are one run";
 

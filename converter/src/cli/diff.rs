@@ -4,11 +4,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::candidate::CandidateArgs;
-use super::common::INPUT_HELP;
-use super::common::Reading;
-use crate::Run;
-use crate::diff;
-use crate::output;
+use super::common::{INPUT_HELP, Reading};
+use crate::{Run, diff, output};
 
 /// Under the 65,536 characters of a GitHub comment, with room for what a workflow adds.
 const MAX_MARKDOWN_BYTES: usize = 60_000;

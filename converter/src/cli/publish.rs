@@ -6,15 +6,9 @@ use bytesize::ByteSize;
 
 use super::candidate::CandidateArgs;
 use super::common::Reading;
-use crate::Run;
-use crate::Settings;
-use crate::output;
-use crate::site::Folder;
-use crate::site::Labels;
-use crate::site::Links;
-use crate::site::Publication;
-use crate::site::Site;
+use crate::site::{Folder, Labels, Links, Publication, Site};
 use crate::source::Review;
+use crate::{Run, Settings, output};
 
 /// What a pull request comment holds, with room for some lines of the user's own.
 const MAX_MARKDOWN_BYTES: usize = 60_000;

@@ -1,5 +1,4 @@
-use std::path::Path;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -8,13 +7,9 @@ use warplens_present::units;
 use warplens_verdict::Comparison;
 
 use super::candidate::CandidateArgs;
-use super::common::INPUT_HELP;
-use super::common::Reading;
-use super::common::{self};
-use crate::Run;
-use crate::output;
-use crate::report::DEFAULT_MAX_SIZE;
-use crate::report::Report;
+use super::common::{self, INPUT_HELP, Reading};
+use crate::report::{DEFAULT_MAX_SIZE, Report};
+use crate::{Run, output};
 
 /// Write a report as one HTML file that opens offline
 #[derive(clap::Args)]

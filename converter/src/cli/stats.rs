@@ -4,25 +4,16 @@ mod tables;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
-use anyhow::Result;
-use clap::builder::PossibleValuesParser;
-use clap::builder::TypedValueParser;
-use serde_json::Map;
-use serde_json::Value;
-use serde_json::json;
-use warplens_analysis::Loop;
-use warplens_analysis::Summary;
-use warplens_analysis::Table;
+use anyhow::{Context, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde_json::{Map, Value, json};
+use warplens_analysis::{Loop, Summary, Table};
 use warplens_present::words;
 
-use super::candidate::CounterArgs;
-use super::candidate::SourceArgs;
-use super::common::INPUT_HELP;
-use super::common::Reading;
-use crate::Run;
-use crate::output;
+use super::candidate::{CounterArgs, SourceArgs};
+use super::common::{INPUT_HELP, Reading};
 use crate::text::Document;
+use crate::{Run, output};
 
 /// Print where the time goes: an overview, or one table
 #[derive(clap::Args)]

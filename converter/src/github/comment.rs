@@ -4,23 +4,15 @@
 
 use std::collections::BTreeMap;
 
-use base64::prelude::BASE64_STANDARD;
-use base64::prelude::Engine;
-use serde::Deserialize;
-use serde::Serialize;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Serialize};
 use warplens_present::units;
 use warplens_present::words::scaling::describe_times;
-use warplens_site::Hardware;
-use warplens_site::Processor;
-use warplens_site::short_commit;
-use warplens_site::verdict_rank;
+use warplens_site::{Hardware, Processor, short_commit, verdict_rank};
 use warplens_verdict::Verdict;
 use warplens_verdict::scaling::is_weak;
 
-use crate::text::Align;
-use crate::text::Cell;
-use crate::text::Table;
-use crate::text::markdown;
+use crate::text::{Align, Cell, Table, markdown};
 
 /// The first line of the comment.
 pub const MARKER: &str = "<!-- warplens -->";

@@ -1,22 +1,16 @@
 //! The Action's inputs. `action.yml` describes them, and passes `site-branch` as `INPUT_SITE_BRANCH`.
 
 use std::fmt::Display;
-use std::path::Path;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use anyhow::anyhow;
-use anyhow::ensure;
+use anyhow::{Result, anyhow, ensure};
 use bytesize::ByteSize;
-use warplens_analysis::Metric;
-use warplens_analysis::Options;
+use warplens_analysis::{Metric, Options};
 
 use super::runner;
 use crate::Settings;
 use crate::config::Config;
-use crate::site::Labels;
-use crate::site::parse_size;
-use crate::site::parse_url;
+use crate::site::{Labels, parse_size, parse_url};
 
 /// It has no `Debug`, so that the tokens cannot reach a log.
 pub struct Inputs {

@@ -16,34 +16,24 @@ mod post;
 mod review;
 mod runner;
 
-use std::path::Path;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
-use anyhow::anyhow;
-use anyhow::ensure;
+use anyhow::{Result, anyhow, ensure};
 use api::Api;
 use event::Event;
 use inputs::Inputs;
 use outcome::Outcome;
 use pages::Pages;
 use warplens_present::words;
-use warplens_site::Unjudged;
-use warplens_site::verdict_rank;
+use warplens_site::{Unjudged, verdict_rank};
 use warplens_verdict::Verdict;
 
-use crate::Run;
 use crate::candidate::Candidate;
-use crate::output;
-use crate::report::DEFAULT_MAX_SIZE;
-use crate::report::Report;
-use crate::site::Labels;
-use crate::site::Links;
-use crate::site::Publication;
-use crate::site::hash;
-use crate::site::why_unjudged;
+use crate::report::{DEFAULT_MAX_SIZE, Report};
+use crate::site::{Labels, Links, Publication, hash, why_unjudged};
 use crate::source::Checkout;
+use crate::{Run, output};
 
 /// GitHub shows no step summary of more than 1 MiB.
 const MAX_SUMMARY_BYTES: usize = 1_000_000;

@@ -2,23 +2,14 @@
 
 use std::time::SystemTime;
 
-use warplens_present::units::duration;
-use warplens_present::units::interval;
-use warplens_present::units::percent_change;
+use warplens_present::units::{duration, interval, percent_change};
 use warplens_present::words;
-use warplens_site::Unjudged;
-use warplens_site::short_commit;
-use warplens_verdict::Change;
-use warplens_verdict::ComparedMetric;
-use warplens_verdict::Comparison;
-use warplens_verdict::Verdict;
+use warplens_site::{Unjudged, short_commit};
+use warplens_verdict::{Change, ComparedMetric, Comparison, Verdict};
 
-use super::comment::Case;
-use super::comment::{self};
+use super::comment::{self, Case};
 use super::event::Event;
-use crate::site::Compared;
-use crate::site::Links;
-use crate::site::Publication;
+use crate::site::{Compared, Links, Publication};
 use crate::text::markdown;
 
 const MAX_METRICS: usize = 3;

@@ -6,26 +6,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use warplens_analysis::Options;
-use warplens_analysis::Rules;
-use warplens_analysis::StepSource;
-use warplens_analysis::Summary;
-use warplens_analysis::analyse;
+use warplens_analysis::{Options, Rules, StepSource, Summary, analyse};
 use warplens_present::words;
-use warplens_profile::Diagnostics;
-use warplens_profile::LazyPart;
-use warplens_verdict::Role;
-use warplens_verdict::lost_launches;
+use warplens_profile::{Diagnostics, LazyPart};
+use warplens_verdict::{Role, lost_launches};
 
-use super::Events;
-use super::Run;
-use super::counters;
-use super::parts;
-use super::wlp_file::WlpFile;
-use super::wlp_file::{self};
-use crate::launcher;
-use crate::output;
+use super::wlp_file::{self, WlpFile};
+use super::{Events, Run, counters, parts};
 use crate::progress::Task;
+use crate::{launcher, output};
 
 /// Compressing during the analysis takes more memory, which is what a larger trace is short of.
 const MAX_EVENTS_TO_COMPRESS_EARLY: u64 = 30_000_000;

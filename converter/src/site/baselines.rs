@@ -3,25 +3,11 @@
 use std::rc::Rc;
 
 use anyhow::Result;
-use warplens_site::Id;
-use warplens_site::Lineage;
-use warplens_site::Processor;
-use warplens_site::Series;
-use warplens_site::Unjudged;
-use warplens_site::is_same_commit;
-use warplens_site::short_commit;
-use warplens_verdict::Acceptance;
-use warplens_verdict::Caveat;
-use warplens_verdict::Comparison;
-use warplens_verdict::compare;
+use warplens_site::{Id, Lineage, Processor, Series, Unjudged, is_same_commit, short_commit};
+use warplens_verdict::{Acceptance, Caveat, Comparison, compare};
 
-use super::Labels;
-use super::Publication;
-use super::Site;
-use super::against_history;
-use super::archive::Archive;
-use super::archive::Earlier;
-use super::archive::{self};
+use super::archive::{self, Archive, Earlier};
+use super::{Labels, Publication, Site, against_history};
 
 /// Enough to measure noise, and few enough to be of recent code.
 const BASELINES: usize = 5;

@@ -3,28 +3,14 @@
 use std::process::ExitCode;
 use std::rc::Rc;
 
-use anyhow::Result;
-use anyhow::anyhow;
-use anyhow::ensure;
-use warplens_site::Figure;
-use warplens_site::Hardware;
-use warplens_site::Id;
-use warplens_site::Series;
-use warplens_site::Unjudged;
-use warplens_site::is_same_commit;
-use warplens_site::short_commit;
-use warplens_verdict::Acceptance;
-use warplens_verdict::Comparison;
-use warplens_verdict::Per;
-use warplens_verdict::RunFigures;
+use anyhow::{Result, anyhow, ensure};
+use warplens_site::{Figure, Hardware, Id, Series, Unjudged, is_same_commit, short_commit};
+use warplens_verdict::{Acceptance, Comparison, Per, RunFigures};
 
-use super::hash;
-use super::parse_label;
-use crate::Run;
-use crate::Settings;
+use super::{hash, parse_label};
 use crate::candidate::Candidate;
-use crate::diff;
 use crate::source::Checkout;
+use crate::{Run, Settings, diff};
 
 /// What a run is of. Each is free text.
 #[derive(Clone, Debug)]

@@ -4,28 +4,14 @@ use std::process::ExitCode;
 use std::rc::Rc;
 use std::time::SystemTime;
 
-use anyhow::Context;
-use anyhow::Result;
-use warplens_site::Entry;
-use warplens_site::Figures;
-use warplens_site::Id;
-use warplens_site::Link;
-use warplens_site::Measure;
-use warplens_site::Record;
-use warplens_site::SITE_VERSION;
-use warplens_site::Series;
-use warplens_site::Unjudged;
-use warplens_site::page::Pieces;
-use warplens_site::page::Report;
-use warplens_site::record_path;
+use anyhow::{Context, Result};
+use warplens_site::page::{Pieces, Report};
+use warplens_site::{Entry, Figures, Id, Link, Measure, Record, SITE_VERSION, Series, Unjudged, record_path};
 use warplens_verdict::Comparison;
 
-use super::Compared;
-use super::Publication;
-use super::Site;
-use super::archive::Earlier;
-use super::archive::{self};
+use super::archive::{self, Earlier};
 use super::baselines::Baselines;
+use super::{Compared, Publication, Site};
 use crate::report;
 
 const MAX_BASELINE_BYTES: usize = 16 << 20;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use warplens_profile::wlp::{self};
+use warplens_profile::wlp;
 use warplens_profile::{Clock, Communicator, Detail, ProfileBuilder, Rank, RankSource, Transfer, TransferKind, Window};
 
 use crate::common::{Expect, row, rows, warplens};

@@ -13,21 +13,13 @@ mod samples;
 mod transfers;
 
 use anyhow::Result;
-use warplens_profile::Diagnostics;
-use warplens_profile::Part;
-use warplens_profile::Profile;
-use warplens_profile::ProfileBuilder;
-use warplens_profile::TrackKind;
+use warplens_profile::{Diagnostics, Part, Profile, ProfileBuilder, TrackKind};
 
 use self::export::Export;
 use self::gpus::Gpus;
-pub use self::report::REPORT;
-pub use self::report::STREAM;
-pub use self::report::is_export_of;
-use super::Format;
-use super::Reader;
-use super::limits;
+pub use self::report::{REPORT, STREAM, is_export_of};
 use super::sqlite::Database;
+use super::{Format, Reader, limits};
 
 pub const EXPORT: Format = Format {
     name: "the Nsight Systems export",

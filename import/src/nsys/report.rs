@@ -1,21 +1,15 @@
 //! Nsight Systems' own files. NVIDIA does not document their bytes, so the user's `nsys` exports them.
 
 use std::fs::File;
-use std::io::Read;
-use std::io::Seek;
-use std::io::SeekFrom;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
-use anyhow::Result;
-use anyhow::bail;
+use anyhow::{Result, bail};
 use warplens_profile::Profile;
 
 use super::metadata::Origin;
-use crate::Format;
-use crate::Input;
-use crate::Notice;
-use crate::Reader;
 use crate::sqlite::Database;
+use crate::{Format, Input, Notice, Reader};
 
 const NOTE_BYTES: u64 = 1 << 16;
 const TIME_SHAPE: &[u8] = b"0000-00-00T00:00:00";

@@ -1,23 +1,11 @@
 //! The columns of a comparison's rows, and of a scaling study.
 
-use warplens_verdict::ComparedRow;
-use warplens_verdict::Comparison;
-use warplens_verdict::scaling::LostTime;
-use warplens_verdict::scaling::Point;
-use warplens_verdict::scaling::Study;
+use warplens_verdict::scaling::{LostTime, Point, Study};
+use warplens_verdict::{ComparedRow, Comparison};
 
-use super::Cell;
-use super::Sheet;
-use super::Unit::Count;
-use super::Unit::Nanoseconds as Ns;
-use super::Unit::Share;
-use super::Unit::Text;
-use super::field;
-use super::real;
-use super::text;
-use super::whole;
-use crate::units;
-use crate::words;
+use super::Unit::{Count, Nanoseconds as Ns, Share, Text};
+use super::{Cell, Sheet, field, real, text, whole};
+use crate::{units, words};
 
 /// Some of its rows, as the terminal, the comment and the page show them.
 pub fn of_comparison(comparison: &Comparison, rows: &[&ComparedRow]) -> Sheet {

@@ -1,28 +1,14 @@
 //! The columns of each [`Table`].
 
-use warplens_analysis::Loop;
-use warplens_analysis::Phase;
-use warplens_analysis::RankRow;
-use warplens_analysis::Row;
-use warplens_analysis::Summary;
-use warplens_analysis::Table;
 use warplens_analysis::findings::Finding;
 use warplens_analysis::flow::CriticalPath;
-use warplens_analysis::names;
 use warplens_analysis::tuning::Counters;
+use warplens_analysis::{Loop, Phase, RankRow, Row, Summary, Table, names};
 use warplens_profile::RangeStyle;
 
-use super::Cell;
-use super::Field;
-use super::Sheet;
-use super::Unit;
-use super::field;
-use super::real;
-use super::text;
-use super::whole;
+use super::{Cell, Field, Sheet, Unit, field, real, text, whole};
 use crate::sheet::counters::counter_fields;
-use crate::sheet::flow::pair_fields;
-use crate::sheet::flow::path_fields;
+use crate::sheet::flow::{pair_fields, path_fields};
 use crate::words;
 
 /// `table` over the steady steps of one of the run's loops or, without one, over the whole trace.
@@ -74,11 +60,7 @@ fn has_communication(summary: &Summary) -> bool {
 
 /// `step_ns` is set for a table of the steady steps. Only a trace that `has_calls` to the runtime shows their waits.
 fn row_fields<'a>(table: Table, rows: &[Row], step_ns: Option<f64>, has_calls: bool) -> Vec<Field<'a, Row>> {
-    use Unit::Bytes;
-    use Unit::Count;
-    use Unit::Nanoseconds as Ns;
-    use Unit::Share;
-    use Unit::Text;
+    use Unit::{Bytes, Count, Nanoseconds as Ns, Share, Text};
     let steady = step_ns.is_some();
     let nested = matches!(table, Table::Ranges | Table::Tree);
     let spread = !nested && table != Table::Functions;
@@ -187,10 +169,7 @@ fn row_fields<'a>(table: Table, rows: &[Row], step_ns: Option<f64>, has_calls: b
 }
 
 fn phase_fields(summary: &Summary) -> Vec<Field<'_, Phase<'_>>> {
-    use Unit::Count;
-    use Unit::Nanoseconds as Ns;
-    use Unit::Share;
-    use Unit::Text;
+    use Unit::{Count, Nanoseconds as Ns, Share, Text};
     let steps = |phase: &Phase<'_>| phase.place.map(|place| &summary.loops[place].steps);
     let run_ns = summary.run.extent.map_or(1, |extent| extent.duration_ns().max(1)) as f64;
     vec![
@@ -204,8 +183,7 @@ fn phase_fields(summary: &Summary) -> Vec<Field<'_, Phase<'_>>> {
 }
 
 fn rank_fields<'a>(has_steps: bool, has_communication: bool) -> Vec<Field<'a, RankRow>> {
-    use Unit::Nanoseconds as Ns;
-    use Unit::Text;
+    use Unit::{Nanoseconds as Ns, Text};
     let a_step = move |row: &RankRow, ns: u64| real(has_steps.then(|| ns as f64 / f64::from(row.steps.max(1))));
     vec![
         field("rank", "Rank", Text, true, |row: &RankRow| Cell::Whole(row.rank.into())),
@@ -225,9 +203,7 @@ fn rank_fields<'a>(has_steps: bool, has_communication: bool) -> Vec<Field<'a, Ra
 }
 
 fn finding_fields<'a>(has_steps: bool) -> Vec<Field<'a, Finding>> {
-    use Unit::Nanoseconds as Ns;
-    use Unit::Share;
-    use Unit::Text;
+    use Unit::{Nanoseconds as Ns, Share, Text};
     vec![
         field("ns_per_step", "Time per step", Ns, has_steps, |row: &Finding| real(row.ns_per_step)),
         field("total_ns", "At stake", Ns, !has_steps, |row: &Finding| Cell::Whole(row.total_ns)),

@@ -1,19 +1,9 @@
-use warplens_verdict::Cause;
-use warplens_verdict::Per;
-use warplens_verdict::Quantity;
+use warplens_verdict::{Cause, Per, Quantity};
 
 use super::after;
-use crate::units::bytes;
-use crate::units::count;
-use crate::units::dimensions;
-use crate::units::duration;
-use crate::units::duration_change;
-use crate::units::percent;
-use crate::units::percent_change;
-use crate::units::plural;
-use crate::units::quantity;
-use crate::units::rate;
-use crate::units::rate_of;
+use crate::units::{
+    bytes, count, dimensions, duration, duration_change, percent, percent_change, plural, quantity, rate, rate_of,
+};
 
 /// One sentence of plain text.
 pub fn sentence(cause: &Cause, per: Per) -> String {

@@ -1,9 +1,7 @@
 use warplens_analysis::Metric;
-use warplens_verdict::ComparedMetric;
-use warplens_verdict::RowVerdict;
+use warplens_verdict::{ComparedMetric, RowVerdict};
 
-use crate::units::percent_change;
-use crate::units::quantity;
+use crate::units::{percent_change, quantity};
 
 /// `1.52 ns`
 pub fn shown(metric: &Metric) -> String {

@@ -1,25 +1,12 @@
 //! The sentences that go with occupancy, counters, the critical path and messages.
 
-use warplens_analysis::Summary;
-use warplens_analysis::Table;
-use warplens_analysis::flow::CriticalPath;
-use warplens_analysis::flow::Exchange;
-use warplens_analysis::flow::Flow;
-use warplens_analysis::flow::Messages;
-use warplens_analysis::flow::PathKind;
-use warplens_analysis::tuning::Counters;
-use warplens_analysis::tuning::Fit;
-use warplens_analysis::tuning::Limit;
-use warplens_analysis::tuning::Occupancy;
-use warplens_profile::Architecture;
-use warplens_profile::Gauge;
-use warplens_profile::PeakSource;
+use warplens_analysis::flow::{CriticalPath, Exchange, Flow, Messages, PathKind};
+use warplens_analysis::tuning::{Counters, Fit, Limit, Occupancy};
+use warplens_analysis::{Summary, Table};
+use warplens_profile::{Architecture, Gauge, PeakSource};
 
 use super::list;
-use crate::units::bytes;
-use crate::units::duration;
-use crate::units::percent;
-use crate::units::plural;
+use crate::units::{bytes, duration, percent, plural};
 
 /// What a reader of the table should know, most important first.
 pub fn notes(summary: &Summary, table: Table) -> Vec<String> {

@@ -3,17 +3,9 @@
 use fastrand::Rng;
 use proptest::prelude::*;
 use warplens_analysis::Summary;
-use warplens_verdict::Comparison;
-use warplens_verdict::RowKind;
-use warplens_verdict::RowVerdict;
-use warplens_verdict::Verdict;
-use warplens_verdict::compare;
+use warplens_verdict::{Comparison, RowKind, RowVerdict, Verdict, compare};
 
-use crate::program::US;
-use crate::program::diff;
-use crate::program::diff_row;
-use crate::program::shape;
-use crate::program::steps;
+use crate::program::{US, diff, diff_row, shape, steps};
 
 /// Names a kernel by its routine, line, and place among the routine's kernels.
 type Compiler = fn(&str, u32, usize) -> String;

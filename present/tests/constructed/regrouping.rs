@@ -2,17 +2,10 @@
 
 use warplens_analysis::Summary;
 use warplens_present::words::comparison::headline;
-use warplens_verdict::Gate;
-use warplens_verdict::Verdict;
-use warplens_verdict::compare;
+use warplens_verdict::{Gate, Verdict, compare};
 
 use crate::comparing::kernels;
-use crate::program::US;
-use crate::program::diff;
-use crate::program::highlights;
-use crate::program::run_ranks;
-use crate::program::shape;
-use crate::program::steps;
+use crate::program::{US, diff, highlights, run_ranks, shape, steps};
 
 #[derive(Clone)]
 struct Kernel {

@@ -1,23 +1,9 @@
 use proptest::prelude::*;
-use warplens_analysis::Options;
-use warplens_analysis::Summary;
-use warplens_analysis::Table;
-use warplens_analysis::analyse;
-use warplens_analysis::tables_within;
-use warplens_profile::Detail;
-use warplens_profile::Launch;
-use warplens_profile::ProfileBuilder;
-use warplens_profile::RangeStyle;
-use warplens_profile::Total;
-use warplens_profile::Window;
-use warplens_verdict::Verdict;
-use warplens_verdict::compare;
+use warplens_analysis::{Options, Summary, Table, analyse, tables_within};
+use warplens_profile::{Detail, Launch, ProfileBuilder, RangeStyle, Total, Window};
+use warplens_verdict::{Verdict, compare};
 
-use crate::program::US;
-use crate::program::profile;
-use crate::program::row;
-use crate::program::run;
-use crate::program::steps;
+use crate::program::{US, profile, row, run, steps};
 
 fn range_names(summary: &Summary) -> Vec<&str> {
     let mut names: Vec<&str> = summary.whole.rows(Table::Ranges).iter().map(|row| row.name.as_str()).collect();

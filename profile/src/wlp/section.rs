@@ -3,8 +3,10 @@ use std::io::{Read, Write};
 use std::ops::Range;
 
 use flate2::Compression;
-use flate2::{bufread::DeflateDecoder, write::DeflateEncoder};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use flate2::bufread::DeflateDecoder;
+use flate2::write::DeflateEncoder;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::Error;
 use super::error::ensure;

@@ -1,17 +1,11 @@
 //! Which of the given runs take part in a comparison, and with which of their loops.
 
-use warplens_analysis::Rules;
-use warplens_analysis::Summary;
+use warplens_analysis::{Rules, Summary};
 
-use super::loops::Partner;
-use super::loops::is_same_count;
-use super::loops::{self};
+use super::loops::{self, Partner, is_same_count};
 use super::obstacles;
-use super::sides::Side;
-use super::sides::Sides;
-use crate::Caveat;
-use crate::Obstacle;
-use crate::Skipped;
+use super::sides::{Side, Sides};
+use crate::{Caveat, Obstacle, Skipped};
 
 pub(crate) struct Choice<'a> {
     /// The run, its repeats, then the baselines, each with the partner of each of the run's loops.

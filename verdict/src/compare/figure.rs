@@ -3,18 +3,12 @@
 use std::f64::consts::SQRT_2;
 
 use itertools::Itertools;
-use warplens_analysis::numbers::correlation;
-use warplens_analysis::numbers::mean;
-use warplens_analysis::numbers::median;
-use warplens_analysis::thresholds::SHARING_COST;
-use warplens_analysis::thresholds::STALL_NS;
+use warplens_analysis::numbers::{correlation, mean, median};
+use warplens_analysis::thresholds::{SHARING_COST, STALL_NS};
 
-use super::sides::Side;
-use super::sides::Sides;
-use crate::Change;
-use crate::RowVerdict;
-use crate::noise::Tolerance;
-use crate::noise::scatter;
+use super::sides::{Side, Sides};
+use crate::noise::{Tolerance, scatter};
+use crate::{Change, RowVerdict};
 
 /// A time on one side, in equal segments of the steps that are compared.
 #[derive(Clone)]

@@ -1,20 +1,15 @@
 //! The rows of the user's routines, from CPU samples.
 
 use itertools::Itertools;
-use warplens_analysis::RowRef;
-use warplens_analysis::Table;
 use warplens_analysis::measure::SampledRoutine;
-use warplens_analysis::names;
 use warplens_analysis::thresholds::DEVIATIONS;
+use warplens_analysis::{RowRef, Table, names};
 
 use super::figure::Figure;
-use super::rows::Judge;
-use super::rows::Judged;
+use super::rows::{Judge, Judged};
 use super::sides::Side;
-use crate::Cause;
-use crate::RowKind;
-use crate::RowVerdict;
 use crate::explain::causes;
+use crate::{Cause, RowKind, RowVerdict};
 
 /// None unless the run and the reference were both sampled.
 pub(super) fn rows<'a>(judge: &Judge<'_>) -> Vec<Judged<'a>> {

@@ -6,10 +6,8 @@ use warplens_analysis::thresholds::MAX_UNEXPLAINED;
 
 use super::card::Card;
 use super::sides::Sides;
-use crate::ComparedMetric;
-use crate::Obstacle;
-use crate::RowVerdict;
 use crate::noise::Tolerance;
+use crate::{ComparedMetric, Obstacle, RowVerdict};
 
 pub(super) fn all(sides: &Sides<'_>, card: &Card) -> Vec<ComparedMetric> {
     let tolerance = Tolerance { floor: sides.rules.device_floor, assumed: MAX_UNEXPLAINED };

@@ -1,18 +1,12 @@
 //! Lines up each row of the run with the same row of every other side.
 
 use rustc_hash::FxHashMap;
-use warplens_analysis::Row;
-use warplens_analysis::RowId;
-use warplens_analysis::Table;
-use warplens_analysis::identity::Match;
-use warplens_analysis::identity::{self};
-use warplens_analysis::names;
+use warplens_analysis::identity::{self, Match};
 use warplens_analysis::thresholds::SLIGHT;
+use warplens_analysis::{Row, RowId, Table, names};
 
-use super::figure::Figure;
-use super::figure::Reading;
-use super::sides::Side;
-use super::sides::Sides;
+use super::figure::{Figure, Reading};
+use super::sides::{Side, Sides};
 
 /// One row on all sides. The run has it, or the reference does.
 pub(crate) struct Pairing<'a> {

@@ -2,17 +2,8 @@
 
 use std::ops::Range;
 
-use warplens_analysis::Loop;
-use warplens_analysis::Row;
-use warplens_analysis::Rules;
-use warplens_analysis::Segments;
-use warplens_analysis::StepTime;
-use warplens_analysis::Steps;
-use warplens_analysis::Summary;
-use warplens_analysis::Table;
-use warplens_analysis::Tables;
-use warplens_analysis::measure::Measures;
-use warplens_analysis::measure::Timing;
+use warplens_analysis::measure::{Measures, Timing};
+use warplens_analysis::{Loop, Row, Rules, Segments, StepTime, Steps, Summary, Table, Tables};
 
 use super::figure::Reading;
 use crate::Per;

@@ -1,7 +1,6 @@
 //! Verdicts, and one figure on both sides.
 
-use serde::Deserialize;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 use warplens_analysis::RowRef;
 

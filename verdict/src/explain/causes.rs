@@ -1,29 +1,18 @@
 //! Finds what changed along with a time. Every figure is taken as that of its row is, so no part exceeds its whole.
 
-use warplens_analysis::Breakdown;
-use warplens_analysis::Occasional;
-use warplens_analysis::Row;
-use warplens_analysis::Summary;
-use warplens_analysis::Table;
-use warplens_analysis::Variant;
 use warplens_analysis::findings::FindingKind;
 use warplens_analysis::flow::PathRow;
 use warplens_analysis::measure::SampledRoutine;
-use warplens_analysis::names;
 use warplens_analysis::numbers::sum;
 use warplens_analysis::thresholds::MOST;
+use warplens_analysis::{Breakdown, Occasional, Row, Summary, Table, Variant, names};
 
 use super::kernel_causes;
-use crate::Cause;
-use crate::Change;
-use crate::Quantity;
-use crate::RowVerdict;
 use crate::compare::figure::Outcome;
 use crate::compare::pairing::Pairing;
-use crate::compare::rows::Judge;
-use crate::compare::rows::Judged;
-use crate::compare::sides::Side;
-use crate::compare::sides::Sides;
+use crate::compare::rows::{Judge, Judged};
+use crate::compare::sides::{Side, Sides};
+use crate::{Cause, Change, Quantity, RowVerdict};
 
 /// A part of a change is named as a cause if it is this share of it.
 const TELLING_SHARE: f64 = 0.3;

@@ -2,14 +2,11 @@
 
 use warplens_analysis::Row;
 use warplens_analysis::tuning::CounterRow;
-use warplens_profile::Gauge;
-use warplens_profile::Launch;
+use warplens_profile::{Gauge, Launch};
 
-use crate::Cause;
-use crate::Change;
-use crate::Quantity;
 use crate::compare::pairing::Pairing;
 use crate::compare::sides::Side;
+use crate::{Cause, Change, Quantity};
 
 /// Counts that move by less than this share, and shares that move by less than these points, are the same.
 const LEAST_GROWTH: f64 = 0.1;

@@ -1,17 +1,14 @@
 //! The range tree, with each range's change.
 
 use rustc_hash::FxHashMap;
-use warplens_analysis::Row;
-use warplens_analysis::RowRef;
-use warplens_analysis::Table;
 use warplens_analysis::thresholds::ASSUMED_DEVICE_NOISE;
+use warplens_analysis::{Row, RowRef, Table};
 
 use crate::TreeChange;
 use crate::compare::card::Card;
 use crate::compare::figure::Figure;
 use crate::compare::pairing::Pairing;
-use crate::compare::sides::Side;
-use crate::compare::sides::Sides;
+use crate::compare::sides::{Side, Sides};
 use crate::noise::Tolerance;
 
 /// The run's ranges, each followed by those inside it.

@@ -3,19 +3,14 @@
 mod sizes;
 
 use itertools::Itertools;
-use serde::Deserialize;
-use serde::Serialize;
-use warplens_analysis::Rules;
-use warplens_analysis::Summary;
-use warplens_analysis::flow::PathKind;
-use warplens_analysis::flow::PathRow;
-use warplens_analysis::stored;
+use serde::{Deserialize, Serialize};
+use warplens_analysis::flow::{PathKind, PathRow};
 use warplens_analysis::thresholds::MAX_UNEXPLAINED;
+use warplens_analysis::{Rules, Summary, stored};
 
 use self::sizes::AtSize;
 pub use self::sizes::NotAStudy;
-use crate::Gate;
-use crate::Verdict;
+use crate::{Gate, Verdict};
 
 /// Noise that excuses the loss of this share of an efficiency leaves the verdict open.
 const WILD_LOSS: f64 = 0.15;

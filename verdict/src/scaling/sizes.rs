@@ -1,22 +1,13 @@
 //! Orders runs by their size, and checks that they are of one program.
 
 use itertools::Itertools;
-use warplens_analysis::RankRow;
-use warplens_analysis::Row;
-use warplens_analysis::Rules;
-use warplens_analysis::StepSource;
-use warplens_analysis::Summary;
-use warplens_analysis::Table;
-use warplens_analysis::flow::PathKind;
-use warplens_analysis::flow::PathRow;
-use warplens_analysis::names;
-use warplens_analysis::numbers::mean;
-use warplens_analysis::numbers::median;
+use warplens_analysis::flow::{PathKind, PathRow};
+use warplens_analysis::numbers::{mean, median};
 use warplens_analysis::thresholds::DEVIATIONS;
+use warplens_analysis::{RankRow, Row, Rules, StepSource, Summary, Table, names};
 use warplens_profile::Loss;
 
-use crate::compare::sides::Side;
-use crate::compare::sides::Sides;
+use crate::compare::sides::{Side, Sides};
 use crate::noise::scatter;
 
 /// Runs are of one program if this share of the smallest's time is in rows that the other has too.

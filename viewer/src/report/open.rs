@@ -9,16 +9,13 @@ use warplens_analysis::Summary;
 use warplens_profile::Window;
 use warplens_site::page;
 use warplens_site::page::Pieces;
-use warplens_verdict::Comparison;
-use warplens_verdict::compare;
+use warplens_verdict::{Comparison, compare};
 use web_sys::File;
 
 use crate::browser;
 use crate::run::Run;
-use crate::source::LoadError;
-use crate::source::Source;
-use crate::ui::Loading;
-use crate::ui::load;
+use crate::source::{LoadError, Source};
+use crate::ui::{Loading, load};
 
 const MAX_COMPARISON_BYTES: u64 = 1 << 28;
 

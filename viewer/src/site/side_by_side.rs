@@ -4,25 +4,16 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::Row;
-use warplens_analysis::RowRef;
-use warplens_analysis::Summary;
-use warplens_analysis::Table;
-use warplens_present::link::Tab;
-use warplens_present::link::link;
+use warplens_analysis::{Row, RowRef, Summary, Table};
+use warplens_present::link::{Tab, link};
 use warplens_present::units;
 use warplens_site::Entry;
 
-use super::fetch;
-use super::parts;
+use super::{fetch, parts};
 use crate::router::Router;
 use crate::run::Run;
 use crate::source::Source;
-use crate::ui::Choice;
-use crate::ui::card;
-use crate::ui::load;
-use crate::ui::switch;
-use crate::ui::when_loaded;
+use crate::ui::{Choice, card, load, switch, when_loaded};
 
 /// More cases are read only on request, since each costs three downloads.
 const UNASKED_CASES: usize = 8;

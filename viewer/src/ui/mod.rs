@@ -9,12 +9,11 @@ mod loading;
 mod name;
 mod top_bar;
 
-use leptos::prelude::*;
-
 pub use choice::{Choice, switch};
 pub use focus::{keep_focus, move_focus};
 pub use icon::Icon;
 pub use keys::{KeysDialog, is_command};
+use leptos::prelude::*;
 pub use loading::{Loading, Problem, load, problem_page, sentence, when_loaded};
 pub use name::name;
 pub use top_bar::TopBar;

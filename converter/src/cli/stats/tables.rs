@@ -2,21 +2,13 @@
 
 use rustc_hash::FxHashMap;
 use serde_json::Value;
-use warplens_analysis::Loop;
-use warplens_analysis::Row;
-use warplens_analysis::RowRef;
-use warplens_analysis::Table;
-use warplens_analysis::Tables;
 use warplens_analysis::source::Source;
-use warplens_present::sheet;
+use warplens_analysis::{Loop, Row, RowRef, Table, Tables};
 use warplens_present::sheet::Sheet;
-use warplens_present::words;
+use warplens_present::{sheet, words};
 
-use crate::Run;
-use crate::diff;
-use crate::text::Align;
-use crate::text::Document;
-use crate::text::{self};
+use crate::text::{self, Align, Document};
+use crate::{Run, diff};
 
 /// The part of a summary that the user asked for.
 pub struct View<'a> {

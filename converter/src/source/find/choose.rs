@@ -2,13 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::Found;
-use super::Query;
-use super::definition::Definition;
-use super::definition::DefinitionKind;
-use super::definition::WILDCARD;
+use super::definition::{Definition, DefinitionKind, WILDCARD};
 use super::parameters::Signature;
-use super::paths;
+use super::{Found, Query, paths};
 
 /// Fortran's names have at most 63 characters.
 const MAX_FORTRAN_NAME: usize = 63;

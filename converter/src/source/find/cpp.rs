@@ -2,16 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::branches::Branches;
-use super::branches::MAX_NESTING;
-use super::branches::State;
-use super::cpp_head::Head;
-use super::cpp_head::{self};
-use super::cpp_tokens::Token;
-use super::cpp_tokens::is_word;
-use super::cpp_tokens::tokens;
-use super::definition::Definition;
-use super::definition::DefinitionKind;
+use super::branches::{Branches, MAX_NESTING, State};
+use super::cpp_head::{self, Head};
+use super::cpp_tokens::{Token, is_word, tokens};
+use super::definition::{Definition, DefinitionKind};
 use super::parameters;
 
 /// No declaration is longer. Tables made of macros are.

@@ -1,13 +1,8 @@
 //! The programs and procedures that a Fortran source defines.
 
-use super::branches::Branches;
-use super::branches::State;
-use super::definition::Definition;
-use super::definition::DefinitionKind;
-use super::definition::WILDCARD;
-use super::fortran_lines::SourceLine;
-use super::fortran_lines::Statements;
-use super::fortran_lines::lines;
+use super::branches::{Branches, State};
+use super::definition::{Definition, DefinitionKind, WILDCARD};
+use super::fortran_lines::{SourceLine, Statements, lines};
 
 /// The words that open a unit, and may follow its `end`.
 const UNITS: [&str; 7] = ["subroutine", "function", "procedure", "program", "module", "submodule", "interface"];

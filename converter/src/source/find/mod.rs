@@ -18,12 +18,11 @@ use std::fs;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use rayon::prelude::*;
-use warplens_analysis::source::Query;
-
 use choose::{Candidate, Wanted};
 use paths::Language;
 use prefilter::Prefilter;
+use rayon::prelude::*;
+use warplens_analysis::source::Query;
 
 /// Larger files are generated tables or amalgamated libraries.
 const MAX_FILE_BYTES: u64 = 4 << 20;

@@ -2,28 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Context;
-use anyhow::Result;
-use warplens_profile::Loss;
-use warplens_profile::Profile;
-use warplens_profile::RangeStyle;
+use anyhow::{Context, Result};
+use warplens_profile::{Loss, Profile, RangeStyle};
 
-use super::Origin;
-use super::Records;
-use super::Work;
-use crate::CUT_OFF;
-use crate::Format;
-use crate::Input;
-use crate::NEVER_CLOSED;
-use crate::NEVER_OPENED;
-use crate::Reader;
-use crate::lines::Lines;
-use crate::lines::first_lines;
-use crate::recorder::Host;
-use crate::recorder::Timing;
-use crate::recorder::numbers_in;
-use crate::rocm::ROCPROF;
-use crate::rocm::Tool;
+use super::{Origin, Records, Work};
+use crate::lines::{Lines, first_lines};
+use crate::recorder::{Host, Timing, numbers_in};
+use crate::rocm::{ROCPROF, Tool};
+use crate::{CUT_OFF, Format, Input, NEVER_CLOSED, NEVER_OPENED, Reader};
 
 pub const FORMAT: Format = Format {
     name: "roctracer's text",

@@ -4,24 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::RowId;
-use warplens_analysis::RowRef;
-use warplens_analysis::Summary;
-use warplens_analysis::Table;
-use warplens_analysis::flow::Messages;
-use warplens_analysis::flow::Pair;
-use warplens_analysis::flow::SizeClass;
+use warplens_analysis::flow::{Messages, Pair, SizeClass};
+use warplens_analysis::{RowId, RowRef, Summary, Table};
 use warplens_present::units;
 
 use crate::report::OpenReport;
 use crate::route::Route;
 use crate::router::Router;
-use crate::ui::Choice;
-use crate::ui::card;
-use crate::ui::facts;
-use crate::ui::move_focus;
-use crate::ui::muted;
-use crate::ui::switch;
+use crate::ui::{Choice, card, facts, move_focus, muted, switch};
 
 /// With more ranks, a cell stands for a square of them, and opens to show those.
 const CELLS: u32 = 32;

@@ -3,22 +3,16 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::Row;
-use warplens_analysis::RowRef;
-use warplens_analysis::Summary;
-use warplens_verdict::ComparedRow;
-use warplens_verdict::Per;
+use warplens_analysis::{Row, RowRef, Summary};
+use warplens_verdict::{ComparedRow, Per};
 
 use super::Baseline;
 use super::verdict::sentences;
-use crate::charts::Distribution;
-use crate::charts::histograms;
+use crate::charts::{Distribution, histograms};
 use crate::color;
 use crate::report::links::row_in_timeline;
 use crate::report::sources;
-use crate::report::tables::details::part;
-use crate::report::tables::details::variants;
-use crate::report::tables::details::variants_title;
+use crate::report::tables::details::{part, variants, variants_title};
 use crate::ui::Loading;
 
 /// The row that a comparison refers to. By step, only one that runs outside the loop is in no steady table.

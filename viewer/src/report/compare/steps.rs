@@ -8,12 +8,8 @@ use warplens_verdict::Per;
 use super::Baseline;
 use crate::report::OpenReport;
 use crate::run::Run;
-use crate::timeline::Timeline;
-use crate::timeline::TimelineState;
-use crate::ui::Loading;
-use crate::ui::card;
-use crate::ui::muted;
-use crate::ui::sentence;
+use crate::timeline::{Timeline, TimelineState};
+use crate::ui::{Loading, card, muted, sentence};
 
 pub fn view(baseline: Loading<Baseline>) -> AnyView {
     let (run, report) = (OpenReport::get().run.clone(), OpenReport::get());

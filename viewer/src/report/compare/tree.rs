@@ -5,18 +5,12 @@ use std::collections::HashMap;
 use leptos::prelude::*;
 use warplens_analysis::RowRef;
 use warplens_present::units;
-use warplens_verdict::Change;
-use warplens_verdict::Comparison;
-use warplens_verdict::RowVerdict;
-use warplens_verdict::TreeChange;
+use warplens_verdict::{Change, Comparison, RowVerdict, TreeChange};
 
-use crate::charts::IcicleNode;
-use crate::charts::Measure;
-use crate::charts::icicles;
+use crate::charts::{IcicleNode, Measure, icicles};
 use crate::report::OpenReport;
 use crate::report::links::Target;
-use crate::ui::card;
-use crate::ui::swatch;
+use crate::ui::{card, swatch};
 
 const SLOWER: [&str; 2] = ["var(--worse-pale)", "var(--worse-fill)"];
 const FASTER: [&str; 2] = ["var(--better-pale)", "var(--better-fill)"];

@@ -3,27 +3,13 @@
 use leptos::prelude::*;
 use warplens_analysis::names;
 use warplens_present::link::Tab;
-use warplens_present::units;
-use warplens_present::words;
-use warplens_verdict::Cause;
-use warplens_verdict::Change;
-use warplens_verdict::ComparedMetric;
-use warplens_verdict::ComparedRow;
-use warplens_verdict::Comparison;
-use warplens_verdict::Per;
-use warplens_verdict::RowVerdict;
-use warplens_verdict::Verdict;
+use warplens_present::{units, words};
+use warplens_verdict::{Cause, Change, ComparedMetric, ComparedRow, Comparison, Per, RowVerdict, Verdict};
 
 use crate::color;
-use crate::report::OpenReport;
-use crate::report::links::Target;
-use crate::report::links::row_in_timeline;
-use crate::report::sources;
-use crate::ui::badge;
-use crate::ui::muted;
-use crate::ui::percent;
-use crate::ui::sentence;
-use crate::ui::swatch;
+use crate::report::links::{Target, row_in_timeline};
+use crate::report::{OpenReport, sources};
+use crate::ui::{badge, muted, percent, sentence, swatch};
 
 /// `rest` goes under the verdict, in the same card.
 pub fn verdict(comparison: &Comparison, rest: AnyView) -> AnyView {

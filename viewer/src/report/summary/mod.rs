@@ -10,22 +10,14 @@ mod steps;
 mod tops;
 
 use leptos::prelude::*;
-use warplens_analysis::RowRef;
-use warplens_analysis::Summary;
-use warplens_analysis::Table;
-use warplens_analysis::names;
-use warplens_present::units;
-use warplens_present::words;
+use warplens_analysis::{RowRef, Summary, Table, names};
+use warplens_present::{units, words};
 
-use super::OpenReport;
-use super::compare;
 use super::links::Target;
-use crate::charts::IcicleNode;
-use crate::charts::Measure;
-use crate::charts::icicles;
+use super::{OpenReport, compare};
+use crate::charts::{IcicleNode, Measure, icicles};
 use crate::color;
-use crate::ui::card;
-use crate::ui::muted;
+use crate::ui::{card, muted};
 
 pub fn view() -> AnyView {
     let report = OpenReport::get();

@@ -1,11 +1,7 @@
 //! The whole run as its start-up, its loops and the rest.
 
 use leptos::prelude::*;
-use warplens_analysis::Phase;
-use warplens_analysis::PhaseKind;
-use warplens_analysis::Summary;
-use warplens_analysis::Table;
-use warplens_analysis::names;
+use warplens_analysis::{Phase, PhaseKind, Summary, Table, names};
 use warplens_present::link::Tab;
 use warplens_present::units;
 
@@ -13,10 +9,7 @@ use crate::color;
 use crate::report::links::Target;
 use crate::report::tables::SCOPES;
 use crate::router::Router;
-use crate::ui::card;
-use crate::ui::muted;
-use crate::ui::percent;
-use crate::ui::swatch;
+use crate::ui::{card, muted, percent, swatch};
 
 /// A run without a loop has nothing to divide.
 pub fn view(headline: &Summary) -> Option<AnyView> {

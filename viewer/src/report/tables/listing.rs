@@ -2,23 +2,12 @@
 
 use std::collections::HashMap;
 
-use warplens_analysis::Loop;
-use warplens_analysis::RankRow;
-use warplens_analysis::Row;
-use warplens_analysis::RowId;
-use warplens_analysis::RowRef;
-use warplens_analysis::Summary;
-use warplens_analysis::Table;
+use warplens_analysis::{Loop, RankRow, Row, RowId, RowRef, Summary, Table};
 use warplens_present::sheet;
-use warplens_present::sheet::Cell;
-use warplens_present::sheet::Sheet;
-use warplens_present::sheet::Unit;
+use warplens_present::sheet::{Cell, Sheet, Unit};
 
 use crate::color;
-use crate::ui::grid::Entry;
-use crate::ui::grid::Listing;
-use crate::ui::grid::Look;
-use crate::ui::grid::Sort;
+use crate::ui::grid::{Entry, Listing, Look, Sort};
 
 /// Besides the first figure of a table, the fields that start like this get bars.
 const BAR_FIELDS: [&str; 2] = ["gpu_busy_ns", "inclusive_ns"];

@@ -6,31 +6,19 @@ mod listing;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::Loop;
-use warplens_analysis::Summary;
-use warplens_analysis::Table;
-use warplens_analysis::names;
-use warplens_analysis::tables_within;
+use warplens_analysis::{Loop, Summary, Table, names, tables_within};
 use warplens_present::link::Tab;
 use warplens_present::units;
 use warplens_profile::Window;
 
-pub use self::listing::rank_ref;
-pub use self::listing::ranked;
+pub use self::listing::{rank_ref, ranked};
 use super::OpenReport;
 use super::links::Target;
-use crate::events;
 use crate::route::Route;
 use crate::router::Router;
-use crate::timeline;
-use crate::ui::Choice;
-use crate::ui::Icon;
-use crate::ui::Loading;
-use crate::ui::grid::Listing;
-use crate::ui::grid::{self};
-use crate::ui::load;
-use crate::ui::switch;
-use crate::ui::when_loaded;
+use crate::ui::grid::{self, Listing};
+use crate::ui::{Choice, Icon, Loading, load, switch, when_loaded};
+use crate::{events, timeline};
 
 /// The steady steps of each of the run's loops, as a URL names them.
 pub const SCOPES: [&str; 4] = ["steady", "loop2", "loop3", "loop4"];

@@ -9,7 +9,6 @@ mod widths;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-
 use web_sys::KeyboardEvent;
 
 pub use self::listing::{Entry, Listing, Look, Sort};
