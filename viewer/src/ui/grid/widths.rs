@@ -31,7 +31,8 @@ pub fn of(listing: &Listing) -> Vec<Width> {
         Look::Text => {
             let letters =
                 listing.sheet.rows.iter().map(|row| if let Cell::Text(text) = &row[column] { text.len() } else { 0 });
-            fitted(letters.max().unwrap_or(0) * LETTER_PX + PADDING_PX)
+            // One letter is spare, since signs and percent marks are wide.
+            fitted((letters.max().unwrap_or(0) + 1) * LETTER_PX + PADDING_PX)
         }
         Look::Number | Look::Change => {
             fixed((listing.sheet.columns[column].title.len() * HEADING_LETTER_PX + PADDING_PX).max(88))
