@@ -5,7 +5,7 @@ use crate::{Part, Process, TrackKind};
 
 /// A part whose events are at hand, compressed, or both. The ranks of a large run fit in memory only compressed.
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "there is one for each process, beside megabytes of events")]
+#[allow(clippy::large_enum_variant, reason = "there is one for each process, beside megabytes of events")]
 pub enum LazyPart {
     Decoded(Part),
     Encoded(EncodedPart),
