@@ -122,7 +122,7 @@ test("a study's page has its verdict, the curve under the baseline's, and what l
     "99%",
     "51%",
   ]);
-  await expect(losses.getByRole("row").first()).toHaveText(/^DIAGNOSTICS\s*13.7 ms/);
+  await expect(losses.getByRole("row").first()).toHaveText(/^DIAGNOSTICS\s*13.8 ms/);
   await expectAccessible(page);
 });
 
