@@ -1,6 +1,7 @@
 //! Every number that can change how a run is cut into steps, or what its verdict is, beside those of `warplens.toml`.
 //!
-//! Each has a test in `present/tests/constructed` that fails without it, which `scripts/try-thresholds.sh` checks.
+//! Each needs a test in `present/tests/constructed` that fails without it.
+//! `scripts/try-thresholds.sh` names any that lack one.
 //! Figures of real runs come from public pairs of runs of the same code.
 
 // Shares, wherever one is needed.
