@@ -59,7 +59,8 @@ test("a wide table hints at more columns, and a swipe reaches Why", async ({ pag
   await expect.poll(() => grid.evaluate((grid) => grid.scrollLeft)).toBeGreaterThan(50);
   await grid.evaluate((grid) => grid.scrollTo(grid.scrollWidth, 0));
   await expect(grid).toHaveCSS("mask-image", "none");
-  expect(await readable(row.locator("td.text").last())).toContain("Registers 94 → 32 raised occupancy from 31% to 100%");
+  const why = row.locator("td.text").last();
+  expect(await readable(why)).toContain("Registers 94 → 32 raised occupancy from 31% to 100%");
 });
 
 test("taps lead from the verdict to a row, a sort, a zoomed chart and the timeline", async ({ page }) => {
