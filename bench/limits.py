@@ -46,7 +46,8 @@ def large_ranks(bench: Bench) -> Iterator[Row]:
         raise RuntimeError("the merged file lacks ranks")
     shutil.rmtree(folder)
     what = f"`merge`, {LARGE_RANKS} ranks of {count_events(trace) / 1e6:.1f} million events"
-    yield Row(what, f"{duration(ours.seconds)}, {size(ours.peak_bytes)}", "", "", "1,000 MB", ours.peak_bytes < 1e9)
+    met = ours.seconds < 45 and ours.peak_bytes < 1e9
+    yield Row(what, f"{duration(ours.seconds)}, {size(ours.peak_bytes)}", "", "", "45 s, 1,000 MB", met)
 
 
 def messages(bench: Bench) -> Iterator[Row]:
