@@ -5,8 +5,8 @@ source "$(dirname "$0")/setup.sh"
 
 use_rust
 say "Building warplens. The first time takes a few minutes."
-# Optimising would take most of the time, and six small traces do not need it.
-cargo build --locked
+# Optimising would take most of the time, and six small traces do not need it. Nor does one build need a cache for the next.
+CARGO_INCREMENTAL=0 cargo build --locked
 
 baselines=()
 for trace in fixtures/nsys/euler/base-[1-5].sqlite.gz; do

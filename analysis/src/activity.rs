@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use warplens_profile::{Detail, DeviceId, Label, Owner, Span, Track, TrackKind, Window};
+use warplens_profile::{Detail, DeviceId, Label, Owner, Part, Span, Track, TrackKind, Window};
 
 use crate::index::{Outline, PartIndex};
 use crate::intervals::Meter;
@@ -51,20 +51,12 @@ pub(crate) fn mpi_lifetime(index: &PartIndex<'_>) -> Window {
 }
 
 /// The GPUs that a process used, each as its tracks.
-pub(crate) fn gpus<'a>(index: &PartIndex<'a>) -> Vec<(DeviceId, Vec<&'a Track>)> {
+pub(crate) fn gpus<'a>(part: &'a Part) -> Vec<(DeviceId, Vec<&'a Track>)> {
     let device_of = |track: &'a Track| match track.owner {
-        Owner::Stream(stream) => Some((index.part.process.streams[stream.index()].device, track)),
+        Owner::Stream(stream) => Some((part.process.streams[stream.index()].device, track)),
         Owner::Thread(_) => None,
     };
-    index
-        .part
-        .tracks
-        .iter()
-        .filter_map(device_of)
-        .into_group_map()
-        .into_iter()
-        .sorted_by_key(|&(device, _)| device)
-        .collect()
+    part.tracks.iter().filter_map(device_of).into_group_map().into_iter().sorted_by_key(|&(device, _)| device).collect()
 }
 
 /// The events of several tracks, in order of start.
@@ -139,7 +131,8 @@ fn on_host(index: &PartIndex<'_>, windows: &[Window]) -> Breakdown {
 
 /// The mean over the GPUs that a process kept at work.
 fn on_gpus(index: &PartIndex<'_>, windows: &[Window]) -> Breakdown {
-    let mut each: Vec<Breakdown> = gpus(index).iter().map(|(_, tracks)| on_tracks(index, tracks, windows)).collect();
+    let mut each: Vec<Breakdown> =
+        gpus(index.part).iter().map(|(_, tracks)| on_tracks(index, tracks, windows)).collect();
     each.retain(|gpu| gpu.compute_ns + gpu.copy_ns > 0.0);
     if each.is_empty() { on_tracks(index, &[], windows) } else { sum_divided(&each, each.len() as f64) }
 }

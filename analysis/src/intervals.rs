@@ -67,11 +67,17 @@ impl Coverage {
     }
 
     pub fn within(&self, window: Window) -> u64 {
-        self.until(window.end).saturating_sub(self.until(window.start))
+        self.within_near(window, &mut Seeker::default())
     }
 
-    fn until(&self, time: i64) -> u64 {
-        let begun = &self.pieces[..self.pieces.partition_point(|(piece, _)| piece.start < time)];
+    /// Like [`Coverage::within`], and quicker for windows that follow each other.
+    pub fn within_near(&self, window: Window, seeker: &mut Seeker) -> u64 {
+        let before = self.until(window.start, seeker);
+        self.until(window.end, seeker).saturating_sub(before)
+    }
+
+    fn until(&self, time: i64, seeker: &mut Seeker) -> u64 {
+        let begun = &self.pieces[..seeker.partition_point(&self.pieces, |(piece, _)| piece.start < time)];
         begun.last().map_or(0, |&(piece, before)| before + Window::new(piece.start, piece.end.min(time)).duration_ns())
     }
 }

@@ -1,5 +1,6 @@
 //! Reads GPU traces, and writes reports, comparisons and sites.
 
+mod allocator;
 mod candidate;
 pub mod cli;
 mod config;

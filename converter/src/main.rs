@@ -5,11 +5,5 @@ fn main() -> std::process::ExitCode {
     unsafe {
         libc::signal(libc::SIGXFSZ, libc::SIG_IGN)
     };
-    // Left alone, glibc keeps the old buffers of growing vectors up to 32 MB: a tenth of a large run's memory.
-    // SAFETY: no other thread exists yet.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20)
-    };
     warplens::cli::main()
 }

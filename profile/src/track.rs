@@ -63,6 +63,15 @@ pub struct Spans {
 }
 
 impl Spans {
+    pub fn with_capacity(events: usize) -> Spans {
+        Spans {
+            starts: Vec::with_capacity(events),
+            ends: Vec::with_capacity(events),
+            labels: Vec::with_capacity(events),
+            links: Vec::with_capacity(events),
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.starts.len()
     }

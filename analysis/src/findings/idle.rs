@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use warplens_profile::{CopyDirection, Detail, DeviceId, LabelId, Owner, Track, TrackKind, Window};
+use warplens_profile::{CopyDirection, Detail, DeviceId, LabelId, Owner, Part, Track, TrackKind, Window};
 
 use super::{Evidence, Finding, FindingKind, HostTime};
 use crate::index::{NameId, Outline, PartIndex, Parts};
@@ -67,13 +67,12 @@ impl SharedGpus {
     pub fn idle_time(&self, parts: &Parts<'_>, windows: &[Vec<Window>]) -> IdleTime {
         let mut idle = IdleTime { has_shared_gpus: !self.0.is_empty(), ..IdleTime::default() };
         for (&gpu, users) in &self.0 {
-            let work = |index: &PartIndex<'_>| {
-                let is_it =
-                    |(device, _): &(DeviceId, _)| index.part.process.devices[device.index()].identity == Some(gpu);
-                let tracks = activity::gpus(index).into_iter().filter(is_it).flat_map(|(_, tracks)| tracks);
-                Coverage::new(activity::in_order(tracks).map(|(_, span)| index.on_run_clock(span.window())))
+            let work = |part: &Part| {
+                let is_it = |(device, _): &(DeviceId, _)| part.process.devices[device.index()].identity == Some(gpu);
+                let tracks = activity::gpus(part).into_iter().filter(is_it).flat_map(|(_, tracks)| tracks);
+                Coverage::new(activity::in_order(tracks).map(|(_, span)| span.window().shifted(part.process.offset_ns)))
             };
-            let busy = parts.visit(users.iter().copied(), work).tree_reduce(Coverage::union).unwrap_or_default();
+            let busy = parts.visit_gpu_work(users, work).tree_reduce(Coverage::union).unwrap_or_default();
             let gaps = |index: &PartIndex<'_>| {
                 gaps_of_part(index, &windows[index.number as usize], |own| own == Some(gpu), &busy)
             };
@@ -141,7 +140,7 @@ fn gaps_of_part(
     is_wanted: impl Fn(Option<u64>) -> bool,
     of_all_ranks: &Coverage,
 ) -> IdleTime {
-    let (gpus, mut host) = (activity::gpus(index), Host::new(index));
+    let (gpus, mut host) = (activity::gpus(index.part), Host::new(index));
     let mut reasons: BTreeMap<Reason<LabelId>, Gaps> = BTreeMap::new();
     let crosses = |detail| {
         matches!(detail, Detail::Copy { direction: CopyDirection::HostToDevice | CopyDirection::DeviceToHost, .. })
@@ -149,7 +148,8 @@ fn gaps_of_part(
     let crosses_to_host: Vec<bool> = index.part.dictionary.labels.iter().map(|label| crosses(label.detail)).collect();
     for (_, tracks) in gpus.iter().filter(|(device, _)| is_wanted(index.part.process.devices[device.index()].identity))
     {
-        let used_by_others = |gap| of_all_ranks.within(index.on_run_clock(gap));
+        let mut seeker = Seeker::default();
+        let mut used_by_others = |gap| of_all_ranks.within_near(index.on_run_clock(gap), &mut seeker);
         let (mut busy, mut idle, mut previous_ns) =
             (Frontier { reached: windows.first().map_or(0, |first| first.start) }, Meter::new(windows), u64::MAX);
         let work = activity::in_order(tracks.iter().copied().chain(index.part.tracks_of(TrackKind::Mpi)))

@@ -133,6 +133,15 @@ impl<'a> Parts<'a> {
         }
     }
 
+    /// Like [`Parts::visit`], for a look at nothing but the work on GPUs, which needs far less decoding.
+    pub fn visit_gpu_work<T: Send>(
+        &self,
+        wanted: &[usize],
+        look: impl Fn(&Part) -> T + Sync,
+    ) -> impl Iterator<Item = T> {
+        self.store.in_batches(wanted.to_vec(), move |at| look(&self.store.part(at, |kind| kind == TrackKind::Gpu)))
+    }
+
     /// What `look` finds in each of the `wanted` parts, in their order. It works ahead of its caller by one batch.
     pub fn visit<T: Send>(
         &self,

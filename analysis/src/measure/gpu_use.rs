@@ -59,7 +59,7 @@ pub(crate) fn communication(index: &PartIndex<'_>) -> Option<Vec<Coverage>> {
     });
     let is_communication = Some(labels.collect::<Vec<bool>>()).filter(|labels| labels.contains(&true))?;
     let mut devices: Vec<Coverage> = index.part.process.devices.iter().map(|_| Coverage::default()).collect();
-    for (device, tracks) in activity::gpus(index) {
+    for (device, tracks) in activity::gpus(index.part) {
         let spans = activity::in_order(tracks).map(|(_, span)| span);
         devices[device.index()] =
             Coverage::new(spans.filter(|span| is_communication[span.label.index()]).map(Span::window));

@@ -17,8 +17,6 @@ use crate::thresholds::{MAIN_LOOP_SHARE, MAX_STAGES, MIN_ROUNDS, PHASE_SHARE, SL
 
 /// Each trial reads the whole sequence.
 const MAX_TRIALS_AT_A_PLACE: usize = 6;
-/// Two loops are two views of the same if what one lacks of the other's work is too little for a phase.
-const SAME_WORK_SHARE: f64 = 1.0 - PHASE_SHARE;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Pattern {
@@ -67,7 +65,7 @@ fn in_launches(index: &PartIndex<'_>, ops: &[GpuOp]) -> Vec<Window> {
             let stages = (found.steps.len() as f64 / outer.steps.len() as f64).round() as usize;
             matches!(outer.fit, Fit::Exact | Fit::Around)
                 && (2..=MAX_STAGES).contains(&stages)
-                && outer.weight >= SAME_WORK_SHARE * found.weight
+                && is_same_work(outer.weight, found.weight)
         };
         if let Some(outer) = best_loop(&all).filter(is_the_step) {
             return windows(&all, &outer);
@@ -98,7 +96,7 @@ fn best_loop(sequence: &Sequence) -> Option<Loop> {
         loops.retain(is_later);
     }
     let most = loops.iter().map(|found| found.weight).fold(0.0, f64::max);
-    loops.retain(|found| found.weight >= SAME_WORK_SHARE * most);
+    loops.retain(|found| is_same_work(found.weight, most));
 
     if loops.iter().any(|found| found.fit != Fit::Loose) {
         loops.retain(|found| found.fit != Fit::Loose);
@@ -200,4 +198,9 @@ fn heaviest_item(sequence: &Sequence) -> Option<Pattern> {
     (0..sequence.len()).for_each(|at| *weights.entry(sequence.number(at)).or_default() += sequence.weight(at..at + 1));
     let (sum, _) = weights.into_iter().max_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)))?;
     Some(Pattern { length: 1, sum })
+}
+
+/// Two loops are two views of the same if what one lacks of the other's work is too little for a phase.
+fn is_same_work(weight: f64, other: f64) -> bool {
+    weight >= (1.0 - PHASE_SHARE) * other
 }

@@ -19,7 +19,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::output;
+use crate::{allocator, output};
 
 const AFTER_HELP: &str = "Examples:
   warplens report run.nsys-rep --open
@@ -56,6 +56,7 @@ enum Command {
 
 /// Runs the command that the program's arguments name.
 pub fn main() -> ExitCode {
+    allocator::return_large_blocks();
     let outcome = match Cli::parse().command {
         Command::Report(args) => args.run(),
         Command::Convert(args) => args.run(),

@@ -64,7 +64,7 @@ impl Run {
             let stored = files.first().and_then(|file| file.summary().ok());
             let traces = parts::read(&trace_paths, &files, settings.nsys.as_deref())?;
             let (parts, diagnostics) = warplens_import::join(traces, launcher_rank)?;
-            Run::analyse(parts, diagnostics, stored, settings, compress)?
+            Run::analyse(parts::all_or_none_at_hand(parts), diagnostics, stored, settings, compress)?
         };
         if has_trace {
             // Counters that merely lie beside a trace must not keep it from being read.

@@ -12,7 +12,7 @@ use warplens_profile::{LazyPart, Part, RankSource};
 
 use super::WlpFile;
 use crate::progress::Task;
-use crate::{host, output};
+use crate::{allocator, host, output};
 
 /// Beyond the first trace, parts stay decoded up to this many events in all.
 const MAX_DECODED_EVENTS: u64 = 6_000_000;
@@ -59,6 +59,17 @@ pub fn read(trace_paths: &[PathBuf], files: &[WlpFile], nsys: Option<&Path>) -> 
         }
     }
     Ok(traces)
+}
+
+/// Where the parts of `.wlp` files do not all fit in memory, the few that do save little time, and take most of it.
+pub fn all_or_none_at_hand(parts: Vec<LazyPart>) -> Vec<LazyPart> {
+    if parts.iter().all(|part| part.at_hand().is_some()) {
+        return parts;
+    }
+    let put_away = |part| if let LazyPart::Both(_, encoded) = part { LazyPart::Encoded(encoded) } else { part };
+    let parts = parts.into_iter().map(put_away).collect();
+    allocator::reuse_large_blocks();
+    parts
 }
 
 /// The processes of one file, as they are.

@@ -133,37 +133,49 @@ pub(super) fn encode(track: &Spans, track_rows: &[u8], range: Range<usize>) -> (
 impl Chunk {
     /// Decodes the bytes of `entry.section`, which belongs to a track of `kind`.
     pub fn decode(entry: &ChunkEntry, kind: TrackKind, dictionary: &Dictionary, bytes: &[u8]) -> Result<Chunk, Error> {
-        let count = entry.events as usize;
-        ensure(count <= MAX_CHUNK_EVENTS, "a chunk is too long")?;
-        let columns: Columns = unpack(&entry.section.inflate_up_to(bytes, MAX_CHUNK_BYTES)?)?;
-
-        let mut label = 0u32;
-        let next_label = |step: u64| {
-            label = label.wrapping_add(unzigzag(step) as u32);
-            LabelId(label)
-        };
-        let labels: Vec<LabelId> = columns.labels.join(count)?.into_iter().map(next_label).collect();
-        let belongs =
-            |id: &LabelId| dictionary.labels.get(id.index()).is_some_and(|label| label.detail.track_kind() == kind);
-        ensure(labels.iter().all(belongs), "an event has no label")?;
-
-        let (rows, gaps) = (columns.rows.join(count)?, columns.gaps.join(count)?);
-        let (durations, links) = (columns.durations.join(count)?, columns.links.join(count)?);
-        let (mut chunk, mut cursor) = (Chunk::default(), Cursor::new(entry.extent.start));
-        for (&label, position) in labels.iter().zip(positions_by_label(&labels)) {
-            let at = position as usize;
-            let row = rows[at] as u8;
-            let start = cursor.boundary(row).wrapping_add(unzigzag(gaps[at]));
-            let link = links[at]
-                .checked_sub(1)
-                .map_or(Link::NONE, |step| Link(cursor.previous_link.wrapping_add(unzigzag(step)) as u32));
-            let span = Span { start, end: start.wrapping_add(durations[at] as i64), label, link };
-            let in_place = start >= cursor.previous_start && span.end <= entry.extent.end;
-            ensure(in_place && span.window().is_plausible(), "an event has impossible times")?;
-            cursor.advance(span, row);
-            chunk.spans.push(span);
-            chunk.rows.push(row);
-        }
-        Ok(chunk)
+        let mut spans = Spans::default();
+        decode_onto(&mut spans, entry, kind, dictionary, bytes).map(|rows| Chunk { spans, rows })
     }
+}
+
+/// Appends a chunk's events to `spans`, and gives their rows.
+pub(super) fn decode_onto(
+    spans: &mut Spans,
+    entry: &ChunkEntry,
+    kind: TrackKind,
+    dictionary: &Dictionary,
+    bytes: &[u8],
+) -> Result<Vec<u8>, Error> {
+    let count = entry.events as usize;
+    ensure(count <= MAX_CHUNK_EVENTS, "a chunk is too long")?;
+    let columns: Columns = unpack(&entry.section.inflate_up_to(bytes, MAX_CHUNK_BYTES)?)?;
+
+    let mut label = 0u32;
+    let next_label = |step: u64| {
+        label = label.wrapping_add(unzigzag(step) as u32);
+        LabelId(label)
+    };
+    let labels: Vec<LabelId> = columns.labels.join(count)?.into_iter().map(next_label).collect();
+    let belongs =
+        |id: &LabelId| dictionary.labels.get(id.index()).is_some_and(|label| label.detail.track_kind() == kind);
+    ensure(labels.iter().all(belongs), "an event has no label")?;
+
+    let (rows, gaps) = (columns.rows.join(count)?, columns.gaps.join(count)?);
+    let (durations, links) = (columns.durations.join(count)?, columns.links.join(count)?);
+    let (mut rows_in_time, mut cursor) = (Vec::with_capacity(count), Cursor::new(entry.extent.start));
+    for (&label, position) in labels.iter().zip(positions_by_label(&labels)) {
+        let at = position as usize;
+        let row = rows[at] as u8;
+        let start = cursor.boundary(row).wrapping_add(unzigzag(gaps[at]));
+        let link = links[at]
+            .checked_sub(1)
+            .map_or(Link::NONE, |step| Link(cursor.previous_link.wrapping_add(unzigzag(step)) as u32));
+        let span = Span { start, end: start.wrapping_add(durations[at] as i64), label, link };
+        let in_place = start >= cursor.previous_start && span.end <= entry.extent.end;
+        ensure(in_place && span.window().is_plausible(), "an event has impossible times")?;
+        cursor.advance(span, row);
+        spans.push(span);
+        rows_in_time.push(row);
+    }
+    Ok(rows_in_time)
 }

@@ -3,7 +3,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::error::ensure;
-use super::{Catalog, Chunk, CounterChunk, Directory, EncodedPart, Error, Head, PartEntry, Section, decode_annex};
+use super::{Catalog, CounterChunk, Directory, EncodedPart, Error, Head, PartEntry, Section, chunk, decode_annex};
 use crate::{Counter, Part, Profile, Spans, Track, TrackKind};
 
 /// A file may claim this many events, and [`EVENTS_PER_BYTE`] more for each of its bytes. Real traces
@@ -92,11 +92,15 @@ pub(super) fn decode_part(bytes: &[u8], entry: &PartEntry, is_wanted: fn(TrackKi
     let catalog = Catalog::decode(entry, slice(bytes, entry.catalog.range())?)?;
     let tracks = entry.tracks.par_iter().zip(&catalog.chunks).filter(|(track, _)| is_wanted(track.kind)).map(
         |(track, chunks)| {
-            let mut spans = Spans::default();
-            for chunk in chunks {
-                spans.append(
-                    &Chunk::decode(chunk, track.kind, &catalog.dictionary, slice(bytes, chunk.section.range())?)?.spans,
-                );
+            let mut spans = Spans::with_capacity(track.events as usize);
+            for entry in chunks {
+                chunk::decode_onto(
+                    &mut spans,
+                    entry,
+                    track.kind,
+                    &catalog.dictionary,
+                    slice(bytes, entry.section.range())?,
+                )?;
             }
             ensure(spans.starts.is_sorted(), "chunks are out of order")?;
             Ok(Track { owner: track.owner, kind: track.kind, spans })
