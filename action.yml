@@ -12,10 +12,16 @@ inputs:
   case:
     description: What ran, such as a test case and a compiler. Each job of a matrix needs its own.
     default: default
+  cases:
+    description: >-
+      Several cases in place of case, one a line, for one push and one comment. In the paths, {case} stands for each.
+      A line of metrics or context that begins like [shock-tube] is for that case alone.
   baselines:
     description: >-
-      Runs from this job to compare with instead of the site's, one a line and the most recent first. The files
+      Runs from this job that give the level in place of the site's, one a line and the most recent first. The files
       that a line's pattern matches are the ranks of one run.
+  rounds:
+    description: The folder of warplens measure --keep, in place of traces and baselines.
   repeats:
     description: Further recordings of the same code, one a line. The run's figures are their medians.
   counters:
@@ -26,6 +32,10 @@ inputs:
     description: >-
       Figures of your own, one a line, such as grind=1.52 ns. Add ,higher if higher is better, and ,gate to let it
       make the verdict.
+  context:
+    description: What the run depends on besides its code, one a line, such as compiler=nvhpc 25.3.
+  scaling:
+    description: weak if the problem grows with the ranks, else strong. By default weak if the case's name has that word.
   accept-label:
     description: A label that accepts a pull request's slowdown, so that the gate passes before and after its merge.
   accept-trailer:
@@ -34,6 +44,9 @@ inputs:
       fork's commits.
   source:
     description: The checkout in which rows get their file and line. By default the workspace, if it is a git checkout.
+  no-source:
+    description: Whether to leave out files, lines and the repository's address.
+    default: "false"
   base-branch:
     description: The branch whose runs are the baselines. By default a pull request's base, else the default branch.
   fail-above:
@@ -52,12 +65,13 @@ inputs:
     default: "true"
   publish:
     description: >-
-      Whether to publish to GitHub Pages, which anyone can read. By default true for a public repository or
-      with site-repository, else false.
+      Whether to publish to GitHub Pages, which anyone can read. By default true only for a public repository.
   site-repository:
     description: OWNER/REPOSITORY that holds the site. By default this one.
   site-token:
     description: A token that can write the contents of site-repository.
+  site-ssh-key:
+    description: In place of site-token, the private half of a deploy key that can write there.
   site-branch:
     description: The branch that Pages serves. Whatever else is on it stays.
     default: gh-pages
@@ -85,7 +99,7 @@ outputs:
     description: The report on the site or, without a site, the workflow run that has it as an artifact.
     value: ${{ steps.warplens.outputs.url }}
   report:
-    description: The path of the report as one HTML file.
+    description: The path of the report as one HTML file. Of several cases, the worst.
     value: ${{ steps.warplens.outputs.report }}
 
 runs:
@@ -98,11 +112,12 @@ runs:
         ACTION_REPOSITORY: ${{ github.action_repository }}
         INPUT_BINARY: ${{ inputs.binary }}
         INPUT_TRACES: ${{ inputs.traces }}
+        INPUT_ROUNDS: ${{ inputs.rounds }}
       run: bash "$GITHUB_ACTION_PATH/scripts/prepare-action.sh"
 
     - name: Download the profiles of a fork
       if: steps.prepare.outputs.fork-data != ''
-      uses: actions/download-artifact@v8
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         pattern: warplens-fork-*
         merge-multiple: true
@@ -118,6 +133,12 @@ runs:
         WARPLENS_FORK_DATA: ${{ steps.prepare.outputs.fork-data }}
         INPUT_TRACES: ${{ inputs.traces }}
         INPUT_CASE: ${{ inputs.case }}
+        INPUT_CASES: ${{ inputs.cases }}
+        INPUT_ROUNDS: ${{ inputs.rounds }}
+        INPUT_CONTEXT: ${{ inputs.context }}
+        INPUT_SCALING: ${{ inputs.scaling }}
+        INPUT_NO_SOURCE: ${{ inputs.no-source }}
+        INPUT_SITE_SSH_KEY: ${{ inputs.site-ssh-key }}
         INPUT_BASELINES: ${{ inputs.baselines }}
         INPUT_REPEATS: ${{ inputs.repeats }}
         INPUT_COUNTERS: ${{ inputs.counters }}
@@ -148,15 +169,23 @@ runs:
     - name: Upload the report
       if: ${{ !cancelled() && steps.warplens.outputs.report != '' }}
       continue-on-error: true
-      uses: actions/upload-artifact@v7
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         path: ${{ steps.warplens.outputs.report }}
         archive: false
 
+    - name: Upload the reports of the other cases
+      if: ${{ !cancelled() && steps.warplens.outputs.other-reports != '' }}
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.warplens.outputs.other-reports-name }}
+        path: ${{ steps.warplens.outputs.other-reports }}
+
     - name: Hand over the profile of a fork
       if: ${{ !cancelled() && steps.warplens.outputs.fork-data != '' }}
       continue-on-error: true
-      uses: actions/upload-artifact@v7
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ steps.warplens.outputs.fork-artifact }}
         path: ${{ steps.warplens.outputs.fork-data }}

@@ -119,6 +119,7 @@ fn sum_divided(all: &[Breakdown], divisor: f64) -> Breakdown {
         copy_ns: figure(|one| one.copy_ns),
         communication_ns: figure(|one| one.communication_ns),
         idle_ns: figure(|one| one.idle_ns),
+        ready_ns: figure(|one| one.ready_ns),
         hidden_copy_ns: figure(|one| one.hidden_copy_ns),
         hidden_communication_ns: figure(|one| one.hidden_communication_ns),
     }
@@ -170,6 +171,7 @@ fn on_tracks(index: &PartIndex<'_>, gpu_tracks: &[&Track], windows: &[Window]) -
         copy_ns: work - compute,
         communication_ns: any - work,
         idle_ns: total_ns - any,
+        ready_ns: 0.0,
         hidden_copy_ns: copy - (work - compute),
         hidden_communication_ns: communication - (any - work),
     }

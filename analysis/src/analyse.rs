@@ -49,7 +49,7 @@ pub fn analyse(parts: &[LazyPart], options: &Options) -> Result<Summary, Unknown
     let lacks_kernels = outlines.iter().all(|outline| outline.gpus.is_empty())
         && whole.rows(Table::Api).iter().any(|call| names::waits_for_gpu(&call.name));
     let flow = flow::follow(&outlines, &lanes, stretch.filter(|_| !lacks_kernels), (breakdown, &windows));
-    let gpu = tuning::common_gpu(&outlines);
+    let (gpu, timing) = (tuning::common_gpu(&outlines), loops.first().map_or(&measures.whole, |main| &main.timing));
     let evidence = breakdown.map(|breakdown| Evidence {
         outlines: &outlines,
         names: parts.names,
@@ -62,7 +62,8 @@ pub fn analyse(parts: &[LazyPart], options: &Options) -> Result<Summary, Unknown
         breakdown,
         flow: &flow,
         gpu,
-        overlap: loops.first().map_or(&measures.whole, |main| &main.timing).overlap,
+        overlap: timing.overlap,
+        cpu: timing.cpu.as_ref(),
         divisor,
     });
     let findings = evidence.as_ref().map_or(Vec::new(), findings::find);

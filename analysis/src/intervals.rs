@@ -76,6 +76,14 @@ impl Coverage {
         self.until(window.end, seeker).saturating_sub(before)
     }
 
+    /// Whether it covers `time`, and when that changes.
+    pub fn at(&self, time: i64, seeker: &mut Seeker) -> (bool, i64) {
+        match self.pieces.get(seeker.partition_point(&self.pieces, |(piece, _)| piece.end <= time)) {
+            Some((piece, _)) if piece.start <= time => (true, piece.end),
+            next => (false, next.map_or(i64::MAX, |(piece, _)| piece.start)),
+        }
+    }
+
     fn until(&self, time: i64, seeker: &mut Seeker) -> u64 {
         let begun = &self.pieces[..seeker.partition_point(&self.pieces, |(piece, _)| piece.start < time)];
         begun.last().map_or(0, |&(piece, before)| before + Window::new(piece.start, piece.end.min(time)).duration_ns())

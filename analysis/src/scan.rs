@@ -64,7 +64,9 @@ impl Scan {
         };
         let of_part = |index: &PartIndex<'_>| {
             let steps = plan.map_or(Vec::new(), |plan| plan.steps_of(index));
-            let (loops, scan) = rayon::join(|| LoopScan::all(index, &steps), || over_time(index, steps.first()));
+            let (loops, mut scan) = rayon::join(|| LoopScan::all(index, &steps), || over_time(index, steps.first()));
+            let cpu = if steps.is_empty() { &scan.measures.whole } else { &loops[0].timing }.cpu();
+            scan.breakdowns[0] = scan.breakdowns[0].map(|all| cpu.map_or(all, |cpu| cpu.amend(all)));
             Scan { loops, ..scan }
         };
         let mut all = Scan::default();

@@ -22,7 +22,7 @@ pub struct Source {
     pub line: u32,
     /// The first and the last line of the routine that holds it.
     pub routine_lines: (u32, u32),
-    /// The file had changes that no commit holds, so a link could lead to another line.
+    /// The commit does not hold this text, because the file was edited or is a submodule's. So it gets no link.
     pub is_uncommitted: bool,
 }
 

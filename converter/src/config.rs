@@ -13,12 +13,23 @@ pub struct Config {
     pub step: Option<String>,
     /// `None` without a file. Then those that the baseline was stored with apply.
     pub rules: Option<Rules>,
+    pub scaling: Option<Scaling>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Scaling {
+    /// Every size solves the same problem
+    Strong,
+    /// The problem grows with the size
+    Weak,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
     step: Option<String>,
+    scaling: Option<Scaling>,
     device_floor_percent: Option<Percent>,
     host_floor_percent: Option<Percent>,
     min_share_percent: Option<Percent>,
@@ -63,6 +74,6 @@ impl Config {
         rules.min_share = file.min_share_percent.map_or(rules.min_share, |share| share.fraction);
         rules.min_step_share = file.min_step_share_percent.map_or(rules.min_step_share, |share| share.fraction);
         rules.ignore = file.ignore;
-        Ok(Config { step: file.step, rules: Some(rules) })
+        Ok(Config { step: file.step, rules: Some(rules), scaling: file.scaling })
     }
 }

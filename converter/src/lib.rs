@@ -10,6 +10,7 @@ mod git;
 mod github;
 mod host;
 mod launcher;
+mod measure;
 mod output;
 mod progress;
 mod report;

@@ -1,8 +1,9 @@
-//! Files and folders that do not outlive the program.
+//! Files, folders and commands that do not outlive the program.
 
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError, Weak};
+use std::time::Duration;
 use std::{fs, io};
 
 use anyhow::{Context, Result};
@@ -12,6 +13,14 @@ pub const PREFIX: &str = ".warplens-";
 const INTERRUPTED_STATUS: i32 = 130;
 /// The program that uses a private folder holds a lock on this file in it.
 const LOCK: &str = "in-use";
+/// How long a command gets to stop by itself, in which `srun` cancels its job.
+const GRACE: Duration = Duration::from_secs(5);
+
+struct Registry {
+    paths: Vec<PathBuf>,
+    /// The process group of the command that is running.
+    group: Option<u32>,
+}
 
 /// A file or folder that is removed when this is dropped, or when Ctrl-C or SIGTERM ends the program.
 pub struct Temporary(PathBuf);
@@ -23,18 +32,27 @@ impl Temporary {
         Temporary::register(|| Ok(builder()?.keep()?))
     }
 
+    /// Takes over something that is there, or soon will be.
+    pub fn at(path: PathBuf) -> Temporary {
+        registry().paths.push(path.clone());
+        Temporary(path)
+    }
+
+    /// It stays after all.
+    pub fn keep(mut self) {
+        let path = std::mem::take(&mut self.0);
+        registry().paths.retain(|other| *other != path);
+    }
+
     pub fn path(&self) -> &Path {
         &self.0
     }
 
     /// Runs `make` under the registry's lock, so that no signal falls between making and registering.
     fn register<T>(make: impl FnOnce() -> io::Result<(T, PathBuf)>) -> io::Result<(T, Temporary)> {
-        static HANDLER: Once = Once::new();
-        // It fails only if a program that embeds this library has a handler of its own.
-        HANDLER.call_once(|| drop(ctrlc::set_handler(clean_up_and_exit)));
         let mut registry = registry();
         let (made, path) = make()?;
-        registry.push(path.clone());
+        registry.paths.push(path.clone());
         Ok((made, Temporary(path)))
     }
 }
@@ -42,7 +60,7 @@ impl Temporary {
 impl Drop for Temporary {
     fn drop(&mut self) {
         let mut registry = registry();
-        registry.retain(|path| *path != self.0);
+        registry.paths.retain(|path| *path != self.0);
         remove(&self.0);
     }
 }
@@ -67,11 +85,20 @@ impl Private {
         static ROOT: Mutex<Weak<Root>> = Mutex::new(Weak::new());
         let make = || -> io::Result<Private> {
             let mut shared = ROOT.lock().unwrap_or_else(PoisonError::into_inner);
-            let root = shared.upgrade().map_or_else(|| Root::new().map(Arc::new), Ok)?;
+            let root = shared.upgrade().map_or_else(|| Root::new(&std::env::temp_dir()).map(Arc::new), Ok)?;
             *shared = Arc::downgrade(&root);
             Ok(Private { folder: tempfile::tempdir_in(root.folder.path())?, _root: root })
         };
         make().context("cannot make a temporary folder (TMPDIR says where)")
+    }
+
+    /// For what must be on the file system of `parent`.
+    pub fn inside(parent: &Path) -> Result<Private> {
+        let make = || -> io::Result<Private> {
+            let root = Arc::new(Root::new(&std::path::absolute(parent)?)?);
+            Ok(Private { folder: tempfile::Builder::new().prefix("work").tempdir_in(root.folder.path())?, _root: root })
+        };
+        make().with_context(|| format!("cannot make a temporary folder in {}", parent.display()))
     }
 }
 
@@ -82,8 +109,8 @@ impl AsRef<Path> for Private {
 }
 
 impl Root {
-    fn new() -> io::Result<Root> {
-        remove_abandoned();
+    fn new(parent: &Path) -> io::Result<Root> {
+        remove_abandoned(parent);
         let (mut builder, mut janitor) = (tempfile::Builder::new(), Command::new("/bin/sh"));
         #[cfg(unix)]
         {
@@ -91,7 +118,7 @@ impl Root {
             // So that it survives a signal to this program's whole group.
             std::os::unix::process::CommandExt::process_group(&mut janitor, 0);
         }
-        let ((), folder) = Temporary::register(|| Ok(((), builder.prefix(PREFIX).tempdir()?.keep())))?;
+        let ((), folder) = Temporary::register(|| Ok(((), builder.prefix(PREFIX).tempdir_in(parent)?.keep())))?;
         janitor.args(["-c", r#"read _; command -p rm -rf -- "$0""#]).arg(folder.path()).stdin(Stdio::piped());
 
         // It gets its name only once it is locked, or another program could take the folder for abandoned.
@@ -111,8 +138,8 @@ impl Drop for Root {
 }
 
 /// A scheduler that kills a whole job kills the janitor too.
-fn remove_abandoned() {
-    let entries = fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten();
+fn remove_abandoned(parent: &Path) {
+    let entries = fs::read_dir(parent).into_iter().flatten().flatten();
     for folder in entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())) {
         let lock = fs::OpenOptions::new().write(true).open(folder.path().join(LOCK));
         if lock.is_ok_and(|lock| lock.try_lock().is_ok()) {
@@ -121,9 +148,36 @@ fn remove_abandoned() {
     }
 }
 
-fn registry() -> MutexGuard<'static, Vec<PathBuf>> {
-    static PATHS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-    PATHS.lock().unwrap_or_else(PoisonError::into_inner)
+/// Runs `command` to its end. If a signal ends this program first, it stops the command and all that this started.
+pub fn run_to_end(command: &mut Command) -> io::Result<ExitStatus> {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    let mut child = {
+        let mut registry = registry();
+        command.spawn().inspect(|child| registry.group = Some(child.id()))?
+    };
+    let status = child.wait();
+    // After a signal this waits for the end, so that the command is not said to have failed.
+    registry().group = None;
+    status
+}
+
+fn registry() -> MutexGuard<'static, Registry> {
+    static REGISTRY: Mutex<Registry> = Mutex::new(Registry { paths: Vec::new(), group: None });
+    static HANDLER: Once = Once::new();
+    // It fails only if a program that embeds this library has a handler of its own.
+    HANDLER.call_once(|| drop(ctrlc::set_handler(clean_up_and_exit)));
+    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(unix)]
+fn stop(group: u32) {
+    const LOOKS: u32 = 100;
+    // SAFETY: sending a signal touches no memory.
+    let send = |signal| unsafe { libc::killpg(group as libc::pid_t, signal) } == 0;
+    send(libc::SIGTERM);
+    (0..LOOKS).take_while(|_| send(0)).for_each(|_| std::thread::sleep(GRACE / LOOKS));
+    send(libc::SIGKILL);
 }
 
 fn remove(path: &Path) {
@@ -134,6 +188,8 @@ fn remove(path: &Path) {
 fn clean_up_and_exit() {
     // The lock is kept to the end, so that other threads make nothing new.
     let registry = registry();
-    registry.iter().for_each(|path| remove(path));
+    #[cfg(unix)]
+    registry.group.into_iter().for_each(stop);
+    registry.paths.iter().for_each(|path| remove(path));
     std::process::exit(INTERRUPTED_STATUS);
 }

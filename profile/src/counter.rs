@@ -15,4 +15,8 @@ pub struct Counter {
 impl Counter {
     /// The name that all formats give to the bytes allocated on a GPU.
     pub const DEVICE_MEMORY: &str = "Device memory";
+    /// 1 while [`crate::Part::busiest_thread`] runs, and else 0.
+    pub const ON_CPU: &str = "Main thread on a CPU";
+    /// 1 while it could run, but another thread has its CPU. Few profilers can tell.
+    pub const WAITS_FOR_CPU: &str = "Main thread waiting for a CPU";
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::dictionary::id;
+use crate::stable_hash;
 
 id!(
     /// Indexes [`Process::threads`].
@@ -29,6 +30,9 @@ pub struct Process {
     pub driver: Option<String>,
     /// A hash that is equal for processes on one machine.
     pub node: Option<u32>,
+    /// Names the secret that was mixed into `node`. Without one, a guessed host name could be checked against it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub node_key: Option<u32>,
     pub clock: Clock,
     /// Added to this process's times, it gives the run's common clock.
     pub offset_ns: i64,
@@ -39,6 +43,22 @@ pub struct Process {
 }
 
 impl Process {
+    /// The identity of a GPU that is known only by its number on this machine.
+    pub fn identity_by_node(&self, gpu: u32) -> Option<u64> {
+        self.node.map(|node| stable_hash(&format!("{node} {gpu}")))
+    }
+
+    /// Replaces `node`, and all that was derived from it, unless that has been done. `conceal` uses the secret `key`.
+    pub fn conceal_node(&mut self, key: u32, conceal: impl FnOnce(u32) -> u32) {
+        let Some(node) = self.node.filter(|_| self.node_key.is_none()) else { return };
+        let is_derived = |at: &usize| self.devices[*at].identity == self.identity_by_node(self.devices[*at].number);
+        let derived: Vec<usize> = (0..self.devices.len()).filter(is_derived).collect();
+        (self.node, self.node_key) = (Some(conceal(node)), Some(key));
+        for at in derived {
+            self.devices[at].identity = self.identity_by_node(self.devices[at].number);
+        }
+    }
+
     /// `rank 2`, or the program and process id of a helper.
     pub fn title(&self) -> String {
         match (self.rank, &self.program) {

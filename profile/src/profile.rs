@@ -4,8 +4,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Communication, Counter, Diagnostics, Dictionary, Gpus, LabelId, LazyPart, PartBuilder, Process, Track, TrackKind,
-    Window,
+    Communication, Counter, Diagnostics, Dictionary, Gpus, LabelId, LazyPart, Owner, PartBuilder, Process, Track,
+    TrackKind, Window,
 };
 
 /// One run of a program.
@@ -105,6 +105,18 @@ impl Part {
 
     pub fn tracks_of(&self, kind: TrackKind) -> impl Iterator<Item = &Track> + Clone {
         self.tracks.iter().filter(move |track| track.kind == kind)
+    }
+
+    /// The thread with most ranges and calls or, without any, most samples.
+    pub fn busiest_thread(&self) -> Option<Owner> {
+        let weight = |tracks: &&[Track]| {
+            let events = |kinds: &[TrackKind]| -> usize {
+                tracks.iter().filter(|track| kinds.contains(&track.kind)).map(|track| track.spans.len()).sum()
+            };
+            (events(&[TrackKind::Ranges, TrackKind::Mpi, TrackKind::Api]), events(&[TrackKind::Samples]))
+        };
+        let threads = self.tracks.chunk_by(|a, b| a.owner == b.owner).filter(|tracks| tracks[0].kind != TrackKind::Gpu);
+        threads.max_by_key(weight).map(|tracks| tracks[0].owner)
     }
 
     fn excerpt(&self, window: Window) -> Part {

@@ -51,7 +51,7 @@ impl Window {
 
     /// Whether an event could have these times.
     #[inline]
-    pub(crate) fn is_plausible(self) -> bool {
+    pub fn is_plausible(self) -> bool {
         -MAX_TIME_NS <= self.start
             && self.start <= self.end
             && self.end <= MAX_TIME_NS

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use warplens_verdict::{Acceptance, Per, RowKind, Trend};
+use warplens_verdict::{Acceptance, Difference, Per, RowKind, Trend};
 
 use super::{Commit, History, Id, Lineage, Link, Meaning, Point, Track, TrackId};
 
@@ -10,7 +10,7 @@ use super::{Commit, History, Id, Lineage, Link, Meaning, Point, Track, TrackId};
 pub struct Curve {
     pub id: TrackId,
     pub track: Track,
-    /// Oldest first, and at least one. Each is the middle run of a commit.
+    /// Oldest first, and at least one. Each is the latest run of a commit.
     pub samples: Vec<Sample>,
     /// Its points index `samples`.
     pub trend: Trend,
@@ -35,6 +35,8 @@ pub struct Sample {
     pub value: f64,
     /// Set if this run renamed it.
     pub former_title: Option<String>,
+    /// From the commit before, besides the code.
+    pub differences: Vec<Difference>,
 }
 
 /// A run, and what it called each track whose title changed later.
@@ -42,20 +44,26 @@ type Run<'a> = (&'a Point, HashMap<TrackId, &'a str>);
 
 impl History {
     /// The curves that `points` have: the whole and the user's metrics, then GPU work that changed, then the rest.
+    ///
+    /// They begin after the last commit that has no point, since a gap would look like a shift.
     pub fn curves(&self, points: &[Point], lineage: &Lineage) -> Vec<Curve> {
         let mut lineage = lineage.clone();
         lineage.absorb(points);
         let runs = with_titles(points);
         let mut tracer = Tracer { history: self, lineage: &lineage, curves: Vec::new(), latest: HashMap::new() };
-        let mut previous: Option<&Commit> = None;
-        for commit in lineage.order().into_iter().map(|at| &lineage.commits[at]) {
-            let mut own: Vec<&Run<'_>> = commit.runs.iter().filter_map(|run| runs.get(run)).collect();
-            own.sort_by_key(|(point, _)| point.run);
-            if !own.is_empty() {
-                let is_current = |link: &&Link| previous.is_some_and(|previous| previous.runs.contains(&link.runs.0));
-                tracer.add(commit, &own, commit.link.as_ref().filter(is_current));
-                previous = Some(commit);
-            }
+        let with_run = |at: usize| {
+            Some((&lineage.commits[at], lineage.commits[at].runs.iter().rev().find_map(|run| runs.get(run))?))
+        };
+        // A job that was killed can leave a commit without a point.
+        let is_complete = self.points.count() <= points.len() as u64;
+        let latest_first = lineage.order().into_iter().rev().map(with_run).take_while(|it| it.is_some() || is_complete);
+        let mut previous: Option<(&Commit, &Point)> = None;
+        for (commit, run) in latest_first.flatten().collect::<Vec<_>>().into_iter().rev() {
+            let is_current = |link: &&Link| previous.is_some_and(|(previous, _)| previous.runs.contains(&link.runs.0));
+            let differences =
+                previous.map_or(Vec::new(), |(_, before)| run.0.setting.differences_from(&before.setting));
+            tracer.add(commit, run, commit.link.as_ref().filter(is_current), &differences);
+            previous = Some((commit, run.0));
         }
         tracer.finish()
     }
@@ -80,14 +88,13 @@ struct Tracer<'a> {
 }
 
 impl Tracer<'_> {
-    /// The first of `runs` says which tracks the commit has.
-    fn add(&mut self, commit: &Commit, runs: &[&Run<'_>], link: Option<&Link>) {
-        let (earlier, (first, titles)) = (std::mem::take(&mut self.latest), runs[0]);
+    fn add(&mut self, commit: &Commit, (point, titles): &Run<'_>, link: Option<&Link>, differences: &[Difference]) {
+        let earlier = std::mem::take(&mut self.latest);
         let is_running: HashSet<usize> = earlier.values().copied().collect();
         let gone = self.curves.iter().zip(0..).filter(|(_, at)| !is_running.contains(at));
         let mut gone: BTreeMap<_, usize> = gone.map(|(curve, at)| (identity(&curve.track), at)).collect();
 
-        for (&id, stored) in first.values.keys().filter_map(|id| self.history.tracks.get_key_value(id)) {
+        for (&id, stored) in point.values.keys().filter_map(|id| self.history.tracks.get_key_value(id)) {
             let title = titles.get(&id).map_or_else(|| stored.title.clone(), |&title| title.to_owned());
             let track = Track { title, ..stored.clone() };
             let continued = link.map_or(Some(id), |link| link.earlier_track(id)).and_then(|id| earlier.get(&id));
@@ -95,11 +102,7 @@ impl Tracer<'_> {
                 self.curves.push(Curve::new(id, track.clone(), self.lineage.meanings.get(&id).cloned()));
                 self.curves.len() - 1
             });
-            let mut figures: Vec<_> =
-                runs.iter().filter_map(|(point, _)| Some((*point.values.get(&id)?, *point))).collect();
-            figures.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let [(low, point), (high, _)] = [(figures.len() - 1) / 2, figures.len() / 2].map(|at| figures[at]);
-            self.curves[at].push(commit, point, f64::midpoint(low.into(), high.into()), id, track);
+            self.curves[at].push(commit, point, id, track, differences);
             self.latest.insert(id, at);
         }
     }
@@ -146,12 +149,13 @@ impl Curve {
         Curve { id, track, samples, trend: Trend::default(), is_current: false, tracks, meaning, accepted }
     }
 
-    fn push(&mut self, commit: &Commit, point: &Point, value: f64, id: TrackId, track: Track) {
+    fn push(&mut self, commit: &Commit, point: &Point, id: TrackId, track: Track, differences: &[Difference]) {
         let former_title = Some(std::mem::replace(&mut self.track, track).title);
         let former_title = former_title.filter(|former| *former != self.track.title);
         self.accepted.extend(commit.accepted.clone().map(|acceptance| (self.tracks.len(), acceptance)));
         let Point { run, time, method, .. } = *point;
-        self.samples.push(Sample { run, commit: commit.name.clone(), time, method, value, former_title });
+        let (value, differences) = (point.values[&id].into(), differences.to_vec());
+        self.samples.push(Sample { run, commit: commit.name.clone(), time, method, value, former_title, differences });
         self.id = id;
         self.tracks.push(id);
     }

@@ -54,9 +54,9 @@ impl Figures {
         figures
     }
 
-    /// The track of the time per step as a verdict takes it. [`STEP_TRACK`] is the median.
-    pub fn mean_step_track() -> TrackId {
-        stable_hash("whole step") as TrackId
+    /// The tracks of the time that a verdict takes: of a step, and of a run without any. [`STEP_TRACK`] is the median.
+    pub fn whole_tracks() -> [TrackId; 2] {
+        ["whole step", "whole run"].map(|key| stable_hash(key) as TrackId)
     }
 
     fn add(&mut self, meaning: Meaning, track: Track, value: f64, row: Option<RowRef>) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use warplens_analysis::{RowRef, SUMMARY_VERSION};
-use warplens_verdict::{Per, RowKind};
+use warplens_verdict::{Per, RowKind, Setting};
 
 use super::{Id, Log, Series};
 use crate::Entry;
@@ -48,6 +48,8 @@ pub struct Point {
     /// Nanoseconds, except in the track of a metric.
     #[serde(alias = "ns")]
     pub values: BTreeMap<TrackId, f32>,
+    #[serde(default)]
+    pub setting: Setting,
     /// What the tracks that this run renamed were called before.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub former_titles: BTreeMap<TrackId, String>,
@@ -63,13 +65,19 @@ impl History {
     }
 
     /// Adds a run. Gives a page of older points to write, if that filled one.
-    pub fn push(&mut self, entry: &Entry, measured: Vec<(Measure, Track)>) -> Option<(u32, Vec<Point>)> {
+    pub fn push(
+        &mut self,
+        entry: &Entry,
+        setting: Setting,
+        measured: Vec<(Measure, Track)>,
+    ) -> Option<(u32, Vec<Point>)> {
         let (run, commit, time) = (entry.id, entry.commit.clone(), entry.time);
         let mut point = Point {
             run,
             commit,
             time,
             method: SUMMARY_VERSION,
+            setting,
             values: BTreeMap::new(),
             former_titles: BTreeMap::new(),
         };

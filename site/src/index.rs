@@ -8,6 +8,9 @@ use warplens_verdict::Verdict;
 use super::{Id, Log};
 use crate::Hardware;
 
+/// Sorts runs by their commits: the position of a run in the index, and the order among those that stand before it.
+pub type Place = (u64, u32);
+
 /// The site's entry point, and the last file that a publication writes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,30 +27,33 @@ pub struct Index {
     /// The histories of base branches.
     pub series: Vec<Series>,
     pub runs: Log<Entry, 200>,
-    /// The runs that came after those of a later commit, each with the commit that follows its own.
-    pub late: BTreeMap<Id, String>,
+    /// Where the runs stand that were not published in the order of their commits. See [`crate::Lineage::places`].
+    pub places: BTreeMap<Id, Place>,
     pub accepted: BTreeSet<Id>,
 }
 
 impl Index {
-    /// The runs of each commit on each branch or pull request, the oldest commit first. `entries` are as published.
-    pub fn by_commit<'a>(&self, entries: impl IntoIterator<Item = &'a Entry>) -> Vec<Vec<&'a Entry>> {
-        let mut commits: Vec<Vec<&Entry>> = Vec::new();
-        for entry in entries {
-            let place = |commit: &str| {
-                let is_it =
-                    |first: &Entry| first.commit == commit && first.branch == entry.branch && first.pr == entry.pr;
-                commits.iter().rposition(|runs| is_it(runs[0]))
+    /// The runs of each commit on each branch or pull request, the oldest commit first, of those that are `wanted`.
+    ///
+    /// `latest` is the end of the list of runs. A commit that belongs before it is left out.
+    pub fn by_commit<'a>(&self, latest: &'a [Entry], wanted: impl Fn(&Entry) -> bool) -> Vec<Vec<&'a Entry>> {
+        let first = self.runs.count().saturating_sub(latest.len() as u64);
+        let mut commits: Vec<(Place, Vec<&Entry>)> = Vec::new();
+        for (position, entry) in (first..).zip(latest).filter(|(_, entry)| wanted(entry)) {
+            let place = self.places.get(&entry.id).copied().unwrap_or((position, u32::MAX));
+            let is_its = |other: &Entry| {
+                (&other.branch, other.pr) == (&entry.branch, entry.pr) && is_same_commit(&other.commit, &entry.commit)
             };
-            if let Some(own) = place(&entry.commit) {
-                commits[own].push(entry);
-            } else {
-                // A later commit that is not among the entries is older than they all are.
-                let at = self.late.get(&entry.id).map_or(commits.len(), |next| place(next).unwrap_or(0));
-                commits.insert(at, vec![entry]);
+            match commits.iter_mut().rfind(|(_, runs)| is_its(runs[0])) {
+                Some((own, runs)) => {
+                    *own = place.min(*own);
+                    runs.push(entry);
+                }
+                None => commits.push((place, vec![entry])),
             }
         }
-        commits
+        commits.sort_by_key(|&(place, _)| place);
+        commits.into_iter().filter(|&((position, _), _)| position >= first).map(|(_, runs)| runs).collect()
     }
 }
 
@@ -81,10 +87,18 @@ pub struct Entry {
     /// The title of the row that did most to make it `regressed` or `improved`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub top_row: Option<String>,
-    /// `None` for a run without steps.
+    /// The time of a step, and its GPU time.
     pub step: Option<Figure>,
-    /// The GPU time of a step.
     pub gpu: Option<Figure>,
+    /// It has no steps, so those times are of the whole run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_per_run: bool,
+    /// It lacks work that it should have, so it is in no history and replaces no other run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_broken: bool,
+    /// Whether its problem grows with its ranks, if the user said so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub is_weak: Option<bool>,
     /// The timelines that came with it: its own, then that of a baseline from the same job.
     pub timelines: Vec<Id>,
 }
@@ -100,6 +114,13 @@ impl Entry {
         let change = self.step?.change.filter(|_| self.verdict != Some(Verdict::Incomparable));
         let ns = f64::from(self.step?.ns);
         Some((self.hardware.ranks, ns, change.map(|change| ns / (1.0 + f64::from(change)))))
+    }
+
+    /// Of the runs of one commit, as published, the one that stands for this one's case and hardware: the latest.
+    pub fn current<'a>(&'a self, runs: &[&'a Entry]) -> &'a Entry {
+        let key = |it: &'a Entry| (&it.case, &it.hardware, &it.branch, it.pr);
+        let mut own = runs.iter().copied().filter(|&other| key(other) == key(self));
+        own.clone().rfind(|other| !other.is_broken).or(own.next_back()).unwrap_or(self)
     }
 
     /// The history of the same case and hardware on `branch`.
@@ -124,8 +145,10 @@ pub fn short_commit(commit: &str) -> &str {
 pub fn is_same_commit(a: &str, b: &str) -> bool {
     let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
     let is_start = || long.get(..short.len()).is_some_and(|start| start.eq_ignore_ascii_case(short));
-    short == long
-        || (short.len() >= 7 && long.len() >= 40 && is_start() && long.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    // A build's number can begin like another's.
+    let is_hash =
+        || long.bytes().all(|it| it.is_ascii_hexdigit()) && (long.len() >= 40 || long.parse::<u128>().is_err());
+    short == long || (short.len() >= 7 && is_start() && is_hash())
 }
 
 /// Sorts runs worst first.

@@ -32,7 +32,7 @@ pub use curve::{Curve, Sample};
 pub use figures::Figures;
 pub use hardware::{Hardware, Processor};
 pub use history::{History, Measure, Point, STEP_TRACK, Track, TrackId};
-pub use index::{Entry, Figure, Index, Series, is_same_commit, short_commit, verdict_rank};
+pub use index::{Entry, Figure, Index, Place, Series, is_same_commit, short_commit, verdict_rank};
 pub use lineage::{Commit, Lineage, Link, Meaning};
 pub use log::Log;
 pub use record::{Record, Unjudged};

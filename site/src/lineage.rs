@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
-use warplens_verdict::Acceptance;
+use warplens_verdict::{Acceptance, PairChange};
 
-use super::{Id, Point, TrackId, is_same_commit};
+use super::{Id, Place, Point, TrackId, is_same_commit};
 
 /// It stands beside a [`super::History`], which has the figures.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,8 +14,14 @@ pub struct Lineage {
     pub version: u32,
     /// In the order of their first runs.
     pub commits: Vec<Commit>,
-    /// The latest run of each of the latest pull requests whose slowdown was accepted.
+    /// For each of the latest pull requests with an accepted slowdown, the run that shows how large it is.
     pub accepted_runs: Vec<(Id, Acceptance)>,
+    /// The latest runs that had a baseline from their own job, one for each commit or pull request.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pairs: Vec<(String, PairChange)>,
+    /// As in the latest [`crate::Entry`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub is_weak: Option<bool>,
     /// What the tracks without a [`warplens_verdict::RowKind`] are, but for the median step.
     #[serde(alias = "subjects")]
     pub meanings: BTreeMap<TrackId, Meaning>,
@@ -30,8 +36,11 @@ pub struct Commit {
     /// When it was made or pushed, in seconds since the Unix epoch. It places a commit whose parent never ran.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<u64>,
-    /// The latest last.
+    /// The latest is the last, and stands for the commit everywhere.
     pub runs: Vec<Id>,
+    /// That of its first run in the index. Earlier releases did not keep it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accepted: Option<Acceptance>,
     /// A run of it failed its gate, so a drift is counted anew from here.
@@ -62,13 +71,6 @@ pub enum Meaning {
         unit: String,
         higher_is_better: bool,
     },
-}
-
-impl Commit {
-    /// The run that gives its kernels their names: the same one, whichever came first.
-    pub fn named_run(&self) -> Option<Id> {
-        self.runs.iter().copied().min()
-    }
 }
 
 impl Link {
@@ -136,6 +138,22 @@ impl Lineage {
         order
     }
 
+    /// Every run, with its place in the list of runs if that is not where it was published.
+    ///
+    /// A commit stands before all that follow it in [`Lineage::order`], and its re-runs stand with it.
+    pub fn places(&self) -> Vec<(Id, Option<Place>)> {
+        let (mut places, mut first_of_later) = (Vec::new(), u64::MAX);
+        for (rank, at) in self.order().into_iter().enumerate().rev() {
+            let (commit, own) = (&self.commits[at], self.commits[at].position.unwrap_or(0));
+            let is_late = first_of_later < own;
+            let place = if is_late { (first_of_later, rank as u32) } else { (own, u32::MAX) };
+            places
+                .extend(commit.runs.iter().enumerate().map(|(age, &run)| (run, (is_late || age > 0).then_some(place))));
+            first_of_later = first_of_later.min(own);
+        }
+        places
+    }
+
     /// The commits that lead up to the one at `commit`, the nearest first. A forced push leaves some out.
     pub fn before(&self, commit: usize) -> Vec<usize> {
         let (order, parents) = (self.order(), self.parents());
@@ -161,7 +179,8 @@ impl Lineage {
         last.into_iter().flat_map(|last| std::iter::once(last).chain(self.before(last))).collect()
     }
 
-    /// At most `limit` runs of `commits`: the latest of each, then re-runs. None is from before an accepted slowdown.
+    /// At most `limit` runs of `commits`: the latest of each, then those that were run again, which only show noise.
+    /// None is from before an accepted slowdown.
     pub fn baselines(&self, commits: &[usize], limit: usize) -> Vec<(&Commit, Id)> {
         let mut commits: Vec<&Commit> = commits.iter().take(limit).map(|&at| &self.commits[at]).collect();
         commits.truncate(commits.iter().position(|commit| commit.accepted.is_some()).map_or(limit, |at| at + 1));
@@ -171,7 +190,6 @@ impl Lineage {
         let mut runs: Vec<_> = runs.collect();
         runs.sort_unstable();
         runs.truncate(limit);
-        runs.sort_unstable_by_key(|&(age, distance, _)| (distance, age));
         runs.into_iter().map(|(_, distance, run)| (commits[distance], run)).collect()
     }
 
@@ -234,8 +252,8 @@ mod tests {
         let mut lineage = lineage("a b c c c");
         let runs =
             |lineage: &Lineage| lineage.baselines(&[2, 1, 0], 4).iter().map(|(_, run)| run.0).collect::<Vec<_>>();
-        assert_eq!(runs(&lineage), [4, 3, 1, 0]);
+        assert_eq!(runs(&lineage), [4, 1, 0, 3]);
         lineage.commits[1].accepted = Some(Acceptance::default());
-        assert_eq!(runs(&lineage), [4, 3, 2, 1]);
+        assert_eq!(runs(&lineage), [4, 1, 3, 2]);
     }
 }

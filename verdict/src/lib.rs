@@ -7,11 +7,14 @@ mod explain;
 mod noise;
 mod run_figures;
 pub mod scaling;
+mod setting;
 mod trend;
 mod upgrade;
 
+pub use compare::design::{Design, PairChange};
 pub use compare::{compare, compare_repeated};
 pub use comparison::*;
 pub use explain::alerts::lost_launches;
 pub use run_figures::{RowFigure, RunFigures};
+pub use setting::{Difference, Setting};
 pub use trend::{Stretch, Trend, drift};

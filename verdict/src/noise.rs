@@ -36,7 +36,7 @@ impl Tolerance {
 
     /// `logs` are those of earlier runs, the latest first. Noise is the scatter between neighbours among them.
     pub fn level(self, logs: &[f64]) -> Level {
-        let (floor, assumed) = (self.floor.ln_1p(), self.assumed.max(self.floor).ln_1p());
+        let floor = self.floor.ln_1p();
         let peers = logs.iter().take_while(|log| (*log - logs[0]).abs() <= floor).count();
         let mut differences: Vec<f64> = logs.iter().tuple_windows().map(|(later, earlier)| later - earlier).collect();
         // Five runs fall in order by chance once in sixty times, so then they show a trend.
@@ -44,6 +44,20 @@ impl Tolerance {
         let slope = if is_trend { median(differences.iter().copied()) } else { 0.0 };
         differences.iter_mut().for_each(|difference| *difference = (*difference - slope).abs());
 
+        let (band, widest) = self.band(&differences, peers);
+        let shift = differences.iter().position(|&difference| difference > widest || slope.abs() > floor);
+        Level { peers, since_shift: shift.map_or(logs.len(), |at| at + 1), band }
+    }
+
+    /// Puts the scatter of earlier pairs of runs in place of the assumption. Each is the logarithm of its ratio.
+    pub fn after(self, pairs: &[f64]) -> Tolerance {
+        let differences = pairs.iter().map(|log| log.abs()).collect_vec();
+        Tolerance { assumed: if pairs.is_empty() { self.assumed } else { self.band(&differences, 1).0 }, ..self }
+    }
+
+    /// Also gives the widest of the `differences` that can be noise.
+    fn band(self, differences: &[f64], peers: usize) -> (f64, f64) {
+        let (floor, assumed) = (self.floor.ln_1p(), self.assumed.max(self.floor).ln_1p());
         // Copies of one file measure no noise.
         let sorted = differences.iter().copied().filter(|&it| it > 0.0).sorted_by(f64::total_cmp).collect_vec();
         let usual = sorted.get(sorted.len().saturating_sub(1) / 2).filter(|_| sorted.len() == differences.len());
@@ -53,18 +67,30 @@ impl Tolerance {
         } else {
             (SHIFT_FACTOR * usual.unwrap_or(&0.0)).max(floor).max(assumed / DEVIATIONS)
         };
-        let is_shift = |difference: &f64| *difference > widest;
-        let shift = differences.iter().position(|difference| is_shift(difference) || slope.abs() > floor);
-        let noise = sorted.iter().copied().filter(|difference| !is_shift(difference)).collect_vec();
+        let noise = sorted.iter().copied().filter(|&difference| difference <= widest).collect_vec();
 
         let variance = mean(noise.iter().map(|difference| difference * difference)) / 2.0;
         // The level is itself uncertain.
         let measured = (DEVIATIONS * (variance * (1.0 + 1.0 / peers.max(1) as f64)).sqrt()).max(floor / 2.0);
         // A geometric mean, so that a wide assumption gives way as fast as a narrow one.
         let trust = noise.len() as f64 / (noise.len() as f64 + ASSUMED_WEIGHT);
-        let band = (measured.powf(trust) * assumed.powf(1.0 - trust)).max(floor).exp_m1();
-        Level { peers, since_shift: shift.map_or(logs.len(), |at| at + 1), band }
+        ((measured.powf(trust) * assumed.powf(1.0 - trust)).max(floor).exp_m1(), widest)
     }
+}
+
+/// The ratio of pairs of recordings that were made in turns, and the growth around it that noise leaves open.
+///
+/// This is a confidence sequence for Student's t (Lai 1976; Wang and Ramdas 2023): however often one looks, the chance
+/// that the true ratio ever lies outside is at most `RISK`. `None` for too few pairs, and for copies of one pair.
+pub(crate) fn in_turns(logs: &[f64]) -> Option<(f64, f64)> {
+    const RISK: f64 = 0.1;
+    /// The smaller it is, the sooner a large change is certain.
+    const PRIOR_PRECISION: f64 = 0.05;
+    let (count, centre) = (logs.len() as f64, mean(logs.iter().copied()));
+    let (deviation, weight) = (mean(logs.iter().map(|log| (log - centre).powi(2))).sqrt(), count + PRIOR_PRECISION);
+    let decay = (RISK * RISK * PRIOR_PRECISION / weight).powf(1.0 / count);
+    let radius = deviation * (weight * (1.0 - decay) / (decay * weight - PRIOR_PRECISION)).sqrt();
+    (logs.len() >= MIN_ROUNDS && !logs.iter().all_equal()).then(|| (centre.exp(), radius.exp_m1()))
 }
 
 /// How far the scatter of a run's own segments can move their mean. A change that sets in and stays is no scatter.

@@ -23,6 +23,8 @@ pub enum LoadError {
     Missing,
     #[error("the data did not arrive: check the connection, and reload")]
     Unreachable,
+    #[error("the server does not let you read this: sign in to it, or ask for access")]
+    Forbidden,
     #[error("the page is cut off or damaged: download or make it again")]
     DamagedPage,
     #[error("the browser could not read the file")]
@@ -151,6 +153,7 @@ async fn download(url: &str) -> Result<Option<Uint8Array>, LoadError> {
     let response: web_sys::Response = response.unchecked_into();
     match response.status() {
         404 => Ok(None),
+        401 | 403 => Err(LoadError::Forbidden),
         _ if !response.ok() => Err(LoadError::Unreachable),
         _ => {
             let body = JsFuture::from(response.array_buffer().map_err(unreachable)?).await.map_err(unreachable)?;

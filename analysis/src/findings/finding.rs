@@ -115,6 +115,11 @@ pub enum FindingKind {
         wait_ns: f64,
     },
     Staging(Exchange),
+    /// `in_mpi` is the share of all time that is in MPI calls, with or without a CPU.
+    BusyMachine {
+        ns: f64,
+        in_mpi: f64,
+    },
     /// From a file that kept only the sentence.
     Worded {
         kind: String,

@@ -14,7 +14,7 @@ use warplens_profile::{GpuSpec, Window};
 use crate::activity::RankActivity;
 use crate::flow::Flow;
 use crate::index::{NameId, Outline, RangeNames};
-use crate::measure::Directions;
+use crate::measure::{CpuUse, Directions};
 use crate::numbers::median;
 use crate::{Breakdown, Place, Row, RowRef, Steps, Table, Tables, names};
 
@@ -22,6 +22,8 @@ use crate::{Breakdown, Place, Row, RowRef, Steps, Table, Tables, names};
 const MIN_SHARE: f64 = 0.02;
 /// Most programs communicate, so it takes this much.
 const MIN_COMMUNICATION_SHARE: f64 = 0.25;
+/// The profiler's own threads take a few percent.
+const MIN_BUSY_SHARE: f64 = 0.1;
 const NAME_CHARS: usize = 80;
 
 /// What findings are made from: the steady steps or, without steps, the active part of the run.
@@ -40,6 +42,7 @@ pub(crate) struct Evidence<'a> {
     pub gpu: Option<GpuSpec>,
     /// The share of the GPU's work that ran beside other work.
     pub overlap: f64,
+    pub cpu: Option<&'a CpuUse>,
     /// Turns a sum over all ranks and windows into the figure for one of each.
     pub divisor: f64,
 }
@@ -47,9 +50,12 @@ pub(crate) struct Evidence<'a> {
 pub(crate) fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     // What the others wait for says more than that they do.
     let late = evidence.ranks.iter().find(|rank| rank.row.late).map(|rank| rank.row.rank);
-    let mut waiting: Vec<Finding> =
-        late_rank(evidence).into_iter().chain(from_flow::caused_wait(evidence, late)).collect();
+    // On a busy machine, the critical path leads to whoever happened to lose the CPU.
+    let busy = busy_machine(evidence);
+    let caused_wait = from_flow::caused_wait(evidence, late).filter(|_| busy.is_none());
+    let mut waiting: Vec<Finding> = late_rank(evidence).into_iter().chain(caused_wait).collect();
     let explained: f64 = waiting.iter().map(|found| found.share).sum();
+    waiting.extend(busy);
     waiting.extend(communication(evidence).filter(|all| late.is_none() && all.share > 2.0 * explained));
     let single = [
         from_rows::copies_in_every_step,
@@ -63,6 +69,19 @@ pub(crate) fn find(evidence: &Evidence<'_>) -> Vec<Finding> {
     let mut found: Vec<Finding> = waiting.into_iter().chain(all).filter(|found| found.share >= MIN_SHARE).collect();
     found.sort_by_key(|found| std::cmp::Reverse(found.total_ns));
     found
+}
+
+/// A GPU that has work queued loses nothing while its host waits.
+fn busy_machine(evidence: &Evidence<'_>) -> Option<Finding> {
+    let Breakdown { has_gpu, total_ns, idle_ns, communication_ns, ready_ns, .. } = evidence.breakdown;
+    let cpu = evidence.cpu?;
+    let ns = if has_gpu { cpu.ready_ns().min(idle_ns + communication_ns) } else { ready_ns };
+    let RankActivity { part, row, .. } = evidence.ranks.first().filter(|_| ns >= MIN_BUSY_SHARE * total_ns)?;
+    let what = FindingKind::BusyMachine {
+        ns,
+        in_mpi: cpu.in_mpi.elapsed_ns / (cpu.in_mpi.elapsed_ns + cpu.outside_mpi.elapsed_ns).max(1.0),
+    };
+    Some(evidence.finding(what, (ns * evidence.divisor) as u64, Some(evidence.middle_step(*part, row.rank)), None))
 }
 
 /// The time at stake is the latest rank's extra work, for which all the others wait.
@@ -80,9 +99,7 @@ fn late_rank(evidence: &Evidence<'_>) -> Option<Finding> {
         on_gpu: evidence.breakdown.has_gpu,
         mostly_in: evidence.row_of_most_excess(rank).map(|(table, row)| title(row, table)),
     };
-    let windows = &evidence.windows[latest.part as usize];
-    let window = evidence.outlines[latest.part as usize].on_run_clock(windows[windows.len() / 2]);
-    let place = Place { part: latest.part, rank: Some(rank), window, event: None };
+    let place = evidence.middle_step(latest.part, rank);
     Some(evidence.finding(what, ((own_ns - usual_ns) * evidence.divisor) as u64, Some(place), None))
 }
 
@@ -115,6 +132,12 @@ impl Evidence<'_> {
         let share = (ns / self.breakdown.total_ns.max(1.0)).min(1.0);
         let total_ns = sum_ns / self.ranks.len().max(1) as u64;
         Finding { what, total_ns, ns_per_step: self.steps.map(|_| ns), share, place, row }
+    }
+
+    fn middle_step(&self, part: u32, rank: u32) -> Place {
+        let windows = &self.windows[part as usize];
+        let window = self.outlines[part as usize].on_run_clock(windows[windows.len() / 2]);
+        Place { part, rank: Some(rank), window, event: None }
     }
 
     fn about_row(&self, what: FindingKind, sum_ns: u64, table: Table, row: &Row) -> Finding {

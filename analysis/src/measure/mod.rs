@@ -1,18 +1,23 @@
 //! What a comparison needs beyond the tables. It is stored with the summary, because events expire.
 
+mod cpu;
 mod gpu_use;
 mod launches;
+mod machine;
 mod samples;
 mod span;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+pub use cpu::{Certainty, CpuUse};
 pub(crate) use gpu_use::communication;
 pub use launches::Launches;
+pub use machine::Machine;
 pub use samples::SampledRoutine;
 use serde::{Deserialize, Serialize};
-use warplens_profile::{CopyDirection, Counter, Detail, Dictionary, Window, stable_hash};
+use warplens_profile::{CopyDirection, Counter, Detail, Dictionary, Window};
 
+use self::cpu::CpuSums;
 use self::gpu_use::GpuUse;
 use self::samples::Routines;
 use crate::index::{Outline, PartIndex};
@@ -29,8 +34,7 @@ pub struct Measures {
     pub work_ns: Option<u64>,
     /// The time between the loops, and from the last to the end of the last work.
     pub wind_down_ns: f64,
-    /// A hash that is equal for runs on the very same GPUs or, where these are unknown, machines.
-    pub hardware: Option<u64>,
+    pub machine: Machine,
     pub launches: Launches,
     /// The most that any GPU had allocated.
     pub peak_device_bytes: Option<f64>,
@@ -46,6 +50,8 @@ pub struct Timing {
     /// All device work of the rank with most, if there are several.
     pub busiest: Option<OnRank>,
     pub routines: Vec<SampledRoutine>,
+    /// `None` unless the switches or samples of every rank were recorded.
+    pub cpu: Option<CpuUse>,
 }
 
 /// The direction of each `memory` row. Fills have none.
@@ -86,6 +92,7 @@ impl Directions {
 pub(crate) struct TimingSums {
     gpu: GpuUse,
     routines: Routines,
+    cpu: Option<CpuSums>,
     ranks: usize,
     /// Of all ranks together. A whole run is one step.
     steps: usize,
@@ -95,18 +102,37 @@ impl TimingSums {
     pub fn of(index: &PartIndex<'_>, scope: Scope<'_>) -> TimingSums {
         let steps = if let Scope::Steps(steps) = scope { steps.len() } else { 1 };
         let Some(rank) = index.rank.filter(|_| steps > 0) else { return TimingSums::default() };
-        TimingSums { gpu: GpuUse::of(index, rank, scope, steps), routines: Routines::of(index, scope), ranks: 1, steps }
+        let cpu = match scope {
+            Scope::Steps(steps) => cpu::of_rank(index, steps),
+            _ => cpu::of_rank(index, span::work_window(index).as_slice()),
+        };
+        TimingSums {
+            gpu: GpuUse::of(index, rank, scope, steps),
+            routines: Routines::of(index, scope),
+            cpu,
+            ranks: 1,
+            steps,
+        }
+    }
+
+    pub fn cpu(&self) -> Option<CpuUse> {
+        self.cpu.as_ref().map(CpuSums::mean)
     }
 
     pub fn absorb(&mut self, other: TimingSums) {
         self.gpu.absorb(other.gpu);
         self.routines.absorb(other.routines);
+        self.cpu = match (self.ranks, other.ranks) {
+            (0, _) => other.cpu,
+            (_, 0) => self.cpu.take(),
+            _ => self.cpu.take().zip(other.cpu).map(|(own, more)| own.plus(more)),
+        };
         (self.ranks, self.steps) = (self.ranks + other.ranks, self.steps + other.steps);
     }
 
     pub fn finish(self) -> Timing {
-        let (overlap, routines) = (self.gpu.overlap(), samples::routines(self.routines, self.steps));
-        Timing { overlap, busiest: self.gpu.busiest.filter(|_| self.ranks > 1), routines }
+        let (cpu, overlap, routines) = (self.cpu(), self.gpu.overlap(), samples::routines(self.routines, self.steps));
+        Timing { overlap, busiest: self.gpu.busiest.filter(|_| self.ranks > 1), routines, cpu }
     }
 }
 
@@ -119,7 +145,7 @@ pub(crate) struct MeasureSums {
     /// On the run's clock.
     work_end: Option<i64>,
     peak_device_bytes: Option<f64>,
-    whole: TimingSums,
+    pub whole: TimingSums,
 }
 
 impl MeasureSums {
@@ -155,15 +181,7 @@ impl MeasureSums {
         let work =
             stretches.first().zip(work_end).map_or(Window::default(), |(first, end)| Window::new(first.start, end));
         let wind_down_ns = work.duration_ns().saturating_sub(Coverage::new(stretches).within(work)) as f64;
-        let (whole, hardware) = (whole.finish(), hardware(outlines));
-        Measures { whole, work_ns, wind_down_ns, hardware, launches, peak_device_bytes, directions }
+        let (whole, machine) = (whole.finish(), Machine::of(outlines));
+        Measures { whole, work_ns, wind_down_ns, machine, launches, peak_device_bytes, directions }
     }
-}
-
-fn hardware(outlines: &[Outline]) -> Option<u64> {
-    let ranks = || outlines.iter().filter(|outline| outline.rank.is_some());
-    let gpus = ranks().flat_map(|rank| rank.gpus.iter().map(|gpu| rank.process.devices[gpu.index()].identity));
-    let nodes = ranks().map(|rank| rank.process.node.map(u64::from));
-    let known = |ids: Option<BTreeSet<u64>>| ids.filter(|ids| !ids.is_empty());
-    known(gpus.collect()).or_else(|| known(nodes.collect())).map(|ids| stable_hash(&format!("{ids:?}")))
 }

@@ -30,6 +30,11 @@ pub struct SampledRoutine {
 }
 
 impl SampledRoutine {
+    /// It is a library's function, whose samples had no stack that leads to the user's code.
+    pub fn lacks_caller(&self) -> bool {
+        !self.waits && self.module.as_deref().and_then(libraries::kind).is_some()
+    }
+
     /// With only the fields that name it in the `functions` table.
     pub fn row(&self) -> Row {
         Row { name: self.name.clone(), location: self.module.clone(), ..Row::default() }
@@ -112,6 +117,10 @@ fn stacks(index: &PartIndex<'_>, scope: Scope<'_>) -> FxHashMap<FrameId, (f64, f
         }
     }
     stacks
+}
+
+pub(super) fn waits(dictionary: &Dictionary, stack: FrameId) -> bool {
+    charge(dictionary, stack).2
 }
 
 /// The frame that a sample counts for, the library function that this called, and whether the sample is a wait.

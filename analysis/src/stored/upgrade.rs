@@ -34,6 +34,9 @@ pub(super) fn summary(mut stored: Value) -> Option<Value> {
     if let Some(ns) = measures["whole"]["wall"]["points"][0].as_f64() {
         measures.set("work_ns", ns as u64);
     }
+    if let Some(hash) = measures["hardware"].as_u64() {
+        measures.set("machine", map([("hardware", map([("hash", hash.into())]))]));
+    }
     summary.set("measures", measures);
     let (steps, tables) = (summary.take("steps"), summary.take("steady"));
     if !steps.is_nil() {

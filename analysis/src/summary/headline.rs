@@ -30,6 +30,7 @@ impl Summary {
             requested_step: self.requested_step.clone(),
             measures: Measures { work_ns: self.measures.work_ns, ..Measures::default() },
             metrics: self.metrics.clone(),
+            context: self.context.clone(),
             omitted: large.into_iter().filter(|&table| self.has(table)).collect(),
             ..Summary::default()
         }

@@ -68,6 +68,8 @@ pub struct Summary {
     pub rules: Option<Rules>,
     /// The user's own figures.
     pub metrics: Vec<Metric>,
+    /// What the user said of the run besides its code, such as the compiler's version, by name.
+    pub context: BTreeMap<String, String>,
     pub sources: Sources,
 
     /// In a headline, the tables that have rows though it holds none of them.
@@ -103,6 +105,11 @@ impl Summary {
     /// The steady steps' tables if there are steps, else the whole trace's.
     pub fn main_tables(&self) -> &Tables {
         self.steady().unwrap_or(&self.whole)
+    }
+
+    /// That of the main loop if there is one, else the whole trace's.
+    pub fn main_timing(&self) -> &Timing {
+        self.loops.first().map_or(&self.measures.whole, |main| &main.timing)
     }
 
     /// Whether this release would compute the same figures.

@@ -128,7 +128,7 @@ pub struct Occasional {
 
 /// Where the time goes: in the mean steady step or, without steps, in the active part of the run.
 ///
-/// The four parts add up to `total_ns`. A moment counts for the first of them that is under way.
+/// The five parts add up to `total_ns`. A moment counts for the first of them that is under way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Breakdown {
@@ -141,6 +141,8 @@ pub struct Breakdown {
     /// MPI calls, and NCCL and RCCL kernels.
     pub communication_ns: f64,
     pub idle_ns: f64,
+    /// Without a GPU: the time in which the program could have run, but had no CPU.
+    pub ready_ns: f64,
     /// Copy time that overlapped compute, and so cost nothing.
     pub hidden_copy_ns: f64,
     /// Communication time that overlapped compute or copies.

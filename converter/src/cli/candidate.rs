@@ -7,7 +7,7 @@ use warplens_analysis::Metric;
 use warplens_verdict::Acceptance;
 
 use crate::candidate::Candidate;
-use crate::site::{parse_label, parse_url};
+use crate::site::{parse_context, parse_label, parse_repository_url};
 use crate::source::{Changes, Checkout};
 use crate::{Run, Settings};
 
@@ -16,8 +16,11 @@ pub struct SourceArgs {
     /// The source checkout, in which to find each kernel's file and line [default: the working folder, if it is in a git repository]
     #[arg(long, value_name = "DIR")]
     source: Option<PathBuf>,
+    /// Leave out files, lines and the repository's address, also those that a .wlp file has
+    #[arg(long, conflicts_with = "source")]
+    no_source: bool,
     /// The repository's web page, for links to it [default: git's origin, if that is on GitHub or GitLab]
-    #[arg(long, value_name = "URL", value_parser = parse_url)]
+    #[arg(long, value_name = "URL", value_parser = parse_repository_url)]
     pub repository_url: Option<String>,
 }
 
@@ -26,6 +29,9 @@ pub struct MetricArgs {
     /// A figure of your own, such as 'grind=1.52 ns'. Add ',higher' if higher is better, and ',gate' to let it decide the verdict
     #[arg(long = "metric", value_name = "NAME=VALUE")]
     pub metrics: Vec<Metric>,
+    /// What the run depends on besides its code, such as 'compiler=nvhpc 25.3'. A comparison says if it changed
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_context)]
+    pub context: Vec<(String, String)>,
 }
 
 #[derive(clap::Args)]
@@ -65,10 +71,24 @@ impl SourceArgs {
 
     /// The working folder may be at another commit by now, so the places that a `.wlp` file has stay unless a checkout is named.
     pub fn locate(&self, run: &mut Run) -> Result<()> {
-        if self.is_named() || run.summary.sources.rows.is_empty() {
+        self.withhold(run);
+        if !self.no_source && (self.is_named() || run.summary.sources.rows.is_empty()) {
             self.checkout(None)?.iter().for_each(|checkout| run.locate(checkout));
         }
         Ok(())
+    }
+
+    /// For a page or a site, which holds them too.
+    pub fn load_baselines(&self, paths: &[PathBuf], settings: &Settings) -> Result<Vec<Run>> {
+        let mut baselines = paths.chunks(1).map(|path| Run::load(path, settings)).collect::<Result<Vec<Run>>>()?;
+        baselines.iter_mut().for_each(|baseline| self.withhold(baseline));
+        Ok(baselines)
+    }
+
+    pub fn withhold(&self, run: &mut Run) {
+        if self.no_source {
+            run.forget_sources();
+        }
     }
 
     pub fn is_named(&self) -> bool {
@@ -78,24 +98,44 @@ impl SourceArgs {
 
 impl CandidateArgs {
     pub fn load(&self, run: Run, settings: &Settings) -> Result<Candidate> {
-        if self.changed_since.is_some() {
-            return self.load_from(run, self.source.checkout(None)?.as_ref(), settings);
+        self.complete(self.with_repeats(run, settings)?)
+    }
+
+    pub fn with_repeats(&self, run: Run, settings: &Settings) -> Result<Candidate> {
+        let repeats = self.repeats.iter().map(|path| Run::load(std::slice::from_ref(path), settings));
+        Ok(Candidate::of_recordings(run, repeats.collect::<Result<_>>()?))
+    }
+
+    /// Unless the user has named another commit or checkout.
+    pub fn mark_changes_since(&mut self, commit: &str) {
+        if !self.source.no_source && !self.source.is_named() {
+            self.changed_since.get_or_insert_with(|| commit.to_owned());
         }
-        let mut candidate = self.load_from(run, None, settings)?;
+    }
+
+    pub fn complete(&self, candidate: Candidate) -> Result<Candidate> {
+        if self.changed_since.is_some() {
+            return self.complete_from(candidate, self.source.checkout(None)?.as_ref());
+        }
+        let mut candidate = self.complete_from(candidate, None)?;
         self.source.locate(&mut candidate.run).map(|()| candidate)
     }
 
-    pub fn load_from(&self, run: Run, checkout: Option<&Checkout>, settings: &Settings) -> Result<Candidate> {
-        let repeats = self.repeats.iter().map(|path| Run::load(std::slice::from_ref(path), settings));
-        let mut candidate = Candidate::of_recordings(run, repeats.collect::<Result<_>>()?);
+    pub fn complete_from(&self, mut candidate: Candidate, checkout: Option<&Checkout>) -> Result<Candidate> {
         candidate.run.add_counters(&self.counters.paths)?;
         candidate.add_metrics(&self.metrics.metrics);
+        candidate.run.add_context(&self.metrics.context);
         checkout.iter().for_each(|checkout| candidate.run.locate(checkout));
+        self.source.withhold(&mut candidate.run);
         let changes = self.changed_since.as_ref().map(|revision| {
             let checkout = checkout.context("--changed-since needs a git checkout: name one with --source")?;
             Changes::since(checkout, revision, &candidate.run.summary.sources)
         });
-        let accepted = self.accept.clone().map(|reason| Acceptance { reason, by: self.accepted_by.clone(), pr: None });
+        let accepted = self.accept.clone().map(|reason| Acceptance {
+            reason,
+            by: self.accepted_by.clone(),
+            ..Acceptance::default()
+        });
         Ok(Candidate { changes: changes.transpose()?, accepted, ..candidate })
     }
 }

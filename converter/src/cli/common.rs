@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use warplens_analysis::Options;
 
-use crate::config::Config;
+use crate::config::{Config, Scaling};
 use crate::{Settings, launcher};
 
 pub const INPUT_HELP: &str = "Traces, counter results, folders or .wlp files, which together are one run";
@@ -27,7 +27,8 @@ impl Reading {
     pub fn settings(&self) -> Result<Settings> {
         let config = Config::load(self.config.as_deref())?;
         let analysis = Options { step: self.step.clone().or(config.step), exact_names: false };
-        Ok(Settings { analysis, rules: config.rules, fail_above: None, nsys: self.nsys.clone() })
+        let is_weak = config.scaling.map(|scaling| scaling == Scaling::Weak);
+        Ok(Settings { analysis, rules: config.rules, fail_above: None, is_weak, nsys: self.nsys.clone() })
     }
 }
 

@@ -38,6 +38,7 @@ impl Args {
         let mut run = Run::load_as(rank, &self.inputs, &self.reading.settings()?, Compress::Early)?;
         run.add_counters(&self.counters.paths)?;
         run.add_metrics(&self.metrics.metrics);
+        run.add_context(&self.metrics.context);
         self.source.locate(&mut run)?;
         run.write_wlp(&path)?;
         Ok(ExitCode::SUCCESS)

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use warplens_verdict::Comparison;
 
 use super::candidate::CandidateArgs;
 use super::common::{INPUT_HELP, Reading};
@@ -24,19 +25,26 @@ pub struct Args {
     /// One earlier run. Give several, the most recent first, to measure noise
     #[arg(long = "baseline", value_name = "INPUT", required = true)]
     baselines: Vec<PathBuf>,
-    /// JSON has every row, full names, and times in nanoseconds
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
-    /// Fail if the run regressed, and the step, the GPU's work or a row that decided the verdict grew by more than this
-    #[arg(long, value_name = "PERCENT", value_parser = diff::parse_percent)]
-    fail_above: Option<f64>,
-    /// List every row in the text format, not only those that decided the verdict
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    show: ShowArgs,
     #[command(flatten)]
     candidate: CandidateArgs,
     #[command(flatten)]
     reading: Reading,
+}
+
+/// How a comparison is shown and gated.
+#[derive(clap::Args)]
+pub struct ShowArgs {
+    /// JSON has every row, full names, and times in nanoseconds
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    /// Fail if the run regressed, and the step, the GPU's work or a row that decided the verdict grew by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = diff::parse_percent)]
+    pub fail_above: Option<f64>,
+    /// List every row in the text format, not only those that decided the verdict
+    #[arg(long)]
+    all: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -52,14 +60,20 @@ impl Args {
         let load = |inputs: &[PathBuf]| Run::load(inputs, &settings).map(Run::without_events);
         let candidate = self.candidate.load(load(&self.inputs)?, &settings)?;
         let baselines = self.baselines.chunks(1).map(load).collect::<Result<Vec<Run>>>()?;
-        let comparison = candidate.compare(&baselines, settings.rules.as_ref());
+        let comparison = candidate.compare(&baselines, &settings);
+        self.show.print(&comparison)?;
+        Ok(diff::gate(&comparison, self.show.fail_above))
+    }
+}
+
+impl ShowArgs {
+    pub fn print(&self, comparison: &Comparison) -> Result<()> {
         match self.format {
-            Format::Text => output::print_styled(&diff::text(&comparison, self.fail_above, self.all)),
+            Format::Text => output::print_styled(&diff::text(comparison, self.fail_above, self.all)),
             Format::Markdown => {
-                output::print(&diff::markdown(&comparison, self.fail_above, MAX_MARKDOWN_BYTES, &|_| None))
+                output::print(&diff::markdown(comparison, self.fail_above, MAX_MARKDOWN_BYTES, &|_| None))
             }
-            Format::Json => output::print_json(&diff::json(&comparison, self.fail_above)),
-        }?;
-        Ok(diff::gate(&comparison, self.fail_above))
+            Format::Json => output::print_json(&diff::json(comparison, self.fail_above)),
+        }
     }
 }

@@ -1,12 +1,14 @@
 //! The command line: a module for each command.
 
 mod action;
+mod bisect;
 mod candidate;
 mod common;
 mod completions;
 mod convert;
 mod diff;
 mod export;
+mod measure;
 mod merge;
 mod prune;
 mod publish;
@@ -44,6 +46,8 @@ enum Command {
     Convert(convert::Args),
     Stats(stats::Args),
     Diff(diff::Args),
+    Measure(measure::Args),
+    Bisect(bisect::Args),
     Scaling(scaling::Args),
     Merge(merge::Args),
     Publish(publish::Args),
@@ -62,6 +66,8 @@ pub fn main() -> ExitCode {
         Command::Convert(args) => args.run(),
         Command::Stats(args) => args.run(),
         Command::Diff(args) => args.run(),
+        Command::Measure(args) => args.run(),
+        Command::Bisect(args) => args.run(),
         Command::Scaling(args) => args.run(),
         Command::Merge(args) => args.run(),
         Command::Publish(args) => args.run(),

@@ -1,14 +1,17 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bytesize::ByteSize;
 
 use super::candidate::CandidateArgs;
 use super::common::Reading;
-use crate::site::{Folder, Labels, Links, Publication, Site};
+use crate::config::Scaling;
+use crate::measure::kept;
+use crate::site::{Folder, Labels, Links, Merges, Publication, Site};
 use crate::source::Review;
-use crate::{Run, Settings, output};
+use crate::{Run, output};
 
 /// What a pull request comment holds, with room for some lines of the user's own.
 const MAX_MARKDOWN_BYTES: usize = 60_000;
@@ -22,8 +25,11 @@ Examples:
       --case shock-tube --base-url https://example.org/profiles/ --fail-above 5")]
 pub struct Args {
     /// Traces, counter results, folders or .wlp files: the ranks of one run
-    #[arg(required = true, value_name = "INPUT")]
+    #[arg(required_unless_present = "rounds", value_name = "INPUT")]
     inputs: Vec<PathBuf>,
+    /// What `measure --keep` kept, as the run and its baselines
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["inputs", "baselines", "repeats"])]
+    rounds: Option<PathBuf>,
     /// The site's folder, which is made if need be
     #[arg(long, value_name = "DIR")]
     site: PathBuf,
@@ -39,6 +45,12 @@ pub struct Args {
     /// Its pull request; such a run is never a baseline
     #[arg(long, value_name = "N")]
     pr: Option<u64>,
+    /// A pull request that this commit merged, whose accepted slowdown then passes [default: from git's ancestry]
+    #[arg(long, value_name = "N", conflicts_with = "pr")]
+    merges: Vec<u64>,
+    /// Whether the case's problem grows with its ranks [default: as in warplens.toml, else weak if its name has that word]
+    #[arg(long, value_enum)]
+    scaling: Option<Scaling>,
     /// What ran, such as a test case and a compiler; only runs of one case are compared
     #[arg(long, value_name = "NAME", default_value = Labels::DEFAULT_CASE)]
     case: String,
@@ -48,7 +60,7 @@ pub struct Args {
     /// The branch whose runs are the baselines
     #[arg(long, value_name = "NAME", default_value = "main")]
     base_branch: String,
-    /// An earlier run to compare with instead; repeat it for several, the most recent first
+    /// A run from this job, which gives the level in place of the site's; repeat it for several, the most recent first
     #[arg(long = "baseline", value_name = "INPUT")]
     baselines: Vec<PathBuf>,
     /// Exit with 1 if the run regressed by more than this, and with 3 if it cannot be compared
@@ -66,22 +78,32 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let Args { commit, parent, branch, pr, case, base_branch, .. } = self;
-        let mut labels = Labels { commit, parent, time: None, branch, pr, case, base_branch };
-        let settings = Settings { fail_above: self.fail_above, ..self.reading.settings()? };
-        let checkout = self.candidate.source.checkout(Some(&labels.commit))?;
+        let mut settings = self.reading.settings()?;
+        settings.fail_above = self.fail_above;
+        settings.is_weak = self.scaling.map(|scaling| scaling == Scaling::Weak).or(settings.is_weak);
+        let checkout = self.candidate.source.checkout(Some(&commit))?;
+        let commit = checkout.as_ref().and_then(|checkout| checkout.commit()).map_or(commit, str::to_owned);
+        ensure!(!commit.starts_with("HEAD"), "there is no checkout to say which commit {commit} is: give its hash");
+        let mut labels = Labels { commit, parent, follows_gap: false, time: None, branch, pr, case, base_branch };
         checkout.iter().for_each(|checkout| labels.complete_from(checkout));
         labels.check()?;
-        let mut candidate =
-            self.candidate.load_from(Run::load(&self.inputs, &settings)?, checkout.as_ref(), &settings)?;
+
+        let (candidate, baselines) = match &self.rounds {
+            Some(folder) => kept::load(folder, &settings)?,
+            None => (
+                self.candidate.with_repeats(Run::load(&self.inputs, &settings)?, &settings)?,
+                self.candidate.source.load_baselines(&self.baselines, &settings)?,
+            ),
+        };
+        let mut candidate = self.candidate.complete_from(candidate, checkout.as_ref())?;
         if let Some((changes, pr)) =
-            candidate.changes.as_mut().zip(pr.filter(|_| checkout.is_some_and(|it| it.merge_head().is_none())))
+            candidate.changes.as_mut().zip(pr.filter(|_| checkout.as_ref().is_some_and(|it| it.merge_head().is_none())))
         {
             // A pull request's page numbers lines as its own commit does, and not as its merge.
             changes.review = Review::PullRequest(pr);
         }
-        let load = |path| Run::load(std::slice::from_ref(path), &settings);
-        let baselines = self.baselines.iter().map(load).collect::<Result<_>>()?;
-        let publication = Publication { labels, candidate, baselines, settings };
+        let merges = Merges { numbers: self.merges, checkout: checkout.map(Rc::new), forge: None };
+        let publication = Publication { labels, candidate, baselines, merges, settings };
 
         let ((id, compared), scaling) = {
             let mut folder = Folder::lock(&self.site)?;

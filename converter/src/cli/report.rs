@@ -44,17 +44,22 @@ impl Args {
         ]
         .concat();
         common::protect_inputs(&self.output, &inputs)?;
-        let page = self.content.load(&self.inputs)?.report().offline(self.max_size.unwrap_or(DEFAULT_MAX_SIZE))?;
-        output::write(&self.output, page.html.as_bytes())?;
-        if let Some(warning) = page.warning {
-            output::warn(format!("{warning}; raise --max-size for more, or use `warplens serve`"));
-        }
-        output::warn(format!("wrote {} ({})", self.output.display(), units::bytes(page.html.len() as f64)));
+        write(&self.content.load(&self.inputs)?.report(), &self.output, self.max_size.unwrap_or(DEFAULT_MAX_SIZE))?;
         if self.open {
             open_in_browser(&std::path::absolute(&self.output)?);
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+pub fn write(report: &Report<'_>, path: &Path, max_size: ByteSize) -> Result<()> {
+    let page = report.offline(max_size)?;
+    output::write(path, page.html.as_bytes())?;
+    if let Some(warning) = page.warning {
+        output::warn(format!("{warning}; raise --max-size for more, or use `warplens serve`"));
+    }
+    output::warn(format!("wrote {} ({})", path.display(), units::bytes(page.html.len() as f64)));
+    Ok(())
 }
 
 /// What a report shows besides its inputs, whether it is written or served.
@@ -83,10 +88,9 @@ impl ContentArgs {
     pub fn load(self, inputs: &[PathBuf]) -> Result<Content> {
         let settings = self.reading.settings()?;
         let candidate = self.candidate.load(Run::load(inputs, &settings)?, &settings)?;
-        let load = |path| Run::load(std::slice::from_ref(path), &settings);
-        let mut baselines = self.baselines.iter().map(load).collect::<Result<Vec<Run>>>()?;
+        let mut baselines = self.candidate.source.load_baselines(&self.baselines, &settings)?;
         let comparison = (!baselines.is_empty()).then(|| {
-            let comparison = candidate.compare(&baselines, settings.rules.as_ref());
+            let comparison = candidate.compare(&baselines, &settings);
             let reference = baselines.swap_remove(comparison.reference as usize);
             (comparison, reference)
         });

@@ -52,8 +52,9 @@ impl Args {
             runs.chunks(1).map(|run| Ok(Run::load(run, &settings)?.summary)).collect::<Result<Vec<Summary>>>()
         };
         let (runs, baselines) = (load(&self.runs)?, load(&self.baselines)?);
-        let study = Study::of(&Vec::from_iter(&runs), &Vec::from_iter(&baselines), self.weak)
-            .map_err(|why| anyhow::anyhow!(words::scaling::refusal(&why)))?;
+        let study =
+            Study::of(&Vec::from_iter(&runs), &Vec::from_iter(&baselines), self.weak || settings.is_weak == Some(true))
+                .map_err(|why| anyhow::anyhow!(words::scaling::refusal(&why)))?;
         if let Some(path) = &self.output {
             common::protect_inputs(path, &[&self.runs[..], &self.baselines].concat())?;
             output::write(path, report::study_page(&study)?.as_bytes())?;

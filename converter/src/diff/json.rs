@@ -3,7 +3,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use warplens_analysis::source::Source;
 use warplens_present::words;
-use warplens_verdict::{Change, ComparedMetric, ComparedRow, Comparison, Per};
+use warplens_verdict::{Change, ComparedMetric, ComparedRow, Comparison, Difference, Per};
 
 /// The fields here are a promise: add to them, and never rename one.
 pub fn json(comparison: &Comparison, fail_above: Option<f64>) -> impl Serialize {
@@ -22,6 +22,9 @@ pub fn json(comparison: &Comparison, fail_above: Option<f64>) -> impl Serialize 
         "metrics": comparison.metrics.iter().map(metric).collect::<Value>(),
         "repeats": comparison.repeats,
         "accepted": comparison.accepted.as_ref().map(|accepted| json!({ "reason": accepted.reason, "by": accepted.by })),
+        "cpu_time": comparison.is_cpu_time,
+        "differences": comparison.differences.iter().map(difference).collect::<Value>(),
+        "rounds": comparison.rounds.map(|rounds| rounds.count),
     });
     WithRows { fields, comparison }
 }
@@ -55,6 +58,16 @@ impl Serialize for Rows<'_> {
 
 pub fn source_json(source: Option<&Source>) -> Value {
     json!(source.map(|source| json!({ "file": source.file, "line": source.line })))
+}
+
+fn difference(difference: &Difference) -> Value {
+    let (name, values) = match difference {
+        Difference::Card => ("card", None),
+        Difference::Node => ("node", None),
+        Difference::Named { name, before, now } => (name.as_str(), Some((now, before))),
+    };
+    let (value, baseline_value) = values.unzip();
+    json!({ "name": name, "value": value, "baseline_value": baseline_value })
 }
 
 fn metric(judged: &ComparedMetric) -> Value {

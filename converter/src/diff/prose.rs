@@ -190,7 +190,7 @@ fn totals(comparison: &Comparison) -> Option<Table> {
         push(judged.metric.name.clone(), values, judged.ratio(), judged.interval(), judged.verdict);
     }
     let whole =
-        (words::comparison::whole_title(comparison.per).to_owned(), comparison.whole.filter(|_| comparison.has_clock));
+        (words::comparison::clock_title(comparison).to_owned(), comparison.whole.filter(|_| comparison.has_clock));
     for (name, change) in [whole, (format!("GPU work{}", words::suffix(comparison.per)), comparison.gpu())] {
         if let Some(change) = change {
             let values = [change.baseline_ns, change.ns].map(|ns| ns.map(duration));

@@ -49,6 +49,18 @@ impl Failure {
     }
 }
 
+pub trait IfFound<T> {
+    /// A 404 is `None`.
+    fn if_found(self) -> Result<Option<T>, Failure>;
+}
+
+impl<T> IfFound<T> for Result<T, Failure> {
+    fn if_found(self) -> Result<Option<T>, Failure> {
+        if matches!(self, Err(Failure::NotFound)) { Ok(None) } else { self.map(Some) }
+    }
+}
+
+#[derive(Clone)]
 pub struct Api {
     agent: ureq::Agent,
     root: String,
@@ -73,9 +85,13 @@ impl Api {
         Ok(self.request(Method::GET, path, None)?.body_mut().read_json()?)
     }
 
-    /// Every page of a list. `path` has a query already.
+    /// The items of every page of a list. `path` has a query already.
     pub fn get_all<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, Failure> {
-        let (mut items, mut next) = (Vec::new(), Some(path.to_owned()));
+        Ok(self.get_pages::<Vec<T>>(path)?.into_iter().flatten().collect())
+    }
+
+    pub fn get_pages<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, Failure> {
+        let (mut pages, mut next) = (Vec::new(), Some(path.to_owned()));
         while let Some(path) = next {
             let mut response = self.request(Method::GET, &path, None)?;
             // The token goes with every request, so it must not follow a link to another server.
@@ -85,9 +101,9 @@ impl Api {
                 .and_then(next_link)
                 .map(|url| within_api(url).ok_or_else(elsewhere))
                 .transpose()?;
-            items.append(&mut response.body_mut().read_json()?);
+            pages.push(response.body_mut().read_json()?);
         }
-        Ok(items)
+        Ok(pages)
     }
 
     pub fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<(), Failure> {

@@ -33,8 +33,7 @@ pub struct Branch<'a> {
 }
 
 impl<'a> Branch<'a> {
-    pub fn fetch(url: &str, token: Option<&str>, inputs: &'a SiteInputs) -> Result<Branch<'a>> {
-        let git = PartialClone::new(url, token)?;
+    pub fn fetch(git: PartialClone, inputs: &'a SiteInputs) -> Result<Branch<'a>> {
         let mut branch = Branch { git, inputs, tip: None, files: BTreeMap::new(), changes: BTreeMap::new() };
         branch.git.run(&["check-ref-format", &branch.full_name()], b"").ok().context("that is no name for a branch")?;
         branch.reset()?;

@@ -1,5 +1,6 @@
 //! A temporary, partial clone of the site's repository.
 
+use std::io::Write;
 use std::process::Command;
 use std::time::Duration;
 
@@ -12,6 +13,8 @@ pub const COMMITTER_EMAIL: &str = "warplens@users.noreply.github.com";
 
 /// Keeps the token out of URLs, arguments and files, where other users of a cluster could read it.
 const CREDENTIAL_HELPER: &str = r#"!f() { echo username=x-access-token; echo "password=$WARPLENS_GIT_TOKEN"; }; f"#;
+
+const SSH: &str = r#"ssh -i "$WARPLENS_CLONE/key" -o IdentitiesOnly=yes -o BatchMode=yes -o StrictHostKeyChecking=yes -o "GlobalKnownHostsFile=\"$WARPLENS_CLONE/known_hosts\" /etc/ssh/ssh_known_hosts""#;
 
 const RETRY_SECONDS: [u64; 2] = [1, 4];
 
@@ -35,8 +38,20 @@ pub struct PartialClone {
 }
 
 impl PartialClone {
+    /// Like [`PartialClone::with_token`], over SSH. The host must be among `known_hosts` or the user's own.
+    pub fn with_key(url: &str, key: &str, known_hosts: &str) -> Result<PartialClone> {
+        let git = PartialClone::with_token(url, None)?;
+        let folder = git.folder.as_ref();
+        // SSH takes a key only from a file that nobody else can read, and with a line end.
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        writeln!(file, "{key}")?;
+        file.persist(folder.join("key"))?;
+        std::fs::write(folder.join("known_hosts"), known_hosts)?;
+        git.run(&["config", "core.sshCommand", SSH], b"").map(|_| git)
+    }
+
     /// An empty repository whose `origin` is `url`.
-    pub fn new(url: &str, token: Option<&str>) -> Result<PartialClone> {
+    pub fn with_token(url: &str, token: Option<&str>) -> Result<PartialClone> {
         let git = PartialClone { folder: Private::new()?, url: url.to_owned(), token: token.map(str::to_owned) };
         git.run(&["init", "--bare", "--quiet"], b"")?;
         git.run(&["remote", "add", "--", "origin", url], b"")?;
@@ -74,6 +89,7 @@ impl PartialClone {
         for role in ["AUTHOR", "COMMITTER"] {
             command.env(format!("GIT_{role}_NAME"), "warplens").env(format!("GIT_{role}_EMAIL"), COMMITTER_EMAIL);
         }
+        command.env("WARPLENS_CLONE", self.folder.as_ref()).env_remove("GIT_SSH_COMMAND");
         command.env("GIT_DIR", self.folder.as_ref()).env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
     }
 }

@@ -48,6 +48,11 @@ pub struct Case {
     pub top_row: String,
     pub top_change: String,
     pub url: String,
+    /// What its line alone would hide, as plain text.
+    pub warnings: String,
+    pub is_weak: Option<bool>,
+    /// For a result of an earlier commit: the later one at which it was first still shown.
+    pub outlived: Option<String>,
     /// The time of a step, and of the base's, from which the sizes of one case give its scaling.
     pub step_ns: Option<u64>,
     pub base_ns: Option<u64>,
@@ -109,10 +114,25 @@ pub fn parse(body: &str) -> Vec<Case> {
     cases
 }
 
+/// Adds those of `on_site` that are of the latest commit, and missing from `cases`.
+pub fn restore(mut cases: Vec<Case>, on_site: &[Case]) -> Vec<Case> {
+    let latest = cases.iter().max_by_key(|case| case.order).map(|case| case.commit.clone());
+    for lost in on_site.iter().rev().filter(|it| Some(&it.commit) == latest.as_ref()) {
+        let is_it = |case: &Case| {
+            (&case.case, &case.commit) == (&lost.case, &lost.commit)
+                && case.hardware.as_ref().is_none_or(|own| Some(own) == lost.hardware.as_ref())
+        };
+        if !cases.iter().any(is_it) {
+            cases.push(lost.clone());
+        }
+    }
+    cases
+}
+
 /// The comment for the latest result of each case, at the latest commit that any of them has.
 ///
-/// A regression of an earlier commit stays as a line until its case reports again, so that a slow or broken job does
-/// not look like a cure.
+/// A regression of an earlier commit stays as a line, so that a slow or broken job does not look like a cure. It goes
+/// when its case reports again or, since the case may have been removed, with the next push.
 pub fn render(mut cases: Vec<Case>) -> String {
     cases.sort_by_key(|case| case.order);
     let commit = cases.last().map(|case| case.commit.clone()).unwrap_or_default();
@@ -125,8 +145,9 @@ pub fn render(mut cases: Vec<Case>) -> String {
     let unanswered = earlier
         .into_iter()
         .filter(|case| case.verdict == Some(Verdict::Regressed) && !case.is_accepted)
+        .filter(|case| case.outlived.as_ref().is_none_or(|later| *later == commit))
         .take(MAX_UNANSWERED);
-    let head = format!("{MARKER}\n{}", unanswered.map(|case| section(&reminder(case))).collect::<String>());
+    let head = format!("{MARKER}\n{}", unanswered.map(|case| section(&reminder(case, &commit))).collect::<String>());
     cases.sort_by_key(Case::rank);
     if cases.len() > 1 {
         // A line of the table says all there is to say about these.
@@ -172,11 +193,14 @@ fn section(case: &Case) -> String {
     format!("\n{CASE_START}{state} -->\n\n{}\n\n{CASE_END}\n\n", case.markdown.trim())
 }
 
-fn reminder(case: Case) -> Case {
+fn reminder(case: Case, latest: &str) -> Case {
     let (name, hardware) = (markdown::code(&case.case), markdown::text(&case.shown_hardware()));
     let (regressed, commit) = (markdown::link("regressed", &case.url), markdown::code(short_commit(&case.commit)));
     Case {
-        markdown: format!("> ⏳ {name} on {hardware} {regressed} at {commit}, and has no later result yet."),
+        markdown: format!(
+            "> ⏳ {name} on {hardware} {regressed} at {commit}, and has no later result yet. If the case was removed, this line goes with the next push."
+        ),
+        outlived: Some(latest.to_owned()),
         ..case
     }
 }
@@ -206,24 +230,35 @@ fn overview(cases: &[Case], commit: &str) -> String {
     cases.iter().for_each(|case| table.push(columns.iter().map(|(.., cell)| cell(case))));
     let note = "<sub>Times are per step, or for the whole run where it has no steps.</sub>";
     format!(
-        "### warplens: {worst} in {alike} of {all} at {commit}\n\n{}\n{note}\n{}",
+        "### warplens: {worst} in {alike} of {all} at {commit}\n\n{}\n{note}\n{}{}",
         table.to_markdown(),
+        warnings(cases),
         scaling(cases)
     )
 }
 
+/// Those of the cases that have no section of their own, and once for all that share them.
+fn warnings(cases: &[Case]) -> String {
+    let mut names: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    for case in cases.iter().filter(|case| case.markdown.is_empty() && !case.warnings.is_empty()) {
+        names.entry(&case.warnings).or_default().push(markdown::code(&case.case));
+    }
+    names.into_iter().map(|(text, names)| format!("\n> ⚠️ {}: {}\n", names.join(", "), markdown::text(text))).collect()
+}
+
 /// A line for each case that ran on several numbers of ranks.
 fn scaling(cases: &[Case]) -> String {
-    let mut studies: BTreeMap<(&str, &Processor), Vec<_>> = BTreeMap::new();
+    let mut studies: BTreeMap<(&str, &Processor, Option<bool>), Vec<_>> = BTreeMap::new();
     for (case, hardware, ns) in cases.iter().filter_map(|case| Some((case, case.hardware.as_ref()?, case.step_ns?))) {
-        studies.entry((&case.case, &hardware.processor)).or_default().push((
+        studies.entry((&case.case, &hardware.processor, case.is_weak)).or_default().push((
             hardware.ranks,
             ns as f64,
             case.base_ns.map(|ns| ns as f64),
         ));
     }
-    let line =
-        |((case, _), runs)| Some(format!("\n{}: {}\n", markdown::code(case), describe_times(runs, is_weak(case))?));
+    let line = |((case, _, said), runs)| {
+        Some(format!("\n{}: {}\n", markdown::code(case), describe_times(runs, is_weak(case, said))?))
+    };
     studies.into_iter().filter_map(line).collect()
 }
 
@@ -253,6 +288,8 @@ mod tests {
         assert!(waiting.contains("at `old`, and has no later result yet."), "{waiting}");
         assert_eq!(render(parse(&waiting)), waiting);
         assert!(!then(&waiting, "b").contains("regressed"));
+        let next_push = render([parse(&waiting), vec![case("a", "newer", 3, Verdict::Unchanged)]].concat());
+        assert!(!next_push.contains("regressed"), "the case may have been removed");
     }
 
     #[test]

@@ -6,12 +6,13 @@ use anyhow::{Context, Result, anyhow, bail};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 
-use super::accept::Label;
 use super::api::{Api, patiently};
+use super::inputs::SiteInputs;
 use super::runner;
 
 const DEPENDABOT: &str = "dependabot[bot]";
 
+#[derive(Clone)]
 pub struct Event {
     /// `OWNER/REPOSITORY`.
     pub repository: String,
@@ -20,6 +21,8 @@ pub struct Event {
     pub commit: String,
     /// The branch's tip before a push, or a pull request's base.
     pub parent: Option<String>,
+    /// The push has several commits.
+    pub follows_gap: bool,
     /// Of a push, in seconds since the Unix epoch.
     pub time: Option<u64>,
     /// A fork's is `OWNER:BRANCH`.
@@ -32,7 +35,7 @@ pub struct Event {
     pub run_id: u64,
     /// Which attempt of that run this is. `None` in the second stage for forks, which is a run of its own.
     pub attempt: Option<String>,
-    /// The job runs a fork's code or Dependabot's, so it has no secrets and its token can only read.
+    /// The job cannot publish. A fork's token can only read, and Dependabot has no secret for a site elsewhere.
     pub is_read_only: bool,
 }
 
@@ -40,6 +43,8 @@ pub struct Event {
 #[derive(Deserialize)]
 struct Payload {
     before: Option<String>,
+    #[serde(default)]
+    commits: Vec<serde::de::IgnoredAny>,
     repository: Option<Repository>,
     pull_request: Option<PullRequest>,
     issue: Option<Issue>,
@@ -66,10 +71,15 @@ pub struct PullRequest {
     pub number: u64,
     #[serde(default)]
     pub labels: Vec<Label>,
-    pub merged_at: Option<String>,
+    merged_at: Option<String>,
     user: Option<User>,
     head: Side,
     base: Side,
+}
+
+#[derive(Deserialize)]
+pub struct Label {
+    pub name: String,
 }
 
 #[derive(Deserialize)]
@@ -108,7 +118,7 @@ struct WorkflowRun {
 }
 
 impl Event {
-    pub fn read(api: &Api) -> Result<Event> {
+    pub fn read(api: &Api, site: &SiteInputs) -> Result<Event> {
         let (repository, path) = (runner::variable("GITHUB_REPOSITORY")?, runner::variable("GITHUB_EVENT_PATH")?);
         let read = || Ok::<Payload, anyhow::Error>(serde_json::from_slice(&std::fs::read(&path)?)?);
         let payload = read().with_context(|| format!("cannot read the event in {path}"))?;
@@ -119,14 +129,14 @@ impl Event {
         let has_own_token = ["pull_request_target", "workflow_run"].contains(&name.as_str());
         // A new branch comes from a hash of zeros.
         let before = payload.before.filter(|hash| name == "push" && hash.bytes().any(|digit| digit != b'0'));
-        // The queue's branch ends like `pr-12-HASH`.
-        let queued_pr = || git_ref.rsplit_once("/pr-")?.1.split('-').next()?.parse().ok();
+        let is_dependabot = runner::optional_variable("GITHUB_ACTOR").as_deref() == Some(DEPENDABOT);
         let mut event = Event {
             repository_url: format!("{}/{repository}", runner::variable("GITHUB_SERVER_URL")?),
             is_private: private,
             parent: before.or_else(|| queue.as_ref()?.base_sha.clone()),
             time: pushed_at.as_u64(),
-            queued_pr: queue.as_ref().and_then(|_| queued_pr()),
+            queued_pr: queue.as_ref().and_then(|_| queued_pr(&git_ref)),
+            follows_gap: payload.commits.len() > 1,
             commit: runner::variable("GITHUB_SHA")?,
             // A tag keeps `refs/tags/`, so that it never joins the history of a branch with its name.
             branch: branch_of(&git_ref),
@@ -134,7 +144,7 @@ impl Event {
             pr: None,
             run_id: runner::variable("GITHUB_RUN_ID")?.parse().context("GITHUB_RUN_ID is not a number")?,
             attempt: runner::optional_variable("GITHUB_RUN_ATTEMPT"),
-            is_read_only: !has_own_token && runner::optional_variable("GITHUB_ACTOR").as_deref() == Some(DEPENDABOT),
+            is_read_only: !has_own_token && is_dependabot && site.lacks_its_secret(),
             repository,
         };
 
@@ -186,7 +196,21 @@ impl Event {
     }
 }
 
+/// A merge queue's branch ends like `pr-12-HASH`.
+pub fn queued_pr(branch: &str) -> Option<u64> {
+    branch.rsplit_once("/pr-")?.1.split('-').next()?.parse().ok()
+}
+
 impl PullRequest {
+    pub fn was_merged_into(&self, branch: &str) -> bool {
+        self.merged_at.is_some() && self.base.branch == branch
+    }
+
+    /// Its commits, as GitHub's comparisons name them.
+    pub fn range(&self) -> String {
+        format!("{}...{}", self.base.sha, self.head.sha)
+    }
+
     /// Whether only those who can write to `repository` wrote its commits' messages. Dependabot quotes strangers.
     pub fn is_by_a_writer(&self, repository: &str) -> bool {
         self.head.is_in(repository) && self.user.as_ref().is_none_or(|user| user.login != DEPENDABOT)

@@ -1,7 +1,7 @@
 //! The two stages for a pull request from a fork: its job hands over data, and a trusted job publishes it.
 //!
 //! The artifact has a folder for each case, with `case.txt` and, if the case has a result, `run.wlp`, `parent.txt` and
-//! any `baseline-N.wlp` and `repeat-N.wlp`.
+//! any `baseline-N.wlp` and `repeat-N.wlp`. An empty `in-turns` says that they are the rounds of `measure`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,14 +14,15 @@ use warplens_profile::wlp::{self, EncodedPart, Timeline};
 use warplens_site::Id;
 
 use crate::candidate::Candidate;
-use crate::site::{Labels, Publication, hash};
+use crate::site::{Labels, Merges, Publication, hash, parse_label};
 use crate::{Run, Settings, output};
 
 const CASE_FILE: &str = "case.txt";
 const PARENT_FILE: &str = "parent.txt";
+const TURNS_FILE: &str = "in-turns";
 const RUN_FILE: &str = "run.wlp";
 const MAX_CASES: usize = 256;
-const MAX_BASELINES: usize = 10;
+const MAX_BASELINES: usize = 20;
 const MAX_CASE_BYTES: u64 = 2_000;
 const MAX_WLP_BYTES: u64 = 100_000_000;
 /// Of all cases together, so that one pull request cannot push every other timeline out of the site.
@@ -43,6 +44,9 @@ pub fn hand_over(case: &str, publication: Option<&Publication>, artifact: &Path)
     let Some(Publication { labels, candidate, baselines, .. }) = publication else { return Ok(id) };
     output::write(&folder.join(RUN_FILE), &candidate.run.wlp()?)?;
     labels.parent.iter().try_for_each(|parent| output::write(&folder.join(PARENT_FILE), parent.as_bytes()))?;
+    if candidate.is_in_turns {
+        output::write(&folder.join(TURNS_FILE), b"")?;
+    }
     for (kind, runs) in [("baseline", baselines), ("repeat", &candidate.repeats)] {
         for (index, run) in runs.iter().enumerate().take(MAX_BASELINES) {
             output::write(&folder.join(numbered(kind, index)), &run.wlp()?)?;
@@ -53,7 +57,7 @@ pub fn hand_over(case: &str, publication: Option<&Publication>, artifact: &Path)
 
 /// Reads each case in `artifacts`, and gives its name too if it has one.
 ///
-/// Its name, base commit, events, metrics and source places are taken from the fork; `labels` has the rest.
+/// Its name, base commit, events, metrics, context and source places are taken from the fork; `labels` has the rest.
 pub fn receive(
     artifacts: &Path,
     labels: &Labels,
@@ -102,8 +106,9 @@ impl Reader<'_> {
             let names = (0..MAX_BASELINES).map(|index| numbered(kind, index)).filter(|name| folder.join(name).exists());
             names.map(|name| Ok(self.run(&folder.join(&name)).context(name)?.0)).collect::<Result<_>>()
         };
-        let candidate = Candidate { repeats: runs("repeat")?, ..run.into() };
-        Ok(Publication { labels, candidate, baselines: runs("baseline")?, settings })
+        let candidate =
+            Candidate { repeats: runs("repeat")?, is_in_turns: folder.join(TURNS_FILE).exists(), ..run.into() };
+        Ok(Publication { labels, candidate, baselines: runs("baseline")?, merges: Merges::default(), settings })
     }
 
     /// Decodes every event and writes the file anew, so that no byte and no table of the fork's own is published.
@@ -118,6 +123,8 @@ impl Reader<'_> {
         let mut summary = analyse(&profile.into_lazy_parts(), &settings.analysis)?;
         own.counters.iter().for_each(|counters| summary.set_counters(counters.to_run()));
         summary.metrics = own.metrics.into_iter().filter(Metric::is_valid).take(MAX_METRICS).collect();
+        let is_short = |(name, value): &(String, String)| parse_label(name).and(parse_label(value)).is_ok();
+        summary.context = own.context.into_iter().filter(is_short).take(MAX_METRICS).collect();
         summary.sources = self.checked(own.sources);
         let bytes = wlp::assemble(Timeline::Whole(&encoded), &file.head.diagnostics, &summary.encode());
         Ok((Run::from_wlp(bytes, &settings)?, settings))

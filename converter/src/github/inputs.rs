@@ -5,12 +5,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use bytesize::ByteSize;
+use clap::ValueEnum;
 use warplens_analysis::{Metric, Options};
 
 use super::runner;
 use crate::Settings;
-use crate::config::Config;
-use crate::site::{Labels, parse_size, parse_url};
+use crate::config::{Config, Scaling};
+use crate::site::{Labels, parse_context, parse_size, parse_url};
+
+/// In a path, it stands for the name of the case.
+const CASE: &str = "{case}";
 
 /// It has no `Debug`, so that the tokens cannot reach a log.
 pub struct Inputs {
@@ -19,7 +23,9 @@ pub struct Inputs {
     pub source: Option<PathBuf>,
     pub accept_label: Option<String>,
     pub accept_trailer: Option<String>,
-    pub case: String,
+    /// At least one.
+    pub cases: Vec<String>,
+    pub no_source: bool,
     pub base_branch: Option<String>,
     pub settings: Settings,
     pub comment: bool,
@@ -34,6 +40,7 @@ pub struct SiteInputs {
     /// `None` for the workflow's own.
     pub repository: Option<String>,
     pub token: Option<String>,
+    pub ssh_key: Option<String>,
     pub branch: String,
     /// Empty, or a path that ends with `/`.
     pub folder: String,
@@ -42,21 +49,35 @@ pub struct SiteInputs {
     pub own_branch: bool,
 }
 
+impl SiteInputs {
+    pub fn lacks_its_secret(&self) -> bool {
+        self.repository.is_some() && self.token.is_none() && self.ssh_key.is_none()
+    }
+}
+
 impl Inputs {
     pub fn read() -> Result<Inputs> {
         let config = Config::load(text("config").as_deref().map(Path::new))?;
         let analysis = Options { step: text("step").or(config.step), exact_names: false };
+        let scaling = parsed("scaling", |text| Scaling::from_str(text, false).map_err(|_| "write strong or weak"))?;
+        let cases = Some(lines("cases")).filter(|cases| !cases.is_empty());
+        let run = text("traces").or(text("rounds"));
+        let is_told_apart =
+            cases.as_ref().is_none_or(|cases| cases.len() == 1) || run.as_ref().is_none_or(|it| it.contains(CASE));
+        ensure!(is_told_apart, "with the input cases, write {CASE} in the paths, for the name of each");
         Ok(Inputs {
-            has_traces: text("traces").is_some(),
+            has_traces: run.is_some(),
             source: text("source").map(PathBuf::from),
             accept_label: text("accept-label"),
             accept_trailer: text("accept-trailer"),
-            case: text("case").unwrap_or_else(|| Labels::DEFAULT_CASE.to_owned()),
+            cases: cases.unwrap_or_else(|| vec![text("case").unwrap_or_else(|| Labels::DEFAULT_CASE.to_owned())]),
+            no_source: parsed("no-source", str::parse)?.unwrap_or(false),
             base_branch: text("base-branch"),
             settings: Settings {
                 analysis,
                 rules: config.rules,
                 fail_above: parsed("fail-above", crate::diff::parse_percent)?,
+                is_weak: scaling.or(config.scaling).map(|scaling| scaling == Scaling::Weak),
                 nsys: text("nsys").map(PathBuf::from),
             },
             comment: parsed("comment", str::parse)?.unwrap_or(true),
@@ -66,6 +87,7 @@ impl Inputs {
             site: SiteInputs {
                 repository: parsed("site-repository", repository)?,
                 token: text("site-token"),
+                ssh_key: text("site-ssh-key"),
                 branch: text("site-branch").unwrap_or_else(|| "gh-pages".to_owned()),
                 folder: parsed("site-folder", folder)?.unwrap_or_else(|| "warplens/".to_owned()),
                 url: parsed("site-url", parse_url)?,
@@ -85,9 +107,23 @@ fn parsed<T, E: Display>(name: &str, parse: impl Fn(&str) -> Result<T, E>) -> Re
     text(name).map(parse).transpose()
 }
 
-pub fn metrics() -> Result<Vec<Metric>> {
-    let parse = |line: &String| line.parse().map_err(|error| anyhow!("the input metrics cannot be '{line}': {error}"));
-    lines("metrics").iter().map(parse).collect()
+pub fn metrics(case: &str) -> Result<Vec<Metric>> {
+    of_case("metrics", case, str::parse)
+}
+
+pub fn context(case: &str) -> Result<Vec<(String, String)>> {
+    of_case("context", case, parse_context)
+}
+
+/// With several cases, a line that begins like `[shock-tube]` is for that one alone.
+fn of_case<T>(name: &str, case: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Vec<T>> {
+    let cases = lines("cases");
+    let own = |line: String| match cases.iter().find_map(|it| Some((it, line.strip_prefix(&format!("[{it}]"))?))) {
+        Some((named, rest)) => (named == case).then(|| rest.to_owned()),
+        None => Some(line),
+    };
+    let parse = |line: String| parse(&line).map_err(|error| anyhow!("the input {name} cannot be '{line}': {error}"));
+    lines(name).into_iter().filter_map(own).map(parse).collect()
 }
 
 fn lines(name: &str) -> Vec<String> {
@@ -95,13 +131,14 @@ fn lines(name: &str) -> Vec<String> {
 }
 
 /// What each line names: itself if it exists, else the files that match it as a pattern.
-pub fn paths(name: &str) -> Result<Vec<Vec<PathBuf>>> {
-    let expand = |line: &str| {
-        if Path::new(line).exists() {
+pub fn paths(name: &str, case: &str) -> Result<Vec<Vec<PathBuf>>> {
+    let expand = |pattern: &str| {
+        let line = pattern.replace(CASE, case);
+        if Path::new(&line).exists() {
             return Ok(vec![line.into()]);
         }
-        let matches =
-            glob::glob(line).map_err(|error| anyhow!("the input {name} cannot be '{line}': {}", error.msg))?;
+        let matches = glob::glob(&pattern.replace(CASE, &glob::Pattern::escape(case)))
+            .map_err(|error| anyhow!("the input {name} cannot be '{line}': {}", error.msg))?;
         let matches: Vec<PathBuf> = matches.collect::<Result<_, _>>()?;
         ensure!(!matches.is_empty(), "no file matches '{line}' of the input {name}, which takes one path a line");
         Ok(matches)

@@ -10,6 +10,7 @@ mod comment;
 mod event;
 mod fork;
 mod inputs;
+mod load;
 mod outcome;
 mod pages;
 mod post;
@@ -24,16 +25,14 @@ use api::Api;
 use event::Event;
 use inputs::Inputs;
 use outcome::Outcome;
-use pages::Pages;
+use pages::{Pages, Published};
 use warplens_present::words;
 use warplens_site::{Unjudged, verdict_rank};
 use warplens_verdict::Verdict;
 
-use crate::candidate::Candidate;
+use crate::output;
 use crate::report::{DEFAULT_MAX_SIZE, Report};
-use crate::site::{Labels, Links, Publication, hash, why_unjudged};
-use crate::source::Checkout;
-use crate::{Run, output};
+use crate::site::{Links, Publication, hash, why_unjudged};
 
 /// GitHub shows no step summary of more than 1 MiB.
 const MAX_SUMMARY_BYTES: usize = 1_000_000;
@@ -61,98 +60,38 @@ fn act(errors: &mut Vec<anyhow::Error>) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let api = Api::new(&api_url, inputs.token.as_deref());
-    let event = Event::read(&api)?;
-    let (publications, failed_cases) = load(&api, &inputs, &event, uploads.as_deref(), errors)?;
-    let mut outcomes = publish(publications, &inputs, &event, (&server, &api_url), errors);
+    let event = Event::read(&api, &inputs.site)?;
+    let (publications, failed_cases) = load::all(&api, &inputs, &event, uploads.as_deref(), errors)?;
+    let (mut outcomes, on_site) = publish(publications, &inputs, &event, (&server, &api_url), errors);
     outcomes.sort_by_key(|outcome| verdict_rank(outcome.verdict()));
 
     let run_url = format!("{server}/{}/actions/runs/{}", event.repository, event.run_id);
     let failures: Vec<_> = failed_cases.iter().map(|case| outcome::without_result(case, &event, &run_url)).collect();
     errors.extend(summarize(&outcomes, &failures, &run_url).err());
     if uploads.is_none() {
-        errors.extend(hand_over(outcomes.first(), &inputs, &event).err());
-        errors.extend(outcomes.first().filter(|_| inputs.artifact).and_then(|outcome| write_report(outcome).err()));
+        errors.extend(hand_over(&outcomes, &failed_cases, &event).err());
+        errors.extend(inputs.artifact.then(|| write_reports(&outcomes).err()).flatten());
     }
     let cases: Vec<_> = outcomes.iter().map(|outcome| outcome.for_comment(&event, &run_url)).chain(failures).collect();
     if let (Some(pr), true) = (event.pr, inputs.comment && !event.is_read_only && !cases.is_empty())
-        && let Err(error) = post::post(&api, &event.repository, pr, &cases)
+        && let Err(error) = post::post(&api, &event.repository, pr, &cases, &on_site)
     {
         runner::warning(format!("The comment on #{pr} was not updated: {error:#}. The step summary has the result."));
     }
     Ok(gate(&outcomes))
 }
 
-/// Gives the names of the cases that cannot be read too.
-fn load(
-    api: &Api,
-    inputs: &Inputs,
-    event: &Event,
-    uploads: Option<&Path>,
-    errors: &mut Vec<anyhow::Error>,
-) -> Result<(Vec<Publication>, Vec<String>)> {
-    let mut labels = Labels {
-        commit: event.commit.clone(),
-        parent: event.parent.clone().filter(|_| event.pr.is_none()),
-        time: event.time,
-        branch: event.branch.clone(),
-        pr: event.pr,
-        case: inputs.case.clone(),
-        base_branch: inputs.base_branch.as_ref().unwrap_or(&event.base_branch).clone(),
-    };
-    labels.check()?;
-    // The second stage has the default branch checked out, and not the fork's code.
-    let checkout = Checkout::open(inputs.source.as_deref(), Some(&event.repository_url), Some(&event.commit))?;
-    let checkout = checkout.filter(|_| uploads.is_none());
-    checkout.iter().for_each(|checkout| labels.complete_from(checkout));
-    // An event's base can be older than the commit that the pull request was merged with.
-    labels.parent = labels.parent.or(event.parent.clone());
-
-    let cases = match uploads {
-        Some(uploads) => {
-            ensure!(event.pr.is_some(), "uploaded profiles are taken from pull requests only");
-            fork::receive(uploads, &labels, &inputs.settings, &event.repository_url)?
-        }
-        None => vec![(Some(labels.case.clone()), read_own(labels, inputs, checkout.as_ref()))],
-    };
-    let (mut publications, mut failed_cases) = (Vec::new(), Vec::new());
-    for (case, read) in cases {
-        match read {
-            Ok(publication) => publications.push(publication),
-            Err(error) => {
-                errors.push(error);
-                failed_cases.extend(case);
-            }
-        }
-    }
-    let accepted = publications.first().and_then(|_| accept::find(api, event, inputs));
-    for Publication { candidate, .. } in &mut publications {
-        candidate.changes = review::changes(api, event, &candidate.run.summary.sources, checkout.as_ref());
-        candidate.accepted.clone_from(&accepted);
-    }
-    Ok((publications, failed_cases))
-}
-
-fn read_own(labels: Labels, inputs: &Inputs, checkout: Option<&Checkout>) -> Result<Publication> {
-    let settings = inputs.settings.clone();
-    let load_each = |name| inputs::paths(name)?.iter().map(|ranks| Run::load(ranks, &settings)).collect::<Result<_>>();
-    let first = Run::load(&inputs::paths("traces")?.concat(), &settings)?;
-    let mut candidate = Candidate::of_recordings(first, load_each("repeats")?);
-    candidate.run.add_counters(&inputs::paths("counters")?.concat())?;
-    candidate.add_metrics(&inputs::metrics()?);
-    checkout.iter().for_each(|checkout| candidate.run.locate(checkout));
-    Ok(Publication { labels, candidate, baselines: load_each("baselines")?, settings })
-}
-
+/// Also gives the cases that other jobs have published for the same commit.
 fn publish(
     publications: Vec<Publication>,
     inputs: &Inputs,
     event: &Event,
     (server, api_url): (&str, &str),
     errors: &mut Vec<anyhow::Error>,
-) -> Vec<Outcome> {
-    let (mut published, mut site_url, mut site_failed) = (Vec::new(), None, false);
+) -> (Vec<Outcome>, Vec<comment::Case>) {
+    let (mut published, mut site_url, mut site_failed) = (Published::default(), None, false);
     if let Some(pages) = Pages::new(inputs, event, server).filter(|_| !publications.is_empty()) {
-        let outcome = pages.publish(&publications, &mut published);
+        let outcome = pages.publish(api_url, &publications, &mut published);
         site_failed = outcome.is_err();
         match outcome {
             Ok(tip) => site_url = tip.map(|tip| pages.deploy(api_url, &tip)),
@@ -161,15 +100,18 @@ fn publish(
             Err(error) => errors.push(error),
         }
     }
+    let restored =
+        |(entry, is_accepted): &(_, bool)| Some(outcome::from_site(entry, *is_accepted, event, site_url.as_ref()?));
+    let on_site = published.others.iter().filter_map(restored).collect();
     let (mut published, reason) =
-        (published.into_iter(), if site_failed { Unjudged::SiteFailed } else { Unjudged::NoSite });
+        (published.runs.into_iter(), if site_failed { Unjudged::SiteFailed } else { Unjudged::NoSite });
     let outcome = |publication: Publication| {
         let (id, compared) = published.next().unzip();
         let links = site_url.as_deref().zip(id).map(|(url, id)| Links::new(Some(url), id));
         let compared = compared.unwrap_or_else(|| publication.compare_without_site(reason));
         Outcome { compared, publication, links, site_failed, fail_above: inputs.settings.fail_above }
     };
-    publications.into_iter().map(outcome).collect()
+    (publications.into_iter().map(outcome).collect(), on_site)
 }
 
 /// Writes the step summary, and the outputs for the worst of `outcomes`, which is the first.
@@ -190,19 +132,39 @@ fn upload_folder() -> Result<PathBuf> {
     Ok(Path::new(&runner::variable("RUNNER_TEMP")?).join(format!("warplens-{:016x}", fastrand::u64(..))))
 }
 
-/// Without an `outcome`, it hands over that the case has no result.
-fn hand_over(outcome: Option<&Outcome>, inputs: &Inputs, event: &Event) -> Result<()> {
+/// Of a case that failed, it hands over that it has no result.
+fn hand_over(outcomes: &[Outcome], failed_cases: &[String], event: &Event) -> Result<()> {
     if event.is_read_only && event.pr.is_some() {
         let data = upload_folder()?;
-        let id = fork::hand_over(&inputs.case, outcome.map(|outcome| &outcome.publication), &data)?;
+        let read = outcomes.iter().map(|it| (&it.publication.labels.case, Some(&it.publication)));
+        let cases = read.chain(failed_cases.iter().map(|case| (case, None)));
+        let ids =
+            cases.map(|(case, publication)| fork::hand_over(case, publication, &data)).collect::<Result<Vec<_>>>()?;
         output::warn("this job cannot publish or comment, so it hands its profile to a workflow_run workflow");
-        runner::set_output("fork-artifact", &format!("warplens-fork-{id}"))?;
+        ids.iter().min().map_or(Ok(()), |id| runner::set_output("fork-artifact", &format!("warplens-fork-{id}")))?;
         runner::set_output("fork-data", &data.display().to_string())?;
     }
     Ok(())
 }
 
-fn write_report(Outcome { publication, compared, .. }: &Outcome) -> Result<()> {
+/// The worst is uploaded as it is, and the others in one archive.
+fn write_reports(outcomes: &[Outcome]) -> Result<()> {
+    let Some((worst, others)) = outcomes.split_first() else { return Ok(()) };
+    let path = write_report(worst, &upload_folder()?)?;
+    runner::set_output("report", &path.display().to_string())?;
+    if !others.is_empty() {
+        let folder = upload_folder()?;
+        others.iter().try_for_each(|outcome| write_report(outcome, &folder).map(drop))?;
+        runner::set_output("other-reports", &folder.display().to_string())?;
+        runner::set_output(
+            "other-reports-name",
+            &format!("{}-others", path.file_stem().unwrap_or_default().display()),
+        )?;
+    }
+    Ok(())
+}
+
+fn write_report(Outcome { publication, compared, .. }: &Outcome, folder: &Path) -> Result<PathBuf> {
     let (labels, run) = (&publication.labels, publication.run());
     let (comparison, baseline) = (compared.comparison(), publication.reference(compared));
     let report = Report { run, title: labels.title(), subtitle: Some(labels.subtitle(compared)), comparison, baseline };
@@ -211,9 +173,8 @@ fn write_report(Outcome { publication, compared, .. }: &Outcome) -> Result<()> {
     // Artifacts of one workflow run need different names, and an unzipped one is named by its file.
     let id = hash(&[labels.case.as_bytes(), &run.wlp()?]).to_string();
     let name: String = labels.case.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(60).collect();
-    let path = upload_folder()?.join(format!("warplens-{name}-{}.html", &id[..8]));
-    output::write(&path, page.html.as_bytes())?;
-    runner::set_output("report", &path.display().to_string())
+    let path = folder.join(format!("warplens-{name}-{}.html", &id[..8]));
+    output::write(&path, page.html.as_bytes()).map(|()| path)
 }
 
 fn gate(outcomes: &[Outcome]) -> ExitCode {

@@ -2,9 +2,10 @@
 
 use std::time::SystemTime;
 
+use warplens_analysis::names::clip;
 use warplens_present::units::{duration, interval, percent_change};
 use warplens_present::words;
-use warplens_site::{Unjudged, short_commit};
+use warplens_site::{Entry, Unjudged, short_commit};
 use warplens_verdict::{Change, ComparedMetric, Comparison, Verdict};
 
 use super::comment::{self, Case};
@@ -13,6 +14,7 @@ use crate::site::{Compared, Links, Publication};
 use crate::text::markdown;
 
 const MAX_METRICS: usize = 3;
+const MAX_WARNING_CHARS: usize = 400;
 
 pub struct Outcome {
     pub publication: Publication,
@@ -52,6 +54,7 @@ impl Outcome {
             verdict: self.verdict(),
             has_failed: self.compared.result.as_ref().is_err_and(|&reason| reason != Unjudged::FirstRun),
             is_accepted: self.compared.accepted.is_some(),
+            is_weak: self.publication.settings.is_weak,
             markdown,
             ..blank(&self.publication.labels.case, event, self.url(run_url))
         };
@@ -76,6 +79,27 @@ pub fn without_result(case: &str, event: &Event, run_url: &str) -> Case {
     let (commit, log) = (markdown::code(short_commit(&event.commit)), markdown::link("The job's log", run_url));
     let markdown = format!("**No result** for {commit}: its trace is missing or cannot be read. {log} says why.");
     Case { has_failed: true, markdown, ..blank(case, event, run_url.to_owned()) }
+}
+
+/// As much as the site's list tells of a case that another job published.
+pub fn from_site(entry: &Entry, is_accepted: bool, event: &Event, site_url: &str) -> Case {
+    let (times, change) = (entry.times(), entry.step.and_then(|step| step.change));
+    let (step_ns, base_ns) = (times.map(|(_, ns, _)| ns), times.and_then(|(.., ns)| ns));
+    Case {
+        hardware: Some(entry.hardware.clone()),
+        order: (event.run_id, 0),
+        attempt: None,
+        verdict: entry.verdict,
+        is_accepted,
+        is_weak: entry.is_weak,
+        base: base_ns.map(duration).unwrap_or_default(),
+        step: step_ns.map(duration).unwrap_or_default(),
+        change: change.map(|change| percent_change(change.into())).unwrap_or_default(),
+        top_row: entry.top_row.clone().unwrap_or_default(),
+        step_ns: step_ns.map(|ns| ns as u64),
+        base_ns: base_ns.map(|ns| ns as u64),
+        ..blank(&entry.case, event, Links::new(Some(site_url), entry.id).report())
+    }
 }
 
 fn blank(case: &str, event: &Event, url: String) -> Case {
@@ -114,6 +138,7 @@ fn with_figures(case: Case, comparison: &Comparison) -> Case {
         step_ns: comparison.whole.and_then(|whole| whole.ns).map(|ns| ns as u64),
         base_ns: against.filter(|_| comparison.is_measured()).and_then(|whole| whole.baseline_ns).map(|ns| ns as u64),
         metrics: comparison.metrics.iter().take(MAX_METRICS).map(metric).collect::<Vec<_>>().join("; "),
+        warnings: clip(&words::comparison::warnings(comparison).join(" "), MAX_WARNING_CHARS),
         top_row: top_row.map(|row| row.title.clone()).unwrap_or_default(),
         top_change: text(|row| row.ratio().map(percent_change), top_row.map(|row| row.change)),
         ..case

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 use ureq::http::Method;
 
-use super::api::{Api, Failure, patiently};
+use super::api::{Api, Failure, IfFound, patiently};
 use super::comment::{self, Case};
 use super::runner;
 
@@ -34,7 +34,8 @@ struct User {
     kind: String,
 }
 
-pub fn post(api: &Api, repository: &str, pr: u64, cases: &[Case]) -> Result<()> {
+/// `on_site` are the other cases of the same commit, which come back if a slow job has written over them.
+pub fn post(api: &Api, repository: &str, pr: u64, cases: &[Case], on_site: &[Case]) -> Result<()> {
     // Only a person's token has a user. The workflow's token and an app's write as a bot.
     let own_login = LazyCell::new(|| api.get::<User>("user").ok().map(|user| user.login));
     // Anyone can write the marker, and could then edit what looks like the verdict.
@@ -57,7 +58,7 @@ pub fn post(api: &Api, repository: &str, pr: u64, cases: &[Case]) -> Result<()> 
             clash
                 .get_or_init(|| runner::warning(format!("Another job also reported the case {}: {advice}.", own.case)));
         }
-        let body = comment::render([&posted, cases].concat());
+        let body = comment::render(comment::restore([&posted, cases].concat(), on_site));
         if comments.len() == 1 && comment::parse(&body) == posted {
             return Ok(true);
         }
@@ -68,10 +69,7 @@ pub fn post(api: &Api, repository: &str, pr: u64, cases: &[Case]) -> Result<()> 
         api.send(Method::PATCH, &one(first.id), Some(&body))?;
         // Jobs that began at the same moment made these. Another job may be deleting them too.
         for other in others {
-            match api.send(Method::DELETE, &one(other.id), None) {
-                Ok(()) | Err(Failure::NotFound) => {}
-                Err(failure) => return Err(failure),
-            }
+            api.send(Method::DELETE, &one(other.id), None).if_found()?;
         }
         Ok(false)
     };

@@ -18,6 +18,7 @@ use crate::{launcher, output};
 
 /// Compressing during the analysis takes more memory, which is what a larger trace is short of.
 const MAX_EVENTS_TO_COMPRESS_EARLY: u64 = 30_000_000;
+const DEFAULT_LIMIT_PERCENT: f64 = 5.0;
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -25,8 +26,17 @@ pub struct Settings {
     pub rules: Option<Rules>,
     /// The gate, in percent.
     pub fail_above: Option<f64>,
+    /// Whether the problem grows with the number of ranks, if the user said so.
+    pub is_weak: Option<bool>,
     /// The `nsys` that exports `.nsys-rep` files, if not the one on `PATH`.
     pub nsys: Option<PathBuf>,
+}
+
+impl Settings {
+    /// The growth that recordings in turns are held to, as a fraction. They need one even without a gate.
+    pub fn limit(&self) -> f64 {
+        self.fail_above.unwrap_or(DEFAULT_LIMIT_PERCENT) / 100.0
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -106,7 +116,7 @@ impl Run {
         compress: Compress,
     ) -> Result<Run> {
         let _task = Task::open_ended("analysing");
-        let Summary { requested_step, rules, metrics, sources, counters, .. } = stored.unwrap_or_default();
+        let Summary { requested_step, rules, metrics, context, sources, counters, .. } = stored.unwrap_or_default();
         let options = Options { step: settings.analysis.step.clone().or(requested_step), ..settings.analysis };
         let is_early = compress == Compress::Early
             && parts.iter().map(LazyPart::event_count).sum::<u64>() <= MAX_EVENTS_TO_COMPRESS_EARLY;
@@ -116,7 +126,7 @@ impl Run {
         let (summary, encoded) = rayon::join(|| analyse(&parts, &options), encode);
 
         let rules = settings.rules.clone().or(rules).filter(|rules| *rules != Rules::default());
-        let mut summary = Summary { diagnostics, rules, metrics, sources, ..summary? };
+        let mut summary = Summary { diagnostics, rules, metrics, context, sources, ..summary? };
         counters.iter().for_each(|counters| summary.set_counters(counters.to_run()));
         Ok(Run { summary, events: Events::InMemory(encoded.unwrap_or(parts)) })
     }

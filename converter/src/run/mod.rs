@@ -2,6 +2,7 @@
 
 mod counters;
 mod load;
+mod node_key;
 mod parts;
 mod wlp_file;
 
@@ -10,6 +11,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use rayon::prelude::*;
+use warplens_analysis::source::Sources;
 use warplens_analysis::{Metric, Summary};
 use warplens_profile::wlp::{self, EncodedPart, Timeline};
 use warplens_profile::{LazyPart, Profile};
@@ -78,6 +80,19 @@ impl Run {
             let own = &mut self.amend().metrics;
             own.retain(|stored| metrics.iter().all(|new| new.name != stored.name));
             own.extend(Metric::merged(metrics));
+        }
+    }
+
+    /// It replaces that of the same names.
+    pub(crate) fn add_context(&mut self, context: &[(String, String)]) {
+        if !context.is_empty() {
+            self.amend().context.extend(context.iter().cloned());
+        }
+    }
+
+    pub(crate) fn forget_sources(&mut self) {
+        if self.summary.sources != Sources::default() {
+            self.amend().sources = Sources::default();
         }
     }
 

@@ -10,7 +10,7 @@ use warplens_import::{Sketch, Trace};
 use warplens_profile::wlp::EncodedPart;
 use warplens_profile::{LazyPart, Part, RankSource};
 
-use super::WlpFile;
+use super::{WlpFile, node_key};
 use crate::progress::Task;
 use crate::{allocator, host, output};
 
@@ -37,7 +37,8 @@ impl Budget {
 
 pub fn read(trace_paths: &[PathBuf], files: &[WlpFile], nsys: Option<&Path>) -> Result<Vec<Trace<Sketch>>> {
     let budget = Budget::default();
-    let keep = |parts: Vec<Part>| {
+    let keep = |mut parts: Vec<Part>| {
+        parts.iter_mut().for_each(|part| node_key::conceal(&mut part.process));
         let stay = budget.admits(parts.iter().map(Part::event_count).sum());
         let put_away = |part| if stay { LazyPart::Decoded(part) } else { LazyPart::Encoded(EncodedPart::new(&part)) };
         parts.into_par_iter().map(|part| Sketch::of(part, put_away)).collect()
@@ -80,7 +81,11 @@ pub fn of_file(file: &WlpFile) -> Result<Vec<LazyPart>> {
 
 /// A file may hold a whole run, so its parts are decoded one by one.
 fn decode_each<T>(file: &WlpFile, keep: impl Fn(Part, EncodedPart) -> T) -> Result<Vec<T>> {
-    file.encoded_parts()?.into_iter().map(|encoded| file.named(|| Ok(keep(encoded.decode()?, encoded)))).collect()
+    let decode = |mut encoded: EncodedPart| {
+        node_key::conceal(&mut encoded.entry.process);
+        file.named(|| Ok(keep(encoded.decode()?, encoded)))
+    };
+    file.encoded_parts()?.into_iter().map(decode).collect()
 }
 
 /// Tells a part again: a folder may hold both the parts of a run and the file that they were merged into.

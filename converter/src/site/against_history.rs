@@ -1,16 +1,18 @@
-//! What only a site can tell of a run: that its commits have crept up, or that its case never had so many steps.
+//! What only a site can tell of a run: that commits have crept up or were never profiled, or that its case never had so many steps.
 
 use warplens_analysis::thresholds::MAX_UNEXPLAINED;
-use warplens_site::{Curve, Figures, Meaning, short_commit};
+use warplens_site::{Curve, Figures, Meaning, is_same_commit, short_commit};
 use warplens_verdict::{Caveat, Comparison, Gate, Obstacle, Reason, RowKind, Verdict, drift};
 
-use super::Publication;
 use super::baselines::Baselines;
+use super::{Labels, Publication};
 
 const MAX_NAMED_COMMITS: usize = 12;
 
 pub(super) fn check(comparison: &mut Comparison, publication: &Publication, baselines: &Baselines) {
     unusual_step_count(comparison, baselines);
+    let is_at_fault = comparison.verdict == Verdict::Regressed && publication.baselines.is_empty();
+    comparison.alerts.extend(unprofiled(&publication.labels, baselines).filter(|_| is_at_fault));
     let Publication { labels, settings, .. } = publication;
     let is_on_branch = labels.pr.is_none() && baselines.archive.history.series == publication.series_on(&labels.branch);
     let gate = settings.fail_above.map(|percent| percent / 100.0);
@@ -18,6 +20,15 @@ pub(super) fn check(comparison: &mut Comparison, publication: &Publication, base
     if let Some((growth, reason)) = passed.and_then(|gate| crept_up(publication, baselines, gate)) {
         (comparison.verdict, comparison.reason, comparison.worst_growth) = (Verdict::Regressed, reason, Some(growth));
     }
+}
+
+/// For a pull request, the gap is on its base branch.
+fn unprofiled(labels: &Labels, baselines: &Baselines) -> Option<Caveat> {
+    let (since, parent) = (&baselines.runs.first()?.record.entry.commit, labels.parent.as_ref()?);
+    let has_gap = !is_same_commit(since, parent) || labels.follows_gap;
+    let [since, commit] =
+        [since, if labels.pr.is_some() { parent } else { &labels.commit }].map(|it| short_commit(it).to_owned());
+    (has_gap && since != commit).then_some(Caveat::Unprofiled { since, commit })
 }
 
 /// A case is one input, so another count of steps means that the program converges otherwise, or stopped.

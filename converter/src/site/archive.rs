@@ -1,5 +1,6 @@
 //! A series as the site holds it, and its earlier runs.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
@@ -8,14 +9,13 @@ use warplens_site::{
     Entry, Figures, History, Id, Lineage, Link, Measure, Record, SITE_VERSION, Series, history_page_path, history_path,
     lineage_path, record_path,
 };
-use warplens_verdict::Acceptance;
+use warplens_verdict::Setting;
 
 use super::{Labels, Site, StoreError};
 use crate::{Run, Settings, output};
 
 /// A commit changes its own link and the next one's. Where it joins two stretches of commits, one more.
 const MAX_NEW_LINKS: usize = 3;
-const MAX_ACCEPTED_RUNS: usize = 5;
 
 pub(super) struct Archive {
     pub history: History,
@@ -42,19 +42,6 @@ pub(super) fn place(lineage: &mut Lineage, labels: &Labels, run: Id) -> usize {
     commit.parent = commit.parent.take().or_else(|| labels.parent.clone());
     commit.time = commit.time.or(labels.time);
     at
-}
-
-impl Archive {
-    /// Keeps a pull request's latest run if that was accepted, so that its merge is known by its figures.
-    ///
-    /// Says whether anything changed.
-    pub fn remember(&mut self, pr: u64, run: Id, accepted: Option<&Acceptance>) -> bool {
-        let runs = &mut self.lineage.accepted_runs;
-        let had_one = runs.extract_if(.., |(_, earlier)| earlier.pr == Some(pr)).count() > 0;
-        runs.extend(accepted.map(|accepted| (run, Acceptance { pr: Some(pr), ..accepted.clone() })));
-        runs.drain(..runs.len().saturating_sub(MAX_ACCEPTED_RUNS));
-        had_one || accepted.is_some()
-    }
 }
 
 impl Site<'_> {
@@ -92,13 +79,12 @@ impl Site<'_> {
         &mut self,
         mut archive: Archive,
         (own, entry): (usize, &Entry),
-        figures: Figures,
+        (figures, setting): (Figures, Setting),
         settings: &Settings,
     ) -> Result<()> {
+        self.place_in_list(&mut archive.lineage, entry.id);
         let order = archive.lineage.order();
-        if let Some(&next) = order.iter().skip_while(|&&at| at != own).nth(1) {
-            self.index.late.insert(entry.id, archive.lineage.commits[next].name.clone());
-        }
+        archive.lineage.is_weak = entry.is_weak;
         self.link(&mut archive.lineage, &order, own, settings)?;
         archive.lineage.meanings.extend(figures.meanings);
         self.write_lineage(&archive)?;
@@ -109,11 +95,27 @@ impl Site<'_> {
             return Ok(());
         }
         let series = history.series.id();
-        if let Some((number, points)) = history.push(entry, figures.measured) {
+        if let Some((number, points)) = history.push(entry, setting, figures.measured) {
             self.keep_json(&history_page_path(series, number), &points)?;
         }
         self.index.kept_bytes = self.index.kept_bytes.saturating_sub(stored_bytes[0]);
         self.keep_json(&history_path(series), &history)
+    }
+
+    /// The list of runs and `prune` take their order from the lineage, in which any commit can move others.
+    fn place_in_list(&mut self, lineage: &mut Lineage, new: Id) {
+        let runs = &self.index.runs;
+        let listed = runs.recent.iter().map(|entry| entry.id).chain([new]);
+        let positions: HashMap<Id, u64> = listed.zip(runs.count() - runs.recent.len() as u64..).collect();
+        for commit in &mut lineage.commits {
+            commit.position = commit.position.or_else(|| positions.get(commit.runs.first()?).copied());
+        }
+        for (run, place) in lineage.places() {
+            match place {
+                Some(place) => self.index.places.insert(run, place),
+                None => self.index.places.remove(&run),
+            };
+        }
     }
 
     pub(super) fn write_lineage(&mut self, archive: &Archive) -> Result<()> {
@@ -125,9 +127,9 @@ impl Site<'_> {
     fn link(&self, lineage: &mut Lineage, order: &[usize], own: usize, settings: &Settings) -> Result<()> {
         let stale = |pair: &[usize]| {
             let [earlier, later] = [pair[0], pair[1]].map(|at| &lineage.commits[at]);
-            let runs = earlier.named_run().zip(later.named_run())?;
+            let runs = (*earlier.runs.last()?, *later.runs.last()?);
             // Release 0.1.0 needed no links between its own runs.
-            let is_stale = later.link.as_ref().map_or(pair.contains(&own), |link| link.runs != runs);
+            let is_stale = later.link.as_ref().map_or(pair.contains(&own), |link| !earlier.runs.contains(&link.runs.0));
             is_stale.then_some((!pair.contains(&own), pair[0], pair[1], runs))
         };
         let mut pairs: Vec<_> = order.windows(2).filter_map(stale).collect();

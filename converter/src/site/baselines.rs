@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use warplens_site::{Id, Lineage, Processor, Series, Unjudged, is_same_commit, short_commit};
-use warplens_verdict::{Acceptance, Caveat, Comparison, compare};
+use warplens_verdict::{Caveat, Comparison};
 
 use super::archive::{self, Archive, Earlier};
 use super::{Labels, Publication, Site, against_history};
@@ -68,8 +68,7 @@ impl Site<'_> {
         let is_same_hardware = series.hardware == publication.hardware();
         let archive = self.archive(series)?;
         let commits = leading_up(&archive.lineage, labels, id, is_own_branch, is_same_hardware);
-        let mut chosen =
-            archive.lineage.baselines(&commits, if publication.baselines.is_empty() { BASELINES } else { 1 });
+        let mut chosen = archive.lineage.baselines(&commits, BASELINES);
         chosen.retain(|&(_, run)| run != id);
         let runs = chosen.iter().map(|(commit, run)| self.earlier(&commit.name, *run, &publication.settings));
         let (runs, is_any) = (runs.filter_map(Result::transpose).collect::<Result<_>>()?, !chosen.is_empty());
@@ -91,10 +90,8 @@ impl Site<'_> {
         if baselines.runs.is_empty() {
             return Ok(Err(Unjudged::DamagedBaselines));
         }
-        let mut comparison =
-            candidate.compare(baselines.runs.iter().map(|earlier| &*earlier.run), settings.rules.as_ref());
+        let mut comparison = candidate.compare(baselines.runs.iter().map(|earlier| &*earlier.run), settings);
         against_history::check(&mut comparison, publication, baselines);
-        candidate.accept(&mut comparison);
 
         let (series, base) = (&baselines.archive.history.series, &baselines.runs[0].record.entry.commit);
         if series.hardware != publication.hardware() {
@@ -106,34 +103,6 @@ impl Site<'_> {
             comparison.caveats.insert(0, Caveat::OtherBase { commit: short_commit(base).to_owned() });
         }
         Ok(Ok(comparison))
-    }
-
-    /// What accepts the run of a branch that came with no word of its own: an earlier run of its commit, or a pull
-    /// request that has its figures and that no commit before it has merged.
-    pub(super) fn inherited_acceptance(
-        &self,
-        publication: &Publication,
-        Baselines { archive: Archive { lineage, .. }, commits, .. }: &Baselines,
-        comparison: &Comparison,
-    ) -> Result<Option<Acceptance>> {
-        let Publication { labels, candidate, settings, .. } = publication;
-        if let Some(accepted) = lineage.find(&labels.commit).and_then(|own| lineage.commits[own].accepted.clone()) {
-            return Ok(Some(accepted));
-        }
-        let is_merged =
-            |pr| commits.iter().any(|&at| lineage.commits[at].accepted.as_ref().is_some_and(|it| it.pr == pr));
-        for (run, accepted) in lineage.accepted_runs.iter().rev().filter(|(_, accepted)| !is_merged(accepted.pr)) {
-            let Some(earlier) = self.earlier("an accepted pull request", *run, settings)? else { continue };
-            let against = compare(&candidate.run.summary, &[&earlier.run.summary], settings.rules.as_ref());
-            let its_own =
-                earlier.record.report.comparison.as_ref().and_then(|pieces| self.read_comparison(pieces).ok());
-            if against.finds_same_level(comparison) || its_own.is_some_and(|it| comparison.repeats_slowdown_of(&it)) {
-                let reason =
-                    format!("{} (this commit is taken for its merge, since it has the same slowdown)", accepted.reason);
-                return Ok(Some(Acceptance { reason, ..accepted.clone() }));
-            }
-        }
-        Ok(None)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Keeps a site within its size, by deleting timelines.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
@@ -98,16 +98,18 @@ impl Site<'_> {
 
     fn least_wanted_first(&self, mut timelines: BTreeMap<Id, Timeline>, max_bytes: u64) -> Result<Vec<Timeline>> {
         let pages = (0..self.index.runs.pages).map(|page| self.index_page(page)).collect::<Result<Vec<_>>>()?;
-        let mut of_series: HashMap<Id, Vec<&Entry>> = HashMap::new();
-        for (place, entry) in pages.iter().flatten().chain(&self.index.runs.recent).enumerate() {
+        let entries: Vec<Entry> = pages.into_iter().flatten().chain(self.index.runs.recent.iter().cloned()).collect();
+        for (place, entry) in entries.iter().enumerate() {
             for id in &entry.timelines {
                 timelines.entry(*id).and_modify(|timeline| timeline.last_use = Some((place, entry.time)));
             }
-            if let Some(series) = entry.series().filter(|series| self.index.series.contains(series)) {
-                of_series.entry(series.id()).or_default().push(entry);
-            }
         }
-        let latest = of_series.into_values().filter_map(|entries| self.index.by_commit(entries).pop()?.pop());
+        let latest = self.index.series.iter().filter_map(|series| {
+            self.index
+                .by_commit(&entries, |entry| !entry.is_broken && entry.series().as_ref() == Some(series))
+                .pop()?
+                .pop()
+        });
         for id in latest.filter_map(|entry| entry.timelines.first()) {
             timelines.entry(*id).and_modify(|timeline| timeline.is_current = true);
         }

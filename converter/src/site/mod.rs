@@ -2,11 +2,13 @@
 //!
 //! A file is written only after all that it refers to, so the site works at every moment of a publication.
 
+mod accept;
 mod against_history;
 mod archive;
 mod arguments;
 mod baselines;
 mod expire;
+mod pairs;
 mod profiles;
 mod publication;
 mod publish;
@@ -20,8 +22,9 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+pub use accept::{AskForge, Merges};
 use anyhow::{Context, Result, anyhow, ensure};
-pub use arguments::{parse_label, parse_size, parse_url};
+pub use arguments::{parse_context, parse_label, parse_repository_url, parse_size, parse_url};
 use bytesize::ByteSize;
 pub use publication::{Compared, Labels, Publication};
 use serde::Serialize;
@@ -98,6 +101,15 @@ impl<'a> Site<'a> {
             release.clone_into(&mut self.index.viewer);
         }
         Ok(blank_path)
+    }
+
+    /// The latest of the runs, as published.
+    pub fn recent_runs(&self) -> &[Entry] {
+        &self.index.runs.recent
+    }
+
+    pub fn is_accepted(&self, run: Id) -> bool {
+        self.index.accepted.contains(&run)
     }
 
     /// Adds a run to the index in memory.

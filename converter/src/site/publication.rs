@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use anyhow::{Result, anyhow, ensure};
 use warplens_site::{Figure, Hardware, Id, Series, Unjudged, is_same_commit, short_commit};
-use warplens_verdict::{Acceptance, Comparison, Per, RunFigures};
+use warplens_verdict::{Acceptance, Comparison, RunFigures};
 
-use super::{hash, parse_label};
+use super::{Merges, hash, parse_label};
 use crate::candidate::Candidate;
 use crate::source::Checkout;
 use crate::{Run, Settings, diff};
@@ -18,6 +18,8 @@ pub struct Labels {
     pub commit: String,
     /// The commit before it or, for a pull request, the one that it was merged with.
     pub parent: Option<String>,
+    /// Other commits lie between the parent and this one, as when several are pushed at once.
+    pub follows_gap: bool,
     /// When the commit was made or pushed, in seconds since the Unix epoch.
     pub time: Option<u64>,
     pub branch: String,
@@ -55,6 +57,8 @@ impl Labels {
             }
             None => head.parents.first().cloned(),
         };
+        let is_first = |parent: &String| head.parents.first().is_none_or(|first| is_same_commit(first, parent));
+        self.follows_gap |= self.pr.is_none() && !self.parent.as_ref().is_none_or(is_first);
         self.time = self.time.or(head.time);
     }
 
@@ -82,6 +86,7 @@ pub struct Publication {
     pub candidate: Candidate,
     /// From the same job. Without any, the site's runs of the base branch serve.
     pub baselines: Vec<Run>,
+    pub merges: Merges,
     pub settings: Settings,
 }
 
@@ -120,14 +125,25 @@ impl Publication {
 
     /// Compares with the job's own baselines or, if it has none, gives this reason.
     pub fn compare_without_site(&self, reason: Unjudged) -> Compared {
-        let judge = || self.candidate.compare(&self.baselines, self.settings.rules.as_ref());
+        let judge = || {
+            let comparison = self.candidate.compare(&self.baselines, &self.settings);
+            Comparison { accepted: self.word().filter(|_| comparison.can_fail()), ..comparison }
+        };
         self.compared((!self.baselines.is_empty()).then(judge).ok_or(reason))
+    }
+
+    /// What accepts the run where no earlier one can show how much was meant.
+    fn word(&self) -> Option<Acceptance> {
+        self.candidate
+            .accepted
+            .clone()
+            .or_else(|| self.merges.words_since(self.labels.parent.as_deref()).into_iter().next())
     }
 
     pub(super) fn compared(&self, result: Result<Comparison, Unjudged>) -> Compared {
         let accepted = match &result {
             Ok(comparison) => comparison.accepted.clone(),
-            Err(reason) => self.candidate.accepted.clone().filter(|_| *reason != Unjudged::FirstRun),
+            Err(reason) => self.word().filter(|_| *reason != Unjudged::FirstRun),
         };
         let branch = self.labels.base_branch.clone();
         Compared { result, accepted, branch, baseline_commits: Vec::new(), reference: None }
@@ -137,15 +153,15 @@ impl Publication {
         compared.reference.as_deref().or_else(|| self.baselines.get(compared.comparison()?.reference as usize))
     }
 
-    /// The time of a step, and its GPU time.
+    /// The time of a step, or of a run without any, and its GPU time.
     pub fn figures(&self, compared: &Compared) -> [Option<Figure>; 2] {
         let figure =
             |ns: Option<f64>, change: Option<f64>| Some(Figure { ns: ns? as f32, change: change.map(|it| it as f32) });
-        if let Some(comparison) = compared.comparison().filter(|comparison| comparison.per == Per::Step) {
-            return [comparison.whole, comparison.gpu()].map(|change| figure(change?.ns, change?.ratio()));
-        }
         let own = self.own_figures();
-        [own.whole_ns, own.gpu_ns].map(|ns| figure(ns.filter(|_| own.per == Per::Step), None))
+        match compared.comparison().filter(|it| it.per == own.per && !it.is_cpu_time) {
+            Some(comparison) => [comparison.whole, comparison.gpu()].map(|change| figure(change?.ns, change?.ratio())),
+            None => [own.whole_ns, own.gpu_ns].map(|ns| figure(ns, None)),
+        }
     }
 
     pub fn own_figures(&self) -> RunFigures {
@@ -157,8 +173,9 @@ impl Publication {
         let Labels { commit, parent, branch, pr, case, base_branch, .. } = &self.labels;
         let Candidate { repeats, accepted, changes, .. } = &self.candidate;
         let rules = format!("{:?}", self.settings.rules);
+        let said = (accepted, self.merges.words_since(parent.as_deref()), &self.merges.numbers, self.settings.is_weak);
         let labels =
-            serde_json::to_vec(&(commit, branch, pr, case, base_branch, rules, parent, accepted, changes.is_some()))?;
+            serde_json::to_vec(&(commit, branch, pr, case, base_branch, rules, parent, said, changes.is_some()))?;
         let repeats: Vec<Vec<u8>> = repeats.iter().map(|run| run.summary.encode().summary).collect();
         let runs = std::iter::once(self.run()).chain(&self.baselines).map(Run::wlp).collect::<Result<Vec<_>>>()?;
         let parts = runs.iter().map(|wlp| &**wlp).chain([&*labels]).chain(repeats.iter().map(Vec::as_slice));

@@ -6,12 +6,12 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use warplens_site::page::{Pieces, Report};
-use warplens_site::{Entry, Figures, Id, Link, Measure, Record, SITE_VERSION, Series, Unjudged, record_path};
-use warplens_verdict::Comparison;
+use warplens_site::{Entry, Figures, Id, Lineage, Link, Measure, Record, SITE_VERSION, Series, Unjudged, record_path};
+use warplens_verdict::{Comparison, Per, Setting};
 
 use super::archive::{self, Earlier};
 use super::baselines::Baselines;
-use super::{Compared, Publication, Site};
+use super::{Compared, Publication, Site, against_history, pairs};
 use crate::report;
 
 const MAX_BASELINE_BYTES: usize = 16 << 20;
@@ -34,22 +34,21 @@ impl Site<'_> {
     fn add(&mut self, id: Id, publication: &Publication) -> Result<Compared> {
         let Publication { labels, candidate, settings, .. } = publication;
         let baselines = self.baselines(id, publication)?;
-        let (compared, reference) = self.compare(publication, baselines.as_ref())?;
+        // It keeps what pull requests leave for later runs: their accepted slowdowns, and their pairs.
+        let mut of_base = self.archive(publication.series_on(&labels.base_branch))?;
+        let as_stored = of_base.lineage.clone();
+        let (compared, reference) = self.compare((id, publication), baselines.as_ref(), &mut of_base.lineage)?;
         let figures = Figures::of(&candidate.run.summary, &settings.rules.clone().unwrap_or_default());
         let measures: Vec<Measure> = figures.measured.iter().map(|(measure, _)| *measure).collect();
         let base = baselines.as_ref().and_then(|baselines| baselines.runs.first());
         let link = base.map(|base| Link::between(base.for_link(), (id, &publication.run().summary, &measures)));
         let entry = self.write_record(id, publication, &compared, reference, (measures, link.clone()))?;
 
-        let is_broken = compared.accepted.is_none() && compared.comparison().is_some_and(Comparison::run_is_broken);
-        let used = baselines.map(|baselines| baselines.archive);
-        if let Some(pr) = labels.pr {
-            if let Some(mut archive) = used
-                && archive.remember(pr, id, compared.accepted.as_ref())
-            {
-                self.write_lineage(&archive)?;
-            }
-        } else if !is_broken {
+        if of_base.lineage != as_stored {
+            self.write_lineage(&of_base)?;
+        }
+        if labels.pr.is_none() && !entry.is_broken {
+            let used = baselines.map(|baselines| baselines.archive);
             let own = publication.series_on(&labels.branch);
             let has_base =
                 used.as_ref().is_some_and(|used| used.history.series == publication.series_on(&labels.base_branch));
@@ -58,14 +57,14 @@ impl Site<'_> {
                 self.list_series(&own);
             }
             let is_in_series = used.as_ref().is_some_and(|used| used.history.series == own);
-            let mut archive = used.filter(|_| is_in_series).map_or_else(|| self.archive(own), Ok)?;
+            let mut archive = self.archive(own)?;
             let at = archive::place(&mut archive.lineage, labels, id);
             let commit = &mut archive.lineage.commits[at];
             commit.accepted = commit.accepted.take().or(compared.accepted.clone());
             // Otherwise this run would be read back from the site to make it.
             commit.link = commit.link.take().or(link.filter(|_| is_in_series));
             commit.is_reported |= compared.gate(settings.fail_above) != ExitCode::SUCCESS;
-            self.extend(archive, (at, &entry), figures, settings)?;
+            self.extend(archive, (at, &entry), (figures, Setting::of(&candidate.run.summary)), settings)?;
         }
         self.index.accepted.extend(compared.accepted.as_ref().map(|_| id));
         self.list(entry)?;
@@ -75,25 +74,30 @@ impl Site<'_> {
     }
 
     /// Gives the pieces of the reference baseline too, if it is one of the site's.
-    fn compare(&self, publication: &Publication, baselines: Option<&Baselines>) -> Result<(Compared, Option<Pieces>)> {
-        let is_on_site = publication.baselines.is_empty();
-        let mut result = match is_on_site {
-            true => self.judge(publication, baselines)?,
-            false => Ok(publication.candidate.compare(&publication.baselines, publication.settings.rules.as_ref())),
-        };
+    fn compare(
+        &self,
+        (id, publication): (Id, &Publication),
+        baselines: Option<&Baselines>,
+        of_base: &mut Lineage,
+    ) -> Result<(Compared, Option<Pieces>)> {
+        let Publication { labels, candidate, baselines: own, settings, .. } = publication;
+        if !own.is_empty() {
+            let mut comparison =
+                candidate.compare_after(&pairs::earlier(publication, of_base, baselines), own, settings);
+            pairs::add(of_base, labels, &comparison);
+            let alike = baselines.filter(|it| it.archive.history.series.hardware == publication.hardware());
+            alike.iter().for_each(|alike| against_history::check(&mut comparison, publication, alike));
+            self.accept((id, publication), &mut comparison, labels.parent.as_deref(), of_base)?;
+            return Ok((publication.compared(Ok(comparison)), None));
+        }
+        let mut result = self.judge(publication, baselines)?;
         let (Ok(comparison), Some(baselines)) = (&mut result, baselines) else {
             return Ok((publication.compared(result), None));
         };
-        let branch = baselines.archive.history.series.branch.clone();
-        let labels = &publication.labels;
-        if labels.pr.is_none() && labels.branch == branch && comparison.can_fail() && comparison.accepted.is_none() {
-            comparison.accepted = self.inherited_acceptance(publication, baselines, comparison)?;
-        }
-        if !is_on_site {
-            return Ok((publication.compared(result), None));
-        }
-        let baseline_commits = baselines.runs.iter().map(|one| one.record.entry.commit.clone()).collect();
-        let Earlier { record, run } = &*baselines.runs[comparison.reference as usize];
+        let baseline_commits: Vec<String> = baselines.runs.iter().map(|one| one.record.entry.commit.clone()).collect();
+        let (branch, Earlier { record, run }) =
+            (baselines.archive.history.series.branch.clone(), &*baselines.runs[comparison.reference as usize]);
+        self.accept((id, publication), comparison, Some(&record.entry.commit), of_base)?;
         let compared =
             Compared { branch, baseline_commits, reference: Some(run.clone()), ..publication.compared(result) };
         Ok((compared, Some(record.report.run.clone())))
@@ -171,6 +175,9 @@ impl Site<'_> {
             top_row: comparison.and_then(Comparison::top_row).map(|row| row.title.clone()),
             step,
             gpu,
+            is_per_run: publication.own_figures().per == Per::Run,
+            is_broken: compared.accepted.is_none() && comparison.is_some_and(Comparison::run_is_broken),
+            is_weak: publication.settings.is_weak,
             timelines,
         };
         let record = Record {

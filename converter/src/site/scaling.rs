@@ -13,11 +13,13 @@ impl Site<'_> {
     pub fn scaling(&self, publication: &Publication) -> Option<String> {
         let (labels, own) = (&publication.labels, publication.hardware());
         let is_sibling = |entry: &&Entry| {
-            (&entry.case, entry.pr, &entry.hardware.processor) == (&labels.case, labels.pr, &own.processor)
+            (&entry.case, entry.pr, &entry.branch, &entry.hardware.processor)
+                == (&labels.case, labels.pr, &labels.branch, &own.processor)
+                && !entry.is_broken
                 && is_same_commit(&entry.commit, &labels.commit)
         };
         let times = |entry: &Entry| entry.times().map(|times| (times.0, times));
         let latest: BTreeMap<_, _> = self.index.runs.recent.iter().filter(is_sibling).filter_map(times).collect();
-        describe_times(latest.into_values().collect(), is_weak(&labels.case))
+        describe_times(latest.into_values().collect(), is_weak(&labels.case, publication.settings.is_weak))
     }
 }

@@ -66,6 +66,7 @@ impl Publication {
         let labels = &self.labels;
         let against = match (compared.baseline_commits.len() as u64, self.baselines.len() as u64) {
             (0, 0) => String::new(),
+            (0, own) if self.candidate.is_in_turns => format!(" against its base in {}", units::plural(own, "round")),
             (0, own) => format!(" against {} from the same job", units::plural(own, "run")),
             (earlier, _) => {
                 format!(" against {} of {}", units::plural(earlier, "run"), markdown::code(&compared.branch))

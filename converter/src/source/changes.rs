@@ -5,9 +5,12 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use sha2::Digest;
 use warplens_analysis::source::{Hunk, Repository, Source, Sources};
-use warplens_verdict::Comparison;
+use warplens_verdict::{Comparison, RowKind};
 
 use super::Checkout;
+
+/// Some compilers name a kernel after its loop, and the directive stands just above that.
+const DIRECTIVE_LINES: u32 = 2;
 
 /// Where the change can be read.
 pub enum Review {
@@ -48,9 +51,11 @@ impl Changes {
         let mut files = checkout.changed_files(&base)?;
         files.retain(|file| sources.rows.iter().any(|(_, source)| source.file == *file));
         let mut changes = Changes::new(Review::Since(base.clone()));
+        let moved = checkout.moved_files(&base)?;
         for file in files {
-            let plain = ["diff", "--no-color", "--no-ext-diff", "--no-textconv", "--unified=0", &base, "--", &file];
-            changes.add(&file, &checkout.git(&plain)?, None);
+            let was = moved.iter().find(|(now, _)| *now == file).map_or(&file, |(_, was)| was);
+            let plain = ["diff", "--no-color", "--no-ext-diff", "--no-textconv", "--find-renames", "--unified=0"];
+            changes.add(&file, &checkout.git(&[&plain[..], &[&base, "--", was, &file]].concat())?, None);
         }
         Ok(changes)
     }
@@ -65,22 +70,33 @@ impl Changes {
 
     pub fn mark(&self, comparison: &mut Comparison) {
         comparison.knows_changes = true;
+        let kernels = comparison.rows.iter().filter(|row| row.kind == RowKind::Kernel);
+        let kernels: Vec<Source> = kernels.filter_map(|row| row.source.clone()).collect();
         for row in &mut comparison.rows {
-            row.hunk = row.source.as_ref().and_then(|source| self.hunk(source, comparison.repository.as_ref()));
+            let loops = if row.kind == RowKind::Kernel { &kernels[..] } else { &[] };
+            row.hunk = row.source.as_ref().and_then(|source| self.hunk(source, loops, comparison.repository.as_ref()));
         }
     }
 
-    /// The edit in the source's routine that is nearest to its line.
-    fn hunk(&self, source: &Source, repository: Option<&Repository>) -> Option<Hunk> {
-        let (start, end) = (i64::from(source.routine_lines.0), i64::from(source.routine_lines.1));
-        let within = |edit: &Edit| {
-            let first = i64::from(edit.line) + edit.shift;
-            let (from, to) = (first.max(start), (first + i64::from(edit.added.max(1)) - 1).min(end));
-            let distance = (from - i64::from(source.line)).max(i64::from(source.line) - to).max(0);
-            let is_inside = from <= to && (edit.added > 0 || first > start);
-            is_inside.then_some((distance, (from - edit.shift) as u32, (to - edit.shift) as u32))
+    /// The first edit in the source's own loop or else, before all `loops` of its routine, the last.
+    fn hunk(&self, source: &Source, loops: &[Source], repository: Option<&Repository>) -> Option<Hunk> {
+        let ((start, end), edits) = (source.routine_lines, self.files.get(&source.file)?);
+        let begins = |source: &Source| source.line.saturating_sub(DIRECTIVE_LINES).max(start);
+        let siblings = loops.iter().filter(|it| (&it.file, it.routine_lines) == (&source.file, source.routine_lines));
+        let next = siblings.clone().filter(|it| it.line > source.line).map(begins).min();
+        let own = (begins(source), next.map_or(end, |next| next.saturating_sub(1).max(source.line)));
+        let shared = (start, siblings.map(begins).fold(own.0, u32::min));
+        let within = |(from, to): (u32, u32)| {
+            edits.iter().filter_map(move |edit| {
+                let first = i64::from(edit.line) + edit.shift;
+                let (from, to) = (first.max(from.into()), (first + i64::from(edit.added.max(1)) - 1).min(to.into()));
+                let is_inside = from <= to && (edit.added > 0 || first > start.into());
+                // Of a loop that is all new, its own line says most.
+                let from = if (from..=to).contains(&source.line.into()) { source.line.into() } else { from };
+                is_inside.then_some(((from - edit.shift) as u32, (to - edit.shift) as u32))
+            })
         };
-        let (_, first_line, last_line) = self.files.get(&source.file)?.iter().filter_map(within).min()?;
+        let (first_line, last_line) = within(own).next().or_else(|| within(shared).next_back())?;
         let url = repository.filter(|_| !source.is_uncommitted).and_then(|it| self.url(it, &source.file, first_line));
         Some(Hunk { first_line, last_line, url })
     }
@@ -135,7 +151,7 @@ mod tests {
         let mut changes = Changes::new(Review::PullRequest(1));
         changes.add("a.c", patch, text);
         let source = Source { file: "a.c".into(), line: routine_lines.0, routine_lines, is_uncommitted: false };
-        changes.hunk(&source, None).map(|hunk| (hunk.first_line, hunk.last_line))
+        changes.hunk(&source, &[], None).map(|hunk| (hunk.first_line, hunk.last_line))
     }
 
     #[test]
@@ -143,6 +159,18 @@ mod tests {
         let patch = "@@ -3,3 +3,4 @@ f\n c\n-x\n+d\n+e\n f\n@@ -20,2 +20,0 @@\n-y\n-z\n";
         let touched = [(1, 3), (2, 4), (5, 9), (6, 20), (21, 30), (19, 22)].map(|lines| touched(patch, None, lines));
         assert_eq!(touched, [None, Some((4, 4)), Some((5, 5)), None, None, Some((21, 21))]);
+    }
+
+    #[test]
+    fn a_kernel_gets_the_edit_in_its_own_loop_or_before_all_loops() {
+        let at = |line| Source { file: "a.c".into(), line, routine_lines: (1, 90), is_uncommitted: false };
+        let first_lines = |patch: &str| {
+            let mut changes = Changes::new(Review::PullRequest(1));
+            changes.add("a.c", patch, None);
+            [10, 40, 70].map(|line| Some(changes.hunk(&at(line), &[at(10), at(40), at(70)], None)?.first_line))
+        };
+        assert_eq!(first_lines("@@ -36 +36 @@\n-a\n+b\n@@ -60 +60 @@\n-a\n+b\n"), [Some(36), Some(60), None]);
+        assert_eq!(first_lines("@@ -3 +3 @@\n-a\n+b\n@@ -69 +69 @@\n-a\n+b\n"), [Some(3), Some(3), Some(69)]);
     }
 
     #[test]

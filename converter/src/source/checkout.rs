@@ -8,6 +8,8 @@ use walkdir::WalkDir;
 use warplens_analysis::source::Repository;
 use warplens_site::is_same_commit;
 
+use crate::output;
+
 pub struct Checkout {
     /// The top of the repository or, without git, the folder that was named.
     root: PathBuf,
@@ -17,8 +19,10 @@ pub struct Checkout {
     head: Option<Head>,
     /// In place of the one that git's `origin` tells.
     repository_url: Option<String>,
-    /// The commit that ran, if the user named it.
+    /// The commit that ran, if the user named it. It is the whole hash if git knows that.
     commit: Option<String>,
+    /// Git is told where the repository is, and so does not ask who owns it.
+    is_vouched_for: bool,
 }
 
 /// The commit that is checked out.
@@ -35,15 +39,49 @@ impl Checkout {
         let root = folder.unwrap_or(Path::new(".")).to_owned();
         ensure!(root.is_dir(), "{}: the checkout is not a folder", root.display());
         let [repository_url, commit] = [repository_url, commit].map(|text| text.map(str::to_owned));
-        let mut checkout = Checkout { root, prefix: String::new(), head: None, repository_url, commit };
+        let mut checkout =
+            Checkout { root, prefix: String::new(), head: None, repository_url, commit, is_vouched_for: false };
+        checkout.vouch_if_refused(folder.is_some())?;
         // A folder that was named, and that a repository around it only ignores, is a tree of its own.
         let is_ignored = folder.is_some() && checkout.git(&["ls-files"]).is_ok_and(|files| files.is_empty());
         let place = checkout.git(&["rev-parse", "HEAD", "--show-toplevel", "--show-prefix"]).unwrap_or_default();
         if let (&[hash, top, prefix], false) = (&place.lines().collect::<Vec<_>>()[..], is_ignored) {
             checkout.head = Some(Head::parse(hash, &checkout.git(&["cat-file", "commit", hash])?));
             (checkout.root, checkout.prefix) = (top.into(), if folder.is_some() { prefix } else { "" }.to_owned());
+            checkout.commit = checkout.commit.as_deref().and_then(|given| checkout.resolve(given)).or(checkout.commit);
         }
         Ok((folder.is_some() || checkout.head.is_some()).then_some(checkout))
+    }
+
+    /// In a container, git refuses a checkout that belongs to the runner's user. Its settings can run programs, so it
+    /// is trusted only in CI, or if the user named it.
+    fn vouch_if_refused(&mut self, is_named: bool) -> Result<()> {
+        if !self.git(&["rev-parse", "--git-dir"]).is_err_and(|error| error.to_string().contains("safe.directory")) {
+            return Ok(());
+        }
+        let is_in_ci = ["CI", "GITHUB_ACTIONS"].iter().any(|name| std::env::var_os(name).is_some());
+        self.is_vouched_for = is_in_ci || is_named && self.root.join(".git").exists();
+        if !self.is_vouched_for {
+            output::warn_once(
+                "git refuses this checkout, which is another user's, so rows have no source lines: name it with --source",
+            );
+        }
+        self.root = self.root.canonicalize()?;
+        Ok(())
+    }
+
+    pub fn commit(&self) -> Option<&str> {
+        self.commit.as_deref()
+    }
+
+    /// Whether `commit` is among the ancestors of `later`. A shallow clone knows the parents of its head at least.
+    pub fn leads_to(&self, commit: &str, later: &str) -> bool {
+        let head = self.head.as_ref().filter(|head| is_same_commit(&head.hash, later));
+        head.is_some_and(|head| head.parents.iter().any(|parent| is_same_commit(parent, commit)))
+            || self
+                .resolve(commit)
+                .zip(self.resolve(later))
+                .is_some_and(|(commit, later)| self.git(&["merge-base", "--is-ancestor", &commit, &later]).is_ok())
     }
 
     pub fn root(&self) -> &Path {
@@ -84,7 +122,7 @@ impl Checkout {
     /// Without git, all that are not hidden.
     pub(super) fn files(&self) -> Vec<String> {
         if self.head.is_some() {
-            let tracked = self.git(&["ls-files", "-z"]).unwrap_or_default();
+            let tracked = self.git(&["ls-files", "-z", "--recurse-submodules"]).unwrap_or_default();
             return tracked
                 .split_terminator('\0')
                 .filter(|path| path.starts_with(&self.prefix))
@@ -98,6 +136,20 @@ impl Checkout {
         files.filter_map(|entry| Some(entry.path().strip_prefix(&self.root).ok()?.to_str()?.to_owned())).collect()
     }
 
+    /// The folders of its submodules, each with a `/` at its end.
+    pub(super) fn submodules(&self) -> Vec<String> {
+        let listing = self.git(&["ls-files", "-z", "--stage"]).unwrap_or_default();
+        let folder = |line: &str| Some(format!("{}/", line.strip_prefix("160000 ")?.split_once('\t')?.1));
+        listing.split('\0').filter_map(folder).collect()
+    }
+
+    /// The files that were moved since `commit`, each with the path that it had there.
+    pub(super) fn moved_files(&self, commit: &str) -> Result<Vec<(String, String)>> {
+        let listing = self.git(&["diff", "--name-status", "--find-renames", "--diff-filter=R", "-z", commit, "--"])?;
+        let fields: Vec<&str> = listing.split_terminator('\0').collect();
+        Ok(fields.chunks_exact(3).map(|moved| (moved[2].to_owned(), moved[1].to_owned())).collect())
+    }
+
     /// The files on disk that differ from those of `commit`.
     pub(super) fn changed_files(&self, commit: &str) -> Result<Vec<String>> {
         ensure!(self.has_git(), "it is not in a repository");
@@ -108,6 +160,9 @@ impl Checkout {
     pub(super) fn git(&self, arguments: &[&str]) -> Result<String> {
         let prepare = |command: &mut Command| {
             command.current_dir(&self.root).env("GIT_LITERAL_PATHSPECS", "1").env("GIT_OPTIONAL_LOCKS", "0");
+            if let Some(top) = self.root.ancestors().find(|it| self.is_vouched_for && it.join(".git").exists()) {
+                command.env("GIT_DIR", top.join(".git")).env("GIT_WORK_TREE", top);
+            }
         };
         Ok(String::from_utf8_lossy(&crate::git::run(arguments, b"", prepare)?).into_owned())
     }

@@ -34,8 +34,9 @@ impl Checkout {
         let commit = repository.as_ref().map(|repository| repository.commit.as_str()).filter(is_hash);
         let linked = commit.and_then(|commit| self.changed_files(commit).ok());
         let uncommitted = linked.or_else(|| self.changed_files("HEAD").ok()).unwrap_or_default();
+        let submodules = self.submodules();
         let source = |found: find::Found| Source {
-            is_uncommitted: uncommitted.contains(&found.file),
+            is_uncommitted: uncommitted.contains(&found.file) || submodules.iter().any(|it| found.file.starts_with(it)),
             routine_lines: found.routine_lines.into_inner(),
             line: found.line,
             file: found.file,

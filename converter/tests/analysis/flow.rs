@@ -109,3 +109,15 @@ fn messages_to_a_missing_rank_are_counted_as_unmatched() {
     assert!(text.contains("No partner was found for"), "{text}");
     assert!(rows("critical-path", &three).iter().all(|row| row["rank"] != 2));
 }
+
+#[test]
+fn the_work_that_others_wait_for_is_named_before_their_wait() {
+    let mut diff = warplens("diff");
+    let result = diff
+        .arg(recorded("chain/gather-8"))
+        .arg("--baseline")
+        .arg(recorded("chain/main-8"))
+        .args(["--format", "json"])
+        .json();
+    assert!(result["reason"].as_str().unwrap().contains("Slower: DIAGNOSTICS"), "{}", result["reason"]);
+}

@@ -111,3 +111,42 @@ fn a_file_keeps_the_places_and_nothing_else_of_the_checkout() {
     assert!(stored.contains("https://github.com/acme/solver"));
     assert!(!["secret", "private text", checkout.0.path().to_str().unwrap()].iter().any(|text| stored.contains(text)));
 }
+
+#[test]
+fn a_moved_file_is_changed_only_where_it_was_edited() {
+    let checkout = Checkout::new();
+    checkout.git(&["mv", "src/m_weno.fpp", "src/moved.fpp"]);
+    checkout.commit();
+    let result = checkout.diff().args(["--changed-since", "HEAD~", "--format", "json"]).json();
+    let weno = row(result["rows"].as_array().unwrap(), "m_weno_s_weno_714_gpu");
+    assert_eq!((&weno["source"]["file"], &weno["changed"]), (&json!("src/moved.fpp"), &json!(false)));
+}
+
+#[test]
+fn a_kernel_in_a_submodule_has_its_line_and_no_source_leaves_all_out() {
+    let (library, checkout) = (Checkout::new(), Checkout::new());
+    checkout.git(&["rm", "--quiet", "-r", "src"]);
+    checkout.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "--quiet",
+        "add",
+        &library.0.path().to_string_lossy(),
+        "lib",
+    ]);
+    checkout.commit();
+    let printed = checkout.diff().args(["--format", "markdown"]).succeeds();
+    assert!(printed.contains("`lib/src/m_weno.fpp:833`") && !printed.contains("blob/"), "{printed}");
+    assert!(!checkout.diff().args(["--format", "json", "--no-source"]).succeeds().contains("m_weno.fpp"));
+}
+
+#[test]
+fn another_user_s_checkout_is_read_in_ci_and_elsewhere_not_passed_over_in_silence() {
+    let checkout = Checkout::new();
+    let outcome = |in_ci: &[(&str, &str)]| {
+        checkout.diff().env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1").envs(in_ci.to_vec()).outcome()
+    };
+    assert!(outcome(&[("CI", "true")]).stdout.contains("m_weno.fpp:833"));
+    assert!(outcome(&[]).stderr.contains("git refuses this checkout"));
+}

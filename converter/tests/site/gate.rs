@@ -2,11 +2,10 @@
 
 use std::process::Command;
 
-use serde_json::json;
 use warplens_verdict::Verdict;
 
+use crate::Site;
 use crate::common::{Expect, fixture};
-use crate::{Site, warplens};
 
 impl Site {
     /// Commits `c1`, `c2` and so on of `main`, each with a trace of `euler`.
@@ -24,7 +23,7 @@ impl Site {
         command
     }
 
-    fn pull_request(&self, trace: &str, base: u32) -> Command {
+    pub fn pull_request(&self, trace: &str, base: u32) -> Command {
         let mut command = self.publish(&format!("euler/{trace}"), trace, "topic");
         command.args(["--pr", "7", "--parent", &format!("c{base}"), "--fail-above", "5"]);
         command
@@ -82,8 +81,8 @@ fn an_accepted_slowdown_passes_on_main_and_becomes_the_baseline() {
     let comment = site.pull_request("hostcopy", 3).args(accept).succeeds();
     assert!(comment.contains("regressed") && comment.contains("Accepted by a maintainer: exact fluxes"), "{comment}");
 
-    assert_eq!(site.commit("riemann10", 4).outcome().status, Some(1), "another slowdown is not accepted with it");
-    assert!(site.commit("hostcopy", 5).succeeds().contains("in pull request 7: exact fluxes"));
+    assert_eq!(site.commit("base-4", 4).outcome().status, Some(0));
+    assert!(site.commit("hostcopy", 5).args(["--merges", "7"]).succeeds().contains("in pull request 7: exact fluxes"));
     assert_eq!(site.curves()[0].accepted[0].0, 4);
     site.commit("base-4", 6).succeeds();
     let record = site.records().pop().unwrap();
@@ -143,32 +142,12 @@ fn a_slow_first_recording_does_not_become_the_baseline() {
     assert_eq!(site.pull_request("spill", 3).outcome().status, Some(1));
 }
 
-/// A constructed PyTorch trace of `steps` steps, each with one kernel.
-fn publish_constructed(site: &Site, commit: u32, steps: u32, kernel_us: f64) -> crate::common::Outcome {
-    let step = |number: u32| {
-        let ts = f64::from(number) * (kernel_us + 10.0);
-        [
-            json!({"ph": "X", "cat": "user_annotation", "name": format!("ProfilerStep#{number}"), "pid": 9, "tid": 9, "ts": ts, "dur": kernel_us + 10.0}),
-            json!({"ph": "X", "cat": "kernel", "name": "k", "pid": 0, "tid": 7, "ts": ts + 5.0, "dur": kernel_us, "args": {"device": 0, "stream": 7}}),
-        ]
-    };
-    let file = tempfile::NamedTempFile::new().unwrap();
-    serde_json::to_writer(&file, &json!({"traceEvents": (0..steps).flat_map(step).collect::<Vec<_>>()})).unwrap();
-    let labels = [format!("--commit=c{commit}"), format!("--parent=c{}", commit - 1)];
-    warplens("publish")
-        .arg(file.path())
-        .arg("--site")
-        .arg(site.path())
-        .args(labels)
-        .args(["--branch=main", "--fail-above=5"])
-        .outcome()
-}
-
 #[test]
 fn a_drift_of_twice_the_gate_fails_once_and_names_its_commits() {
     let site = Site::new();
     let times_us = [1000.0, 1001.0, 999.0, 1000.0, 1029.0, 1058.0, 1088.0, 1119.0, 1120.0, 1119.0];
-    let outcomes: Vec<_> = (1..).zip(times_us).map(|(commit, us)| publish_constructed(&site, commit, 20, us)).collect();
+    let outcomes: Vec<_> =
+        (1..).zip(times_us).map(|(commit, us)| site.constructed_commit(commit, 20, &[us]).outcome()).collect();
     let statuses: String = outcomes.iter().map(|outcome| outcome.status.unwrap().to_string()).collect();
     assert_eq!(statuses, "0000000100");
     assert!(
@@ -184,8 +163,40 @@ fn far_more_steps_than_a_case_ever_had_do_not_pass() {
         let site = Site::new();
         (1..)
             .zip(counts)
-            .map(|(commit, steps)| publish_constructed(&site, commit, steps, 1000.0).status.unwrap().to_string())
+            .map(|(commit, steps)| {
+                site.constructed_commit(commit, steps, &[1000.0]).outcome().status.unwrap().to_string()
+            })
             .collect::<String>()
     };
     assert_eq!([statuses([20, 20, 34, 34]), statuses([20, 34, 20, 34])], ["0030", "0300"]);
+}
+
+#[test]
+fn a_regression_says_when_commits_before_it_were_never_profiled() {
+    let site = Site::with_main("base-1 base-2");
+    assert!(site.pull_request("spill", 5).outcome().stdout.contains("warplens bisect c2 c5"));
+    assert!(!site.pull_request("spill", 2).outcome().stdout.contains("bisect"));
+    assert!(site.commit("spill", 6).outcome().stdout.contains("warplens bisect c2 c6"));
+}
+
+#[test]
+fn a_baseline_from_the_same_job_gives_the_level_and_earlier_pairs_the_noise() {
+    let site = Site::new();
+    let pair = |pr: u32, before: f64, now: f64| {
+        let base = site.0.path().join("base.wlp");
+        let mut convert = crate::warplens("convert");
+        convert
+            .arg(fixture("nsys/halo/base-1.sqlite.gz"))
+            .arg(format!("--metric=grind={before},gate"))
+            .arg("-o")
+            .arg(&base)
+            .succeeds();
+        let mut command = site.publish("halo/base-1", &format!("p{pr}"), "topic");
+        command.args([format!("--pr={pr}"), format!("--metric=grind={now},gate")]).arg("--baseline").arg(base);
+        command.arg("--fail-above=3").outcome().status.unwrap()
+    };
+    // The level differs from node to node.
+    let earlier = [(1.0, 1.004), (1.3, 1.292), (0.9, 0.905), (1.1, 1.096)];
+    assert!((1..).zip(earlier).all(|(pr, (before, now))| pair(pr, before, now) == 0));
+    assert_eq!([pair(5, 1.2, 1.296), pair(5, 1.0, 1.08), pair(6, 1.4, 1.41)], [1, 1, 0]);
 }

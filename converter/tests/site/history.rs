@@ -21,8 +21,8 @@ fn any_order_of_publishing_gives_the_same_history() {
         (3, "shifted"),
         (4, "shifted"),
         (5, "spill"),
+        (6, "hostcopy"),
         (6, "spill"),
-        (6, "shifted"),
     ];
     let folder = TempDir::new().unwrap();
     let wlp = |trace: &str| folder.path().join(format!("{trace}.wlp"));
@@ -49,6 +49,9 @@ fn any_order_of_publishing_gives_the_same_history() {
     for seed in 0..6 {
         let mut order = runs;
         fastrand::Rng::with_seed(seed).shuffle(&mut order);
+        // A re-run comes after the run that it replaces.
+        let mut pending = runs.to_vec();
+        let order = order.map(|(commit, _)| pending.remove(pending.iter().position(|run| run.0 == commit).unwrap()));
         assert!(history(&order) == expected, "{order:?}");
     }
 }

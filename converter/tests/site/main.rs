@@ -1,9 +1,11 @@
 //! `publish` and `prune` on a folder. The browser tests cover the site's pages and the Action.
 
+mod accept;
 #[path = "../common/mod.rs"]
 mod common;
 mod gate;
 mod history;
+mod labels;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -11,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use common::{Expect, fixture, warplens};
+use serde_json::json;
 use tempfile::TempDir;
 use warplens_site::page::Location;
 use warplens_site::{Curve, Entry, History, INDEX_PATH, Index, Record, history_path, lineage_path, record_path};
@@ -33,6 +36,32 @@ impl Site {
         let mut command = warplens("publish");
         command.arg(fixture(&format!("nsys/{trace}.sqlite.gz"))).arg("--site").arg(self.path());
         command.args(["--commit", commit, "--branch", branch]);
+        command
+    }
+
+    /// A constructed PyTorch trace of `steps` steps, each with a kernel of each of `kernels_us`. The gate is 5%.
+    fn constructed(&self, steps: u32, kernels_us: &[f64]) -> Command {
+        let step_us = kernels_us.iter().sum::<f64>() + 10.0;
+        let step = |number: u32| {
+            let ts = f64::from(number) * step_us;
+            let range = json!({"ph": "X", "cat": "user_annotation", "name": format!("ProfilerStep#{number}"), "pid": 9, "tid": 9, "ts": ts, "dur": step_us});
+            let kernel = move |(at, name): (usize, &str)| {
+                let start = ts + 5.0 + kernels_us[..at].iter().sum::<f64>();
+                json!({"ph": "X", "cat": "kernel", "name": name, "pid": 0, "tid": 7, "ts": start, "dur": kernels_us[at], "args": {"device": 0, "stream": 7}})
+            };
+            ["weno", "riemann"].into_iter().enumerate().take(kernels_us.len()).map(kernel).chain([range])
+        };
+        let (file, path) = tempfile::NamedTempFile::new_in(&self.0).unwrap().keep().unwrap();
+        serde_json::to_writer(&file, &json!({"traceEvents": (0..steps).flat_map(step).collect::<Vec<_>>()})).unwrap();
+        let mut command = warplens("publish");
+        command.arg(path).arg("--site").arg(self.path()).arg("--fail-above=5").current_dir(&self.0);
+        command
+    }
+
+    /// Commit `c1`, `c2` and so on of `main`.
+    fn constructed_commit(&self, number: u32, steps: u32, kernels_us: &[f64]) -> Command {
+        let mut command = self.constructed(steps, kernels_us);
+        command.args([format!("--commit=c{number}"), format!("--parent=c{}", number - 1), "--branch=main".to_owned()]);
         command
     }
 

@@ -10,6 +10,7 @@ mod mpi;
 mod nvtx;
 mod report;
 mod samples;
+mod scheduling;
 mod transfers;
 
 use anyhow::Result;
@@ -74,6 +75,7 @@ fn read(database: Database) -> Result<Profile> {
         profile.parts.push(Part::default());
     }
     metadata::describe(&export, &gpus, &declarations.thread_names, &mut profile)?;
+    scheduling::read(&export, &mut profile)?;
     transfers::read(&export, &mut profile)?;
     nvtx::read_collective_bytes(&export, &declarations, &mut profile)?;
     for Part { process, gpus: own, .. } in &mut profile.parts {

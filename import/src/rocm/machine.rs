@@ -64,10 +64,11 @@ impl Machine {
 
     pub fn describe(&self, Part { process, gpus, .. }: &mut Part) {
         process.node = self.node.map(|node| (node >> 32) as u32);
-        for device in &mut process.devices {
+        for at in 0..process.devices.len() {
+            let (identity, device) = (process.identity_by_node(process.devices[at].number), &mut process.devices[at]);
             gpus.specs.extend(self.specs.get_key_value(&device.number));
             device.model = self.models.get(&device.number).cloned().flatten();
-            device.identity = process.node.map(|node| stable_hash(&format!("{node} {}", device.number)));
+            device.identity = identity;
         }
     }
 }

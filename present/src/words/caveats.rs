@@ -31,6 +31,15 @@ pub fn obstacle(obstacle: &Obstacle) -> String {
             duration(*now_ns),
             duration(*before_ns)
         ),
+        Obstacle::SlowRange { title, change } => format!(
+            "{title} is {} slower than in any baseline, and the rest is not, though noise could explain the whole. To tell, record more often, as warplens measure does.",
+            percent(*change)
+        ),
+        Obstacle::BusyMachine => {
+            "The machine was busy, and the program's CPU time leaves too much unexplained: it may also sleep or \
+            communicate more. Record on a quieter machine, or both sides in turns with warplens measure."
+                .to_owned()
+        }
         Obstacle::RepeatsDiffer => {
             "Most recordings of this run are unlike the one that was judged. Record them alike.".to_owned()
         }
@@ -87,7 +96,7 @@ pub fn obstacle(obstacle: &Obstacle) -> String {
             percent(*change)
         ),
         Obstacle::WildNoise { on_gpu, change, band } => format!(
-            "{} by {}, which is too much to pass, though noise of {} could explain it. To tell, give more baselines, or record again and add that as a repeat.",
+            "{} by {}, which is too much to pass, though noise of {} could explain it. To tell, give more baselines, or record more often, as warplens measure does.",
             if *on_gpu { "GPU work changed" } else { "The time changed" },
             percent_change(*change),
             percent(*band)
@@ -108,6 +117,22 @@ pub fn caveat(caveat: &Caveat) -> String {
         Caveat::OtherHardware => {
             "It ran on another card or node than the baselines, so the thresholds are wider.".to_owned()
         }
+        Caveat::BusyMachine { now, before } => format!(
+            "This run waited for a CPU for {} of its time, and the baseline for {}.",
+            percent(*now),
+            percent(*before)
+        ),
+        Caveat::MetricsDecide => "The clock is too noisy to tell, so the gating metrics decide.".to_owned(),
+        Caveat::NoiseOfPairs { count } => {
+            format!("The noise is that of {} of runs on the site.", plural((*count).into(), "earlier pair"))
+        }
+        Caveat::Unprofiled { since, commit } => format!(
+            "Commits before this one were never profiled, so any of them may be the cause. To find it, run: warplens bisect {since} {commit} --build BUILD --record RECORD"
+        ),
+        Caveat::BeyondAccepted { pr } => format!(
+            "This goes beyond the slowdown that was accepted{}. If that is intended, accept it again.",
+            super::after(" in pull request ", &pr.map(|pr| pr.to_string()))
+        ),
         Caveat::SlowStartUp { now_ns, before_ns } => {
             format!("Start-up is much slower, {}, which the verdict leaves out.", against(now_ns, before_ns))
         }

@@ -1,6 +1,7 @@
 use warplens_analysis::names::clip;
 use warplens_verdict::{
-    Cause, Change, ComparedMetric, ComparedRow, Comparison, Gate, Obstacle, Per, Reason, RowKind, RowVerdict, Verdict,
+    Cause, Change, ComparedMetric, ComparedRow, Comparison, Difference, Gate, Obstacle, Per, Reason, Rounds, RowKind,
+    RowVerdict, Verdict,
 };
 
 use super::{causes, caveats, list, metrics, suffix};
@@ -29,8 +30,45 @@ pub fn headline(comparison: &Comparison) -> String {
     let has_moved = |judged: &&ComparedMetric| matches!(judged.verdict, RowVerdict::Regressed | RowVerdict::Improved);
     let moved = comparison.metrics.iter().filter(has_moved).filter(|_| comparison.is_measured());
     sentences.extend(moved.map(metrics::sentence));
-    sentences.extend(comparison.alerts.iter().map(caveats::caveat));
+    sentences.extend(warnings(comparison));
     sentences.join(" ")
+}
+
+/// The end of the headline: what the verdict leaves out, and what it may be due to besides the code.
+pub fn warnings(comparison: &Comparison) -> Vec<String> {
+    let by_cpu_time = (comparison.is_cpu_time && comparison.is_measured())
+        .then(|| "The machine was busier in some runs than in others, so times are CPU time outside MPI.".to_owned());
+    let unsettled = comparison.rounds.filter(|rounds| !rounds.is_settled).map(|Rounds { count, limit, .. }| {
+        format!(
+            "After {}, it is still not sure on which side of {} the change lies.",
+            plural(count.into(), "round"),
+            percent(limit)
+        )
+    });
+    let setting = differences(&comparison.differences).map(|all| format!("Besides the code, {all}."));
+    by_cpu_time
+        .into_iter()
+        .chain(comparison.alerts.iter().map(caveats::caveat))
+        .chain(unsettled)
+        .chain(setting)
+        .collect()
+}
+
+/// `driver changed from 550.54 to 560.28 and the node changed`
+pub fn differences(all: &[Difference]) -> Option<String> {
+    let one = |difference: &Difference| match difference {
+        Difference::Card => "the card changed".to_owned(),
+        Difference::Node => "the node changed".to_owned(),
+        Difference::Named { name, before, now } => format!("{name} changed from {before} to {now}"),
+    };
+    (!all.is_empty()).then(|| list(all.iter().map(one).collect()))
+}
+
+/// Where rounds that are still being recorded stand.
+pub fn so_far(comparison: &Comparison) -> String {
+    let parts: Vec<String> =
+        totals(comparison).map(|(title, change)| format!("{title} {}", with_interval(change))).collect();
+    if comparison.is_measured() { parts.join(", ") } else { "the two cannot be compared".to_owned() }
 }
 
 /// Sentences on the method, and on the limits of this comparison.
@@ -45,7 +83,9 @@ pub fn sentences(comparison: &Comparison, causes: &[Cause]) -> Vec<String> {
 /// What the figures are.
 pub fn method(comparison: &Comparison) -> String {
     let mut against = plural(comparison.baselines.into(), "baseline");
-    if comparison.repeats > 0 {
+    if let Some(rounds) = comparison.rounds {
+        against = format!("the base, in {} of one recording each", plural(rounds.count.into(), "round"));
+    } else if comparison.repeats > 0 {
         against += &format!(". This side is the median of {} recordings", comparison.repeats.saturating_add(1));
     }
     match (comparison.per, &comparison.step_name) {
@@ -86,12 +126,21 @@ pub fn whole_title(per: Per) -> &'static str {
     if per == Per::Run { "Run time" } else { "Time per step" }
 }
 
+/// Like [`whole_title`], and it says if that is CPU time.
+pub fn clock_title(comparison: &Comparison) -> &'static str {
+    match (comparison.is_cpu_time, comparison.per) {
+        (true, Per::Run) => "CPU time",
+        (true, _) => "CPU time per step",
+        (false, per) => whole_title(per),
+    }
+}
+
 /// The whole and the GPU's work, as a sentence names them.
 fn totals(comparison: &Comparison) -> impl Iterator<Item = (String, Change)> {
     let whole = comparison
         .whole
         .filter(|_| comparison.has_clock)
-        .map(|whole| (whole_title(comparison.per).to_lowercase(), whole));
+        .map(|whole| (clock_title(comparison).replace("Time", "time").replace("Run", "run"), whole));
     whole.into_iter().chain(comparison.gpu().map(|gpu| ("GPU work".to_owned(), gpu)))
 }
 
@@ -152,7 +201,7 @@ fn by_row(comparison: &Comparison, row: &ComparedRow) -> Vec<String> {
     let whole = comparison.whole.filter(|_| comparison.has_clock).map(|whole| {
         let title = match (&comparison.step_name, row.phase.is_some() || row.kind == RowKind::Phase) {
             (Some(name), true) => format!("The main loop's {}", clip(name, 60)),
-            _ => whole_title(comparison.per).to_owned(),
+            _ => clock_title(comparison).to_owned(),
         };
         format!("{title} changed by {}.", with_interval(whole))
     });

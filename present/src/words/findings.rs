@@ -6,7 +6,8 @@ use super::{after, list};
 use crate::units::{bytes, count, duration, percent, plural, rate, rate_of};
 
 /// Each kind's name in JSON and CSV, and its heading.
-const TITLES: [(&str, &str); 13] = [
+const TITLES: [(&str, &str); 14] = [
+    ("busy-machine", "Busy machine"),
     ("gpu-idle", "Idle GPU"),
     ("launch-bound", "Launch overhead"),
     ("waiting-range", "Waiting, not working"),
@@ -161,6 +162,16 @@ pub fn sentence(finding: &Finding) -> String {
             match exchange.transfer_ns {
                 Some(_) => "GPU-aware MPI would send them from the GPU.",
                 None => "If they are halos, use GPU-aware MPI. Otherwise keep them on the GPU.",
+            },
+        ),
+        FindingKind::BusyMachine { ns, in_mpi } => format!(
+            "The program waits for a CPU for {}, which is {} of the time: other programs share its cores, or it has more threads than cores.{}",
+            time(ns),
+            percent(finding.share),
+            if *in_mpi < 0.25 {
+                String::new()
+            } else {
+                format!(" {} of the time is in MPI, where ranks also wait for each other's turn.", percent(*in_mpi))
             },
         ),
         FindingKind::Worded { text, .. } => text.clone(),

@@ -117,3 +117,41 @@ fn less_noise_is_assumed_where_the_gpu_fills_the_step() {
     };
     assert_eq!([2_200, 2_800].map(|us| diff(&with(us), &with(1_000)).gate(0.05)), [Gate::CannotTell, Gate::Fails]);
 }
+
+#[test]
+fn on_a_drifting_machine_a_range_that_outgrew_the_rest_does_not_pass() {
+    let with = |[x_us, z_us]: [i64; 2]| {
+        steps(40, |program, _| {
+            program.range("x", |program| program.work(x_us * US));
+            program.range("z", |program| program.work(z_us * US));
+        })
+    };
+    let baselines = [[3100, 3700], [3850, 4600], [3300, 3950]].map(with);
+    let against = |times| compare(&with(times), &Vec::from_iter(&baselines), None);
+    assert_eq!([[3350, 5400], [3900, 4700]].map(|times| against(times).gate(0.05)), [Gate::CannotTell, Gate::Passes]);
+    assert!(headline(&against([3350, 5400])).starts_with("z is 17% slower than in any baseline"));
+}
+
+#[test]
+fn a_long_call_that_keeps_the_gpu_idle_is_set_up_and_a_short_one_is_work() {
+    let work_us = |call_us| {
+        let summary = run_ranks(1, |program| {
+            program.kernel("first", US);
+            program.work(10 * US);
+            program.call("cudaMalloc", call_us * US);
+            program.kernel("second", US);
+        });
+        summary.measures.work_ns.unwrap() / 1000
+    };
+    assert_eq!([work_us(100), work_us(400)], [116, 16]);
+}
+
+#[test]
+fn a_jump_among_the_baselines_is_noise_only_up_to_ten_times_the_usual_one() {
+    let with = |us| steps(40, |program, _| program.kernel("k", us * US));
+    let band = |earlier: i64| {
+        let baselines = [1000, 1020, 1000, 1020, earlier].map(with);
+        compare(&with(1000), &Vec::from_iter(&baselines), None).gpu().unwrap().band
+    };
+    assert!(band(1120) > 1.5 * band(1500), "{} {}", band(1120), band(1500));
+}

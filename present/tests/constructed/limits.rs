@@ -4,7 +4,7 @@ use warplens_analysis::Summary;
 use warplens_present::words;
 use warplens_present::words::comparison::headline;
 use warplens_profile::Counter;
-use warplens_verdict::{Gate, RowKind, Verdict, compare, compare_repeated, drift};
+use warplens_verdict::{Design, Gate, RowKind, Verdict, compare, compare_repeated, drift};
 
 use crate::comparing::kernels;
 use crate::program::{US, diff, run_ranks};
@@ -104,7 +104,7 @@ fn a_run_that_ends_before_the_loop_is_no_gain_and_no_repeat() {
         })
     };
     is_refused(&with(0, 0), &with(40, 1000), "This run ended before it reached the other side's loop.");
-    let slow = compare_repeated(&with(40, 2000), &[&with(0, 0)], &[&with(40, 1000)], None);
+    let slow = compare_repeated(&with(40, 2000), &[&with(0, 0)], &[&with(40, 1000)], None, Design::Apart);
     assert_eq!((slow.gate(0.05), slow.repeats), (Gate::Fails, 0));
 }
 

@@ -1,6 +1,7 @@
 //! Summary of constructed programs, whose right answers are known.
 
 mod accounting;
+mod busy;
 mod cards;
 mod comparing;
 mod findings;
@@ -11,5 +12,6 @@ mod loops;
 mod phases;
 mod program;
 mod regrouping;
+mod rounds;
 mod steps;
 mod tables;

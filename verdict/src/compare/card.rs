@@ -5,7 +5,7 @@ use warplens_analysis::numbers::median;
 use warplens_analysis::thresholds::{CARD_NOISE, MAX_CARD_SHIFT, SLIGHT};
 
 use super::pairing::Pairing;
-use super::sides::{Side, Sides};
+use super::sides::Sides;
 
 pub(crate) struct Card {
     /// For each side, how many times as long its kernels would take on the run's card.
@@ -17,8 +17,8 @@ pub(crate) struct Card {
 impl Card {
     /// A baseline on the run's card shows what the others' cards do. Without one, only the run itself can.
     pub fn of(sides: &Sides<'_>, pairings: &[Pairing<'_>]) -> Card {
-        let hardware = |side: &Side<'_>| side.measures().hardware;
-        let is_elsewhere = |at: usize| hardware(sides.run()).zip(hardware(&sides.all[at])).is_some_and(|(a, b)| a != b);
+        let is_elsewhere =
+            |at: usize| sides.run().measures().machine.has_other_hardware(sides.all[at].measures().machine);
         let anchor = (sides.reference..sides.all.len()).find(|&at| !is_elsewhere(at));
         let shift = |at: usize| is_elsewhere(at).then(|| common_growth(pairings, at, anchor.unwrap_or(0)));
         let shifts: Vec<Option<f64>> = (0..sides.all.len()).map(shift).collect();

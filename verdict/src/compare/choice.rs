@@ -2,6 +2,7 @@
 
 use warplens_analysis::{Rules, Summary};
 
+use super::design::Design;
 use super::loops::{self, Partner, is_same_count};
 use super::obstacles;
 use super::sides::{Side, Sides};
@@ -15,15 +16,18 @@ pub(crate) struct Choice<'a> {
     pub given_reference: usize,
     pub obstacle: Option<Obstacle>,
     pub caveats: Vec<Caveat>,
+    pub design: Design<'a>,
+    /// The places of the recordings that were made in turns, each with that of its baseline.
+    pub pairs: Vec<(usize, usize)>,
 }
 
 impl<'a> Choice<'a> {
-    pub fn new(run: &'a Summary, repeats: &[&'a Summary], baselines: &[&'a Summary]) -> Choice<'a> {
+    pub fn new(run: &'a Summary, repeats: &[&'a Summary], baselines: &[&'a Summary], design: Design<'a>) -> Choice<'a> {
         let member = |other: &'a Summary| (other, loops::partners(run, other));
         let own = (0..run.loops.len()).map(|place| Some(Partner { place, scale: Some(1.0) }));
         let mut members = vec![(run, own.collect())];
-        let repeats = repeats.iter().filter(|repeat| obstacles::find(run, repeat).is_none());
-        let alike: Vec<_> = repeats.map(|&it| member(it)).filter(|it| is_as_long(it, &members[0])).collect();
+        let comparable = repeats.iter().filter(|repeat| obstacles::find(run, repeat).is_none());
+        let alike: Vec<_> = comparable.map(|&it| member(it)).filter(|it| is_as_long(it, &members[0])).collect();
         members.extend(alike);
 
         let mut obstacles: Vec<Option<Obstacle>> = baselines.iter().map(|old| obstacles::find(run, old)).collect();
@@ -44,7 +48,11 @@ impl<'a> Choice<'a> {
         });
         let (reference, obstacle) = (members.len(), obstacles.swap_remove(given_reference).or(unclear));
         members.extend(earlier);
-        Choice { members, reference, given_reference, obstacle, caveats }
+        let place =
+            |wanted: &Summary, from: usize| (from..members.len()).find(|&at| std::ptr::eq(members[at].0, wanted));
+        let turns = std::iter::once(&run).chain(repeats).zip(baselines).filter(|_| design.limit().is_some());
+        let pairs = turns.filter_map(|(new, old)| place(new, 0).zip(place(old, reference))).collect();
+        Choice { members, reference, given_reference, obstacle, caveats, design, pairs }
     }
 
     /// The run's loop at `place`, if all have a partner for it.
@@ -53,16 +61,16 @@ impl<'a> Choice<'a> {
             let partner = (*partners.get(place)?)?;
             Some(Side::of_loop(summary, &summary.loops[partner.place], partner.scale?))
         };
-        Some(Sides::new(self.members.iter().map(side).collect::<Option<_>>()?, self.reference, rules))
+        Some(self.sides(self.members.iter().map(side).collect::<Option<_>>()?, rules))
     }
 
     /// The runs as wholes, with times multiplied by `scale`.
     pub fn of_runs(&self, scale: f64, rules: &'a Rules) -> Sides<'a> {
-        Sides::new(
-            self.members.iter().map(|(summary, _)| Side::of_run(summary, scale)).collect(),
-            self.reference,
-            rules,
-        )
+        self.sides(self.members.iter().map(|(summary, _)| Side::of_run(summary, scale)).collect(), rules)
+    }
+
+    fn sides(&self, all: Vec<Side<'a>>, rules: &'a Rules) -> Sides<'a> {
+        Sides { design: self.design, pairs: self.pairs.clone(), ..Sides::new(all, self.reference, rules) }
     }
 }
 

@@ -4,10 +4,10 @@ use std::f64::consts::SQRT_2;
 
 use itertools::Itertools;
 use warplens_analysis::numbers::{correlation, mean, median};
-use warplens_analysis::thresholds::{SHARING_COST, STALL_NS};
+use warplens_analysis::thresholds::{MAX_UNEXPLAINED, MIN_ROUNDS, SHARING_COST, STALL_NS};
 
 use super::sides::{Side, Sides};
-use crate::noise::{Tolerance, scatter};
+use crate::noise::{Tolerance, in_turns, scatter};
 use crate::{Change, RowVerdict};
 
 /// A time on one side, in equal segments of the steps that are compared.
@@ -26,6 +26,10 @@ pub(crate) struct Figure {
     pub before: Vec<(usize, Reading)>,
     /// What one stall of the host adds to it.
     pub stall_ns: f64,
+    /// Its means in each round of recordings that were made in turns: now, and before.
+    rounds: Vec<[f64; 2]>,
+    /// The least growth that counts among those, however sure it is.
+    least_growth: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -87,10 +91,13 @@ impl Reading {
 impl Figure {
     /// `read` is given each side with its place.
     pub fn of<'a>(sides: &Sides<'a>, read: impl Fn(usize, &Side<'a>) -> Option<Reading>) -> Figure {
-        let mut readings = sides.all.iter().enumerate().map(|(at, side)| Some((at, read(at, side)?)));
+        let readings = sides.all.iter().enumerate().map(|(at, side)| Some((at, read(at, side)?))).collect_vec();
+        let mean_at = |at: usize| readings[at].as_ref().map(|(_, reading)| reading.mean().max(1.0));
+        let rounds = sides.pairs.iter().filter_map(|&(now, before)| Some([mean_at(now)?, mean_at(before)?])).collect();
+        let mut readings = readings.into_iter();
         let now = Reading::median(readings.by_ref().take(sides.reference).flatten().map(|(_, reading)| reading));
         let stall_ns = STALL_NS * sides.run().scale / sides.run().length().max(1.0);
-        Figure { now, before: readings.flatten().collect(), stall_ns }
+        Figure { now, before: readings.flatten().collect(), stall_ns, rounds, least_growth: sides.least_growth() }
     }
 
     pub fn judge(&self, tolerance: Tolerance) -> Outcome {
@@ -99,6 +106,12 @@ impl Figure {
 
     /// `card` gives the factor by which the side at a place would be slower on the run's card.
     pub fn judge_on_card(&self, tolerance: Tolerance, card: impl Fn(usize) -> f64) -> Outcome {
+        if let Some(outcome) = self.judge_rounds() {
+            return outcome;
+        }
+        // Copies of one pair measure no noise, but neither did a machine get between them.
+        let most = if self.rounds.len() >= MIN_ROUNDS { MAX_UNEXPLAINED } else { f64::MAX };
+        let tolerance = Tolerance { assumed: tolerance.assumed.min(most), ..tolerance };
         let expect = |(at, old): &(usize, Reading)| old.times(card(*at)).as_shared_as(self.now.as_ref().unwrap_or(old));
         let expected = self.before.iter().map(expect).collect_vec();
         let level = tolerance.level(&expected.iter().map(|old| old.mean().max(1.0).ln()).collect_vec());
@@ -121,6 +134,15 @@ impl Figure {
         let band = ((1.0 + net_band) * explained - 1.0).max(net_band / 2.0);
         let change = Change { ns, baseline_ns, band, verdict: RowVerdict::of(now_ns / raw_ns, band) };
         Outcome { change, growth: now_ns / expected_ns - 1.0, since_shift: level.since_shift }
+    }
+
+    /// The rounds measure all noise, that of cards and stalls too, so nothing is assumed.
+    pub fn judge_rounds(&self) -> Option<Outcome> {
+        let (ratio, band) = in_turns(&self.rounds.iter().map(|[now, before]| (now / before).ln()).collect_vec())?;
+        let baseline_ns = mean(self.rounds.iter().map(|[_, before]| before.ln())).exp();
+        let verdict = RowVerdict::of(ratio, band.max(self.least_growth));
+        let change = Change { ns: Some(ratio * baseline_ns), baseline_ns: Some(baseline_ns), band, verdict };
+        Some(Outcome { change, growth: ratio - 1.0, since_shift: self.before.len() })
     }
 
     /// Its growth over the slowest of the latest `count` baselines, with no excuse but a stall's few milliseconds.

@@ -16,6 +16,10 @@ pub(super) fn rows<'a>(judge: &Judge<'_>) -> Vec<Judged<'a>> {
     let (new, old) = (&judge.sides.run().timing.routines, &judge.sides.base().timing.routines);
     let routines = new.iter().chain(old).filter(|_| !new.is_empty() && !old.is_empty()).unique_by(|it| &it.name);
     let routines = routines.filter(|routine| !judge.sides.rules.ignores(Table::Functions, &routine.row()));
+    // With more samples a library's function has a known caller, and then counts for that.
+    let has_callers = new.iter().any(|routine| !routine.callees.is_empty());
+    let routines =
+        routines.filter(|it| !(has_callers && it.lacks_caller() && find(judge.sides.run(), &it.name).is_none()));
     let mut rows: Vec<Judged<'a>> = routines.map(|routine| row(judge, routine)).collect();
     rows.sort_by(|a, b| b.row.change.added_ns().abs().total_cmp(&a.row.change.added_ns().abs()));
 

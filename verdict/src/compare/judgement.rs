@@ -27,7 +27,9 @@ pub(crate) struct Judgement {
 
 /// The rows that count, and those that the rules ignore.
 pub(super) fn pairings<'a>(sides: &'a Sides<'a>) -> (Vec<Pairing<'a>>, Vec<Pairing<'a>>) {
-    TABLES.into_iter().flat_map(|table| Pairing::all(sides, table)).partition(|pairing| !pairing.is_ignored())
+    // On a busy machine, the time in MPI is that of waiting for ranks that have no CPU.
+    let tables = TABLES.into_iter().filter(|&table| table != Table::Mpi || sides.run().cpu_time.is_none());
+    tables.flat_map(|table| Pairing::all(sides, table)).partition(|pairing| !pairing.is_ignored())
 }
 
 impl Judgement {

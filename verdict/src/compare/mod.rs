@@ -3,9 +3,11 @@
 
 pub(crate) mod card;
 pub(crate) mod choice;
+pub(crate) mod design;
 pub(crate) mod figure;
 mod functions;
 mod judgement;
+mod load;
 pub(crate) mod loops;
 mod metrics;
 mod obstacles;
@@ -16,14 +18,20 @@ pub(crate) mod sides;
 mod trades;
 pub(crate) mod whole;
 
+use warplens_analysis::thresholds::MIN_ROUNDS;
 use warplens_analysis::{Rules, Summary};
 
 use self::card::Card;
 use self::choice::Choice;
+use self::design::Design;
+use self::figure::Figure;
 use self::judgement::Judgement;
 use self::sides::Sides;
 use crate::explain::{alerts, causes, highlights, tree};
-use crate::{Comparison, Obstacle, Per, Reason, Role, RowVerdict, Verdict};
+use crate::{
+    Caveat, ComparedMetric, ComparedRow, Comparison, Gate, Obstacle, Per, Reason, Role, Rounds, RowKind, RowVerdict,
+    Setting, Verdict,
+};
 
 /// Judges a run against earlier runs of the same case, the most recent first.
 ///
@@ -33,7 +41,7 @@ use crate::{Comparison, Obstacle, Per, Reason, Role, RowVerdict, Verdict};
 ///
 /// If there is no baseline.
 pub fn compare(run: &Summary, baselines: &[&Summary], rules: Option<&Rules>) -> Comparison {
-    compare_repeated(run, &[], baselines, rules)
+    compare_repeated(run, &[], baselines, rules, Design::Apart)
 }
 
 /// Like [`compare`], where each of the run's times is the median over it and further recordings of the same code.
@@ -42,15 +50,17 @@ pub fn compare_repeated(
     repeats: &[&Summary],
     baselines: &[&Summary],
     rules: Option<&Rules>,
+    design: Design<'_>,
 ) -> Comparison {
     let rules = &rules.or(baselines[0].rules.as_ref()).cloned().unwrap_or_default();
-    let choice = Choice::new(run, repeats, baselines);
+    let choice = Choice::new(run, repeats, baselines, design);
     let cuts: Vec<Sides<'_>> = match choice.of_loop(0, rules) {
         Some(main) => {
             [main].into_iter().chain((1..run.loops.len()).filter_map(|at| choice.of_loop(at, rules))).collect()
         }
         None => vec![choice.of_runs(1.0, rules)],
     };
+    let cuts: Vec<Sides<'_>> = cuts.into_iter().map(load::choose_clock).collect();
     let sides = &cuts[0];
     let (pairings, ignored) = judgement::pairings(sides);
     let card = Card::of(sides, &pairings);
@@ -65,6 +75,8 @@ pub fn compare_repeated(
         repeats: choice.reference as u32 - 1,
         whole,
         has_clock: main.whole.as_ref().is_some_and(|whole| whole.has_clock),
+        is_cpu_time: sides.run().cpu_time.is_some(),
+        differences: Setting::of(run).differences_from(&Setting::of(sides.base().summary)),
         median_step: whole.and_then(|whole| causes::median_step(sides, whole)),
         step_name: sides.steps().map(|(steps, _)| steps.name.clone()),
         baseline_step: sides.base().steps.map(|steps| (steps.typical, sides.base().scale)),
@@ -73,6 +85,7 @@ pub fn compare_repeated(
         repository: run.sources.repository.clone(),
         ..Comparison::default()
     };
+    comparison.alerts.extend(main.whole.as_ref().filter(|it| it.leaves_it_to_metrics).map(|_| Caveat::MetricsDecide));
     let mut judgements = vec![main];
     if sides.per == Per::Step {
         judgements.extend(cuts[1..].iter().filter_map(|sides| phases::other_loop(sides, &card)));
@@ -91,8 +104,16 @@ pub fn compare_repeated(
         highlights::side_by_side(&mut comparison.rows);
     } else {
         comparison.causes = whole.map_or(Vec::new(), |whole| causes::of_whole(sides, whole));
+        highlights::of_causes(&mut comparison.rows, &comparison.causes);
         let for_headline = alerts::for_headline(&comparison, (&choice, &cuts), &card, repeats.len());
         comparison.alerts.extend(for_headline);
+    }
+    if let Some(limit) = design.limit() {
+        // More copies of one pair would tell nothing new.
+        let is_settled = choice.pairs.len() >= MIN_ROUNDS
+            && (Figure::of(sides, |_, side| side.clock().or_else(|| side.gpu_time(rules))).judge_rounds().is_none()
+                || comparison.lies_on_one_side_of(limit));
+        comparison.rounds = Some(Rounds { count: baselines.len() as u32, limit, is_settled });
     }
     comparison.caveats = alerts::caveats(&comparison, (&choice, sides), &card, &ignored);
     comparison.rows.iter_mut().for_each(|row| row.source = row.row.and_then(|row| run.sources.of(row).cloned()));
@@ -100,6 +121,21 @@ pub fn compare_repeated(
 }
 
 impl Comparison {
+    /// Whether something is surely over `limit`, or all that could fail the gate is surely on one side of it.
+    fn lies_on_one_side_of(&self, limit: f64) -> bool {
+        let can_fail = |row: &&ComparedRow| {
+            row.is_loop() || row.matters && !matches!(row.kind, RowKind::Function | RowKind::Phase)
+        };
+        let times = self.whole.into_iter().chain(self.rows.iter().filter(can_fail).map(|row| row.change));
+        let metrics = self.metrics.iter().filter(|judged| judged.metric.gates).map(ComparedMetric::growth_interval);
+        let mut intervals = times.filter_map(|change| change.interval()).chain(metrics);
+        match self.gate(limit) {
+            Gate::Fails => intervals.any(|[low, _]| low > limit),
+            Gate::Passes => intervals.all(|[low, high]| high <= limit || low > limit),
+            Gate::CannotTell => !self.is_measured(),
+        }
+    }
+
     /// A loss in any phase or gating metric is a regression. Then comes doubt, and only then a gain.
     fn decide(&mut self, judgements: Vec<Judgement>) {
         let (mut verdicts, mut doubts) = (Vec::new(), Vec::new());

@@ -1,6 +1,7 @@
 //! All that lies outside the main loop: the other loops, the kernels between them, the start-up and the rest.
 
 use rustc_hash::FxHashSet;
+use warplens_analysis::measure::CpuUse;
 use warplens_analysis::thresholds::{ASSUMED_HOST_NOISE, MAX_UNEXPLAINED, MIN_OUTSIDE_NS, MIN_ROUNDS, PHASE_SHARE};
 use warplens_analysis::{PhaseKind, Row, RowId, Rules, Summary, Table, Tables};
 
@@ -103,7 +104,9 @@ pub(super) fn start_up_and_rest(choice: &Choice<'_>, rules: &Rules) -> Judgement
         ComparedRow::new(RowKind::Phase, kind.name(), kind.name().to_owned(), change)
     };
     let mut rows = vec![row(PhaseKind::StartUp), row(PhaseKind::Rest)];
-    let later = test(&|summary| Some(summary.measures.wind_down_ns));
+    // A busy machine stretches this time as it does the loops.
+    let stretch = |summary: &Summary| summary.main_timing().cpu.as_ref().map_or(1.0, CpuUse::stretch);
+    let later = test(&|summary| Some(summary.measures.wind_down_ns / stretch(summary)));
     let in_loops = sides.base().summary.phases().into_iter().filter(|phase| phase.kind == PhaseKind::Loop);
     let work_ns = in_loops.map(|phase| phase.total_ns as f64).sum::<f64>() + later.baseline_ns.unwrap_or(0.0);
     let has_grown = later.verdict == RowVerdict::Regressed && rows[1].change.added_ns() > later.added_ns() / 2.0;

@@ -137,7 +137,7 @@ impl<'a> Judge<'a> {
     pub fn outcome(&self, pairing: &Pairing<'_>) -> (Outcome, Option<Cause>) {
         let (figure, view) = match with_equal_calls(pairing) {
             Some(figure) => (figure, Some(Cause::CallsHeldEqual)),
-            None => (pairing.figure(|side, row| Some(side.time(row))), None),
+            None => (pairing.figure(|side, row| Some(side.time_in(pairing.table, row))), None),
         };
         let average = self.test(&figure, &[pairing]);
         let busiest =
@@ -183,7 +183,8 @@ impl<'a> Judge<'a> {
     }
 
     fn total(&self, parts: Vec<&'a Pairing<'a>>) -> Judged<'a> {
-        let average = self.test(&self.gpu, &parts);
+        let tolerance = self.on_device(&self.gpu, &parts).after(&self.sides.design.earlier(|pair| pair.gpu));
+        let average = self.gpu.judge_on_card(tolerance, |at| self.card.factor(at));
         // The busiest rank's total is stored with the ignored rows in it.
         let busiest =
             |at: usize| self.sides.all[at].timing.busiest.as_ref().filter(|_| self.sides.rules.ignore.is_empty());

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use warplens_analysis::measure::{Measures, Timing};
+use warplens_analysis::measure::{CpuUse, Measures, Timing};
 use warplens_analysis::{Loop, Row, Rules, Segments, StepTime, Steps, Summary, Table, Tables};
 
+use super::design::Design;
 use super::figure::Reading;
 use crate::Per;
 
@@ -16,6 +17,9 @@ pub(crate) struct Sides<'a> {
     pub reference: usize,
     pub per: Per,
     pub rules: &'a Rules,
+    pub design: Design<'a>,
+    /// The places of the recordings that were made in turns, each with that of its baseline.
+    pub pairs: Vec<(usize, usize)>,
 }
 
 #[derive(Clone)]
@@ -28,6 +32,8 @@ pub(crate) struct Side<'a> {
     pub scale: f64,
     /// The steady steps that all sides have, by its own numbers.
     pub stretch: Range<f64>,
+    /// If set, the host's times are those on a CPU outside MPI.
+    pub cpu_time: Option<&'a CpuUse>,
     /// Of each of its readings.
     segments: usize,
 }
@@ -45,7 +51,8 @@ impl<'a> Sides<'a> {
         }
         let segments = all.iter().map(|side| side.length().round() as usize).fold(Segments::MAX, usize::min).max(1);
         all.iter_mut().for_each(|side| side.segments = segments);
-        Sides { per: if all[0].steps.is_some() { Per::Step } else { Per::Run }, all, reference, rules }
+        let per = if all[0].steps.is_some() { Per::Step } else { Per::Run };
+        Sides { per, all, reference, rules, design: Design::Apart, pairs: Vec::new() }
     }
 
     pub fn run(&self) -> &Side<'a> {
@@ -60,6 +67,11 @@ impl<'a> Sides<'a> {
         &self.all[self.reference..]
     }
 
+    /// Two builds of one code differ a little in every round, so even a sure change must have some size.
+    pub fn least_growth(&self) -> f64 {
+        self.rules.device_floor.min(self.rules.host_floor).min(self.design.limit().unwrap_or(f64::MAX))
+    }
+
     /// Those of the run and of the reference.
     pub fn steps(&self) -> Option<(&'a Steps, &'a Steps)> {
         self.run().steps.zip(self.base().steps)
@@ -70,12 +82,12 @@ impl<'a> Side<'a> {
     /// One of the run's steps is `scale` of its own.
     pub fn of_loop(summary: &'a Summary, Loop { steps, tables, timing }: &'a Loop, scale: f64) -> Side<'a> {
         let stretch = steps.warm_up.into()..steps.count.into();
-        Side { summary, steps: Some(steps), tables, timing, scale, stretch, segments: 1 }
+        Side { summary, steps: Some(steps), tables, timing, scale, stretch, cpu_time: None, segments: 1 }
     }
 
     pub fn of_run(summary: &'a Summary, scale: f64) -> Side<'a> {
         let (tables, timing) = (&summary.whole, &summary.measures.whole);
-        Side { summary, steps: None, tables, timing, scale, stretch: 0.0..1.0, segments: 1 }
+        Side { summary, steps: None, tables, timing, scale, stretch: 0.0..1.0, cpu_time: None, segments: 1 }
     }
 
     pub fn measures(&self) -> &'a Measures {
@@ -108,6 +120,15 @@ impl<'a> Side<'a> {
         Reading { shared_ns: row.shared_ns.map_or(0.0, |ns| self.each(row, ns)), ..time }
     }
 
+    /// Like [`Side::time`], for a row that may be a range.
+    pub fn time_in(&self, table: Table, row: &Row) -> Reading {
+        let Some(cpu) = self.cpu_time.filter(|_| matches!(table, Table::Ranges | Table::Tree)) else {
+            return self.time(row);
+        };
+        let share = cpu.range_shares.get(&row.name).map_or(1.0 / cpu.stretch(), |&share| share.into());
+        self.constant(self.each(row, row.total_ns) * share)
+    }
+
     /// One of a row's sums, as a mean in the unit of the comparison.
     pub fn each(&self, row: &Row, sum: u64) -> f64 {
         let divisor = row.per_step.map_or(self.summary.run.rank_count.into(), |step| step.steps);
@@ -124,7 +145,9 @@ impl<'a> Side<'a> {
 
     /// The time of a step, or of the run's work. `None` without timestamps.
     pub fn clock(&self) -> Option<Reading> {
-        if self.steps.is_none() {
+        if let Some(cpu) = self.cpu_time {
+            return Some(self.reading(&cpu.work));
+        } else if self.steps.is_none() {
             return Some(self.constant(self.measures().work_ns? as f64 * self.scale));
         }
         let edge = |at: usize| self.stretch.start + self.length() * at as f64 / self.segments as f64;

@@ -2,13 +2,15 @@
 
 use warplens_analysis::numbers::{mean, sum};
 use warplens_analysis::thresholds::{
-    ASSUMED_HOST_NOISE, HOST_PART_NOISE, MAX_UNEXPLAINED, PHASE_SHARE, SLIGHT, STALL_NS,
+    ASSUMED_HOST_NOISE, HOST_PART_NOISE, MAX_UNEXPLAINED, MIN_ROUNDS, PHASE_SHARE, SLIGHT, STALL_NS,
 };
 use warplens_analysis::{Row, StepTime, Steps, Table};
 
 use super::figure::{Figure, Outcome};
+use super::pairing::Pairing;
 use super::rows::{Judge, Judged};
 use super::sides::{Side, Sides};
+use super::{load, metrics};
 use crate::noise::Tolerance;
 use crate::{Cause, Change, Obstacle, Per, RowKind, RowVerdict};
 
@@ -17,16 +19,18 @@ pub(crate) struct Whole {
     pub has_clock: bool,
     /// A growth that noise may explain, but that is too large to pass, and what to say of it.
     pub doubt: Option<(f64, Obstacle)>,
+    /// The clock would be in doubt, but the user's gating metrics are steady.
+    pub leaves_it_to_metrics: bool,
 }
 
 /// `None` if a side has nothing to time.
 pub(super) fn of(judge: &Judge<'_>, rows: &mut [Judged<'_>]) -> Option<Whole> {
     let sides = judge.sides;
     let gpu = rows.iter().find(|judged| judged.row.kind == RowKind::Gpu).map(|judged| judged.outcome);
-    let gpu_doubt = gpu.and_then(|gpu| doubt(&judge.gpu, gpu, true));
+    let gpu_doubt = gpu.and_then(|gpu| doubt(sides, &judge.gpu, gpu, true));
     let has_clock = sides.all.iter().all(|side| side.clock().is_some());
     if let (false, Some(outcome)) = (has_clock, gpu) {
-        return Some(Whole { outcome, has_clock, doubt: gpu_doubt });
+        return Some(Whole { outcome, has_clock, doubt: gpu_doubt, leaves_it_to_metrics: false });
     }
     let longest_range = |side: &Side<'_>| Some(side.time(side.tables.rows(Table::Ranges).first()?));
     let figure = Figure::of(sides, |_, side| if has_clock { side.clock() } else { longest_range(side) });
@@ -44,16 +48,33 @@ pub(super) fn of(judge: &Judge<'_>, rows: &mut [Judged<'_>]) -> Option<Whole> {
     let tolerance = Tolerance { assumed: assumed.max(MAX_UNEXPLAINED), ..judge.on_host() }
         .at_least(if host_explains { 0.0 } else { figure.stall_ns / least_ns })
         .at_least(judge.card.floor().max(judge.card.shift.map_or(0.0, |_| assumed / 2.0)));
+    let tolerance = load::allow_for(tolerance.after(&sides.design.earlier(|pair| pair.whole)), sides, least_ns);
     let outcome = figure.judge_on_card(tolerance, |at| 1.0 + gpu_share * (judge.card.factor(at) - 1.0));
 
-    let late = if sides.steps().is_some() { after_warm_up(sides) } else { figure };
-    let doubts = [doubt(&late, outcome, false), gpu_doubt, slow_extra_steps(sides)];
-    Some(Whole { outcome, has_clock: true, doubt: doubts.into_iter().flatten().max_by(|a, b| a.0.total_cmp(&b.0)) })
+    let late = if sides.steps().is_some() && sides.run().cpu_time.is_none() { after_warm_up(sides) } else { figure };
+    let of_clock = doubt(sides, &late, outcome, false);
+    // Only measured noise shows that the clock cannot tell.
+    let is_noisy =
+        |(growth, _): &(f64, Obstacle)| sides.baselines().len() >= MIN_ROUNDS && *growth <= outcome.change.band;
+    let leaves_it_to_metrics = of_clock.as_ref().is_some_and(is_noisy) && metrics::can_decide(sides, judge.card);
+    let doubts = [
+        of_clock.filter(|_| !leaves_it_to_metrics),
+        gpu_doubt,
+        slow_extra_steps(sides),
+        slow_range(sides, rows, outcome),
+        load::doubt(sides),
+    ];
+    let doubt = doubts.into_iter().flatten().max_by(|a, b| a.0.total_cmp(&b.0));
+    Some(Whole { outcome, has_clock: true, doubt, leaves_it_to_metrics })
 }
 
 /// A figure that is much slower than in every baseline, or far slower than the latest, does not pass for noise.
-fn doubt(figure: &Figure, outcome: Outcome, on_gpu: bool) -> Option<(f64, Obstacle)> {
+fn doubt(sides: &Sides<'_>, figure: &Figure, outcome: Outcome, on_gpu: bool) -> Option<(f64, Obstacle)> {
     let over_all = figure.growth_over_all(outcome.since_shift).filter(|&growth| growth > MAX_UNEXPLAINED);
+    if let Some(limit) = sides.design.limit().filter(|_| over_all.is_none() && figure.judge_rounds().is_some()) {
+        let unsettled = Obstacle::WildNoise { on_gpu, change: outcome.growth, band: outcome.change.band };
+        return (outcome.growth > limit && !outcome.has_moved()).then_some((outcome.growth, unsettled));
+    }
     let growth = over_all.or(figure.growth_over_all(1).filter(|&growth| growth > ASSUMED_HOST_NOISE))?;
     Some((growth, Obstacle::WildNoise { on_gpu, change: growth, band: outcome.change.band }))
 }
@@ -80,11 +101,38 @@ fn after_warm_up(sides: &Sides<'_>) -> Figure {
 
 /// Steps that only the run has are held against the slowest stretch of the reference.
 fn slow_extra_steps(sides: &Sides<'_>) -> Option<(f64, Obstacle)> {
-    let (run, slowest_ns) = (sides.run(), sides.base().clock()?.points.into_iter().reduce(f64::max)?);
+    let (run, slowest_ns) = (
+        sides.run(),
+        sides.base().clock().filter(|_| sides.run().cpu_time.is_none())?.points.into_iter().reduce(f64::max)?,
+    );
     let (steps, extra) = (run.steps?, run.stretch.end..run.steps?.count.into());
     let added_ns = (run.mean_step(extra.clone(), |it| it.ns) - slowest_ns) * (extra.end - extra.start);
     let change = added_ns / (steps.mean_ns * f64::from(steps.steady_count()) - added_ns).max(1.0);
     (added_ns > STALL_NS && change > MAX_UNEXPLAINED).then_some((change, Obstacle::SlowExtraSteps { change }))
+}
+
+/// A machine that drifts moves all ranges together. So even on a noisy one, a range does not pass if it is much slower than in
+/// each of several baselines, by itself and beside the rest of the step.
+fn slow_range(sides: &Sides<'_>, rows: &[Judged<'_>], whole: Outcome) -> Option<(f64, Obstacle)> {
+    let count = sides.baselines().len();
+    let of_range = |range: &Pairing<'_>| {
+        let ns = |side: &Side<'_>, row: &Row| side.time_in(Table::Ranges, row).mean();
+        let beside_rest = |side: &Side<'_>, row: &Row| {
+            let (own_ns, all_ns) = (ns(side, row), side.clock()?.mean());
+            let is_a_part =
+                own_ns.min(all_ns - own_ns) >= PHASE_SHARE * all_ns && row.mpi_ns.unwrap_or(0) < row.total_ns / 2;
+            is_a_part.then(|| side.constant(own_ns / (all_ns - own_ns) * whole.change.larger_ns()))
+        };
+        let own = range.figure(|side, row| Some(side.constant(ns(side, row)))).growth_over_all(count)?;
+        let change = own.min(range.figure(beside_rest).growth_over_all(count)?);
+        (change > MAX_UNEXPLAINED)
+            .then(|| (whole.growth, Obstacle::SlowRange { title: range.title.clone(), change: own }))
+    };
+    let is_open = count >= MIN_ROUNDS
+        && !sides.run().summary.has_kernels()
+        && whole.growth > sides.rules.host_floor
+        && !whole.has_moved();
+    rows.iter().filter_map(Judged::single).filter(|it| is_open && it.table == Table::Ranges).find_map(of_range)
 }
 
 /// Whether the host does something else now, for half of the change: more or fewer calls, bytes or ranges.

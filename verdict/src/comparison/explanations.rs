@@ -189,6 +189,13 @@ pub enum Obstacle {
         now_ns: f64,
         before_ns: f64,
     },
+    /// The whole is within its noise, but this range is so much slower than in every baseline.
+    SlowRange {
+        title: String,
+        change: f64,
+    },
+    /// CPU time was judged, and what it leaves out has grown by more than the machine explains.
+    BusyMachine,
     /// Most recordings of the run had to be skipped.
     RepeatsDiffer,
     /// No earlier run of the case has had a count of steps like this.
@@ -214,6 +221,26 @@ pub enum Caveat {
         shift: f64,
     },
     OtherHardware,
+    /// The shares of their time in which the run and the reference waited for a CPU.
+    BusyMachine {
+        now: f64,
+        before: f64,
+    },
+    /// The clock is too noisy to tell.
+    MetricsDecide,
+    /// The noise is that of so many earlier pairs of runs.
+    NoiseOfPairs {
+        count: u32,
+    },
+    /// Commits between these two have no run.
+    Unprofiled {
+        since: String,
+        commit: String,
+    },
+    /// A slowdown was accepted, in this pull request if it is known, and this one is larger or elsewhere.
+    BeyondAccepted {
+        pr: Option<u64>,
+    },
     SlowStartUp {
         now_ns: f64,
         before_ns: f64,

@@ -13,6 +13,7 @@ use warplens_profile::Window;
 
 pub use self::change::{Change, RowVerdict, TreeChange, Verdict};
 pub use self::explanations::{Cause, Caveat, Obstacle, Quantity, Role, Skipped};
+use crate::setting::Difference;
 
 /// Goes up when the layout changes. The first two had no number in them.
 const COMPARISON_VERSION: u32 = 3;
@@ -35,6 +36,12 @@ pub struct Comparison {
     pub whole: Option<Change>,
     /// Without timestamps, the whole is just the GPU's work.
     pub has_clock: bool,
+    /// The machine was busy, so the whole and the ranges have their time on a CPU outside MPI.
+    pub is_cpu_time: bool,
+    /// What differs from the reference besides the code.
+    pub differences: Vec<Difference>,
+    /// Set if the two sides were recorded in turns.
+    pub rounds: Option<Rounds>,
     /// The median step, which leaves out periodic costs and makes no verdict.
     pub median_step: Option<Change>,
     pub step_name: Option<String>,
@@ -61,6 +68,15 @@ pub struct Comparison {
     pub accepted: Option<Acceptance>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rounds {
+    pub count: u32,
+    /// The gate that they were held to.
+    pub limit: f64,
+    /// More of them would not change how the gate goes.
+    pub is_settled: bool,
+}
+
 /// Somebody's word that a slowdown is intended.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Acceptance {
@@ -68,6 +84,12 @@ pub struct Acceptance {
     pub by: Option<String>,
     /// The pull request that it was given for.
     pub pr: Option<u64>,
+    /// When a label was set, in seconds since the Unix epoch. Setting it again accepts anew.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<u64>,
+    /// The pull request's latest commit that it covered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
 }
 
 /// What made the verdict.
@@ -175,6 +197,11 @@ impl ComparedMetric {
 
     pub fn interval(&self) -> Option<[f64; 2]> {
         Some(change::interval(self.ratio()?, self.band))
+    }
+
+    /// Like [`ComparedMetric::interval`], where higher is always worse.
+    pub(crate) fn growth_interval(&self) -> [f64; 2] {
+        change::interval(self.growth, self.band)
     }
 }
 

@@ -1,5 +1,6 @@
 //! What a verdict leaves out, and how far it can be trusted.
 
+use warplens_analysis::measure::CpuUse;
 use warplens_analysis::thresholds::{MAX_CARD_SHIFT, MAX_LOST, MAX_UNEXPLAINED, MIN_OUTSIDE_NS, PHASE_SHARE, SLIGHT};
 use warplens_analysis::{PhaseKind, Summary, Table};
 use warplens_profile::Loss;
@@ -9,7 +10,7 @@ use crate::compare::choice::Choice;
 use crate::compare::loops::{is_known_to, partners};
 use crate::compare::pairing::Pairing;
 use crate::compare::sides::{Side, Sides};
-use crate::{Cause, Caveat, Comparison, Per, Role, RowVerdict, Verdict};
+use crate::{Cause, Caveat, Comparison, Per, Role, RowVerdict};
 
 const MEMORY_FACTOR: f64 = 1.1;
 const MIN_ADDED_BYTES: f64 = 16e6;
@@ -23,20 +24,23 @@ pub(crate) fn for_headline(
     given_repeats: usize,
 ) -> Vec<Caveat> {
     let sides = &cuts[0];
-    let card = card.shift.and_then(|shift| match shift.abs() {
+    let card = card.shift.filter(|_| sides.pairs.is_empty()).and_then(|shift| match shift.abs() {
         size if size > MAX_CARD_SHIFT => Some(Caveat::TooLargeForCard { shift }),
-        size if size >= SLIGHT => Some(Caveat::OtherCard { shift }),
-        _ => (comparison.verdict != Verdict::Unchanged).then_some(Caveat::OtherHardware),
+        size => (size >= SLIGHT).then_some(Caveat::OtherCard { shift }),
     });
+    let [now, before] = [sides.run(), sides.base()].map(|side| side.timing.cpu.as_ref().map_or(1.0, CpuUse::stretch));
+    let is_busier = RowVerdict::of(now / before, MAX_UNEXPLAINED) != RowVerdict::Unchanged;
+    let [now, before] = [now, before].map(|stretch| 1.0 - 1.0 / stretch);
     let memory = sides.base().measures().peak_device_bytes.zip(sides.run().measures().peak_device_bytes);
     let memory = memory.filter(|&(before, now)| now > MEMORY_FACTOR * before && now - before >= MIN_ADDED_BYTES);
     let count = (given_repeats + 1 - choice.reference) as u32;
     let unjudged = comparison.metrics.iter().filter(|judged| judged.metric.gates && judged.baseline.is_none());
 
     let mut alerts = Vec::from_iter(card);
+    alerts.extend((comparison.is_cpu_time || is_busier).then_some(Caveat::BusyMachine { now, before }));
     alerts.extend(cuts.iter().enumerate().filter_map(|(place, sides)| step_counts(sides, place == 0)));
     alerts.extend(other_phases(comparison, sides));
-    alerts.extend(outside_the_steps(comparison, sides));
+    alerts.extend(outside_the_steps(comparison, sides).filter(|_| !comparison.is_cpu_time));
     alerts.extend(memory.map(|(before, now)| Caveat::MoreDeviceMemory { now, before }));
     alerts.extend(losses(sides.run().summary, Role::Run));
     alerts.extend((count > 0).then_some(Caveat::SkippedRepeats { count }));
@@ -108,13 +112,15 @@ pub(crate) fn caveats(
     let band = comparison.whole.map_or(0.0, |whole| whole.band).max(MAX_UNEXPLAINED);
     let shifted =
         clocks.get(1).map(|before| clocks[0] / before).filter(|&it| RowVerdict::of(it, band) != RowVerdict::Unchanged);
+    let earlier_pairs = sides.design.earlier(|pair| pair.whole).len() as u32;
     let caveats = [
         (!ignored.is_empty()).then_some(Caveat::Ignored { titles, count: ignored.len() as u64 }),
-        shifted.map(|factor| Caveat::BaseShifted { change: factor - 1.0 }),
+        shifted.filter(|_| sides.pairs.is_empty()).map(|factor| Caveat::BaseShifted { change: factor - 1.0 }),
         (sides.per == Per::Run && has_loop).then_some(Caveat::NoCommonLoop),
         (sides.base().scale != 1.0).then_some(Caveat::OtherStep { baseline_steps: sides.base().scale }),
-        (sides.baselines().len() == 1 && comparison.is_measured()).then_some(Caveat::OneBaseline),
-        card.shift.map(|_| Caveat::OtherHardware),
+        (sides.baselines().len() == 1 && comparison.is_measured() && earlier_pairs == 0).then_some(Caveat::OneBaseline),
+        (earlier_pairs > 0).then_some(Caveat::NoiseOfPairs { count: earlier_pairs }),
+        card.shift.filter(|_| sides.pairs.is_empty()).map(|_| Caveat::OtherHardware),
         sides.all.iter().any(|side| !side.summary.is_current()).then_some(Caveat::OlderTables),
         is_outside_total.then_some(Caveat::OutsideTotal),
     ];

@@ -119,7 +119,8 @@ fn of_sum(members: Vec<(&Pairing<'_>, (Outcome, Option<Cause>))>, change: Change
 
 /// What moved the whole, apart from the rows.
 pub(crate) fn of_whole(sides: &Sides<'_>, whole: Change) -> Vec<Cause> {
-    if whole.verdict == RowVerdict::Unchanged {
+    // The parts of a step are parts of its time on the clock.
+    if whole.verdict == RowVerdict::Unchanged || sides.run().cpu_time.is_some() {
         return Vec::new();
     }
     let (new, old) = (sides.run(), sides.base());
@@ -229,6 +230,9 @@ fn new_copies(pairing: &Pairing<'_>) -> Vec<Cause> {
 }
 
 fn waits(pairing: &Pairing<'_>, change: Change) -> Vec<Cause> {
+    if pairing.sides.run().cpu_time.is_some() {
+        return Vec::new();
+    }
     let parts = [
         (Quantity::WaitForKernels, part_of(pairing, change, |row| Some(row.gpu?.wait_ns))),
         (Quantity::InMpi, part_of(pairing, change, |row| row.mpi_ns)),
@@ -242,7 +246,7 @@ fn waits(pairing: &Pairing<'_>, change: Change) -> Vec<Cause> {
 
 /// Names the rank that a growth is on, and tells its own work from waiting for a late one.
 fn rank(pairing: &Pairing<'_>, change: Change) -> Option<Cause> {
-    let top = pairing.row()?.per_step?.busiest?;
+    let top = pairing.row()?.per_step?.busiest.filter(|_| pairing.sides.run().cpu_time.is_none())?;
     let (before, now) =
         pairing.both(|side, row| row.per_step?.busiest.map(|top| (top.ns - top.others_ns) * side.scale))?;
     if change.added_ns() <= 0.0 || now - before < 0.5 * change.added_ns() {

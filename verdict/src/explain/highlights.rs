@@ -24,6 +24,15 @@ pub(crate) fn side_by_side(rows: &mut [ComparedRow]) {
     rows.iter_mut().for_each(|row| row.highlight = Some(row.kind) == kind && row.phase.is_none());
 }
 
+/// Work on one rank is small on the average rank, yet the others' waits only follow from it.
+pub(crate) fn of_causes(rows: &mut [ComparedRow], causes: &[Cause]) {
+    for cause in causes {
+        let Cause::CausedWait { work, .. } = cause else { continue };
+        let blamed = rows.iter_mut().find(|row| row.title == *work && row.change.added_ns() > 0.0);
+        blamed.into_iter().for_each(|row| row.highlight = true);
+    }
+}
+
 /// `lead` is the row that made the `verdict`.
 pub(crate) fn mark(
     rows: &mut [Judged<'_>],

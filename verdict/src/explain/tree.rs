@@ -32,7 +32,7 @@ pub(crate) fn of<'a>(sides: &'a Sides<'a>, card: &Card) -> Vec<TreeChange> {
         let host = Figure::of(sides, |at, side| {
             let row = path.rows[at]?;
             let range = ranges[at].get(&(&row.name, &row.domain)).unwrap_or(&row);
-            Some(side.time(range).times(row.total_ns as f64 / range.total_ns.max(1) as f64))
+            Some(side.time_in(Table::Ranges, range).times(row.total_ns as f64 / range.total_ns.max(1) as f64))
         });
         let gpu =
             path.figure(|side, row| Some(side.constant(side.each(row, row.gpu.filter(|gpu| gpu.ops > 0)?.busy_ns))));

@@ -71,9 +71,9 @@ pub fn efficiency(smallest: (u32, f64), point: (u32, f64), is_weak: bool) -> f64
     smallest.1 / point.1.max(1.0) * ideal(smallest.0, point.0, is_weak)
 }
 
-/// On a site, a case is a study of weak scaling if its name says so.
-pub fn is_weak(case: &str) -> bool {
-    case.split(|c: char| !c.is_alphabetic()).any(|word| word.eq_ignore_ascii_case("weak"))
+/// On a site, a case is a study of weak scaling if the user has `said` so or, without a setting, if its name does.
+pub fn is_weak(case: &str, said: Option<bool>) -> bool {
+    said.unwrap_or_else(|| case.split(|c: char| !c.is_alphabetic()).any(|word| word.eq_ignore_ascii_case("weak")))
 }
 
 /// The share of its time that a larger size would take under perfect scaling.

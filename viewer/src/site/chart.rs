@@ -5,7 +5,7 @@ use std::ops::Range;
 use leptos::prelude::*;
 use warplens_present::{units, words};
 use warplens_site::{Curve, Meaning, STEP_TRACK, Sample, TrackId, short_commit};
-use warplens_verdict::{Per, Stretch};
+use warplens_verdict::{Difference, Per, Stretch};
 
 use super::guest::Guest;
 use super::{Page, parts};
@@ -86,6 +86,7 @@ pub fn view(curve: &Curve, run: Option<&Guest>) -> AnyView {
         method: 0,
         value: measure.1.into(),
         former_title: None,
+        differences: Vec::new(),
     });
     let marked = own.or(guest.as_ref().map(|_| curve.samples.len()));
     let tracks: Vec<TrackId> = curve.tracks.iter().copied().chain(measure.map(|(_, measure)| measure.0)).collect();
@@ -117,7 +118,8 @@ pub fn view(curve: &Curve, run: Option<&Guest>) -> AnyView {
             .find(|stretch| stretch.points.start == index)
             .and_then(|stretch| stretch.shift);
         let is_marked = marked == Some(index);
-        let label = describe(curve, sample, is_marked);
+        let (label, mark) =
+            (describe(curve, sample, is_marked), if sample.differences.is_empty() { "" } else { "other-setting" });
         let point = StoredValue::new(label.clone());
         view! {
             <a
@@ -125,7 +127,7 @@ pub fn view(curve: &Curve, run: Option<&Guest>) -> AnyView {
                 aria-label=label
                 aria-current=is_marked.then_some("true")
                 tabindex=if index + 1 == samples.len() { 0 } else { -1 }
-                class=shift.map(|shift| format!("shift {}", tone(curve, shift)))
+                class=format!("{} {mark}", shift.map_or(String::new(), |shift| format!("shift {}", tone(curve, shift))))
                 on:pointerenter=move |_| pointed.set(Some(point.get_value()))
                 on:focus=move |_| pointed.set(Some(point.get_value()))
             >
@@ -197,10 +199,12 @@ fn href(sample: &Sample, track: TrackId) -> String {
 
 fn describe(curve: &Curve, sample: &Sample, is_marked: bool) -> String {
     let (commit, date) = (short_commit(&sample.commit), parts::date(sample.time));
-    format!("{commit}: {}, {date}{}", shown(curve, sample.value), if is_marked { " (this run)" } else { "" })
+    let setting =
+        words::comparison::differences(&sample.differences).map_or(String::new(), |all| format!(", where {all}"));
+    format!("{commit}: {}, {date}{setting}{}", shown(curve, sample.value), if is_marked { " (this run)" } else { "" })
 }
 
-/// The shifts, drifts, accepted slowdowns and renames in words, the latest first.
+/// The shifts, drifts, accepted slowdowns, other settings and renames in words, the latest first.
 fn events(curve: &Curve) -> AnyView {
     let commit = |at: usize| {
         let sample = &curve.samples[at];
@@ -228,6 +232,11 @@ fn events(curve: &Curve) -> AnyView {
         events.push((*at, view! { {commit(*at)} " · " {words::acceptance(accepted)} }.into_any()));
     }
     for (at, sample) in curve.samples.iter().enumerate().rev() {
+        // In a pool of runners, cards and nodes change all the time.
+        let is_news = sample.differences.iter().any(|it| matches!(it, Difference::Named { .. }))
+            || curve.trend.stretches.iter().any(|stretch| stretch.points.start == at);
+        let setting = words::comparison::differences(&sample.differences).filter(|_| is_news);
+        events.extend(setting.map(|all| (at, view! { "At " {commit(at)} ", " {all} "." }.into_any())));
         let renamed = |former: &String| {
             view! { "Renamed at " {commit(at)} ": it was " <code>{former.clone()}</code> "." }.into_any()
         };

@@ -11,9 +11,6 @@ use super::parts::{self, RUN_COLUMNS};
 use super::side_by_side;
 use crate::ui::{Problem, card, load, muted, percent, when_loaded};
 
-/// The jobs of a commit finish near each other. This many runs without it end the search for more.
-const QUIET_RUNS: usize = 100;
-
 pub fn page(commit: String) -> AnyView {
     let title = format!("Commit {}", short_commit(&commit));
     let body = when_loaded(load(fetch::index()), "This site cannot be opened", move |index| content(index, &commit));
@@ -27,10 +24,8 @@ fn content(index: Arc<Index>, commit: &str) -> AnyView {
     let is_of_commit = move |entry: &Entry| {
         is_same_commit(&entry.commit, &commit) || (commit.len() >= 7 && entry.commit.starts_with(&commit))
     };
-    paged.read_until({
-        let is_of_commit = is_of_commit.clone();
-        move |entries| entries.iter().position(&is_of_commit).is_some_and(|first| first >= QUIET_RUNS)
-    });
+    // A commit can be run again at any time.
+    paged.read_until(|_| false);
     let view = move || {
         if paged.is_loading.get() {
             return view! { <p class="loading" role="status">"Loading…"</p> }.into_any();
@@ -51,7 +46,8 @@ fn content(index: Arc<Index>, commit: &str) -> AnyView {
 fn cases(index: &Index, runs: &[Entry]) -> AnyView {
     let published: Vec<&Entry> = runs.iter().collect();
     let origins: BTreeMap<_, &Entry> = runs.iter().map(|entry| ((entry.pr, &entry.branch), entry)).collect();
-    let current: BTreeMap<_, &Entry> = runs.iter().map(|entry| ((&entry.case, &entry.hardware), entry)).collect();
+    let standing = runs.iter().filter(|entry| entry.current(&published).id == entry.id);
+    let current: BTreeMap<_, &Entry> = standing.clone().map(|entry| ((&entry.case, &entry.hardware), entry)).collect();
     let longest = runs.iter().filter_map(|entry| entry.step).map(|step| step.ns).fold(0.0, f32::max);
 
     let row = |entry: &Entry| {
@@ -85,7 +81,7 @@ fn cases(index: &Index, runs: &[Entry]) -> AnyView {
     let cases = card("Cases", commit, parts::table(&columns, origins.values().map(group).collect_view()));
     (
         cases,
-        super::sizes::studies(current.values().copied()),
+        super::sizes::studies(standing, origins.len() > 1),
         (current.len() > 1).then(|| side_by_side::view(current.into_values().cloned().collect())),
     )
         .into_any()

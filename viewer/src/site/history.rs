@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_site::{Curve, History, Id, Lineage, Point, Record, Series, TrackId, history_page_path};
+use warplens_site::{Curve, History, Id, Lineage, Record, Series, TrackId};
 
-use super::fetch::{self, Paged};
 use super::guest::Guest;
-use super::{Page, chart, parts, tracks};
+use super::{Page, chart, fetch, parts, tracks};
 use crate::router::Router;
 use crate::ui::{Problem, load, muted, when_loaded};
 
@@ -41,16 +40,12 @@ pub fn tab(record: Arc<Record>) -> AnyView {
 }
 
 fn view(stored: Arc<(History, Lineage)>, run: Option<Arc<Record>>) -> AnyView {
-    let (history, series) = (&stored.0, stored.0.series.id());
-    let paged = Paged::new(&history.points, move |page| history_page_path(series, page));
-    if let Some(run) = run.as_ref().filter(|run| run.entry.series().as_ref() == Some(&history.series)) {
-        let time = run.entry.time;
-        paged.read_until(move |points: &[Point]| points.first().is_some_and(|oldest| oldest.time < time));
-    }
+    let history = &stored.0;
     let (heading, guest) = (heading(&history.series), run.map(Guest::new));
     let smallest = load(super::sizes::smallest_beside(history.series.clone()));
     let curves = Memo::new(move |_| {
-        let ((mut history, mut lineage), mut points) = ((*stored).clone(), paged.items.get());
+        let (mut history, mut lineage) = (*stored).clone();
+        let mut points = std::mem::take(&mut history.points.recent);
         if let Some(Ok(Some(smallest))) = smallest.get() {
             smallest.add_efficiency(&mut history, &mut lineage, &mut points);
         }
@@ -66,12 +61,7 @@ fn view(stored: Arc<(History, Lineage)>, run: Option<Arc<Record>>) -> AnyView {
     let chosen_id = Memo::new(move |_| chosen.with(|curve| curve.as_ref().map(|curve| curve.id)));
     let tracks = tracks::view(curves, chosen_id, guest.clone());
     let chart = move || chosen.get().map(|curve: Curve| untrack(|| chart::view(&curve, guest.as_ref())));
-    let show_more = move || {
-        let known = paged.items.with_untracked(Vec::len);
-        paged.read_until(move |points| points.len() > known);
-    };
-    let older = parts::older_button(paged, move || paged.unread_pages.get() > 0, show_more);
-    (heading, chart, older, tracks).into_any()
+    (heading, chart, tracks).into_any()
 }
 
 fn heading(series: &Series) -> AnyView {

@@ -57,8 +57,8 @@ pub fn in_repository(index: &Index, path: impl Fn(&Repository) -> String, text: 
 
 /// Whether `entry` was run again. `runs` are of one commit, as they were published.
 pub fn is_superseded(entry: &Entry, runs: &[&Entry]) -> bool {
-    let key = |entry: &Entry| (entry.case.clone(), entry.hardware.clone(), entry.branch.clone(), entry.pr);
-    runs.iter().rfind(|other| key(other) == key(entry)).is_some_and(|last| last.id != entry.id)
+    let place = |wanted: &Entry| runs.iter().position(|run| run.id == wanted.id);
+    place(entry) < place(entry.current(runs))
 }
 
 /// `2026-03-14 09:26`, in UTC.
@@ -90,13 +90,14 @@ pub fn run_cells(index: &Index, entry: &Entry, is_superseded: bool) -> AnyView {
     view! {
         <td class="case">
             {link(Page::Run(entry.id.to_string()).href(), entry.case.clone())} {note(is_superseded, "superseded")}
+            {(entry.hardware.ranks > 1).then(|| view! { <span class="narrow-only run-note muted">{units::plural(entry.hardware.ranks.into(), "rank")}</span> })}
         </td>
         <td class="wide-only muted small">{entry.hardware.to_string()}</td>
         <td class="unbroken">
             {verdict(entry.verdict)} {note(index.accepted.contains(&entry.id), "accepted")}
             <span class="top-row wide-only muted">{entry.top_row.clone()}</span>
         </td>
-        <td class="number">{figure(entry.step)}</td>
+        <td class="number">{figure(entry.step)} {note(entry.is_per_run && entry.step.is_some(), "in all")}</td>
         <td class="number wide-only">{figure(entry.gpu)}</td>
     }
     .into_any()
@@ -122,8 +123,8 @@ pub fn first_rows(count: usize, at_first: usize, shows_all: RwSignal<bool>) -> (
 }
 
 /// A button that reads further back, while `has_more`.
-pub fn older_button<T: Send + Sync>(
-    paged: Paged<T>,
+pub fn older_button(
+    paged: Paged,
     has_more: impl Fn() -> bool + Send + 'static,
     show_more: impl Fn() + Copy + Send + 'static,
 ) -> AnyView {

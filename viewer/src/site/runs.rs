@@ -41,7 +41,7 @@ impl Filter {
 
     /// The runs of each commit, the latest commit first.
     fn commits<'a>(&self, index: &Index, entries: &'a [Entry]) -> Vec<Vec<&'a Entry>> {
-        index.by_commit(entries.iter().filter(|entry| self.admits(entry))).into_iter().rev().collect()
+        index.by_commit(entries, |entry| self.admits(entry)).into_iter().rev().collect()
     }
 }
 
@@ -120,7 +120,7 @@ fn commit_rows(index: &Index, runs: &[&Entry]) -> AnyView {
     .into_any()
 }
 
-fn filters(paged: Paged<Entry>) -> AnyView {
+fn filters(paged: Paged) -> AnyView {
     let router = Router::get();
     let select = |key: &'static str, label: &'static str, all: &'static str, values: fn(&[Entry]) -> Vec<String>| {
         let chosen = router.memo(move |route| route.get(key).unwrap_or_default().to_owned());
@@ -168,13 +168,8 @@ fn filters(paged: Paged<Entry>) -> AnyView {
 
 fn histories(index: &Index) -> Option<AnyView> {
     let item = |series: &Series| {
-        let runs = index.runs.recent.iter().filter(|entry| entry.series().as_ref() == Some(series));
-        let middle = |runs: Vec<&Entry>| {
-            let mut steps: Vec<f32> = runs.iter().filter_map(|entry| Some(entry.step?.ns)).collect();
-            steps.sort_by(f32::total_cmp);
-            Some(f32::midpoint(*steps.get(steps.len() / 2)?, steps[(steps.len() - 1) / 2]).into())
-        };
-        let steps: Vec<f64> = index.by_commit(runs).into_iter().filter_map(middle).collect();
+        let commits = index.by_commit(&index.runs.recent, |it| !it.is_broken && it.series().as_ref() == Some(series));
+        let steps: Vec<f64> = commits.iter().filter_map(|runs| Some(runs.last()?.step?.ns.into())).collect();
         view! {
             <li>
                 <div>
@@ -187,5 +182,6 @@ fn histories(index: &Index) -> Option<AnyView> {
         }
     };
     let items: Vec<_> = index.series.iter().map(item).collect();
-    (!items.is_empty()).then(|| card("History", muted("time per step"), view! { <ul class="histories">{items}</ul> }))
+    (!items.is_empty())
+        .then(|| card("History", muted("time per step, or in all"), view! { <ul class="histories">{items}</ul> }))
 }

@@ -20,12 +20,16 @@ use crate::ui::{card, load, muted, sentence, when_loaded};
 const EFFICIENCY_TRACK: TrackId = 1;
 const EFFICIENCY_FLOOR: f64 = 0.05;
 
-/// A study for each case of one commit that ran at several sizes.
-pub fn studies<'a>(entries: impl Iterator<Item = &'a Entry>) -> AnyView {
+/// A study for each case of one commit that ran at several sizes, in a pull request or on a branch.
+pub fn studies<'a>(entries: impl Iterator<Item = &'a Entry>, names_origin: bool) -> AnyView {
     let mut cases: BTreeMap<_, Vec<Entry>> = BTreeMap::new();
-    entries.for_each(|entry| cases.entry((&entry.case, &entry.hardware.processor)).or_default().push(entry.clone()));
+    for entry in entries {
+        cases.entry((entry.pr, &entry.branch, &entry.case, &entry.hardware.processor)).or_default().push(entry.clone());
+    }
     let study = |entries: Vec<Entry>| {
-        let title = format!("Scaling of {}", entries[0].case);
+        let Entry { case, pr, branch, .. } = &entries[0];
+        let origin = pr.map_or_else(|| format!(" on {branch}"), |pr| format!(" in #{pr}"));
+        let title = format!("Scaling of {case}{}", if names_origin { &origin } else { "" });
         when_loaded(load(read(entries)), "The scaling cannot be shown", move |study| match study {
             Ok(study) => crate::scaling::view(title.clone(), &study),
             Err(why) => card(title.clone(), (), muted(sentence(&why))),
@@ -45,9 +49,14 @@ async fn read(entries: Vec<Entry>) -> Result<Result<Arc<Study>, String>, String>
         }
     }
     let usual: Vec<_> = entries.iter().filter_map(|entry| entry.times().and_then(|it| Some((it.0, it.2?)))).collect();
-    Ok(Study::with_usual_times(&Vec::from_iter(&runs), &Vec::from_iter(&baselines), &usual, is_weak(&entries[0].case))
-        .map(Arc::new)
-        .map_err(|why| words::scaling::refusal(&why)))
+    Ok(Study::with_usual_times(
+        &Vec::from_iter(&runs),
+        &Vec::from_iter(&baselines),
+        &usual,
+        is_weak(&entries[0].case, entries[0].is_weak),
+    )
+    .map(Arc::new)
+    .map_err(|why| words::scaling::refusal(&why)))
 }
 
 async fn summary(pieces: &Pieces) -> Result<Summary, String> {
@@ -77,7 +86,7 @@ pub async fn smallest_beside(series: Series) -> Result<Option<Arc<Smallest>>, St
 impl Smallest {
     /// Gives a history one more figure: its efficiency against this size, at each commit that has both.
     pub fn add_efficiency(&self, history: &mut History, lineage: &mut Lineage, points: &mut [Point]) {
-        let (ranks, is_weak) = (history.series.hardware.ranks, is_weak(&history.series.case));
+        let (ranks, is_weak) = (history.series.hardware.ranks, is_weak(&history.series.case, lineage.is_weak));
         for point in points {
             let both = self.1.get(&point.commit).zip(step_ns(point));
             point.values.extend(both.map(|(&smallest_ns, ns)| {
@@ -91,5 +100,5 @@ impl Smallest {
 }
 
 fn step_ns(point: &Point) -> Option<f64> {
-    point.values.get(&Figures::mean_step_track()).map(|&ns| ns.into())
+    Figures::whole_tracks().iter().find_map(|track| point.values.get(track)).map(|&ns| ns.into())
 }

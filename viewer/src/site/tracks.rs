@@ -19,7 +19,7 @@ const MIN_HOST_SHARE: f64 = 0.01;
 
 /// With a `run`, its figures stand beside the latest.
 pub fn view(curves: Memo<Arc<Vec<Curve>>>, chosen: Memo<Option<TrackId>>, run: Option<Guest>) -> AnyView {
-    let mut columns = vec![("Name", ""), ("RowKind", "wide-only"), ("Latest", "number")];
+    let mut columns = vec![("Name", ""), ("Kind", "wide-only"), ("Latest", "number")];
     columns.extend(run.as_ref().map(|_| ("This run", "number")));
     columns.extend([("Over commits", "wide-only"), ("Last change", "")]);
     let router = Router::get();

@@ -109,6 +109,7 @@ fn description(summary: &Summary) -> Vec<String> {
         None => format!("Totals without a timeline{tools}."),
     }];
     sentences.extend(run.notes.iter().map(words::run::note));
+    sentences.extend(summary.context.iter().map(|(name, value)| format!("{name}: {value}.")));
     match summary.steps() {
         Some(steps) => {
             sentences.push(words::run::steps(steps));
@@ -141,6 +142,7 @@ fn shares(breakdown: Breakdown) -> String {
         ("copies", breakdown.copy_ns),
         ("communication", breakdown.communication_ns),
         ("GPU idle", breakdown.idle_ns),
+        ("waiting for a CPU", breakdown.ready_ns),
     ];
     let share = |(name, ns): (&str, f64)| (ns > 0.0).then(|| format!("{name} {}", percent(ns / breakdown.total_ns)));
     let hidden_ns = breakdown.notable(breakdown.hidden_copy_ns) + breakdown.notable(breakdown.hidden_communication_ns);
@@ -176,6 +178,7 @@ pub fn json(summary: &Summary) -> Value {
             "node_count": run.node_count,
             "rank_count": run.rank_count,
             "tools": run.tools,
+            "context": summary.context,
             "events": Some(run.events).filter(|&events| events > 0 || summary.whole == Default::default()),
             "duration_ns": run.extent.map(|extent| extent.duration_ns()),
             "notes": run.notes.iter().map(words::run::note).collect::<Value>(),
@@ -194,6 +197,7 @@ pub fn json(summary: &Summary) -> Value {
             "copy_ns": parts.has_gpu.then_some(parts.copy_ns),
             "communication_ns": parts.communication_ns,
             "idle_ns": parts.has_gpu.then_some(parts.idle_ns),
+            "ready_ns": summary.main_timing().cpu.as_ref().filter(|_| !parts.has_gpu).map(|_| parts.ready_ns),
             "hidden_copy_ns": parts.has_gpu.then_some(parts.hidden_copy_ns),
             "hidden_communication_ns": parts.hidden_communication_ns,
         })),

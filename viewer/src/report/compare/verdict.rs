@@ -18,7 +18,7 @@ pub fn verdict(comparison: &Comparison, rest: AnyView) -> AnyView {
     // The mean call of one program says nothing about that of another.
     let gpu = comparison.gpu().filter(|_| is_judged || comparison.per != Per::Call);
     let figures = [
-        (words::comparison::whole_title(comparison.per).to_owned(), comparison.whole.filter(|_| comparison.has_clock)),
+        (words::comparison::clock_title(comparison).to_owned(), comparison.whole.filter(|_| comparison.has_clock)),
         (gpu_title, gpu),
     ];
     let loops = comparison.rows.iter().filter(|row| row.is_loop()).skip(1);

@@ -22,6 +22,7 @@ fn parts(breakdown: Breakdown) -> Vec<Part> {
         part("Copies", "var(--copies)", copy_ns, breakdown.hidden_copy_ns),
         part("Communication", "var(--communication)", communication_ns, breakdown.hidden_communication_ns),
         part("GPU idle", "var(--idle)", idle_ns, 0.0),
+        part("Waiting for a CPU", "var(--idle)", breakdown.ready_ns, 0.0),
     ];
     parts.retain(|part| part.ns + part.hidden_ns > 0.0);
     parts

@@ -1,5 +1,7 @@
 //! What only a store in memory can show: every point at which a job can die, and every file that it reads.
 
+mod order;
+
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
@@ -92,11 +94,15 @@ impl Store for Memory {
 
 /// A constructed run of ten steps on `main`, different for each `number`.
 fn publication(number: i64) -> Publication {
+    with_step(number, 1_000_000)
+}
+
+fn with_step(number: i64, step_ns: i64) -> Publication {
     let mut builder = ProfileBuilder::default();
     let process = builder.process(1);
     let (thread, step) = (process.thread(1), process.label("TIMESTEP", Detail::RANGE));
-    for start in (0..10).map(|index| index * 1_000_000) {
-        process.push(thread, step, start, start + 990_000 + number, None);
+    for start in (0..10).map(|index| index * step_ns) {
+        process.push(thread, step, start, start + step_ns - 10_000 + number, None);
     }
     let profile = builder.finish();
     let figures = analyse(&profile.clone().into_lazy_parts(), &Options::default()).unwrap().encode();
@@ -106,6 +112,7 @@ fn publication(number: i64) -> Publication {
         labels: Labels {
             commit: format!("{number:040x}"),
             parent: None,
+            follows_gap: false,
             time: None,
             branch,
             pr: None,
@@ -114,6 +121,7 @@ fn publication(number: i64) -> Publication {
         },
         candidate: Run::from_wlp(wlp::write(&profile, &figures), &settings).unwrap().into(),
         baselines: Vec::new(),
+        merges: Merges::default(),
         settings,
     }
 }
