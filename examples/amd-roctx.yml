@@ -22,12 +22,13 @@ jobs:
       - name: Record a trace of each rank
         run: |
           mpirun -np 2 rocprofv3 --kernel-trace --marker-trace --memory-copy-trace --hip-runtime-trace \
-            -d traces -o rank%rank%_%pid% -- ./simulation
+            -d "$RUNNER_TEMP/traces" -o rank%rank%_%pid% -- ./simulation
       - uses: OWNER/warplens@v0.2.0
         if: ${{ !cancelled() }}
         with:
-          traces: traces
+          traces: ${{ runner.temp }}/traces
           case: shock-tube cray
+          publish: true # for the world, even if this repository is private
           site-repository: ${{ github.repository_owner }}/profiles
-          site-token: ${{ secrets.PROFILES_TOKEN }}
+          site-ssh-key: ${{ secrets.PROFILES_DEPLOY_KEY }}
           site-folder: .

@@ -13,15 +13,14 @@ permissions:
 
 jobs:
   profile:
-    # Every figure here is host time, so use a machine that nothing else runs on.
     runs-on: [self-hosted, linux]
     steps:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - run: make simulation
-      - run: nsys profile --trace=nvtx,mpi --output=run mpirun -np 2 ./simulation
+      - run: nsys profile --trace=nvtx,mpi --output="$RUNNER_TEMP/run" mpirun -np 2 ./simulation
       - uses: OWNER/warplens@v0.2.0
         if: ${{ !cancelled() }}
         with:
-          traces: run.nsys-rep
+          traces: ${{ runner.temp }}/run.nsys-rep

@@ -1,4 +1,4 @@
-# The second stage for pull requests from forks and Dependabot. Put it on the default branch, beside any of the other examples.
+# The second stage for pull requests from forks. Put it on the default branch, beside any of the other examples.
 #
 # A fork's job can only read, so there the action uploads its profile. This job publishes it and writes the comment.
 # It must never check out or run the fork's code.
@@ -6,7 +6,7 @@ name: Publish the profiles of forks
 
 on:
   workflow_run:
-    workflows: [Profile]
+    workflows: [Profile, Scaling] # each workflow that uses the action
     types: [completed]
 
 permissions:
@@ -17,6 +17,7 @@ permissions:
 
 jobs:
   publish:
+    # Dependabot hands over too if the site is in another repository, since its jobs get no secrets.
     if: >-
       github.event.workflow_run.event == 'pull_request' &&
       (github.event.workflow_run.head_repository.full_name != github.repository ||

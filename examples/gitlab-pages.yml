@@ -16,14 +16,17 @@ profile:
   variables:
     GIT_DEPTH: 0
   script:
-    - BASE=$CI_MERGE_REQUEST_DIFF_BASE_SHA
+    # Only a merged-results pipeline has the first. It runs the merge with that commit.
+    - BASE=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
+    - TRACES=$(mktemp -d)
     - make simulation
-    - nsys profile --trace=cuda,nvtx --output=run ./simulation
+    - nsys profile --trace=cuda,nvtx --output="$TRACES/run" ./simulation
     - >-
-      warplens publish run.nsys-rep --site "$SITE" --base-url "$CI_PAGES_URL" --repository-url "$CI_PROJECT_URL/-"
+      warplens publish "$TRACES" --site "$SITE" --base-url "$CI_PAGES_URL" --repository-url "$CI_PROJECT_URL/-"
       --commit "$CI_COMMIT_SHA" --branch "$CI_COMMIT_REF_NAME" --base-branch "$CI_DEFAULT_BRANCH"
       ${CI_MERGE_REQUEST_IID:+--pr "$CI_MERGE_REQUEST_IID"}
       ${BASE:+--parent "$BASE" --changed-since "$BASE"} --max-size 90MB --fail-above 5 > profile.md
+    - rm -r "$TRACES"
   artifacts:
     when: always
     expose_as: Profile

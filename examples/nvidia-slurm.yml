@@ -1,4 +1,4 @@
-# NVIDIA GPUs behind Slurm. The runner is on a login node, and shares its workspace with the compute nodes.
+# NVIDIA GPUs behind Slurm. The runner is on a login node, and shares its folders with the compute nodes.
 name: Profile
 
 on:
@@ -28,15 +28,15 @@ jobs:
       - run: make simulation
       - name: Record a trace of each rank
         run: |
-          mkdir traces
+          mkdir "$RUNNER_TEMP/traces"
           srun --ntasks=4 --gpus-per-task=1 --time=10 \
-            nsys profile --trace=cuda,nvtx,mpi,openacc --export=sqlite --output='traces/rank%q{SLURM_PROCID}' \
+            nsys profile --trace=cuda,nvtx,mpi,openacc --export=sqlite --output="$RUNNER_TEMP/traces/rank%q{SLURM_PROCID}" \
             ./simulation "cases/$CASE.inp"
       - uses: OWNER/warplens@v0.2.0
         # After a failed build or run too, so that the comment says that this commit has no result.
         if: ${{ !cancelled() }}
         with:
-          traces: traces/rank*.sqlite
+          traces: ${{ runner.temp }}/traces/rank*.sqlite
           case: ${{ matrix.case }}
           fail-above: 5
           accept-label: slowdown accepted

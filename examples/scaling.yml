@@ -1,5 +1,5 @@
 # One case on 1, 2 and 8 GPUs, with a rank for each. The sizes share a case name, so they form a scaling study in the
-# comment and on the site. For weak scaling, grow the problem with the GPUs and put the word "weak" in that name.
+# comment and on the site.
 name: Scaling
 
 on:
@@ -28,13 +28,14 @@ jobs:
       - run: make simulation
       - name: Record a trace of each rank
         run: |
-          mkdir traces
+          mkdir "$RUNNER_TEMP/traces"
           srun --ntasks="$GPUS" --gpus-per-task=1 --time=10 \
-            nsys profile --trace=cuda,nvtx,mpi --export=sqlite --output='traces/rank%q{SLURM_PROCID}' \
+            nsys profile --trace=cuda,nvtx,mpi --export=sqlite --output="$RUNNER_TEMP/traces/rank%q{SLURM_PROCID}" \
             ./simulation cases/shock-tube.inp
       - uses: OWNER/warplens@v0.2.0
         if: ${{ !cancelled() }}
         with:
-          traces: traces/rank*.sqlite
+          traces: ${{ runner.temp }}/traces/rank*.sqlite
           case: shock-tube
+          scaling: strong # or weak, if the problem grows with the GPUs
           fail-above: 5 # percent, for each size against its own baselines

@@ -20,6 +20,13 @@ export const test = base.extend(fixtures);
 export const euler = (name) => wlp(trace(`euler/${name}`));
 
 /**
+ * The inputs of a job with a gate of 5%.
+ * @param {string} name
+ * @param {Record<string, string>} [more]
+ */
+export const gated = (name, more) => ({ traces: euler(name), "fail-above": "5", artifact: "false", ...more });
+
+/**
  * @param {GitHub} github
  * @param {string} path
  */

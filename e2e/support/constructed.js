@@ -79,3 +79,25 @@ export function countersWithMoreBytes(line = 702) {
   writeFileSync(path, text.replaceAll('"64,000,000"', '"256,000,000"').replace('"200,000"', '"400,000"'));
   return path;
 }
+
+/**
+ * A run of 20 steps, in each of which one kernel after the other takes these microseconds.
+ * @param {...number} times
+ * @returns {string} the path of its trace
+ */
+export function kernelsTaking(...times) {
+  const traceEvents = [];
+  for (let [step, ts] = [0, 0]; step < 20; step++) {
+    const start = ts;
+    for (const [index, dur] of times.entries()) {
+      const args = { correlation: traceEvents.length + 1, device: 0, stream: 7 };
+      traceEvents.push({ ph: "X", cat: "cuda_runtime", name: "cudaLaunchKernel", pid: 9, tid: 1, ts, dur: 4, args });
+      traceEvents.push({ ph: "X", cat: "kernel", name: `kernel_${"abc"[index]}`, pid: 0, tid: 7, ts: ts + 5, dur, args });
+      ts += dur + 10;
+    }
+    traceEvents.push({ ph: "X", cat: "user_annotation", name: "STEP", pid: 9, tid: 1, ts: start, dur: ts - start });
+  }
+  const path = scratch("kernels.json");
+  writeFileSync(path, JSON.stringify({ traceEvents }));
+  return path;
+}

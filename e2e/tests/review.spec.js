@@ -2,57 +2,14 @@
 
 import { execFileSync } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { commitOnServer, euler, listed, succeeds, test, visible } from "../support/action.js";
-import { REPOSITORY, TOKENS } from "../support/github.js";
+import { commitOnServer, euler, gated, listed, succeeds, test, visible } from "../support/action.js";
+import { json, REPOSITORY, TOKENS } from "../support/github.js";
 import { expect, expectAccessible, open } from "../support/page.js";
 import { scratch, trace } from "../support/programs.js";
-import { event, job, pullRequest, push, sha, workflowRun } from "../support/runner.js";
+import { ACTION, event, job, pullRequest, push, sha, workflowRun } from "../support/runner.js";
 
-const gated = (name, more) => ({ traces: euler(name), "fail-above": "5", artifact: "false", ...more });
-const commitWith = (message) => ({ commit: { message }, author: { login: "author" } });
-
-test.describe("accepting a slowdown", () => {
-  const accepting = { "accept-label": "slower is fine", "accept-trailer": "Accept-Slowdown" };
-  test.beforeEach(({ github }) => succeeds(github, push("first"), gated("base-1")));
-
-  test("a label passes the pull request and its merge, and says who set it", async ({ github }) => {
-    const [pr, label] = [pullRequest(7, "spill"), { name: "Slower is fine" }];
-    github.pullRequests.push(pr.pr);
-    github.resources["pulls/7/commits"] = [commitWith("Cap the registers")];
-    expect((await job(github, pr, gated("spill", accepting))).status).toBe(1);
-
-    pr.pr.labels = [label];
-    github.resources["issues/7/events"] = [{ event: "labeled", label, actor: { login: "maintainer" } }];
-    expect((await succeeds(github, pr, gated("spill", accepting))).outputs.verdict).toBe("regressed");
-    expect(visible(github.comments[0])).toContain("Accepted by maintainer in pull request 7: the label Slower is fine");
-
-    // Its figures differ from the pull request's, so only the label can tell.
-    github.resources[`commits/${sha("merge")}/pulls`] = [{ ...pr.pr, merged_at: "2026-01-01T00:00:00Z" }];
-    await succeeds(github, push("merge"), gated("hostcopy", accepting));
-    expect((await succeeds(github, push("next"), gated("hostcopy"))).outputs.verdict).toBe("unchanged");
-  });
-
-  test("a trailer counts, but never a fork's, even once it is merged", async ({ github }) => {
-    const commit = commitWith("Use exact fluxes\n\nAccept-Slowdown: they are exact");
-    const [own, fork] = [pullRequest(7, "own"), pullRequest(8, "fork", "stranger/solver")];
-    github.pullRequests.push(own.pr, fork.pr);
-    Object.assign(github.resources, {
-      "pulls/7/commits": [commit],
-      "pulls/8/commits": [commit],
-      [`commits/${sha("fork")}`]: commit,
-      [`commits/${sha("fork")}/pulls`]: [{ ...fork.pr, merged_at: "2026-01-01T00:00:00Z" }],
-    });
-    const first = await job(github, fork, gated("spill", { ...accepting, token: TOKENS.read }));
-    const second = await job(github, workflowRun(fork), { "fail-above": "5", ...accepting }, first);
-    const merged = await job(github, push("fork"), gated("spill", accepting));
-    expect([first, second, merged].map(({ status }) => status)).toEqual([1, 1, 1]);
-
-    own.pr.base.sha = sha("first");
-    expect((await succeeds(github, own, gated("hostcopy", accepting))).summary).toContain("they are exact");
-  });
-});
 
 test("with several cases, the comment opens with a line for each", async ({ github }, info) => {
   const [main, pr] = [push("tip of main"), pullRequest(7, "matrix")];
@@ -71,6 +28,45 @@ test("with several cases, the comment opens with a line for each", async ({ gith
     expect.stringMatching(/`broken`.*no result/),
     expect.stringMatching(/`same`.*unchanged/),
   ]);
+});
+
+test("one step takes several cases, with one push and one comment that keeps their warnings", async ({ github }) => {
+  const inputs = (slow, short) => {
+    const folder = scratch("traces");
+    mkdirSync(folder);
+    for (const [name, run] of Object.entries({ slow, short })) copyFileSync(euler(run), join(folder, `${name}.wlp`));
+    return { traces: join(folder, "{case}.wlp"), cases: "slow\nshort", metrics: "[slow] grind=2 ns" };
+  };
+  await succeeds(github, push("tip of main"), inputs("base-1", "longer"));
+  github.requests.length = 0;
+  const { outputs, artifacts } = await succeeds(github, pullRequest(7, "both"), inputs("spill", "base-2"));
+
+  expect([outputs.verdict, listed(github).length, Object.keys(artifacts).length]).toEqual(["regressed", 4, 2]);
+  expect(github.requests.filter((request) => /^POST.*(receive-pack|comments)/.test(request))).toHaveLength(2);
+  expect(visible(github.comments[0])).toMatch(/`slow`.*grind/);
+  expect(visible(github.comments[0])).toMatch(/40 steps.*60/);
+});
+
+test("the next job restores a case that a slow one wrote over", async ({ github }) => {
+  const pr = pullRequest(7, "matrix");
+  await succeeds(github, pr, gated("base-1", { case: "first" }));
+  const stale = github.comments[0].body;
+  const { outputs } = await succeeds(github, pr, gated("base-1", { case: "lost" }));
+  github.comments[0].body = stale;
+  await succeeds(github, pr, gated("base-1", { case: "last" }));
+  expect(github.comments[0].body).toContain(outputs.url);
+});
+
+test("the rounds of measure are a run and its baselines", async ({ github }) => {
+  const rounds = scratch("rounds");
+  for (const round of [1, 2, 3]) {
+    const folder = join(rounds, `round-0${round}`);
+    mkdirSync(folder, { recursive: true });
+    copyFileSync(euler("spill"), join(folder, "new.wlp"));
+    copyFileSync(euler(`base-${round}`), join(folder, "base.wlp"));
+  }
+  const { status, summary } = await job(github, pullRequest(7, "measured"), { rounds, "fail-above": "5" });
+  expect([status, summary]).toEqual([1, expect.stringContaining("against its base in 3 rounds")]);
 });
 
 test("a case at several sizes gets a line on its scaling in the comment", async ({ github }) => {
@@ -176,18 +172,55 @@ test.describe("real runners", () => {
     await succeeds(github, push("first"), { traces: euler("base-1") }, { refusesUploads: true });
   });
 
-  test("Dependabot's jobs only read, and hand over their pull requests", async ({ github }) => {
-    const [options, inputs] = [
-      { variables: { GITHUB_ACTOR: "dependabot[bot]" } },
-      gated("base-1", { token: TOKENS.read }),
-    ];
-    const pr = pullRequest(4, "bump");
+  test("Dependabot publishes with its own token, and hands over only if the site needs a secret", async ({ github }) => {
+    const [pr, options] = [pullRequest(4, "bump"), { variables: { GITHUB_ACTOR: "dependabot[bot]" } }];
     github.pullRequests.push(pr.pr);
-    expect((await succeeds(github, push("bump"), inputs, options)).artifacts).toEqual({});
-    const { artifacts } = await succeeds(github, pr, inputs, options);
-    expect(github.requests.filter((request) => /receive-pack|comments/.test(request))).toEqual([]);
-    await succeeds(github, workflowRun(pr), {}, { ...options, artifacts });
+    await succeeds(github, pr, gated("base-1"), options);
     expect([listed(github).length, github.comments.length]).toEqual([1, 1]);
+
+    github.addRepository("acme/profiles");
+    const elsewhere = { "site-repository": "acme/profiles" };
+    const { artifacts } = await succeeds(github, pr, gated("base-1", elsewhere), options);
+    await succeeds(github, workflowRun(pr), { ...elsewhere, "site-token": TOKENS.personal }, { ...options, artifacts });
+    expect(github.git(["branch"], "acme/profiles")).toContain("gh-pages");
+  });
+
+  test("a deploy key pushes over SSH, to a host whose keys GitHub gave", async ({ github }) => {
+    github.addRepository("acme/profiles");
+    github.intercept = (request) => (request === "GET /api/meta" ? json(200, { ssh_keys: ["host-key"] }) : undefined);
+    // In place of ssh: it notes the key and the known hosts, and runs git's command where the server's files are.
+    const folder = scratch("bin");
+    mkdirSync(folder);
+    const script = `cat "$2" "$WARPLENS_CLONE/known_hosts" >"${folder}/seen"; cd "${github.root}"; for last; do :; done; eval "git \${last#git-}"`;
+    writeFileSync(join(folder, "ssh"), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+    const inputs = gated("base-1", { "site-repository": "acme/profiles", "site-ssh-key": "key0secret" });
+    const variables = { PATH: folder + delimiter + process.env.PATH };
+    const { log, summary } = await succeeds(github, push("first"), inputs, { variables });
+
+    expect(github.git(["branch"], "acme/profiles")).toContain("gh-pages");
+    expect(readFileSync(join(folder, "seen"), "utf8")).toBe("key0secret\n127.0.0.1 host-key\n");
+    expect(log + summary).not.toContain("0secret");
+  });
+
+  test("links that are guessed, because Pages refuses the site's token, come with a warning", async ({ github }) => {
+    github.intercept = (request) => (request.endsWith("/pages") ? json(403, { message: "Forbidden" }) : undefined);
+    const { log } = await succeeds(github, push("first"), gated("base-1", { "site-token": TOKENS.personal }));
+    expect(log).toMatch(/^::warning.*address is a guess.*`pages: read`/m);
+  });
+
+  test("naming a site's repository does not publish private code", async ({ github }) => {
+    github.addRepository("acme/profiles");
+    const [pushed, site] = [push("first"), { "site-repository": "acme/profiles", "site-token": TOKENS.personal }];
+    pushed.payload.repository = { ...pushed.payload.repository, private: true };
+    expect((await succeeds(github, pushed, { traces: euler("base-1"), ...site })).log).toContain("set publish: true");
+    expect(github.git(["branch"], "acme/profiles")).toBe("");
+    await succeeds(github, pushed, { traces: euler("base-1"), publish: "true", ...site });
+    expect(github.git(["branch"], "acme/profiles")).toContain("gh-pages");
+  });
+
+  test("the actions that ours uses are pinned to commits", () => {
+    const used = ACTION.runs.steps.flatMap(({ uses }) => uses ?? []);
+    expect(used).toEqual(Array(4).fill(expect.stringMatching(/@[0-9a-f]{40}$/)));
   });
 
   test("a Pages build is asked for only if none has the run or is waiting", async ({ github }) => {

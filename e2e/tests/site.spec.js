@@ -299,6 +299,39 @@ test("a link works before the index knows it, and waits for a deploy", async ({ 
   forget404(faults);
 });
 
+test("a server that refuses is not taken for a deploy that is under way", async ({ page, faults }) => {
+  await page.route("**/runs/**", (route) => route.fulfill({ status: 403 }));
+  await page.goto(`${site.url}#v=1&run=${runs.pr}`);
+  await expect(page.getByRole("alert")).toContainText("403");
+  await expect(page.getByRole("alert")).not.toContainText("deploy");
+  faults.length = 0;
+});
+
+test("History marks the commit at which the compiler changed", async ({ page }) => {
+  const folder = scratch("context");
+  for (const [commit, version] of ["24.11", "24.11", "25.3"].entries()) {
+    publish(folder, constructed(commit), `c${commit}`, "--branch", "main", "--context", `compiler=${version}`);
+  }
+  await page.goto((await host(folder)).url);
+  await card(page, "History").getByRole("link").click();
+  await expect(points(page).last()).toHaveAccessibleName(/compiler.*24\.11.*25\.3/);
+  await expect(page.locator(".other-setting")).toHaveCount(1);
+});
+
+test("a commit's sizes are in order and told apart on a phone, and each origin has its own study", async ({ page }) => {
+  const folder = scratch("sizes");
+  for (const size of [8, 1, 2]) {
+    publish(folder, trace(`chain/main-${size}`), "both", "--branch", "main");
+    publish(folder, trace(`chain/gather-${size}`), "both", "--branch", "topic", "--pr", "5");
+  }
+  await page.setViewportSize({ width: 360, height: 740 });
+  await page.goto(`${(await host(folder)).url}#v=1&commit=${sha("both")}`);
+  const rows = card(page, "Cases").locator("tbody").first().locator("tr:has(td)");
+  await expect(rows).toContainText([/CPU/, /2 ranks/, /8 ranks/], { useInnerText: true });
+  await expect(card(page, "Scaling of default on main")).toContainText(/5\d%/);
+  await expect(card(page, "Scaling of default in #5")).toContainText("26%");
+});
+
 async function download(page) {
   const [file] = await Promise.all([
     page.waitForEvent("download"),

@@ -129,7 +129,9 @@ impl Site<'_> {
             let [earlier, later] = [pair[0], pair[1]].map(|at| &lineage.commits[at]);
             let runs = (*earlier.runs.last()?, *later.runs.last()?);
             // Release 0.1.0 needed no links between its own runs.
-            let is_stale = later.link.as_ref().map_or(pair.contains(&own), |link| !earlier.runs.contains(&link.runs.0));
+            let is_of_others = later.link.as_ref().is_some_and(|link| !earlier.runs.contains(&link.runs.0));
+            let is_stale =
+                is_of_others || pair.contains(&own) && later.link.as_ref().is_none_or(|link| link.runs != runs);
             is_stale.then_some((!pair.contains(&own), pair[0], pair[1], runs))
         };
         let mut pairs: Vec<_> = order.windows(2).filter_map(stale).collect();

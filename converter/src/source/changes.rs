@@ -83,6 +83,8 @@ impl Changes {
         let ((start, end), edits) = (source.routine_lines, self.files.get(&source.file)?);
         let begins = |source: &Source| source.line.saturating_sub(DIRECTIVE_LINES).max(start);
         let siblings = loops.iter().filter(|it| (&it.file, it.routine_lines) == (&source.file, source.routine_lines));
+        // A kernel whose own line is unknown stands at the routine's first, and so for all of it.
+        let siblings = siblings.filter(|it| it.line > start && source.line > start);
         let next = siblings.clone().filter(|it| it.line > source.line).map(begins).min();
         let own = (begins(source), next.map_or(end, |next| next.saturating_sub(1).max(source.line)));
         let shared = (start, siblings.map(begins).fold(own.0, u32::min));

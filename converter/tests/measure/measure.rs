@@ -119,6 +119,7 @@ fn a_really_busy_machine_is_told_from_slower_code() {
     }
     assert_eq!(diff("slower-alone", "busy")["verdict"], "regressed");
     assert_eq!(diff("slower-busy", "alone")["verdict"], "regressed");
+    assert_eq!(diff("slower-busy", "busy")["verdict"], "regressed");
     assert_eq!(diff("sleeps-alone", "alone")["cpu_time"], false);
 
     let kinds = |name| crate::common::rows("findings", [trace(name)]).first().map(|finding| finding["kind"].clone());

@@ -115,7 +115,10 @@ fn json_fields() {
 /// Workflows depend on these. A flag may be added, but none may go or change its name.
 #[test]
 fn flags() {
-    let commands = ["report", "convert", "stats", "diff", "merge", "publish", "prune", "serve", "export"];
+    let commands = [
+        "report", "convert", "stats", "diff", "merge", "publish", "prune", "serve", "export", "scaling", "measure",
+        "bisect",
+    ];
     let flags_of = |command: &str| {
         let help = warplens(command).arg("-h").succeeds();
         let options = help

@@ -37,7 +37,7 @@ pub fn headline(comparison: &Comparison) -> String {
 /// The end of the headline: what the verdict leaves out, and what it may be due to besides the code.
 pub fn warnings(comparison: &Comparison) -> Vec<String> {
     let by_cpu_time = (comparison.is_cpu_time && comparison.is_measured())
-        .then(|| "The machine was busier in some runs than in others, so times are CPU time outside MPI.".to_owned());
+        .then(|| "The machine was busy, so times are CPU time outside MPI.".to_owned());
     let unsettled = comparison.rounds.filter(|rounds| !rounds.is_settled).map(|Rounds { count, limit, .. }| {
         format!(
             "After {}, it is still not sure on which side of {} the change lies.",

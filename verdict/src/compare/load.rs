@@ -15,17 +15,19 @@ fn cpu<'a>(side: &Side<'a>) -> Option<&'a CpuUse> {
     side.timing.cpu.as_ref()
 }
 
-/// Turns the sides of a CPU program to its CPU time, if the machine was busier for some than for others.
+/// Turns the sides of a CPU program to its CPU time, if the machine was busier for some than for others, or very busy.
 pub(super) fn choose_clock(mut sides: Sides<'_>) -> Sides<'_> {
     let stretches: Option<Vec<f64>> = sides.all.iter().map(|side| Some(cpu(side)?.stretch())).collect();
     let range = stretches.and_then(|all| all.into_iter().minmax().into_option());
-    let differs = range.is_some_and(|(least, most)| most > (1.0 + PHASE_SHARE) * least);
+    // Ranks that wait for each other's turn can take twice as long in one run as in the next, under the same load.
+    let misleads =
+        range.is_some_and(|(least, most)| most > ((1.0 + PHASE_SHARE) * least).min(1.0 + ASSUMED_HOST_NOISE));
     // A machine does not pick one side in every round.
     let is_one_sided = || {
         let by_rounds = Figure::of(&sides, |_, side| side.clock()).judge_rounds();
         by_rounds.is_some_and(|outcome| outcome.change.verdict == RowVerdict::Regressed)
     };
-    if differs && sides.all.iter().all(|side| !side.summary.has_kernels()) && !is_one_sided() {
+    if misleads && sides.all.iter().all(|side| !side.summary.has_kernels()) && !is_one_sided() {
         sides.all.iter_mut().for_each(|side| side.cpu_time = cpu(side));
     }
     sides
