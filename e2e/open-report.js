@@ -1,4 +1,4 @@
-// Opens the report that the first argument names in Chromium, and fails unless its first screen is drawn.
+// Opens the report that the first argument names in Chromium, and fails unless it shows the time of a step.
 
 import { pathToFileURL } from "node:url";
 import { chromium } from "@playwright/test";
@@ -8,7 +8,7 @@ try {
   const page = await browser.newPage();
   await page.goto(pathToFileURL(process.argv[2]).href);
   await page.waitForFunction(() => performance.getEntriesByName("warplens:summary").length > 0);
-  await page.getByRole("table").first().waitFor();
+  await page.getByRole("heading", { name: "A step takes" }).waitFor();
 } finally {
   await browser.close();
 }

@@ -92,7 +92,16 @@ export function kernelsTaking(...times) {
     for (const [index, dur] of times.entries()) {
       const args = { correlation: traceEvents.length + 1, device: 0, stream: 7 };
       traceEvents.push({ ph: "X", cat: "cuda_runtime", name: "cudaLaunchKernel", pid: 9, tid: 1, ts, dur: 4, args });
-      traceEvents.push({ ph: "X", cat: "kernel", name: `kernel_${"abc"[index]}`, pid: 0, tid: 7, ts: ts + 5, dur, args });
+      traceEvents.push({
+        ph: "X",
+        cat: "kernel",
+        name: `kernel_${"abc"[index]}`,
+        pid: 0,
+        tid: 7,
+        ts: ts + 5,
+        dur,
+        args,
+      });
       ts += dur + 10;
     }
     traceEvents.push({ ph: "X", cat: "user_annotation", name: "STEP", pid: 9, tid: 1, ts: start, dur: ts - start });

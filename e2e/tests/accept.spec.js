@@ -97,7 +97,9 @@ test("in a merge queue, a pull request behind an accepted one passes unless it a
 });
 
 test("a trailer counts, also past the 250 commits that GitHub lists", async ({ github }) => {
-  const commits = Array.from({ length: 300 }, (_, at) => commit(github, `c${at}`, at === 290 ? { message: TRAILER } : {}));
+  const commits = Array.from({ length: 300 }, (_, at) =>
+    commit(github, `c${at}`, at === 290 ? { message: TRAILER } : {}),
+  );
   const pr = opened(github, 7, commits.slice(0, 250));
   github.intercept = (request) => (request.includes("/compare/") ? json(200, { commits }) : undefined);
   expect((await succeeds(github, pr, run(1400, 1000))).summary).toContain("they are exact");

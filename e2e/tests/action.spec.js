@@ -424,9 +424,9 @@ test("the inputs and outputs are those that were promised, and the examples use 
   const promised = JSON.parse(readFileSync(join(ROOT, "fixtures/compat/action.json"), "utf8"));
   expect({ inputs: Object.fromEntries(inputs), outputs: Object.keys(ACTION.outputs) }).toMatchObject(promised);
 
-  const examples = readdirSync(join(ROOT, "examples")).filter((name) => name.endsWith(".yml")).map((name) =>
-    parse(readFileSync(join(ROOT, "examples", name), "utf8")),
-  );
+  const examples = readdirSync(join(ROOT, "examples"))
+    .filter((name) => name.endsWith(".yml"))
+    .map((name) => parse(readFileSync(join(ROOT, "examples", name), "utf8")));
   const steps = examples.flatMap((workflow) => Object.values(workflow.jobs ?? {})).flatMap(({ steps }) => steps);
   const used = steps.filter(({ uses }) => uses?.includes("warplens")).flatMap((step) => Object.keys(step.with ?? {}));
   expect(Object.keys(ACTION.inputs)).toEqual(expect.arrayContaining(["traces", ...used]));

@@ -10,7 +10,6 @@ import { expect, expectAccessible, open } from "../support/page.js";
 import { scratch, trace } from "../support/programs.js";
 import { ACTION, event, job, pullRequest, push, sha, workflowRun } from "../support/runner.js";
 
-
 test("with several cases, the comment opens with a line for each", async ({ github }, info) => {
   const [main, pr] = [push("tip of main"), pullRequest(7, "matrix")];
   for (const name of ["slow", "same"])
@@ -172,7 +171,9 @@ test.describe("real runners", () => {
     await succeeds(github, push("first"), { traces: euler("base-1") }, { refusesUploads: true });
   });
 
-  test("Dependabot publishes with its own token, and hands over only if the site needs a secret", async ({ github }) => {
+  test("Dependabot publishes with its own token, and hands over only if the site needs a secret", async ({
+    github,
+  }) => {
     const [pr, options] = [pullRequest(4, "bump"), { variables: { GITHUB_ACTOR: "dependabot[bot]" } }];
     github.pullRequests.push(pr.pr);
     await succeeds(github, pr, gated("base-1"), options);

@@ -302,7 +302,7 @@ test("a link works before the index knows it, and waits for a deploy", async ({ 
 test("a server that refuses is not taken for a deploy that is under way", async ({ page, faults }) => {
   await page.route("**/runs/**", (route) => route.fulfill({ status: 403 }));
   await page.goto(`${site.url}#v=1&run=${runs.pr}`);
-  await expect(page.getByRole("alert")).toContainText("403");
+  await expect(page.getByRole("alert")).toContainText("does not let you read this");
   await expect(page.getByRole("alert")).not.toContainText("deploy");
   faults.length = 0;
 });
@@ -327,7 +327,7 @@ test("a commit's sizes are in order and told apart on a phone, and each origin h
   await page.setViewportSize({ width: 360, height: 740 });
   await page.goto(`${(await host(folder)).url}#v=1&commit=${sha("both")}`);
   const rows = card(page, "Cases").locator("tbody").first().locator("tr:has(td)");
-  await expect(rows).toContainText([/CPU/, /2 ranks/, /8 ranks/], { useInnerText: true });
+  await expect(rows).toContainText([/52\.7 ms/, /2 ranks/, /8 ranks/], { useInnerText: true });
   await expect(card(page, "Scaling of default on main")).toContainText(/5\d%/);
   await expect(card(page, "Scaling of default in #5")).toContainText("26%");
 });

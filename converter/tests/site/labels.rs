@@ -23,8 +23,9 @@ fn a_short_hash_is_the_same_commit_and_head_needs_a_checkout() {
 #[test]
 fn a_run_without_steps_has_a_time_and_an_address_keeps_its_ending() {
     let site = Site::new();
-    let printed =
-        site.constructed_commit(1, 1, &[1000.0]).args(["--base-url", "https://example.org/solver.git"]).succeeds();
+    let mut publish = warplens("publish");
+    publish.arg(fixture("rocm/rocprof-csv")).args(["--commit=a", "--branch=main", "--site"]).arg(site.path());
+    let printed = publish.args(["--base-url", "https://example.org/solver.git"]).succeeds();
     let entry = &site.index().runs.recent[0];
     assert!(printed.contains("(https://example.org/solver.git/#") && entry.is_per_run && entry.step.is_some());
 }
