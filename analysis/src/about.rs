@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use warplens_profile::{Alignment, Clock, Process, Window};
+use warplens_profile::{Alignment, Clock, Communicator, Process, Window};
 
 use crate::index::{MAX_DEPTH, Outline};
 use crate::{Note, Run};
@@ -38,6 +38,14 @@ pub(crate) fn describe(outlines: &[Outline], too_deep: u64) -> Run {
         .filter_map(|process| if let Clock::Wall { epoch_ns } = process.clock { Some(epoch_ns) } else { None });
 
     let mut notes = if ranks.len() > 1 { rank_notes(&processes) } else { Vec::new() };
+    let rank_count = sorted_once(ranks.iter().map(|outline| outline.rank)).len() as u32;
+    let communicators = ranks.iter().flat_map(|outline| &outline.communication.communicators);
+    let worlds = communicators.filter(|it| it.id == Communicator::WORLD).map(|world| world.size);
+    let world_size = worlds.chain(processes.iter().map(|process| process.world_size)).flatten().max();
+    notes.splice(
+        ..0,
+        world_size.filter(|&all| all > rank_count).map(|all| Note::MissingRanks { recorded: rank_count, all }),
+    );
     if gpus.len() < used.len() {
         notes.push(Note::SharedGpus { ranks: ranks.len() as u64, gpus: gpus.len() as u64 });
     }
@@ -48,7 +56,8 @@ pub(crate) fn describe(outlines: &[Outline], too_deep: u64) -> Run {
         gpus: sorted_once(used.iter().filter_map(|(_, device)| device.model.clone())),
         gpu_count: gpus.len() as u32,
         node_count: sorted_once(processes.iter().filter_map(|process| process.node)).len() as u32,
-        rank_count: sorted_once(ranks.iter().map(|outline| outline.rank)).len() as u32,
+        rank_count,
+        world_size,
         tools: texts(|process| &process.tool),
         drivers: texts(|process| &process.driver),
         started_ns: starts.min(),

@@ -134,7 +134,10 @@ fn on_host(index: &PartIndex<'_>, windows: &[Window]) -> Breakdown {
 fn on_gpus(index: &PartIndex<'_>, windows: &[Window]) -> Breakdown {
     let mut each: Vec<Breakdown> =
         gpus(index.part).iter().map(|(_, tracks)| on_tracks(index, tracks, windows)).collect();
-    each.retain(|gpu| gpu.compute_ns + gpu.copy_ns > 0.0);
+    let works = |gpu: &Breakdown| gpu.compute_ns + gpu.copy_ns > 0.0;
+    if each.iter().any(works) {
+        each.retain(works);
+    }
     if each.is_empty() { on_tracks(index, &[], windows) } else { sum_divided(&each, each.len() as f64) }
 }
 
@@ -142,7 +145,7 @@ fn on_tracks(index: &PartIndex<'_>, gpu_tracks: &[&Track], windows: &[Window]) -
     let dictionary = &index.part.dictionary;
     let activity = |label: &Label| match label.detail {
         Detail::Mpi { .. } => Activity::Communication,
-        Detail::Kernel(_) if names::is_communication(dictionary.string(label.name)) => Activity::Communication,
+        Detail::Kernel(_) if index.communicates(dictionary.string(label.name)) => Activity::Communication,
         Detail::Kernel(_) if names::is_runtime_copy(dictionary.string(label.name)) => Activity::Copy,
         Detail::Copy { .. } | Detail::Fill { .. } => Activity::Copy,
         _ => Activity::Compute,

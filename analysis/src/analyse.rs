@@ -1,10 +1,11 @@
 //! The order in which a run is analysed.
 
 use warplens_profile::{LazyPart, Window};
+use wildmatch::WildMatch;
 
 use crate::activity::Overview;
 use crate::findings::{self, Evidence};
-use crate::flow::{self, Stretch};
+use crate::flow::{self, Flow, Lanes, Stretch};
 use crate::index::{Parts, RangeNames, Store};
 use crate::scan::{LoopScan, Scan};
 use crate::steps::Plan;
@@ -22,6 +23,8 @@ pub struct Options {
     pub step: Option<String>,
     /// Keeps apart the ranges whose names differ only by a counter.
     pub exact_names: bool,
+    /// The user's own kernels that move data between GPUs. The names may hold `*` and `?`.
+    pub communication: Vec<String>,
 }
 
 /// Computes every figure of a run. The result does not depend on the number of threads.
@@ -32,13 +35,24 @@ pub fn analyse(parts: &[LazyPart], options: &Options) -> Result<Summary, Unknown
     let (outlines, spelled) = store.survey();
     let (folded, exact) = (RangeNames::folded(&spelled), options.exact_names.then(|| RangeNames::exact(&spelled)));
     drop(spelled);
-    let parts = Parts::new(store, &outlines, exact.as_ref().unwrap_or(&folded));
+    let communication: Vec<WildMatch> = options.communication.iter().map(|name| WildMatch::new(name)).collect();
+    let parts = Parts::new(store, &outlines, exact.as_ref().unwrap_or(&folded), &communication);
     let plan = Plan::find(&parts, &folded, options.step.as_deref())?;
 
     let overview = about::extent(&outlines).map(|extent| Overview::new(&outlines, extent));
     let stretch = about::extent(&outlines).and_then(|extent| Stretch::choose(&outlines, extent, plan.as_ref()));
-    let Scan { lanes, loops, measures, idle, sampled, too_deep_ranges, windows, breakdowns, busy_shares } =
-        Scan::of(&parts, plan.as_ref(), overview.as_ref(), stretch);
+    let Scan {
+        mut lanes,
+        collectives,
+        loops,
+        measures,
+        idle,
+        sampled,
+        too_deep_ranges,
+        windows,
+        breakdowns,
+        busy_shares,
+    } = Scan::of(&parts, plan.as_ref(), overview.as_ref(), stretch);
     let (whole, loops) = finish_loops(loops, plan.as_ref(), parts.names);
     let (measures, ranks) = (measures.finish(&outlines, &loops), activity::of_ranks(&outlines, &windows, &breakdowns));
 
@@ -48,7 +62,15 @@ pub fn analyse(parts: &[LazyPart], options: &Options) -> Result<Summary, Unknown
     // Without the GPU work that the host waited for, a path could only blame the host.
     let lacks_kernels = outlines.iter().all(|outline| outline.gpus.is_empty())
         && whole.rows(Table::Api).iter().any(|call| names::waits_for_gpu(&call.name));
-    let flow = flow::follow(&outlines, &lanes, stretch.filter(|_| !lacks_kernels), (breakdown, &windows));
+    let behind = stretch.and_then(|stretch| stretch.of_rank_behind(&outlines, &windows));
+    if let Some(stretch) = behind {
+        lanes = parts.visit(parts.all(), |index| Lanes::of(index, stretch.window)).collect();
+    }
+    let (run, stretch) = (about::describe(&outlines, too_deep_ranges), behind.or(stretch).filter(|_| !lacks_kernels));
+    let flow = Flow {
+        collectives: collectives.finish(&run),
+        ..flow::follow(&outlines, &lanes, stretch, (breakdown, &windows))
+    };
     let (gpu, timing) = (tuning::common_gpu(&outlines), loops.first().map_or(&measures.whole, |main| &main.timing));
     let evidence = breakdown.map(|breakdown| Evidence {
         outlines: &outlines,
@@ -70,10 +92,11 @@ pub fn analyse(parts: &[LazyPart], options: &Options) -> Result<Summary, Unknown
     let mut summary = Summary {
         method: SUMMARY_VERSION,
         requested_step: options.step.clone(),
+        communication: options.communication.clone(),
         findings,
         icicle: icicle::build(sampled, tables, divisor),
         ranks: ranks.iter().map(|rank| rank.row.clone()).collect(),
-        run: about::describe(&outlines, too_deep_ranges),
+        run,
         breakdown,
         whole,
         loops,
@@ -94,7 +117,7 @@ pub fn tables_within(parts: &[LazyPart], window: Window) -> Tables {
     let (store, scope, mut rows) = (Store(parts), Scope::Within(window), Counting::default());
     let (outlines, spelled) = store.survey();
     let names = RangeNames::folded(&spelled);
-    let parts = Parts::new(store, &outlines, &names);
+    let parts = Parts::new(store, &outlines, &names, &[]);
     parts.visit(parts.all(), |index| Counting::of(index, scope)).for_each(|more| rows.absorb(more));
     rows.finish(&names).in_scope
 }

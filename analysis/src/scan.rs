@@ -5,7 +5,7 @@ use warplens_profile::Window;
 use crate::Breakdown;
 use crate::activity::{self, Overview};
 use crate::findings::{IdleTime, SharedGpus};
-use crate::flow::{Lanes, Stretch};
+use crate::flow::{CollectiveSums, Lanes, Stretch};
 use crate::icicle::Sampled;
 use crate::index::{PartIndex, Parts};
 use crate::measure::{MeasureSums, TimingSums};
@@ -26,6 +26,7 @@ pub(crate) struct Scan {
     pub breakdowns: Vec<Option<Breakdown>>,
     pub busy_shares: Vec<Vec<f64>>,
     pub lanes: Vec<Lanes>,
+    pub collectives: CollectiveSums,
 }
 
 #[derive(Default)]
@@ -57,6 +58,7 @@ impl Scan {
                 sampled: Sampled::of(index, main.map_or(Scope::None, |steps| Scope::Steps(&steps.host))),
                 too_deep_ranges: index.paths.too_deep_ranges,
                 lanes: Vec::from_iter(stretch.map(|stretch| Lanes::of(index, stretch.window))),
+                collectives: CollectiveSums::of(index),
                 windows: vec![windows],
                 breakdowns: vec![breakdown],
                 busy_shares: Vec::from_iter(overview.and_then(|overview| overview.busy_shares(index))),
@@ -87,6 +89,7 @@ impl Scan {
         self.sampled.absorb(other.sampled);
         self.too_deep_ranges += other.too_deep_ranges;
         self.lanes.extend(other.lanes);
+        self.collectives.absorb(other.collectives);
         self.windows.extend(other.windows);
         self.breakdowns.extend(other.breakdowns);
         self.busy_shares.extend(other.busy_shares);

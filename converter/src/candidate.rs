@@ -62,6 +62,7 @@ impl Candidate {
             self.repeats.iter_mut().for_each(|repeat| repeat.summary.metrics.clear());
         }
         self.run.add_metrics(given);
+        self.repeats.iter_mut().filter(|_| self.is_in_turns).for_each(|round| round.add_metrics(given));
     }
 
     /// Adds what the change touches, and who accepted it.

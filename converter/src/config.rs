@@ -11,6 +11,7 @@ const DEFAULT_PATH: &str = "warplens.toml";
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     pub step: Option<String>,
+    pub communication: Vec<String>,
     /// `None` without a file. Then those that the baseline was stored with apply.
     pub rules: Option<Rules>,
     pub scaling: Option<Scaling>,
@@ -34,6 +35,8 @@ struct File {
     host_floor_percent: Option<Percent>,
     min_share_percent: Option<Percent>,
     min_step_share_percent: Option<Percent>,
+    #[serde(default)]
+    communication: Vec<String>,
     #[serde(default)]
     ignore: Vec<String>,
 }
@@ -74,6 +77,6 @@ impl Config {
         rules.min_share = file.min_share_percent.map_or(rules.min_share, |share| share.fraction);
         rules.min_step_share = file.min_step_share_percent.map_or(rules.min_step_share, |share| share.fraction);
         rules.ignore = file.ignore;
-        Ok(Config { step: file.step, rules: Some(rules), scaling: file.scaling })
+        Ok(Config { step: file.step, communication: file.communication, rules: Some(rules), scaling: file.scaling })
     }
 }

@@ -41,10 +41,17 @@ impl Host for Program {
         let (folder, name) = (Private::new()?, path.file_name().unwrap_or_default().display().to_string());
         let (report, export) = (link_in(&folder, "report.nsys-rep", content)?, folder.as_ref().join("export.sqlite"));
         let program = self.nsys.as_deref().unwrap_or(Path::new("nsys"));
-        let mut command = Command::new(program);
-        command.args(["export", "--type", "sqlite", "--output"]).arg(&export).arg(&report);
+        let run = |more: &[&str]| {
+            let mut command = Command::new(program);
+            command.args(["export", "--type", "sqlite"]).args(more).arg("--output").arg(&export).arg(&report);
+            command.env("TMPDIR", folder.as_ref()).stdin(Stdio::null()).output()
+        };
         let task = Task::open_ended(&format!("nsys is exporting {name}"));
-        let outcome = command.env("TMPDIR", folder.as_ref()).stdin(Stdio::null()).output();
+        // The JSON has the sizes of NCCL's calls. An older nsys does not know the flag.
+        let outcome = match run(&["--include-json=true"]) {
+            Ok(refused) if !refused.status.success() && !export.exists() => run(&[]),
+            outcome => outcome,
+        };
         drop(task);
 
         let advice = format!("run `nsys export --type sqlite {name}` on the machine that recorded it");

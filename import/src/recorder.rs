@@ -168,7 +168,7 @@ pub fn numbers_in(text: &str) -> impl Iterator<Item = u64> + '_ {
     text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok())
 }
 
-/// The direction in `Memcpy HtoD`, `[CUDA memcpy Host-to-Device]` or the model's own `host to device`.
+/// The direction in `Memcpy HtoD`, `MemcpyH2D`, `[CUDA memcpy Host-to-Device]` or the model's own `host to device`.
 pub fn cuda_direction(name: &str) -> CopyDirection {
     let known = [
         ("htod", CopyDirection::HostToDevice),
@@ -179,7 +179,7 @@ pub fn cuda_direction(name: &str) -> CopyDirection {
     ];
     // A CUDA array is on the device.
     let name = name.to_ascii_lowercase().replace('-', " ").replace("array", "device");
-    let name = name.replace("toa", "tod").replace("ato", "dto");
+    let name = name.replace('2', "to").replace("toa", "tod").replace("ato", "dto");
     let found = known.into_iter().find(|(short, direction)| name.contains(short) || name.contains(direction.name()));
     found.map_or(CopyDirection::Unknown, |(_, direction)| direction)
 }

@@ -41,6 +41,7 @@ pub enum Tab {
     Timeline,
     Ranges,
     Kernels,
+    Operators,
     Memory,
     Mpi,
     Api,
@@ -49,17 +50,19 @@ pub enum Tab {
     Counters,
     CriticalPath,
     Messages,
+    Collectives,
     History,
 }
 
 impl Tab {
     /// In the order that the page shows them.
-    pub const ALL: [Tab; 14] = [
+    pub const ALL: [Tab; 16] = [
         Tab::Summary,
         Tab::Compare,
         Tab::Timeline,
         Tab::Ranges,
         Tab::Kernels,
+        Tab::Operators,
         Tab::Memory,
         Tab::Mpi,
         Tab::Api,
@@ -68,6 +71,7 @@ impl Tab {
         Tab::Counters,
         Tab::CriticalPath,
         Tab::Messages,
+        Tab::Collectives,
         Tab::History,
     ];
 
@@ -91,6 +95,8 @@ impl Tab {
             Tab::Counters => "Counters",
             Tab::CriticalPath => "Critical path",
             Tab::Messages => "Messages",
+            Tab::Operators => "Operators",
+            Tab::Collectives => "Collectives",
             Tab::History => "History",
         }
     }
@@ -112,6 +118,8 @@ impl Tab {
             Tab::Counters => &[Table::Counters],
             Tab::CriticalPath => &[Table::CriticalPath],
             Tab::Messages => &[Table::Messages],
+            Tab::Operators => &[Table::Operators],
+            Tab::Collectives => &[Table::Collectives],
             Tab::Summary | Tab::Compare | Tab::Timeline | Tab::History => &[],
         }
     }

@@ -11,8 +11,29 @@ pub struct Communication {
     pub communicators: Vec<Communicator>,
     /// In the order in which they were posted.
     pub transfers: Vec<Transfer>,
-    /// The calls and bytes of each NCCL function whose ranges state a size.
-    pub collective_bytes: BTreeMap<String, (u64, u64)>,
+    /// The calls of NCCL and RCCL whose size the trace states, by their name.
+    pub sized_calls: BTreeMap<String, Vec<SizedCall>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SizedCall {
+    /// Of its kernel if `is_kernel`, else of its range on the host.
+    pub window: Window,
+    pub is_kernel: bool,
+    /// Earlier releases kept only the sum of all calls, and no time.
+    pub count: u64,
+    pub bytes: u64,
+    pub group: Group,
+}
+
+/// The ranks that take part in a collective.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Group {
+    Of(u32),
+    /// The process has one communicator, whose size is not stated.
+    All,
+    #[default]
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

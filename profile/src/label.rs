@@ -57,6 +57,11 @@ pub enum Detail {
     Graph,
 }
 
+/// The domain of PyTorch's operators. Their payload is the shapes of their inputs.
+pub const OPERATORS: &str = "PyTorch";
+/// The domain of Python's frames.
+pub const PYTHON: &str = "Python";
+
 impl Detail {
     /// A push/pop range in the default domain.
     pub const RANGE: Detail = Detail::Range { domain: None, style: RangeStyle::PushPop, payload: None };

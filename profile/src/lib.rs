@@ -39,18 +39,19 @@ mod track;
 pub mod wlp;
 
 pub use builder::ProfileBuilder;
-pub use communication::{Communication, Communicator, Transfer, TransferKind};
+pub use communication::{Communication, Communicator, Group, SizedCall, Transfer, TransferKind};
 pub use counter::Counter;
 pub use diagnostic::{Diagnostic, Diagnostics, Loss};
 pub use dictionary::{Dictionary, Frame, FrameId, LabelId, StringId};
 pub use gpu::{Allotment, Architecture, GpuSpec, Gpus, PeakSource, Peaks};
 pub use hash::stable_hash;
-pub use label::{CopyDirection, Detail, Label, Launch, RangeStyle};
+pub use label::{CopyDirection, Detail, Label, Launch, OPERATORS, PYTHON, RangeStyle};
 pub use lazy_part::LazyPart;
 pub use measured::{CounterRun, Gauge, MeasuredKernel, MeasuredShape};
 pub use part_builder::PartBuilder;
 pub use process::{
-    Alignment, Clock, Device, DeviceId, Owner, Process, Rank, RankSource, Stream, StreamId, Thread, ThreadId,
+    Alignment, Clock, Device, DeviceId, MAX_GPUS_OF_A_NODE, Owner, Process, Rank, RankSource, Stream, StreamId, Thread,
+    ThreadId,
 };
 pub use profile::{Part, Profile, Total};
 pub use time::Window;

@@ -25,6 +25,9 @@ pub struct Process {
     pub program: Option<String>,
     /// `None` for a helper such as `mpiexec`, and until ranks have been assigned.
     pub rank: Option<Rank>,
+    /// How many ranks its job had, if the trace says so outside MPI's communicators.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub world_size: Option<u32>,
     /// The profiler and its version.
     pub tool: Option<String>,
     pub driver: Option<String>,
@@ -42,6 +45,9 @@ pub struct Process {
     pub streams: Vec<Stream>,
 }
 
+/// [`Process::identity_by_node`] takes no higher number, unless it is the device's own.
+pub const MAX_GPUS_OF_A_NODE: u32 = 256;
+
 impl Process {
     /// The identity of a GPU that is known only by its number on this machine.
     pub fn identity_by_node(&self, gpu: u32) -> Option<u64> {
@@ -51,11 +57,14 @@ impl Process {
     /// Replaces `node`, and all that was derived from it, unless that has been done. `conceal` uses the secret `key`.
     pub fn conceal_node(&mut self, key: u32, conceal: impl FnOnce(u32) -> u32) {
         let Some(node) = self.node.filter(|_| self.node_key.is_none()) else { return };
-        let is_derived = |at: &usize| self.devices[*at].identity == self.identity_by_node(self.devices[*at].number);
-        let derived: Vec<usize> = (0..self.devices.len()).filter(is_derived).collect();
+        let number = |device: &Device| {
+            let mut numbers = [device.number].into_iter().chain(0..MAX_GPUS_OF_A_NODE);
+            numbers.find(|&number| device.identity == self.identity_by_node(number))
+        };
+        let numbers: Vec<Option<u32>> = self.devices.iter().map(number).collect();
         (self.node, self.node_key) = (Some(conceal(node)), Some(key));
-        for at in derived {
-            self.devices[at].identity = self.identity_by_node(self.devices[at].number);
+        for (at, number) in numbers.into_iter().enumerate().filter_map(|(at, number)| Some((at, number?))) {
+            self.devices[at].identity = self.identity_by_node(number);
         }
     }
 
@@ -128,7 +137,7 @@ pub enum Alignment {
     #[default]
     SameClock,
     WallClock,
-    /// Matching MPI collectives end together.
+    /// Matching collectives end together.
     Collectives,
     /// Nothing relates the clocks, so the first events were put side by side.
     Unaligned,

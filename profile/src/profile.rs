@@ -4,8 +4,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Communication, Counter, Diagnostics, Dictionary, Gpus, LabelId, LazyPart, Owner, PartBuilder, Process, Track,
-    TrackKind, Window,
+    Communication, Counter, Diagnostics, Dictionary, Gpus, LabelId, LazyPart, Owner, PartBuilder, Process, SizedCall,
+    Track, TrackKind, Window,
 };
 
 /// One run of a program.
@@ -98,6 +98,12 @@ impl Part {
         for stream in &mut streams {
             stream.name =
                 all().flat_map(|it| &it.streams).find_map(|it| it.name.clone().filter(|_| it.number == stream.number));
+        }
+        for (part, shift_ns) in windows {
+            for (name, calls) in &part.communication.sized_calls {
+                let moved = calls.iter().map(|&call| SizedCall { window: call.window.shifted(*shift_ns), ..call });
+                Arc::make_mut(&mut joined.communication).sized_calls.entry(name.clone()).or_default().extend(moved);
+            }
         }
         joined.process = Process { threads, devices, streams, ..all().next().cloned().unwrap_or_default() };
         joined

@@ -14,7 +14,6 @@ mod route;
 mod router;
 mod run;
 mod scaling;
-mod search;
 mod site;
 mod source;
 mod theme;

@@ -113,6 +113,8 @@ pub enum FindingKind {
         rank: Option<u32>,
         path_ns: f64,
         wait_ns: f64,
+        #[serde(default)]
+        is_alike_in_steps: bool,
     },
     Staging(Exchange),
     /// `in_mpi` is the share of all time that is in MPI calls, with or without a CPU.

@@ -17,6 +17,7 @@ pub(super) fn caused_wait(evidence: &Evidence<'_>, late_rank: Option<u32>) -> Op
         rank: top.rank,
         path_ns: top.ns,
         wait_ns: top.caused_wait_ns,
+        is_alike_in_steps: top.is_alike_in_steps,
     };
     let row = top.row().filter(|&row| evidence.tables.find(row).is_some());
     let place = evidence.steps.map(|steps| Place { part: 0, rank: top.rank, window: steps.typical, event: None });

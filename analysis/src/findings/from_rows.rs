@@ -91,7 +91,7 @@ pub(super) fn pageable_copies(evidence: &Evidence<'_>) -> Option<Finding> {
 
 pub(super) fn spilled_registers(evidence: &Evidence<'_>) -> Option<Finding> {
     let local_bytes = |row: &Row| row.variants.first()?.launch?.local_bytes.filter(|&bytes| bytes > 0);
-    let spills = |row: &&Row| local_bytes(row).is_some() && !names::is_communication(&row.name);
+    let spills = |row: &&Row| local_bytes(row).is_some() && !row.is_communication();
     let rows: Vec<&Row> = evidence.tables.rows(Table::Kernels).iter().filter(spills).collect();
     let (top, total_ns) = (rows.first()?, sum(rows.iter().map(|row| row.total_ns)));
     let what = FindingKind::SpilledRegisters {

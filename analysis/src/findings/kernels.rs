@@ -4,7 +4,7 @@ use warplens_profile::Gauge;
 
 use super::{Evidence, Finding, FindingKind, title};
 use crate::tuning::{Bound, CounterRow, Counters, Fit, volume};
-use crate::{Row, RowRef, Summary, Table, names};
+use crate::{Row, RowRef, Summary, Table};
 
 /// A shorter kernel is bound by its launch, whatever its grid.
 const MIN_SMALL_GRID_NS: f64 = 10e3;
@@ -23,11 +23,7 @@ pub(super) fn small_grids(evidence: &Evidence<'_>) -> Option<Finding> {
         long.filter_map(|it| Some(it.total_ns as f64 * (1.0 - blocks(it)? as f64 / processors as f64))).sum::<f64>()
             as u64
     };
-    let rows = evidence
-        .tables
-        .rows(Table::Kernels)
-        .iter()
-        .filter(|row| !names::is_communication(&row.name) && unused_ns(row) > 0);
+    let rows = evidence.tables.rows(Table::Kernels).iter().filter(|row| !row.is_communication() && unused_ns(row) > 0);
     let top = rows.clone().max_by_key(|row| unused_ns(row))?;
     let what = FindingKind::SmallGrid {
         top: title(top, Table::Kernels),

@@ -108,7 +108,7 @@ fn communication(evidence: &Evidence<'_>) -> Option<Finding> {
     let rows = |table| evidence.tables.rows(table).iter().map(move |row| (table, row));
     // Without steps the tables hold MPI's start and end, which the breakdown does not.
     let mpi_calls = rows(Table::Mpi).filter(|(_, row)| !names::starts_or_ends_mpi(&row.name));
-    let kernels = rows(Table::Kernels).filter(|(_, row)| names::is_communication(&row.name));
+    let kernels = rows(Table::Kernels).filter(|(_, row)| row.is_communication());
     let (table, row) = mpi_calls.chain(kernels).max_by_key(|(_, row)| row.total_ns)?;
     let (in_mpi, call, call_ns) = (table == Table::Mpi, title(row, table), evidence.each(row.total_ns));
     (ns >= MIN_COMMUNICATION_SHARE * total_ns).then(|| {
@@ -159,7 +159,7 @@ impl Evidence<'_> {
         let table = if self.breakdown.has_gpu { Table::Routines } else { Table::Tree };
         let excess_ns =
             |row: &Row| row.per_step?.busiest.filter(|top| top.rank == rank).map(|top| top.ns - top.others_ns);
-        let rows = self.tables.rows(table).iter().filter(|row| !names::is_communication(&row.name));
+        let rows = self.tables.rows(table).iter().filter(|row| !row.is_communication());
         let most_ns = rows.clone().filter_map(excess_ns).reduce(f64::max)?;
         // A range has the excess of those inside it too, so the innermost says most.
         let row = rows.filter(|row| excess_ns(row) >= Some(0.9 * most_ns)).max_by_key(|row| row.path.len())?;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use warplens_profile::{Alignment, CopyDirection, Detail, LabelId, Owner, Span, Track, TrackKind, Window};
 
-use super::PathKind;
+use super::{PathKind, silences};
 use crate::index::{NameId, PartIndex};
 use crate::intervals::{Coverage, Seeker};
 use crate::names;
@@ -57,7 +57,10 @@ pub(super) struct Call {
 #[derive(Clone, Copy)]
 pub(super) enum Awaited {
     /// Indexes [`Lanes::work`].
-    Work(u32),
+    Work {
+        at: u32,
+        is_inferred: bool,
+    },
     Mpi(Activity, names::MpiRole),
 }
 
@@ -70,6 +73,8 @@ pub(super) struct Work {
     /// The place of the thread, and its call.
     pub launch: Option<(u8, Window)>,
     pub what: What,
+    /// Later work of its stream had been launched when it ended.
+    pub has_queue_behind: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -164,10 +169,16 @@ impl<'a> Builder<'a> {
                     device: part.process.streams[stream.index()].device.0,
                     launch: thread.map(|thread| (thread as u8, index.on_run_clock(op.launch(part)))),
                     what,
+                    has_queue_behind: false,
                 });
             }
         }
         self.lanes.work.sort_by_key(|work| work.window.end);
+        let mut next_launches: FxHashMap<Owner, Option<(u8, Window)>> = FxHashMap::default();
+        for work in self.lanes.work.iter_mut().rev() {
+            let next = next_launches.insert(work.stream, work.launch).flatten();
+            work.has_queue_behind = next.is_some_and(|(_, launch)| launch.start < work.window.end);
+        }
     }
 
     fn add_thread(&mut self, place: u8, owner: Option<Owner>) {
@@ -192,16 +203,19 @@ impl<'a> Builder<'a> {
             .map(|launch| launch.1);
         let acts =
             launches.chain(calls.iter().map(|call| call.window)).map(|call| call.start).sorted().dedup().collect();
-        let mut blocks: FxHashMap<LabelId, bool> = FxHashMap::default();
-        for span in spans(TrackKind::Api) {
-            let blocks = *blocks
-                .entry(span.label)
-                .or_insert_with(|| names::waits_for_gpu(index.part.dictionary.name(span.label)));
-            calls.extend(self.as_wait(index.on_run_clock(span.window()), blocks));
+        let (mut roles, mut signs) = (FxHashMap::default(), Vec::from_iter(calls.iter().map(|call| call.window)));
+        let mut spans_of_calls = spans(TrackKind::Api).peekable();
+        while let Some(span) = spans_of_calls.next() {
+            let mut role = |label: LabelId| {
+                let name = index.part.dictionary.name(label);
+                *roles.entry(label).or_insert_with(|| (names::waits_for_gpu(name), names::polls_gpu(name)))
+            };
+            let ((blocks, polls), window) = (role(span.label), index.on_run_clock(span.window()));
+            if !polls || spans_of_calls.peek().is_none_or(|next| !role(next.label).1) {
+                signs.push(window);
+                calls.extend(self.as_wait(window, blocks));
+            }
         }
-        // A call inside another, such as the driver's inside MPI, is part of it.
-        calls.sort_by_key(|call| (call.window.start, std::cmp::Reverse(call.window.end)));
-        calls.dedup_by(|inner, outer| inner.window.start < outer.window.end);
 
         let (mut ranges, mut time, mut seeker) = (Vec::new(), window.start, Seeker::default());
         while let Some(nest) = owner.and_then(|owner| index.nest(owner)).filter(|_| time < window.end) {
@@ -212,18 +226,27 @@ impl<'a> Builder<'a> {
             ));
             time = until;
         }
+        signs.extend(ranges.iter().map(|&(time, _)| Window::new(time, time)));
+        signs.sort_by_key(|sign| sign.start);
+        calls.extend(silences::waits(&self.lanes, place, signs.into_iter()));
+        // A call inside another, such as the driver's inside MPI, is part of it.
+        calls.sort_by_key(|call| (call.window.start, std::cmp::Reverse(call.window.end)));
+        calls.dedup_by(|inner, outer| inner.window.start < outer.window.end);
         self.lanes.threads.push(Thread { owner, calls, acts, ranges });
     }
 
     /// A call into the runtime, if GPU work held it up.
     fn as_wait(&self, call: Window, blocks: bool) -> Option<Call> {
         (blocks || call.duration_ns() >= BLOCKED_NS).then_some(())?;
-        let at = self
-            .lanes
-            .work_before(call.end, |work| work.launch.is_none_or(|(_, launch)| launch.start <= call.start))?;
+        // What nobody launched, such as the paging of managed memory, mostly runs beside the work that is awaited.
+        let launched =
+            self.lanes.work_before(call.end, |work| work.launch.is_some_and(|(_, launch)| launch.start <= call.start));
+        let unknown = self.lanes.work_before(call.end, |work| work.launch.is_none());
+        let at =
+            launched.filter(|&at| call.end - self.lanes.work[at].window.end <= RETURN_NS).or(launched.max(unknown))?;
         let end = self.lanes.work[at].window.end;
         (end > call.start && (blocks || call.end - end <= RETURN_NS))
-            .then_some(Call { window: call, waits_for: Awaited::Work(at as u32) })
+            .then_some(Call { window: call, waits_for: Awaited::Work { at: at as u32, is_inferred: false } })
     }
 
     fn of_label(&mut self, label: LabelId) -> (Activity, What) {
@@ -231,7 +254,7 @@ impl<'a> Builder<'a> {
         *self.of_labels.entry(label).or_insert_with(|| {
             let name = dictionary.name(label);
             let (kind, what) = match dictionary.detail(label) {
-                Detail::Kernel(_) if names::is_communication(name) => (PathKind::Kernel, What::Communication),
+                Detail::Kernel(_) if self.index.communicates(name) => (PathKind::Communication, What::Communication),
                 Detail::Kernel(launch) => {
                     let threads =
                         launch.grid.zip(launch.block).map(|(grid, block)| volume(grid).saturating_mul(volume(block)));

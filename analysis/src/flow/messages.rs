@@ -23,12 +23,8 @@ pub struct Messages {
     pub sizes: Vec<SizeClass>,
     /// Sends, receives and calls of collectives whose partner is not in the trace.
     pub unmatched: u64,
-    /// Those of `MPI_COMM_WORLD` that were not recorded.
-    pub missing_ranks: u32,
     /// Messages that were paired by their order alone, for a wildcard or since calls are missing.
     pub inferred: u64,
-    /// The calls and bytes of each NCCL function, where the trace has them.
-    pub collectives: BTreeMap<String, (u64, u64)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -110,23 +106,13 @@ impl Messages {
         let mut pairs: Vec<Pair> = pairs.into_values().collect();
         pairs.sort_unstable_by_key(|pair| (std::cmp::Reverse(pair.bytes), pair.from, pair.to));
         let pairs_left_out = pairs.drain(MAX_PAIRS.min(pairs.len())..).count() as u64;
-        let mut collectives: BTreeMap<String, (u64, u64)> = BTreeMap::new();
-        for (name, &(calls, bytes)) in members.iter().flat_map(|member| &member.communication.collective_bytes) {
-            let sums = collectives.entry(name.clone()).or_default();
-            *sums = (sums.0.saturating_add(calls), sums.1.saturating_add(bytes));
-        }
         let inferred = matched.messages.iter().filter(|message| !message.is_sure).count() as u64;
-        let worlds =
-            members.iter().flat_map(|it| &it.communication.communicators).filter(|it| it.id == Communicator::WORLD);
-        let world_size = worlds.filter_map(|world| world.size).max().unwrap_or(0);
         Messages {
-            missing_ranks: world_size.saturating_sub(recorded.len() as u32),
             pairs,
             pairs_left_out,
             sizes: sizes.into_values().collect(),
             unmatched: matched.lone.len() as u64,
             inferred,
-            collectives,
         }
     }
 }

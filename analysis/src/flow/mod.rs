@@ -1,16 +1,20 @@
 //! How work flows through a run: the messages between its ranks, and the critical path of its steps.
 
+mod collectives;
 mod exchange;
 mod lanes;
 mod messages;
 mod path;
+mod silences;
 mod waits;
 mod walk;
 
 use serde::{Deserialize, Serialize};
-use warplens_profile::Window;
 use warplens_profile::matching::{Matched, Member};
+use warplens_profile::{Alignment, Window};
 
+pub use self::collectives::Collective;
+pub(crate) use self::collectives::CollectiveSums;
 pub use self::exchange::Exchange;
 pub(crate) use self::lanes::Lanes;
 pub use self::messages::{Messages, Pair, SizeClass};
@@ -18,11 +22,14 @@ pub use self::path::{CriticalPath, Leg, PathKind, PathRow};
 use self::waits::Waits;
 use crate::Breakdown;
 use crate::index::Outline;
+use crate::numbers::mean;
 use crate::steps::Plan;
 
 /// The path is followed over about this many events, so that its cost does not grow with a long run.
 const EVENTS_FOLLOWED: f64 = 200e3;
 const EVENTS_FOLLOWED_PER_RANK: f64 = 1e3;
+/// Ranks that wait for each other take about equally long for the same steps.
+const BEHIND_FACTOR: f64 = 1.1;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,6 +37,8 @@ pub struct Flow {
     /// `None` for a run without timestamps.
     pub path: Option<CriticalPath>,
     pub messages: Messages,
+    /// Most time first.
+    pub collectives: Vec<Collective>,
     /// `None` if the steps exchange no halos.
     pub exchange: Option<Exchange>,
     /// Where a process has several GPUs: the mean GPU's work over the busiest one's, and the number of that one.
@@ -48,6 +57,10 @@ pub(crate) struct Stretch {
     leader: Option<usize>,
     /// What the timeline shows of the path.
     shown: Window,
+    /// The number of its first step among the steady ones.
+    first: usize,
+    /// The leader's mean step, if it keeps a slower pace than the average rank.
+    slower_step_ns: Option<f64>,
 }
 
 impl Stretch {
@@ -62,15 +75,42 @@ impl Stretch {
                 timed_ns: 0,
                 leader: None,
                 shown: extent,
+                first: 0,
+                slower_step_ns: None,
             });
         };
         let (leader, typical) = (&outlines[plan.leader], plan.describe(0, &plan.leader_steps[..1]).typical);
         let steps = &plan.leader_steps[0].timed;
         let count = ((steps.len() as f64 * share) as usize).max(3).min(steps.len());
         let middle = steps.partition_point(|&step| leader.on_run_clock(step).start < typical.start);
-        let chosen = &steps[middle.saturating_sub(count / 2).min(steps.len() - count)..][..count];
+        let first = middle.saturating_sub(count / 2).min(steps.len() - count);
+        let chosen = &steps[first..][..count];
         let window = leader.on_run_clock(chosen.first()?.hull(*chosen.last()?));
-        Some(Stretch { window, steps: count as u32, timed_ns: 0, leader: Some(plan.leader), shown: typical })
+        Some(Stretch {
+            window,
+            steps: count as u32,
+            timed_ns: 0,
+            leader: Some(plan.leader),
+            shown: typical,
+            first,
+            slower_step_ns: None,
+        })
+    }
+
+    /// The same steps of the rank that ends them last, if the leader runs ahead and never waits for it.
+    pub fn of_rank_behind(self, outlines: &[Outline], steps: &[Vec<Window>]) -> Option<Stretch> {
+        let count = Some(self.steps as usize).filter(|&count| count > 0)?;
+        let of_part = |at: usize| {
+            let own = steps[at].get(self.first..self.first + count)?;
+            let is_aligned = outlines[at].process.alignment != Alignment::Unaligned;
+            is_aligned.then(|| {
+                (at, outlines[at].on_run_clock(own[0].hull(own[count - 1])), outlines[at].on_run_clock(own[count / 2]))
+            })
+        };
+        let (at, window, shown) = (0..steps.len()).filter_map(of_part).max_by_key(|(_, window, _)| window.end)?;
+        let slower_step_ns = Some(mean(steps[at].iter().map(|step| step.duration_ns() as f64)));
+        let is_behind = window.duration_ns() as f64 > BEHIND_FACTOR * self.window.duration_ns() as f64 && count > 1;
+        is_behind.then_some(Stretch { window, leader: Some(at), shown, slower_step_ns, ..self })
     }
 }
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use warplens_profile::{Owner, Window};
 
-use super::lanes::{Activity, Awaited, Call, GAP, Lanes, What, turns_on_shared_gpus, within};
+use super::lanes::{Activity, Awaited, Call, GAP, Lanes, What, Work, turns_on_shared_gpus, within};
 use super::waits::Waits;
 use crate::names::MpiRole;
 
@@ -37,6 +37,10 @@ pub(super) struct Walk<'a> {
     pub legs: Vec<(usize, Option<Owner>, Window)>,
     /// How often times alone told which rank was waited for.
     pub guesses: u64,
+    /// It took a silence for a wait.
+    pub infers_waits: bool,
+    /// For each part and activity, in how many steps it was on the path, and the earliest of them.
+    pub steps_on_path: Vec<Vec<(u32, usize)>>,
 }
 
 impl<'a> Walk<'a> {
@@ -58,6 +62,8 @@ impl<'a> Walk<'a> {
             spent_ns,
             legs: Vec::new(),
             guesses: 0,
+            infers_waits: false,
+            steps_on_path: lanes.iter().map(|own| vec![(0, usize::MAX); own.activities.len()]).collect(),
         };
         // Where the host runs ahead, a step ends with its last GPU work.
         let own = &lanes[leader];
@@ -91,10 +97,11 @@ impl<'a> Walk<'a> {
         }
         self.on_host(part, thread, call_end);
         match call {
-            Some(Call { waits_for: Awaited::Work(at), window }) => {
+            Some(Call { waits_for: Awaited::Work { at, is_inferred }, window }) => {
                 let end = self.lanes[part].work[at as usize].window.end;
                 // The walk can enter a call before the work that it waits for has ended.
                 let is_held = end <= self.left.end;
+                self.infers_waits |= is_held && is_inferred;
                 self.on_host(part, thread, if is_held { end } else { window.start });
                 if is_held { Place::Work(part, at as usize) } else { Place::Thread(part, thread) }
             }
@@ -133,6 +140,15 @@ impl<'a> Walk<'a> {
             self.spend(part, Some(work.stream), work.activity, self.lanes[other].work[last].window.start);
             return self.before_work(other, last);
         }
+        // A kernel may begin before the one that it depends on has ended, and then waits inside.
+        let is_before = |other: &Work| other.stream == work.stream && other.window.start < work.window.start;
+        let own = &self.lanes[part];
+        if let Some(before) =
+            own.work_before(work.window.end, is_before).filter(|&it| own.work[it].window.end > work.window.start)
+        {
+            self.spend(part, Some(work.stream), work.activity, own.work[before].window.end);
+            return Place::Work(part, before);
+        }
         self.spend(part, Some(work.stream), work.activity, work.window.start);
         self.before_work(part, at)
     }
@@ -147,7 +163,10 @@ impl<'a> Walk<'a> {
             .filter(|&before| gap_ns(before) <= QUEUE_NS)
             .or_else(|| own.work_before(start, |other| is_earlier(other.window)));
         let was_queued = |&before: &usize| match work.launch {
-            Some((_, launch)) => launch.start <= own.work[before].window.end,
+            // Work that starts as promptly as an idle GPU would start it has not waited in a queue.
+            Some((_, launch)) => {
+                launch.start <= own.work[before].window.end && Window::new(launch.start, start).duration_ns() > QUEUE_NS
+            }
             None => gap_ns(before) <= QUEUE_NS || !own.has_calls,
         };
         let before = before.filter(was_queued);
@@ -230,7 +249,7 @@ impl<'a> Walk<'a> {
                 let fits = |it: &&Call| match (it.waits_for, role) {
                     (Awaited::Mpi(activity, _), MpiRole::Collective) => lanes.activities[activity as usize] == *name,
                     (Awaited::Mpi(_, other), _) => matches!(other, MpiRole::Send | MpiRole::SendAndReceive),
-                    (Awaited::Work(_), _) => false,
+                    (Awaited::Work { .. }, _) => false,
                 };
                 Some((entered.filter(fits).last()?.window.start, other))
             },
@@ -244,15 +263,25 @@ impl<'a> Walk<'a> {
     fn on_host(&mut self, part: usize, thread: usize, time: i64) {
         let (thread, passed) = (&self.lanes[part].threads[thread], self.pass(time));
         for charged in within(self.steps, passed) {
-            thread.split(charged, |activity, ns| self.spent_ns[part][activity as usize] += ns);
+            thread.split(charged, |activity, ns| self.charge(part, activity, charged, ns));
         }
         self.note(part, thread.owner, passed);
     }
 
     fn spend(&mut self, part: usize, owner: Option<Owner>, activity: Activity, time: i64) {
         let passed = self.pass(time);
-        self.spent_ns[part][activity as usize] += within(self.steps, passed).map(Window::duration_ns).sum::<u64>();
+        within(self.steps, passed).for_each(|charged| self.charge(part, activity, charged, charged.duration_ns()));
         self.note(part, owner, passed);
+    }
+
+    /// `during` lies in one step.
+    fn charge(&mut self, part: usize, activity: Activity, during: Window, ns: u64) {
+        self.spent_ns[part][activity as usize] += ns;
+        let (step, (count, earliest)) = (
+            self.steps.partition_point(|step| step.end <= during.start),
+            &mut self.steps_on_path[part][activity as usize],
+        );
+        *count += u32::from(std::mem::replace(earliest, step) != step);
     }
 
     fn pass(&mut self, time: i64) -> Window {

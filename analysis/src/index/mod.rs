@@ -1,15 +1,18 @@
 //! What a trace only implies: which call launched which kernel, and which range lies in which.
 
+mod helpers;
 mod launches;
 mod nesting;
 mod parts;
 mod range_names;
 
+use helpers::Helpers;
 pub(crate) use launches::GpuOp;
 pub(crate) use nesting::{MAX_DEPTH, Nest, PathId, Paths};
 pub(crate) use parts::{Outline, Parts, Store};
 pub(crate) use range_names::{NameId, RangeName, RangeNames};
 use warplens_profile::{Owner, Part, Track, TrackKind, Window};
+use wildmatch::WildMatch;
 
 use crate::EventRef;
 use crate::intervals::Seeker;
@@ -28,17 +31,57 @@ pub(crate) struct PartIndex<'a> {
     /// Ordered by owner.
     pub nests: Vec<Nest<'a>>,
     pub paths: Paths,
+    helpers: Option<Helpers>,
+    communication: &'a [WildMatch],
 }
 
 impl<'a> PartIndex<'a> {
-    fn new(number: usize, part: &'a Part, rank: Option<u32>, names: &'a RangeNames) -> PartIndex<'a> {
-        let mut paths = Paths::default();
-        let nest = |track| Nest::new(track, names, &names.of_labels[number], &mut paths);
+    fn new(
+        number: usize,
+        part: &'a Part,
+        rank: Option<u32>,
+        names: &'a RangeNames,
+        communication: &'a [WildMatch],
+    ) -> PartIndex<'a> {
+        let (mut paths, of_labels) = (Paths::default(), &names.of_labels[number]);
+        let nest = |track| Nest::new(track, (names, of_labels), None, &mut paths);
         let (ops, nests) =
             rayon::join(|| launches::join(part), || part.tracks_of(TrackKind::Ranges).map(nest).collect());
         let caused = ops.iter().filter(|op| op.cause != op.event);
         let first_caused_ns = caused.map(|op| op.event.window(part).start).min().unwrap_or(i64::MIN);
-        PartIndex { number: number as u32, part, rank, names, ops, first_caused_ns, nests, paths }
+        let (number, helpers) = (number as u32, None);
+        let mut index =
+            PartIndex { number, part, rank, names, communication, ops, first_caused_ns, nests, paths, helpers };
+        index.helpers = Helpers::of(&index);
+        index.nest_helpers(of_labels);
+        index
+    }
+
+    /// Puts the helpers' ranges inside those that wait for them.
+    fn nest_helpers(&mut self, of_labels: &[Option<NameId>]) {
+        let too_deep_ranges = self.paths.too_deep_ranges;
+        for at in 0..self.nests.len() {
+            let track = self.nests[at].track;
+            let waiter = self.nests.iter().find(|nest| Some(nest.track.owner) == self.waiter_for(track.owner));
+            if waiter.is_some() {
+                self.nests[at] = Nest::new(track, (self.names, of_labels), waiter, &mut self.paths);
+            }
+        }
+        self.paths.too_deep_ranges = too_deep_ranges;
+    }
+
+    /// The thread that hands work to this one, and waits for it.
+    pub fn waiter_for(&self, thread: Owner) -> Option<Owner> {
+        self.helpers.as_ref().filter(|helpers| helpers.threads.contains(&thread)).map(|helpers| helpers.waiter)
+    }
+
+    /// Like [`PartIndex::ops_of`], with the work of the threads that it waits for.
+    pub fn ops_for(&self, thread: Owner) -> &[GpuOp] {
+        self.helpers.as_ref().filter(|it| it.waiter == thread).map_or_else(|| self.ops_of(thread), |it| &it.ops)
+    }
+
+    pub fn communicates(&self, kernel: &str) -> bool {
+        crate::names::communicates(kernel, self.communication)
     }
 
     /// The GPU work that one thread launched.
@@ -81,9 +124,9 @@ impl<'a> PartIndex<'a> {
 
     /// Of the threads that launch much, the first to do so, since it hands work to the others.
     pub fn main_thread(&self) -> Option<Owner> {
-        let launchers = self
-            .ops_by_launcher()
-            .filter(|(owner, ops)| matches!(owner, Owner::Thread(_)) && ops.len() * 10 >= self.ops.len());
+        let threads = || self.ops_by_launcher().filter(|(owner, _)| matches!(owner, Owner::Thread(_)));
+        let launched: usize = threads().map(|(_, ops)| ops.len()).sum();
+        let launchers = threads().filter(|(_, ops)| ops.len() * 10 >= launched);
         let first = launchers.min_by_key(|(_, ops)| ops[0].launch(self.part).start).map(|(owner, _)| owner);
         let busiest = |kind| self.part.tracks_of(kind).max_by_key(|track| track.spans.len()).map(|track| track.owner);
         first.or_else(|| busiest(TrackKind::Mpi)).or(self.nests.first().map(|nest| nest.track.owner))

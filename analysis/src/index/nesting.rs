@@ -34,6 +34,10 @@ impl Paths {
         self.steps[path.index()].1
     }
 
+    pub fn outer(&self, path: PathId) -> Option<PathId> {
+        self.steps[path.index()].0
+    }
+
     /// From the outermost range inwards.
     pub fn spell(&self, path: PathId, names: &RangeNames) -> Vec<String> {
         let outwards = std::iter::successors(Some(path), |&inner| self.steps[inner.index()].0);
@@ -60,8 +64,14 @@ pub(crate) struct Nest<'a> {
 }
 
 impl<'a> Nest<'a> {
-    pub fn new(track: &'a Track, names: &RangeNames, of_labels: &[Option<NameId>], paths: &mut Paths) -> Nest<'a> {
-        let spans = &track.spans;
+    /// The outermost ranges continue the path of the `waiter`'s range around them.
+    pub fn new(
+        track: &'a Track,
+        (names, of_labels): (&RangeNames, &[Option<NameId>]),
+        waiter: Option<&Nest<'_>>,
+        paths: &mut Paths,
+    ) -> Nest<'a> {
+        let (spans, mut seeker) = (&track.spans, Seeker::default());
         let mut nest =
             Nest { track, to_parents: Vec::with_capacity(spans.len()), paths: Vec::with_capacity(spans.len()) };
         let mut open: Vec<(u32, Window, RangeStyle)> = Vec::new();
@@ -72,7 +82,10 @@ impl<'a> Nest<'a> {
             let name = of_labels[span.label.index()];
             paths.too_deep_ranges += u64::from(name.is_some() && depth == MAX_DEPTH);
             let name = name.filter(|_| depth < MAX_DEPTH);
-            let parent_path = parent.and_then(|parent| nest.paths[parent as usize]);
+            let parent_path = match parent {
+                Some(parent) => nest.paths[parent as usize],
+                None => waiter.and_then(|waiter| waiter.path_around(span.window(), &mut seeker)),
+            };
             nest.to_parents.push(parent.map_or(0, |parent| index as u32 - parent));
             nest.paths.push(name.map(|name| paths.extend(parent_path, name)));
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use warplens_profile::wlp::TrackEntry;
 use warplens_profile::{Communication, DeviceId, Gpus, LazyPart, Owner, Part, Process, Track, TrackKind, Window};
+use wildmatch::WildMatch;
 
 use super::range_names::PartNames;
 use super::{PartIndex, RangeNames};
@@ -39,6 +40,8 @@ pub(crate) struct Parts<'a> {
     store: Store<'a>,
     pub outlines: &'a [Outline],
     pub names: &'a RangeNames,
+    /// See [`crate::Options::communication`].
+    communication: &'a [WildMatch],
     /// Of decoded parts, made once.
     indexes: Vec<Option<PartIndex<'a>>>,
 }
@@ -111,10 +114,16 @@ impl Outline {
 }
 
 impl<'a> Parts<'a> {
-    pub fn new(store: Store<'a>, outlines: &'a [Outline], names: &'a RangeNames) -> Parts<'a> {
-        let index =
-            |(at, part): (usize, &'a LazyPart)| Some(PartIndex::new(at, part.at_hand()?, outlines[at].rank, names));
-        Parts { store, outlines, names, indexes: store.0.par_iter().enumerate().map(index).collect() }
+    pub fn new(
+        store: Store<'a>,
+        outlines: &'a [Outline],
+        names: &'a RangeNames,
+        communication: &'a [WildMatch],
+    ) -> Parts<'a> {
+        let index = |(at, part): (usize, &'a LazyPart)| {
+            Some(PartIndex::new(at, part.at_hand()?, outlines[at].rank, names, communication))
+        };
+        Parts { store, outlines, names, communication, indexes: store.0.par_iter().enumerate().map(index).collect() }
     }
 
     pub fn all(&self) -> std::ops::Range<usize> {
@@ -129,7 +138,13 @@ impl<'a> Parts<'a> {
     pub fn with<T>(&self, at: usize, look: impl FnOnce(&PartIndex<'_>) -> T) -> T {
         match &self.indexes[at] {
             Some(index) => look(index),
-            None => look(&PartIndex::new(at, &self.store.part(at, |_| true), self.outlines[at].rank, self.names)),
+            None => look(&PartIndex::new(
+                at,
+                &self.store.part(at, |_| true),
+                self.outlines[at].rank,
+                self.names,
+                self.communication,
+            )),
         }
     }
 

@@ -6,7 +6,7 @@ use warplens_profile::{CopyDirection, Detail, Label, Owner, Span};
 use crate::index::{GpuOp, PartIndex};
 use crate::intervals::{BusyTime, Coverage};
 use crate::tally::Scope;
-use crate::{OnRank, Segments, activity, names};
+use crate::{OnRank, Segments, activity};
 
 #[derive(Default)]
 pub(super) struct GpuUse {
@@ -20,7 +20,7 @@ impl GpuUse {
     pub fn of(index: &PartIndex<'_>, rank: u32, scope: Scope<'_>, steps: usize) -> GpuUse {
         let (part, mut filter) = (index.part, scope.filter_or_all(index));
         let is_on_device = |label: &Label| match label.detail {
-            Detail::Kernel(_) => !names::is_communication(part.dictionary.string(label.name)),
+            Detail::Kernel(_) => !index.communicates(part.dictionary.string(label.name)),
             Detail::Copy { direction: CopyDirection::HostToDevice | CopyDirection::DeviceToHost, .. } => false,
             Detail::Copy { pageable, .. } => pageable != Some(true),
             _ => true,
@@ -54,9 +54,10 @@ impl GpuUse {
 /// For each of a process's devices, when a communication kernel ran on it. `None` if none ran.
 pub(crate) fn communication(index: &PartIndex<'_>) -> Option<Vec<Coverage>> {
     let dictionary = &index.part.dictionary;
-    let labels = dictionary.labels.iter().map(|label| {
-        matches!(label.detail, Detail::Kernel(_)) && names::is_communication(dictionary.string(label.name))
-    });
+    let labels = dictionary
+        .labels
+        .iter()
+        .map(|label| matches!(label.detail, Detail::Kernel(_)) && index.communicates(dictionary.string(label.name)));
     let is_communication = Some(labels.collect::<Vec<bool>>()).filter(|labels| labels.contains(&true))?;
     let mut devices: Vec<Coverage> = index.part.process.devices.iter().map(|_| Coverage::default()).collect();
     for (device, tracks) in activity::gpus(index.part) {

@@ -23,7 +23,7 @@ use self::samples::Routines;
 use crate::index::{Outline, PartIndex};
 use crate::intervals::Coverage;
 use crate::tally::Scope;
-use crate::{Loop, OnRank, Row, RowId, Table, names};
+use crate::{Loop, OnRank, Row, RowId, Table};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -79,7 +79,7 @@ impl Directions {
     /// Whether the GPU alone decides a row's time. Copies to the host and NCCL kernels wait for other things.
     pub fn is_on_device(&self, table: Table, row: &Row) -> bool {
         match table {
-            Table::Kernels => !names::is_communication(&row.name),
+            Table::Kernels => !row.is_communication(),
             Table::Graphs => true,
             Table::Memory => !self.crosses_to_host(row) && row.pageable_ns.unwrap_or(0) == 0,
             _ => false,

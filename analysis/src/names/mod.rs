@@ -12,6 +12,7 @@ pub(crate) use cpp::function;
 pub use cpp::short_cpp;
 pub use distinct::make_distinct;
 pub use fortran::demangle_fortran;
+use wildmatch::WildMatch;
 
 /// Where in the source a kernel comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,10 +45,27 @@ pub fn routine(kernel: &str) -> String {
     origin(kernel).map_or_else(|| function(kernel), |origin| origin.routine)
 }
 
-/// Whether a kernel is NCCL's or RCCL's. Those mostly wait for other ranks, so they are not compute.
+/// Whether a kernel is a library's that moves data between GPUs. Those mostly wait for other ranks, so they are not compute.
 pub fn is_communication(kernel: &str) -> bool {
+    const LIBRARIES: [&str; 5] = ["nccl", "rccl", "mscclKernel", "nvshmem", "rocshmem"];
+    const OPERATIONS: [&str; 7] =
+        ["allreduce", "allgather", "reducescatter", "alltoall", "crossdevicereduce", "ep::internode", "ep::intranode"];
+    /// A kernel that has such a word too works on its own data.
+    const WORK: [&str; 4] = ["gemm", "matmul", "pack", "layout"];
     let name = kernel.strip_prefix("void ").unwrap_or(kernel);
-    ["nccl", "rccl", "mscclKernel"].iter().any(|prefix| name.starts_with(prefix))
+    let own = name.trim_start_matches("(anonymous namespace)::").split(['<', '(']).next().unwrap_or(name);
+    let own = own.to_ascii_lowercase().replace('_', "");
+    let has = |words: &[&str]| words.iter().any(|word| own.contains(word));
+    LIBRARIES.iter().any(|prefix| name.starts_with(prefix))
+        || has(&OPERATIONS) && !has(&WORK) && origin(kernel).is_none()
+}
+
+/// Whether a kernel is [a library's](is_communication), or one of the user's `own` by its full name, short name or routine.
+pub(crate) fn communicates(kernel: &str, own: &[WildMatch]) -> bool {
+    let is_it = |pattern: &WildMatch| {
+        [kernel, &short_kernel(kernel), &routine(kernel)].iter().any(|name| pattern.matches(name))
+    };
+    is_communication(kernel) || own.iter().any(is_it)
 }
 
 /// What an MPI call does with other ranks.
@@ -80,6 +98,19 @@ impl MpiRole {
 pub(crate) fn waits_for_gpu(call: &str) -> bool {
     let blocks = ["Synchronize", "Memcpy", "Free", "signal_wait"].iter().any(|word| call.contains(word));
     blocks && !call.contains("Async")
+}
+
+/// Whether it only asks if some GPU work is done.
+pub(crate) fn polls_gpu(call: &str) -> bool {
+    call.contains("EventQuery") || call.contains("StreamQuery")
+}
+
+/// The name and the shapes of an operator as PyTorch spells it in NVTX: `aten::mm, op_id = 7, sizes = [[8, 4], [4, 2]]`.
+pub(crate) fn nvtx_operator(range: &str) -> Option<(&str, Option<&str>)> {
+    let (name, fields) = range.split_once(", ")?;
+    ["seq = ", "op_id = ", "sizes = "].iter().find(|field| fields.starts_with(**field))?;
+    let shapes = fields.split_once("sizes = ").and_then(|(_, rest)| rest.split(", input_op_ids").next());
+    Some((name, shapes))
 }
 
 /// Whether an MPI call polls or is one-sided, so that a trace does not show whom it waited for.

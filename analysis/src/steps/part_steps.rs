@@ -42,6 +42,11 @@ impl PartSteps {
         let merged = loops.iter().enumerate().map(of_loop).kmerge_by(|a, b| a.0.start < b.0.start);
         let (mut host, places): (Vec<Window>, Vec<usize>) = merged.unzip();
         (1..host.len()).for_each(|at| host[at - 1].end = host[at - 1].end.min(host[at].start));
+        // The last step is given the usual gap after it, but none of `MPI_Finalize`.
+        if let Some(last) = host.last_mut() {
+            let finalized = crate::activity::mpi_lifetime(index).end;
+            last.end = if finalized > last.start { last.end.min(finalized) } else { last.end };
+        }
         // Other threads keep their own pace, so only the one whose launches showed the period times its steps.
         let ops = if loops[0].ranges.is_empty() { sequence::followed(index) } else { &index.ops };
         let launched = launched_in(index, ops, &host);

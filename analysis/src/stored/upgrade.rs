@@ -5,7 +5,7 @@ use warplens_profile::CopyDirection;
 
 use super::{Untyped, map};
 use crate::measure::Directions;
-use crate::{Row, Summary, Table, names};
+use crate::{Row, Summary, Table};
 
 /// Version 1 was a `summary`. Version 2 put `facts` beside it, and version 3 made them one.
 pub(super) fn summary(mut stored: Value) -> Option<Value> {
@@ -27,6 +27,17 @@ pub(super) fn summary(mut stored: Value) -> Option<Value> {
     for field in ["rules", "metrics", "sources", "gpu", "occupancy", "counters", "flow"] {
         summary.set(field, facts.take(field));
     }
+
+    if let Some(missing @ 1..) = summary["flow"]["messages"]["missing_ranks"].as_u64() {
+        summary
+            .edit("run", |run| run.set("world_size", missing.saturating_add(run["rank_count"].as_u64().unwrap_or(0))));
+    }
+    let sizes = summary["flow"]["messages"]["collectives"].as_map().into_iter().flatten();
+    let collective = |(name, sums): &(Value, Value)| {
+        map([("name", name.clone()), ("count", sums[0].clone()), ("bytes", sums[1].clone())])
+    };
+    let collectives: Vec<Value> = sizes.map(collective).collect();
+    summary.edit("flow", |flow| flow.set("collectives", collectives));
 
     summary.edit("run", |run| run.edit_each("notes", |note| *note = map([("Worded", note.clone())])));
     let mut measures = facts.take("measures");
@@ -67,7 +78,7 @@ pub(super) fn add_measures(summary: &mut Summary) {
     let gpus_each = (f64::from(summary.run.gpu_count) / f64::from(summary.run.rank_count.max(1))).max(1.0);
     let overlap = 1.0 - parts.compute_ns * gpus_each / sum_ns.max(1.0);
     // Below a few percent, it is only work that ran in a later step than launched it.
-    if overlap > 0.05 && !kernels().any(|row| names::is_communication(&row.name)) {
+    if overlap > 0.05 && !kernels().any(|row| row.is_communication()) {
         main.timing.overlap = overlap;
     }
 }

@@ -64,6 +64,8 @@ pub struct Summary {
 
     /// The step that the user asked for by name, if any.
     pub requested_step: Option<String>,
+    /// See [`crate::Options::communication`].
+    pub communication: Vec<String>,
     /// The thresholds that were set when the run was converted, if any.
     pub rules: Option<Rules>,
     /// The user's own figures.
@@ -119,7 +121,6 @@ impl Summary {
 
     /// Whether `table` has rows over the whole trace.
     pub fn has(&self, table: Table) -> bool {
-        let messages = &self.flow.messages;
         self.omitted.contains(&table)
             || match table {
                 Table::Phases => self.run.extent.is_some(),
@@ -127,7 +128,8 @@ impl Summary {
                 Table::Findings => !self.findings.is_empty(),
                 Table::Counters => self.counters.is_some(),
                 Table::CriticalPath => self.flow.path.is_some(),
-                Table::Messages => !messages.pairs.is_empty() || !messages.collectives.is_empty(),
+                Table::Messages => !self.flow.messages.pairs.is_empty(),
+                Table::Collectives => !self.flow.collectives.is_empty(),
                 _ => !self.whole.rows(table).is_empty(),
             }
     }

@@ -27,9 +27,15 @@ pub struct Row {
     /// The variable that an offload region moves.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variable: Option<String>,
+    /// Of an operator's inputs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shapes: Option<String>,
+    /// The user named this kernel as one that communicates. See [`Row::is_communication`].
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub communicates: bool,
 
     pub count: u64,
-    /// In `functions`, the time in the function itself.
+    /// In `functions`, the time in the function itself. In `operators`, the GPU time that it launched itself.
     pub total_ns: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub median_ns: Option<f64>,
@@ -79,6 +85,11 @@ pub struct Row {
 }
 
 impl Row {
+    /// Whether it is a kernel that moves data between GPUs, or a routine of such.
+    pub fn is_communication(&self) -> bool {
+        self.communicates || names::is_communication(&self.name)
+    }
+
     pub fn mean_ns(&self) -> Option<f64> {
         (self.count > 0).then(|| self.total_ns as f64 / self.count as f64)
     }
@@ -90,7 +101,8 @@ impl Row {
 
     pub fn id(&self) -> RowId {
         let style = (self.style == Some(RangeStyle::StartEnd)).then_some("start/end");
-        let extras = [self.domain.as_deref(), style, self.location.as_deref(), self.variable.as_deref()];
+        let extras =
+            [self.domain.as_deref(), style, self.location.as_deref(), self.variable.as_deref(), self.shapes.as_deref()];
         let names = if self.path.is_empty() { std::slice::from_ref(&self.name) } else { &self.path };
         RowId::of(&names.iter().map(String::as_str).chain(extras.into_iter().flatten()).collect::<Vec<_>>().join("\0"))
     }
@@ -100,6 +112,7 @@ impl Row {
         let name = match table {
             Table::Kernels => names::short_kernel(&self.name),
             Table::Functions => names::short_cpp(&self.name),
+            Table::Operators => self.shapes.iter().fold(self.name.clone(), |name, shapes| format!("{name} {shapes}")),
             _ if self.name.is_empty() => "(unnamed)".to_owned(),
             _ => self.name.clone(),
         };
@@ -157,9 +170,12 @@ pub struct GpuWork {
     pub span_ns: u64,
     /// The time in which some of the work ran.
     pub busy_ns: u64,
+    /// The part of that which no range inside it launched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub self_ns: Option<u64>,
     /// Host time blocked in calls while work launched before the range was still running.
     pub wait_ns: u64,
-    /// GPU time that other threads launched meanwhile. It is not part of `busy_ns`.
+    /// GPU time that other threads launched meanwhile, without its waiting for them. It is not part of `busy_ns`.
     pub other_threads_ns: u64,
 }
 

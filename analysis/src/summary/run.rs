@@ -16,6 +16,8 @@ pub struct Run {
     pub gpu_count: u32,
     pub node_count: u32,
     pub rank_count: u32,
+    /// How many ranks the job had, recorded or not, if the trace says so.
+    pub world_size: Option<u32>,
     pub tools: Vec<String>,
     pub drivers: Vec<String>,
     /// When the recording began, in nanoseconds since the Unix epoch.
@@ -35,6 +37,10 @@ pub enum Note {
         ranks: u64,
         gpus: u64,
     },
+    MissingRanks {
+        recorded: u32,
+        all: u32,
+    },
     /// A process has several GPUs.
     MeanOverGpus,
     /// So many ranges are nested deeper than the tree goes.
@@ -47,6 +53,10 @@ pub enum Note {
 }
 
 impl Run {
+    pub fn missing_ranks(&self) -> u32 {
+        self.world_size.unwrap_or(0).saturating_sub(self.rank_count)
+    }
+
     /// Whether advice on recording `table` is of use. That for some tables is about nsys alone.
     pub fn could_record(&self, table: Table) -> bool {
         let needs_nsys = matches!(table, Table::Mpi | Table::Offload | Table::Os | Table::Functions);

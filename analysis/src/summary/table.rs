@@ -27,10 +27,12 @@ pub enum Table {
     CriticalPath,
     Messages,
     Phases,
+    Operators,
+    Collectives,
 }
 
 impl Table {
-    pub const ALL: [Table; 17] = [
+    pub const ALL: [Table; 19] = [
         Table::Kernels,
         Table::Routines,
         Table::Graphs,
@@ -48,6 +50,8 @@ impl Table {
         Table::CriticalPath,
         Table::Messages,
         Table::Phases,
+        Table::Operators,
+        Table::Collectives,
     ];
 
     /// Its name on the command line and in URLs.

@@ -1,6 +1,6 @@
 //! The tables in which each event counts for one row, by its label alone.
 
-use warplens_profile::{Detail, Dictionary, LabelId, Owner, TrackKind};
+use warplens_profile::{Detail, LabelId, Owner, TrackKind};
 
 use super::row_tally::{Event, RowKey};
 use super::scope::Filter;
@@ -20,7 +20,7 @@ pub(super) fn gpu_work(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallies
             let step = filter.step_of_op(op, index);
             let (span, owner) = (op.event.span(part), op.event.owner(part));
             let within = nest.and_then(|nest| index.range_around(nest, op.cause.window(part), &mut seeker));
-            let tally = tallies.row(span.label.index(), || key(&part.dictionary, span.label)).side(step.is_some());
+            let tally = tallies.row(span.label.index(), || key(index, span.label)).side(step.is_some());
             tally.add(index, Event { span, owner, kind: TrackKind::Gpu, step, reached_ns: op.launch(part).start });
             tally.add_variant(span.label, within, 1, span.duration_ns());
             add_known(&mut tally.sums.bytes, part.dictionary.detail(span.label).bytes());
@@ -41,7 +41,7 @@ pub(super) fn calls(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallies {
             let (nest, mut seeker) = (index.nest(track.owner), Seeker::default());
             for span in track.spans.iter() {
                 let step = filter.step_of(span.window());
-                let tally = tallies.row(span.label.index(), || key(dictionary, span.label)).side(step.is_some());
+                let tally = tallies.row(span.label.index(), || key(index, span.label)).side(step.is_some());
                 tally.add(index, Event { span, owner: track.owner, kind, step, reached_ns: span.start });
                 add_known(&mut tally.sums.bytes, dictionary.detail(span.label).bytes());
                 if kind == TrackKind::Mpi {
@@ -58,7 +58,7 @@ pub(super) fn calls(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallies {
 pub(super) fn totals(index: &PartIndex<'_>) -> Tallies {
     let (dictionary, mut tallies) = (&index.part.dictionary, Tallies::default());
     for &total in &index.part.totals {
-        let tally = tallies.row(total.label.index(), || key(dictionary, total.label)).side(false);
+        let tally = tallies.row(total.label.index(), || key(index, total.label)).side(false);
         tally.durations.totals.push(total);
         let detail = dictionary.detail(total.label);
         add_known(&mut tally.sums.bytes, detail.bytes().map(|each| each.saturating_mul(total.count)));
@@ -69,11 +69,15 @@ pub(super) fn totals(index: &PartIndex<'_>) -> Tallies {
     tallies
 }
 
-fn key(dictionary: &Dictionary, label: LabelId) -> (Table, RowKey) {
+fn key(index: &PartIndex<'_>, label: LabelId) -> (Table, RowKey) {
+    let dictionary = &index.part.dictionary;
     let (name, text) = (dictionary.name(label), |id| dictionary.string(id).to_owned());
     let key = RowKey::named(name);
     match dictionary.detail(label) {
-        Detail::Kernel(_) => (Table::Kernels, RowKey { routine: Some(names::routine(name)), ..key }),
+        Detail::Kernel(_) => {
+            let communicates = index.communicates(name) && !names::is_communication(name);
+            (Table::Kernels, RowKey { routine: Some(names::routine(name)), communicates, ..key })
+        }
         Detail::Graph => (Table::Graphs, key),
         Detail::Copy { .. } | Detail::Fill { .. } => (Table::Memory, key),
         Detail::Api => (Table::Api, key),

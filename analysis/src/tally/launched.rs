@@ -58,7 +58,7 @@ impl<'a> ThreadLaunches<'a> {
     pub fn new(index: &'a PartIndex<'a>, owner: Owner, all_threads: Option<&'a AllLaunches>) -> Self {
         Self {
             part: index.part,
-            ops: index.ops_of(owner),
+            ops: index.ops_for(owner),
             next: 0,
             earlier_done_ns: i64::MIN,
             blocked: calls_of_at_least(BLOCKING_CALL_NS, index, owner, TrackKind::Api),
@@ -87,6 +87,7 @@ impl<'a> ThreadLaunches<'a> {
         GpuWork {
             ops: launched.ops,
             busy_ns: launched.busy_ns,
+            self_ns: Some(launched.busy_ns),
             span_ns: launched.extent.map_or(0, Window::duration_ns),
             wait_ns: if may_wait { self.blocked.within(waiting) } else { 0 },
             other_threads_ns: self

@@ -3,6 +3,7 @@
 mod durations;
 mod flat;
 mod launched;
+mod operators;
 mod per_step;
 mod ranges;
 mod row_tally;
@@ -32,10 +33,11 @@ type Rows = BTreeMap<(Table, RowKey), Split>;
 /// Some tables, and the pass over a part's events that counts them.
 type Pass = (&'static [Table], fn(&PartIndex<'_>, Filter<'_>) -> Tallies);
 
-const PASSES: [Pass; 4] = [
+const PASSES: [Pass; 5] = [
     (&[Table::Ranges], ranges::ranges_and_tree),
     (&[Table::Api, Table::Mpi, Table::Os, Table::Offload], flat::calls),
     (&[Table::Kernels, Table::Graphs, Table::Memory], flat::gpu_work),
+    (&[Table::Operators], operators::operators),
     (&[Table::Functions], samples::functions),
 ];
 
@@ -119,7 +121,7 @@ fn rows_of_part((tables, pass): Pass, index: &PartIndex<'_>, scope: Scope<'_>) -
 /// Segments take room, and only a comparison reads them.
 fn rows_with_segments(table: Table) -> usize {
     match table {
-        Table::Kernels | Table::Graphs | Table::Memory => 256,
+        Table::Kernels | Table::Graphs | Table::Memory | Table::Operators => 256,
         Table::Ranges | Table::Mpi | Table::Api => 48,
         _ => 0,
     }

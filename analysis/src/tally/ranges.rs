@@ -5,9 +5,9 @@ use warplens_profile::{Owner, TrackKind};
 use super::launched::{AllLaunches, ThreadLaunches, calls_of_at_least};
 use super::row_tally::{Event, RowKey, Sums};
 use super::scope::Filter;
-use super::tallies::Tallies;
+use super::tallies::{Split, Tallies};
 use crate::Table;
-use crate::index::{GpuOp, PartIndex, RangeName};
+use crate::index::{GpuOp, PartIndex, PathId, RangeName};
 use crate::numbers::add_known;
 
 pub(super) fn ranges_and_tree(index: &PartIndex<'_>, mut filter: Filter<'_>) -> Tallies {
@@ -19,6 +19,7 @@ pub(super) fn ranges_and_tree(index: &PartIndex<'_>, mut filter: Filter<'_>) -> 
     let all_launches = has_others.then(|| AllLaunches::new(index, &launchers));
     let has_mpi = index.part.tracks_of(TrackKind::Mpi).next().is_some();
 
+    let mut of_helpers = Vec::new();
     for nest in &index.nests {
         let owner = nest.track.owner;
         let mut launches = ThreadLaunches::new(index, owner, all_launches.as_ref());
@@ -45,16 +46,27 @@ pub(super) fn ranges_and_tree(index: &PartIndex<'_>, mut filter: Filter<'_>) -> 
             tally.sums.absorb(&sums);
 
             while let Some(ended) = open.pop_if(|range| range.end < span.start) {
-                ended.close(&mut tallies);
+                ended.close(index, &mut tallies);
             }
-            if let Some(parent) =
-                nest.parent(at).and_then(|parent| open.binary_search_by_key(&parent, |range| range.at).ok())
-            {
-                open[parent].self_ns = open[parent].self_ns.saturating_sub(span.duration_ns());
+            let taken = [span.duration_ns(), gpu.map_or(0, |gpu| gpu.busy_ns)];
+            match nest.parent(at).map(|parent| open.binary_search_by_key(&parent, |range| range.at)) {
+                Some(Ok(parent)) => {
+                    open[parent].nested = [0, 1].map(|at| open[parent].nested[at].saturating_add(taken[at]))
+                }
+                Some(Err(_)) => {}
+                None => of_helpers.extend(index.paths.outer(path).map(|outer| (outer, is_inside, taken))),
             }
-            open.push(Open { at, end: span.end, row, is_inside, self_ns: span.duration_ns() });
+            let nested = [0, 0];
+            open.push(Open { at, end: span.end, path, is_inside, taken, nested });
         }
-        open.into_iter().for_each(|range| range.close(&mut tallies));
+        open.into_iter().for_each(|range| range.close(index, &mut tallies));
+    }
+    // The range that waits for a helper is on another thread.
+    for (waiter, is_inside, [ns, gpu_ns]) in of_helpers {
+        let split = row_of(index, &mut tallies, waiter);
+        let sums = &mut split.inside.as_mut().filter(|_| is_inside).unwrap_or(&mut split.outside).sums;
+        sums.self_ns = sums.self_ns.map(|own| own.saturating_sub(ns));
+        take_gpu_time(index, &mut tallies, (waiter, is_inside), gpu_ns);
     }
     tallies
 }
@@ -64,14 +76,32 @@ struct Open {
     /// Its place in its track.
     at: usize,
     end: i64,
-    row: usize,
+    path: PathId,
     is_inside: bool,
-    self_ns: u64,
+    /// Its time on the host and on the GPU, and those of the ranges inside it.
+    taken: [u64; 2],
+    nested: [u64; 2],
 }
 
 impl Open {
-    fn close(self, tallies: &mut Tallies) {
-        let split = tallies.row(self.row, || unreachable!("the row was made when the range began"));
-        add_known(&mut split.side(self.is_inside).sums.self_ns, Some(self.self_ns));
+    fn close(self, index: &PartIndex<'_>, tallies: &mut Tallies) {
+        let sums = &mut row_of(index, tallies, self.path).side(self.is_inside).sums;
+        add_known(&mut sums.self_ns, Some(self.taken[0].saturating_sub(self.nested[0])));
+        if self.nested[1] > 0 {
+            take_gpu_time(index, tallies, (self.path, self.is_inside), self.nested[1].min(self.taken[1]));
+        }
+    }
+}
+
+fn row_of<'a>(index: &PartIndex<'_>, tallies: &'a mut Tallies, path: PathId) -> &'a mut Split {
+    tallies.row(index.names.names.len() + path.index(), || unreachable!("the row was made when the range began"))
+}
+
+/// From a range's own, in the tree and under its name.
+fn take_gpu_time(index: &PartIndex<'_>, tallies: &mut Tallies, (path, is_inside): (PathId, bool), ns: u64) {
+    for row in [index.names.names.len() + path.index(), index.paths.innermost(path) as usize] {
+        let split = tallies.row(row, || unreachable!("the row was made when the range began"));
+        let own = split.inside.as_mut().filter(|_| is_inside).unwrap_or(&mut split.outside);
+        own.sums.gpu.iter_mut().for_each(|gpu| gpu.self_ns = gpu.self_ns.map(|own| own.saturating_sub(ns)));
     }
 }

@@ -23,6 +23,8 @@ pub(super) struct RowKey {
     pub routine: Option<String>,
     pub location: Option<String>,
     pub variable: Option<String>,
+    pub shapes: Option<String>,
+    pub communicates: bool,
 }
 
 impl RowKey {
@@ -74,10 +76,21 @@ pub(super) struct Event {
 impl Tally {
     #[inline]
     pub fn add(&mut self, index: &PartIndex<'_>, event: Event) {
-        let ns = event.span.duration_ns();
+        self.count(index, event, event.span.duration_ns());
+        self.offer_as_slowest(index, event);
+    }
+
+    /// Like [`Tally::add`], with another time than the event's own.
+    #[inline]
+    pub fn count(&mut self, index: &PartIndex<'_>, event: Event, ns: u64) {
         self.durations.push(ns);
         event.step.into_iter().for_each(|step| self.steps.add(step, ns));
         self.note_first(event.reached_ns.saturating_add(index.part.process.offset_ns));
+    }
+
+    #[inline]
+    pub fn offer_as_slowest(&mut self, index: &PartIndex<'_>, event: Event) {
+        let ns = event.span.duration_ns();
         if self.slowest.get(MAX_SLOWEST - 1).is_none_or(|fastest| ns > fastest.window.duration_ns()) {
             self.note_slow(index.event_ref(event.owner, event.kind, event.span.window()));
         }
@@ -109,7 +122,7 @@ impl Tally {
     }
 
     pub fn row(&mut self, key: RowKey, names: &RangeNames, steps: Option<StepCounts>) -> Row {
-        let RowKey { name, domain, style, path, routine, location, variable } = key;
+        let RowKey { name, domain, style, path, routine, location, variable, shapes, communicates } = key;
         let Sums { bytes, self_ns, inclusive_ns, mpi_ns, shared_ns, gpu } = self.sums;
         let mut variants = self.alike_variants(names);
         let pageable =
@@ -118,8 +131,20 @@ impl Tally {
         let registers = variants.iter().filter_map(|variant| variant.launch?.registers).max();
         variants.truncate(MAX_VARIANTS);
         let (first_ns, slowest) = (self.first_ns.unwrap_or(0), self.slowest.clone());
-        let mut row =
-            Row { name, domain, style, path, routine, location, variable, first_ns, slowest, ..Row::default() };
+        let mut row = Row {
+            name,
+            domain,
+            style,
+            path,
+            routine,
+            location,
+            variable,
+            shapes,
+            communicates,
+            first_ns,
+            slowest,
+            ..Row::default()
+        };
         row = Row { bytes, self_ns, inclusive_ns, mpi_ns, shared_ns, gpu, pageable_ns, registers, variants, ..row };
         self.durations.describe(&mut row);
         row.per_step = steps.map(|run| self.steps.describe(&row, run));
@@ -178,6 +203,7 @@ impl Sums {
             add(&mut gpu.ops, more.ops);
             add(&mut gpu.span_ns, more.span_ns);
             add(&mut gpu.busy_ns, more.busy_ns);
+            add_known(&mut gpu.self_ns, more.self_ns);
             add(&mut gpu.wait_ns, more.wait_ns);
             add(&mut gpu.other_threads_ns, more.other_threads_ns);
         }

@@ -26,7 +26,11 @@ pub struct Reading {
 impl Reading {
     pub fn settings(&self) -> Result<Settings> {
         let config = Config::load(self.config.as_deref())?;
-        let analysis = Options { step: self.step.clone().or(config.step), exact_names: false };
+        let analysis = Options {
+            step: self.step.clone().or(config.step),
+            exact_names: false,
+            communication: config.communication,
+        };
         let is_weak = config.scaling.map(|scaling| scaling == Scaling::Weak);
         Ok(Settings { analysis, rules: config.rules, fail_above: None, is_weak, nsys: self.nsys.clone() })
     }

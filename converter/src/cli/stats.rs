@@ -34,6 +34,12 @@ pub struct Args {
     /// Print only the N largest rows [default: all of one table, a few of each in the overview]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
+    /// Order the table by this field of its CSV, the largest first or, with `.up` after it, last
+    #[arg(long, value_name = "COLUMN", requires = "table")]
+    sort: Option<String>,
+    /// Keep the rows that hold all of these words or, in double quotes, this very name
+    #[arg(long, value_name = "WORDS", requires = "table")]
+    find: Option<String>,
     /// Leave out start-up and warm-up, and give figures for one step
     #[arg(long)]
     steady: bool,
@@ -76,7 +82,9 @@ impl Args {
             self.source.locate(&mut run)?;
         }
         self.explain_gaps(&run);
-        let view = tables::View { run: &run, within: self.within(&run.summary)?, top: self.top.unwrap_or(usize::MAX) };
+        let mut view = tables::View::new(&run, self.within(&run.summary)?, self.top.unwrap_or(usize::MAX));
+        view.find = self.find.as_deref();
+        view.sort = self.table.zip(self.sort.as_deref()).map(|(table, key)| view.sort_named(table, key)).transpose()?;
 
         match (csv_table, self.format) {
             (Some(table), _) => output::print(&view.sheet(table).to_csv()),

@@ -28,6 +28,7 @@ struct Row {
     gpu: Option<u32>,
     stream: Option<u64>,
     bytes: Option<u64>,
+    path: String,
 }
 
 pub fn write(profile: Profile, options: &Options, output: &mut dyn Write) -> Result<()> {
@@ -36,7 +37,7 @@ pub fn write(profile: Profile, options: &Options, output: &mut dyn Write) -> Res
     Ok(writer.flush()?)
 }
 
-fn row(&PlacedEvent { part, track, span, rank, step, range, .. }: &PlacedEvent<'_>, origin: i64) -> Row {
+fn row(&PlacedEvent { part, track, span, rank, step, range, path }: &PlacedEvent<'_>, origin: i64) -> Row {
     let (process, detail) = (&part.process, part.dictionary.detail(span.label));
     let (thread, stream) = match track.owner {
         Owner::Thread(id) => (Some(process.threads[id.index()].tid), None),
@@ -62,5 +63,6 @@ fn row(&PlacedEvent { part, track, span, rank, step, range, .. }: &PlacedEvent<'
         gpu: stream.map(|stream| process.devices[stream.device.index()].number),
         stream: stream.map(|stream| stream.number),
         bytes: detail.bytes(),
+        path: for_csv(&path.join(" > ")),
     }
 }

@@ -117,7 +117,10 @@ impl Reader<'_> {
         let file = wlp::File::open(&bytes)?;
         let profile = file.profile()?;
         let own = Summary::decode(&file.summary()?, &file.head.diagnostics).unwrap_or_default();
-        let analysis = Options { step: self.settings.analysis.step.clone().or(own.requested_step), exact_names: false };
+        let analysis = Options {
+            step: self.settings.analysis.step.clone().or(own.requested_step),
+            ..self.settings.analysis.clone()
+        };
         let settings = Settings { analysis, ..self.settings.clone() };
         let encoded = EncodedPart::all(&profile);
         let mut summary = analyse(&profile.into_lazy_parts(), &settings.analysis)?;

@@ -58,7 +58,8 @@ impl SiteInputs {
 impl Inputs {
     pub fn read() -> Result<Inputs> {
         let config = Config::load(text("config").as_deref().map(Path::new))?;
-        let analysis = Options { step: text("step").or(config.step), exact_names: false };
+        let analysis =
+            Options { step: text("step").or(config.step), exact_names: false, communication: config.communication };
         let scaling = parsed("scaling", |text| Scaling::from_str(text, false).map_err(|_| "write strong or weak"))?;
         let cases = Some(lines("cases")).filter(|cases| !cases.is_empty());
         let run = text("traces").or(text("rounds"));

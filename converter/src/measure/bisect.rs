@@ -115,9 +115,11 @@ impl Search<'_> {
 
     /// `None` if the commit does not build or run, or cannot be compared.
     fn measure_or_skip(&mut self, commit: &str, good: &str) -> Result<Option<Measured>> {
+        // A branch that was forked before the good commit lacks that one's gains.
+        let base = self.repository.git(&["merge-base", commit, good]).unwrap_or_else(|_| good.to_owned());
         let is_its_own =
-            |error: &anyhow::Error| error.downcast_ref::<Broken>().is_some_and(|it| it.title == short_commit(commit));
-        let why = match self.measure(commit, good) {
+            |error: &anyhow::Error| error.downcast_ref::<Broken>().is_some_and(|it| it.title != short_commit(good));
+        let why = match self.measure(commit, &base) {
             Ok(measured) if measured.comparison.is_measured() => return Ok(Some(measured)),
             Ok(measured) => words::comparison::headline(&measured.comparison),
             Err(error) if is_its_own(&error) => format!("{error:#}"),

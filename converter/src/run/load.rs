@@ -94,7 +94,7 @@ impl Run {
     /// The stored summary serves, unless it is not the one that was asked for and the events can make that.
     fn from_file(file: WlpFile, settings: &Settings) -> Result<Run> {
         let stored = file.summary();
-        let shortcoming = stored.as_ref().ok().and_then(|stored| shortcoming(stored, &settings.analysis));
+        let shortcoming = stored.as_ref().ok().and_then(|stored| shortcoming(stored, settings));
         if (stored.is_err() || shortcoming.is_some()) && file.has_all_events() {
             let parts = parts::of_file(&file)?;
             return Run::analyse(parts, file.head.diagnostics, stored.ok(), settings, Compress::WhenAsked);
@@ -116,8 +116,14 @@ impl Run {
         compress: Compress,
     ) -> Result<Run> {
         let _task = Task::open_ended("analysing");
-        let Summary { requested_step, rules, metrics, context, sources, counters, .. } = stored.unwrap_or_default();
-        let options = Options { step: settings.analysis.step.clone().or(requested_step), ..settings.analysis };
+        let Summary { requested_step, communication, rules, metrics, context, sources, counters, .. } =
+            stored.unwrap_or_default();
+        let mut options = settings.analysis.clone();
+        options.step = options.step.or(requested_step);
+        // The user's file has the last word, also where it names none.
+        if settings.rules.is_none() {
+            options.communication = communication;
+        }
         let is_early = compress == Compress::Early
             && parts.iter().map(LazyPart::event_count).sum::<u64>() <= MAX_EVENTS_TO_COMPRESS_EARLY;
         let encode = || {
@@ -145,8 +151,9 @@ pub fn sort_inputs(inputs: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
     Ok((wlp_paths, others))
 }
 
-/// How stored tables differ from those that `options` ask for.
-fn shortcoming(stored: &Summary, options: &Options) -> Option<&'static str> {
+/// How stored tables differ from those that `settings` ask for.
+fn shortcoming(stored: &Summary, settings: &Settings) -> Option<&'static str> {
+    let options = &settings.analysis;
     let found_step = stored.steps().filter(|steps| steps.source == StepSource::Range);
     let is_stored_step = |step: &String| {
         stored.requested_step.as_ref() == Some(step) || found_step.is_some_and(|steps| steps.name == *step)
@@ -155,6 +162,8 @@ fn shortcoming(stored: &Summary, options: &Options) -> Option<&'static str> {
         Some("were made by another version of warplens")
     } else if !options.step.as_ref().is_none_or(is_stored_step) {
         Some("were made for another step")
+    } else if settings.rules.is_some() && options.communication != stored.communication {
+        Some("take other kernels for communication")
     } else {
         options.exact_names.then_some("fold names that differ by a counter")
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use anyhow::Result;
-use warplens_site::{Id, Lineage, is_same_commit};
+use warplens_site::{Commit, Id, Lineage, is_same_commit};
 use warplens_verdict::{Acceptance, Caveat, Comparison, Verdict};
 
 use super::{Publication, Site};
@@ -51,13 +51,21 @@ impl Site<'_> {
         base: Option<&str>,
         lineage: &mut Lineage,
     ) -> Result<()> {
+        let labels = &publication.labels;
         if !comparison.can_fail() {
+            // A slowdown that a later push took back is no longer there to be accepted.
+            let is_earlier = |word: &Acceptance| {
+                labels.pr.is_some() && word.pr == labels.pr && word.commit.as_ref() != Some(&labels.commit)
+            };
+            lineage.accepted_runs.iter_mut().filter(|(_, word)| is_earlier(word)).for_each(|(run, _)| *run = id);
             return Ok(());
         }
-        let labels = &publication.labels;
         let own = lineage.find(&labels.commit).filter(|_| labels.pr.is_none() && labels.branch == labels.base_branch);
-        let outright = publication.candidate.accepted.clone().or_else(|| lineage.commits[own?].accepted.clone());
-        let claims = outright.map_or_else(|| self.claims(publication, base, lineage), |word| vec![(None, word)]);
+        let of_earlier_run = own.map(|at| &lineage.commits[at]).and_then(|commit| {
+            Some((commit.runs.iter().copied().find(|&run| self.is_accepted(run)), commit.accepted.clone()?))
+        });
+        let outright = publication.candidate.accepted.clone().map(|word| (None, word)).or(of_earlier_run);
+        let claims = outright.map_or_else(|| self.claims(publication, base, lineage), |claim| vec![claim]);
 
         let mut seen = Vec::new();
         for run in claims.iter().filter_map(|&(run, _)| run) {
@@ -98,8 +106,14 @@ impl Site<'_> {
             (kept.map(|&(run, _)| run).or_else(|| self.failure_before(&word, publication)), word)
         };
         let mut claims: Vec<Claim> = merges.words_since(base).into_iter().map(with_its_run).collect();
+        let earlier: Vec<&Commit> = lineage.up_to(base).into_iter().map(|at| &lineage.commits[at]).collect();
         for (run, word) in lineage.accepted_runs.iter().filter(|_| labels.pr.is_none()) {
-            if claims.iter().all(|(_, other)| other.pr != word.pr) && merges.brought(word, &labels.commit, base) {
+            // A pull request is merged once.
+            let was_merged = |it: &&Commit| it.accepted.as_ref().is_some_and(|old| old.pr == word.pr);
+            if claims.iter().all(|(_, other)| other.pr != word.pr)
+                && !earlier.iter().any(was_merged)
+                && merges.brought(word, &labels.commit, base)
+            {
                 claims.push((Some(*run), word.clone()));
             }
         }

@@ -2,11 +2,13 @@
 
 use warplens_analysis::thresholds::MAX_UNEXPLAINED;
 use warplens_site::{Curve, Figures, Meaning, is_same_commit, short_commit};
-use warplens_verdict::{Caveat, Comparison, Gate, Obstacle, Reason, RowKind, Verdict, drift};
+use warplens_verdict::{Caveat, Comparison, Gate, Obstacle, PairChange, Reason, RowKind, Verdict, drift};
 
 use super::baselines::Baselines;
 use super::{Labels, Publication};
 
+/// Of the step. The many smaller kernels would drift by chance.
+const MIN_DRIFTING_SHARE: f64 = 0.04;
 const MAX_NAMED_COMMITS: usize = 12;
 
 pub(super) fn check(comparison: &mut Comparison, publication: &Publication, baselines: &Baselines) {
@@ -16,8 +18,9 @@ pub(super) fn check(comparison: &mut Comparison, publication: &Publication, base
     let Publication { labels, settings, .. } = publication;
     let is_on_branch = labels.pr.is_none() && baselines.archive.history.series == publication.series_on(&labels.branch);
     let gate = settings.fail_above.map(|percent| percent / 100.0);
-    let passed = gate.filter(|&gate| is_on_branch && comparison.gate(gate) == Gate::Passes);
-    if let Some((growth, reason)) = passed.and_then(|gate| crept_up(publication, baselines, gate)) {
+    let passed =
+        gate.filter(|&gate| is_on_branch && comparison.accepted.is_none() && comparison.gate(gate) == Gate::Passes);
+    if let Some((growth, reason)) = passed.and_then(|gate| crept_up(comparison, publication, baselines, gate)) {
         (comparison.verdict, comparison.reason, comparison.worst_growth) = (Verdict::Regressed, reason, Some(growth));
     }
 }
@@ -53,14 +56,24 @@ fn unusual_step_count(comparison: &mut Comparison, baselines: &Baselines) {
     }
 }
 
-/// The growth of a loop's step, or of the GPU's work, since the last commit that was reported.
-fn crept_up(publication: &Publication, baselines: &Baselines, gate: f64) -> Option<(f64, Reason)> {
+/// The growth of a loop's step, of the GPU's work or of a large kernel, since the last commit that was reported.
+fn crept_up(
+    comparison: &Comparison,
+    publication: &Publication,
+    baselines: &Baselines,
+    gate: f64,
+) -> Option<(f64, Reason)> {
     let (history, lineage) = (&baselines.archive.history, &baselines.archive.lineage);
     let figures = Figures::of(&publication.run().summary, &publication.settings.rules.clone().unwrap_or_default());
+    let least_ns = MIN_DRIFTING_SHARE * comparison.whole?.larger_ns();
+    let is_large = |title: &str| {
+        comparison.rows.iter().any(|row| row.matters && row.title == title && row.change.larger_ns() >= least_ns)
+    };
     let of_curve = |curve: &Curve| {
         let title = match curve.track.kind {
             Some(RowKind::Gpu) => "GPU work".to_owned(),
             kind if kind == Some(RowKind::Phase) || curve.meaning == Some(Meaning::Whole) => curve.track.title.clone(),
+            Some(RowKind::Kernel) if is_large(&curve.track.title) => curve.track.title.clone(),
             _ => return None,
         };
         let (own, _) = figures.measured.iter().find(|(own, _)| own.0 == curve.id)?;
@@ -72,6 +85,12 @@ fn crept_up(publication: &Publication, baselines: &Baselines, gate: f64) -> Opti
             alike.filter_map(|it| Some((it.value, commit(&it.commit)?))).unzip();
         let first = commits.iter().rposition(|commit| commit.is_reported || commit.accepted.is_some()).unwrap_or(0);
         let (growth, at) = drift(&[&values[..], &[own.1.into()]].concat(), first, curve.track.floor, gate)?;
+
+        // Where each run has a baseline from its own job, only what those pairs show is the code's doing.
+        let pairs = lineage.pairs.iter().filter(|(source, _)| commits[at + 1..].iter().any(|it| it.name == *source));
+        let in_pairs: f64 =
+            pairs.map(|(_, pair)| pair.clone()).chain(PairChange::of(comparison)).map(|pair| pair.factor()).product();
+        (publication.baselines.is_empty() || in_pairs > 1.0 + gate).then_some(())?;
 
         let later = commits[at + 1..].iter().map(|commit| &commit.name).chain([&publication.labels.commit]);
         let mut names: Vec<String> = later.map(|name| short_commit(name).to_owned()).collect();

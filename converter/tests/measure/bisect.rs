@@ -63,3 +63,18 @@ fn it_looks_inside_a_merged_branch() {
     assert_eq!(project.bisect(1)["commit"], project.git("rev-parse topic~"));
     assert!(project.run("bisect", 1).args(["HEAD", "topic"]).is_refused().contains("name the good commit first"));
 }
+
+#[test]
+fn a_branch_from_before_a_gain_is_not_blamed_for_lacking_it() {
+    let project = Project::new([15_000]);
+    project.git("branch docs");
+    project.commit(10_000);
+    let good = project.git("rev-parse HEAD");
+    project.git("checkout --quiet docs");
+    [15_000; 4].into_iter().for_each(|us| project.commit(us));
+    project.git("checkout --quiet -");
+    project.git("merge --quiet --no-edit docs");
+    project.commit(15_000);
+    let result = project.run("bisect", 1).args([&good, "HEAD", "--format", "json"]).json();
+    assert_eq!(result["commit"], project.git("rev-parse HEAD"));
+}

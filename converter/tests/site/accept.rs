@@ -59,3 +59,23 @@ fn git_s_ancestry_names_the_merge_and_no_commit_after_it() {
     git("commit --allow-empty --message=Again");
     assert_eq!(on_main([1800.0, 1000.0]), Some(1));
 }
+
+#[test]
+fn a_word_is_spent_by_its_merge_and_holds_for_no_slower_re_run() {
+    let site = Site::new();
+    let status =
+        |commit, us, flags: &[&str]| site.constructed_commit(commit, 20, &[us, 1000.0]).args(flags).outcome().status;
+    status(1, 1000.0, &[]);
+    site.accepted(7, "p7", [1400.0, 1000.0]);
+    let runs = [(2, 1400.0), (2, 1401.0), (3, 1900.0), (2, 3000.0)];
+    assert_eq!(runs.map(|(commit, us)| status(commit, us, &["--merges=7"]).unwrap()), [0, 0, 1, 1]);
+}
+
+#[test]
+fn a_slowdown_that_was_taken_back_is_no_longer_accepted() {
+    let site = Site::new();
+    site.constructed_commit(1, 20, &USUAL).succeeds();
+    site.accepted(7, "p7", [1400.0, 1000.0]);
+    site.constructed(20, &USUAL).args(["--pr=7", "--commit=mended", "--branch=topic"]).succeeds();
+    assert_eq!(site.constructed_commit(2, 20, &[1400.0, 1000.0]).arg("--merges=7").outcome().status, Some(1));
+}

@@ -200,3 +200,22 @@ fn a_baseline_from_the_same_job_gives_the_level_and_earlier_pairs_the_noise() {
     assert!((1..).zip(earlier).all(|(pr, (before, now))| pair(pr, before, now) == 0));
     assert_eq!([pair(5, 1.2, 1.296), pair(5, 1.0, 1.08), pair(6, 1.4, 1.41)], [1, 1, 0]);
 }
+
+#[test]
+fn one_kernel_that_creeps_up_fails_once_it_has_added_up() {
+    let site = Site::new();
+    let status = |commit: u32| {
+        site.constructed_commit(commit, 20, &[4000.0, 300.0 * 1.02_f64.powi(commit as i32)]).outcome().status
+    };
+    assert!((1..=12).map(status).any(|status| status == Some(1)));
+}
+
+#[test]
+fn a_machine_that_slows_both_sides_of_a_job_is_no_drift() {
+    let site = Site::new();
+    for (commit, us) in (1..).zip([1000.0, 1001.0, 1002.0, 1200.0]) {
+        let mut publish = site.constructed_commit(commit, 20, &[us]);
+        let own = publish.get_args().nth(1).unwrap().to_owned();
+        publish.arg("--baseline").arg(own).succeeds();
+    }
+}

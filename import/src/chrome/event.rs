@@ -22,10 +22,11 @@ pub struct Event {
     pub args: Option<Box<Args>>,
 }
 
-/// The arguments that Kineto and `warplens export` write.
+/// The arguments that Kineto, XLA and `warplens export` write.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Args {
+    #[serde(alias = "correlation_id")]
     pub correlation: Loose,
     pub device: Loose,
     pub stream: Loose,
@@ -52,9 +53,32 @@ pub struct Args {
     pub tid: Loose,
     pub rank: Loose,
     pub model: Loose,
+    #[serde(rename = "Input Dims", alias = "Input dims")]
+    pub shapes: Loose,
+    #[serde(rename = "External id")]
+    pub operator: Loose,
+    #[serde(rename = "Collective name")]
+    pub collective: Loose,
+    #[serde(rename = "In msg nelems", alias = "In msg size")]
+    pub elements_in: Loose,
+    #[serde(rename = "Out msg nelems", alias = "Out msg size")]
+    pub elements_out: Loose,
+    pub dtype: Loose,
+    #[serde(rename = "Group size")]
+    pub group_size: Loose,
+    pub kernel_details: Loose,
+    pub memcpy_details: Loose,
+    pub memset_details: Loose,
 }
 
 impl Args {
+    /// Such as `[[8, 1024], []]`. Anything but brackets and numbers could be private.
+    pub fn shapes(&self) -> Option<String> {
+        let plain: String = self.shapes.raw().split_whitespace().collect();
+        let is_shapes = plain.starts_with('[') && plain.chars().all(|c| c.is_ascii_digit() || "[],-".contains(c));
+        is_shapes.then(|| plain.replace(',', ", "))
+    }
+
     pub fn launch(&self) -> Launch {
         Launch {
             grid: self.grid.get(),
@@ -116,4 +140,9 @@ pub fn id(value: &Loose) -> u64 {
     let is_numbered = text.starts_with("stream ") || text.starts_with("thread ");
     let number = value.uint().or_else(|| numbers_in(text).next().filter(|_| is_numbered));
     number.unwrap_or_else(|| if text.is_empty() { 0 } else { stable_hash(text) >> 33 })
+}
+
+/// The rank's mark in a trace that was merged from several: `[TP01]` in the `pid` `[TP01] 4101`.
+pub fn origin(pid: &Loose) -> &str {
+    pid.raw().rsplit_once(' ').filter(|(_, id)| id.parse::<u64>().is_ok()).map_or("", |(origin, _)| origin)
 }

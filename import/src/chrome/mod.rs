@@ -1,14 +1,20 @@
-//! Chrome's JSON trace format: PyTorch's Kineto on both vendors, `warplens export`, and plain ranges from any tool.
+//! Chrome's JSON trace format: PyTorch's Kineto on both vendors, XLA, `warplens export`, and plain ranges from any tool.
 
+mod collective;
 mod event;
 mod work;
+mod xla;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
-use warplens_profile::{Architecture, Clock, Detail, GpuSpec, Profile, RangeStyle, Rank, RankSource};
+use warplens_profile::{
+    Architecture, Clock, Detail, GpuSpec, OPERATORS, PYTHON, Part, Profile, RangeStyle, Rank, RankSource, TrackKind,
+    stable_hash,
+};
 
 use self::event::{Args, Category, Event};
 use self::work::GpuWork;
@@ -52,6 +58,9 @@ struct Import {
     specs: BTreeMap<u64, GpuSpec>,
     is_kineto: bool,
     rank: Option<u32>,
+    world_size: Option<u32>,
+    /// The [`event::origin`] of each process that has events.
+    origins: BTreeMap<u64, String>,
     base_time_ns: Option<i64>,
 }
 
@@ -69,7 +78,8 @@ struct DeviceProperties {
 impl DeviceProperties {
     fn spec(&self) -> GpuSpec {
         // On AMD the two numbers do not tell gfx908 from gfx90a.
-        let is_nvidia = self.warp_size == 32 && self.name.0.contains("NVIDIA") || self.name.0.starts_with("Tesla");
+        let is_amd = ["AMD", "Radeon", "Instinct", "gfx"].iter().any(|word| self.name.0.contains(word));
+        let is_nvidia = self.warp_size == 32 && !is_amd && !self.name.0.is_empty() || self.name.0.starts_with("Tesla");
         GpuSpec::new(is_nvidia.then_some(Architecture::Nvidia(self.compute_major, self.compute_minor)), self.num_sms)
     }
 }
@@ -78,6 +88,8 @@ impl DeviceProperties {
 struct DistributedInfo {
     #[serde(default)]
     rank: Loose,
+    #[serde(default)]
+    world_size: Loose,
 }
 
 impl Import {
@@ -90,7 +102,9 @@ impl Import {
                 self.models.insert(device.id, device.name.0);
                 Ok(())
             }),
-            "distributedInfo" => json.value().map(|info: DistributedInfo| self.rank = info.rank.get()),
+            "distributedInfo" => json
+                .value()
+                .map(|info: DistributedInfo| (self.rank, self.world_size) = (info.rank.get(), info.world_size.get())),
             "baseTimeNanoseconds" => json.value().map(|time: Loose| self.base_time_ns = time.raw().parse().ok()),
             _ => json.skip(),
         }
@@ -126,27 +140,36 @@ impl Import {
     }
 
     fn span(&mut self, event: &Event, end: Option<i64>) -> Result<()> {
-        let (none, category) = (Args::default(), Category::named(&event.cat.0));
+        let none = Args::default();
         let (args, mut name) = (event.args.as_deref().unwrap_or(&none), event.name.0.as_str());
         let timing =
             Timing { start: event.ts.as_nanoseconds(), end, link: args.correlation.uint().or(event.link.uint()) };
         let written = Host { pid: event::id(&event.pid), tid: event::id(&event.tid) };
         let lane = self.lanes.get(&written).map_or(&none, |args| args);
+        let (about, origin) =
+            (self.processes.get(&written.pid).map_or(&none, |args| args), stable_hash(event::origin(&event.pid)));
+        let category = match Category::named(&event.cat.0) {
+            Category::Range if xla::gpu(about).is_some() => xla::category(args, lane),
+            Category::Range if event.cat.0.is_empty() && args.correlation.uint().is_some() => Category::Api,
+            named => named,
+        };
         if category.is_gpu() {
-            self.work.add(category, name, written, [args, lane], timing);
+            self.work.add(category, name, (origin, written), [args, lane, about], timing);
             return Ok(());
         }
         if category == Category::Derived {
-            self.recorder.count("Kineto's overhead, GPU waits and projected ranges were left out: they are not work");
+            self.recorder
+                .count("the profiler's overhead, GPU waits and projected ranges were left out: they are not work");
             return Ok(());
         }
 
         let host = Host { tid: lane.tid.uint().unwrap_or(written.tid), ..written };
+        self.origins.entry(host.pid).or_insert_with(|| event::origin(&event.pid).to_owned());
         let process = self.recorder.builder.process(host.pid);
         let mut string = |value: &Loose| value.get().map(|Text(text)| process.string(&text));
         let detail = match category {
             Category::Api => {
-                self.work.add_call(host.pid, name, args, timing);
+                self.work.add_call((origin, host.pid), name, args, timing);
                 Detail::Api
             }
             Category::Mpi => Detail::Mpi { bytes: args.bytes.uint() },
@@ -164,13 +187,17 @@ impl Import {
                 let caller = callers.fold(None, |caller, function| Some(process.frame(caller, function, None)));
                 Detail::Sample { stack: process.frame(caller, name, None) }
             }
+            Category::Operator => {
+                self.work.add_operator(origin, args);
+                let payload = args.shapes().map(|shapes| process.string(&shapes));
+                Detail::Range { domain: Some(process.string(OPERATORS)), style: RangeStyle::PushPop, payload }
+            }
             _ => {
                 // Other tools' arguments may be private, whatever they are called.
                 let is_export = matches!(&*event.cat.0, "range" | "mark");
                 let payload = if is_export { string(&args.payload) } else { None };
                 let domain = match category {
-                    Category::Operator => Some(process.string("PyTorch")),
-                    Category::PythonFrame => Some(process.string("Python")),
+                    Category::PythonFrame => Some(process.string(PYTHON)),
                     _ if is_export => string(&args.domain),
                     _ => None,
                 };
@@ -188,7 +215,8 @@ impl Import {
     }
 
     fn finish(mut self) -> Result<Profile> {
-        self.work.record(&mut self.recorder)?;
+        let hosts = self.origins.iter().map(|(&pid, origin)| (stable_hash(origin), pid)).collect();
+        let collectives = self.work.record(&mut self.recorder, &hosts)?;
         let unclosed: usize = self.open.values().map(Vec::len).sum();
         self.recorder.builder.diagnostics.count(NEVER_CLOSED, unclosed as u64);
         let exported =
@@ -196,11 +224,19 @@ impl Import {
         let exported_models: FxHashMap<(u64, u64), String> = exported.collect();
 
         let mut profile = self.recorder.finish()?;
+        for (pid, (name, call)) in collectives {
+            let part = profile.parts.iter_mut().find(|part| part.process.pid == pid);
+            part.into_iter().for_each(|part| {
+                Arc::make_mut(&mut part.communication).sized_calls.entry(name.clone()).or_default().push(call)
+            });
+        }
+        let ranks = ranks(&profile.parts, &self.origins, self.rank);
         for part in &mut profile.parts {
             let is_wall_time = part.extent().is_some_and(|extent| extent.start > FIRST_WALL_TIME_NS);
             let (epoch_ns, process) = (self.base_time_ns.or(is_wall_time.then_some(0)), &mut part.process);
             let about = self.processes.get(&process.pid);
-            let rank = self.rank.or_else(|| about?.rank.get());
+            let rank = ranks.get(&process.pid).copied().or_else(|| about?.rank.get());
+            process.world_size = self.world_size.filter(|_| rank.is_some());
             process.rank = rank.map(|number| Rank { number, source: RankSource::Trace });
             process.clock = epoch_ns.map_or(Clock::Unknown, |epoch_ns| Clock::Wall { epoch_ns });
             if self.is_kineto {
@@ -226,4 +262,17 @@ impl Import {
         }
         Ok(profile)
     }
+}
+
+/// The `stated` rank is that of the process which works most. A merged trace has such a one for each origin, in order.
+fn ranks(parts: &[Part], origins: &BTreeMap<u64, String>, stated: Option<u32>) -> FxHashMap<u64, u32> {
+    let origin = |part: &Part| origins.get(&part.process.pid).map_or("", String::as_str);
+    let all: BTreeSet<(usize, &str)> = parts.iter().map(origin).map(|origin| (origin.len(), origin)).collect();
+    let numbers =
+        if all.len() > 1 && stated.is_some() { (0..all.len() as u32).collect() } else { Vec::from_iter(stated) };
+    let worker = |((_, own), number): ((usize, &str), u32)| {
+        let work = |part: &&Part| (part.tracks_of(TrackKind::Gpu).next().is_some(), part.event_count());
+        Some((parts.iter().filter(|part| origin(part) == own).max_by_key(work)?.process.pid, number))
+    };
+    all.into_iter().zip(numbers).filter_map(worker).collect()
 }

@@ -7,6 +7,9 @@ use warplens_profile::{Alignment, Clock, Diagnostics, Process, Window};
 use super::sketch::Collectives;
 use super::{Sketch, Trace};
 
+/// The kernels of one collective end within this of each other. Those of different groups keep no such time.
+const KERNELS_TOGETHER_NS: u64 = 25_000;
+
 pub fn align(traces: &mut [Trace], diagnostics: &mut Diagnostics) {
     let mut traces: Vec<&mut [Sketch]> = traces.iter_mut().map(|trace| &mut trace.parts[..]).collect();
     traces.retain(|parts| !parts.is_empty());
@@ -28,6 +31,7 @@ pub fn align(traces: &mut [Trace], diagnostics: &mut Diagnostics) {
             _ if by_clock == Some((0, Alignment::SameClock)) => (0, Alignment::SameClock),
             Some(shift) => (shift, Alignment::Collectives),
             None => by_init_and_finalize(first, part, by_clock)
+                .or_else(|| by_kernels(&first.kernel_ends, &part.kernel_ends, by_clock))
                 .or(by_clock)
                 .or_else(|| machines.get(&machine?).copied())
                 .unwrap_or((run.start.saturating_sub(extent.start), Alignment::Unaligned)),
@@ -95,4 +99,15 @@ fn by_init_and_finalize(
     let [init, finalize] = [0, 1].map(|at| Some(first.mpi_ends[at]?.saturating_sub(other.mpi_ends[at]?)));
     let (shift, error) = (init?.midpoint(finalize?), init?.abs_diff(finalize?));
     (shift.abs_diff(by_clock?.0) / 4 > error.max(250_000)).then_some((shift, Alignment::Collectives))
+}
+
+/// The median difference between the ends of NCCL's kernels, if it is steady and the clocks do not already agree with it.
+fn by_kernels(first: &[i64], other: &[i64], by_clock: Option<(i64, Alignment)>) -> Option<(i64, Alignment)> {
+    (first.len() == other.len() && first.len() >= 4).then_some(())?;
+    let mut differences: Vec<i64> =
+        first.iter().zip(other).map(|(ours, theirs)| ours.saturating_sub(*theirs)).collect();
+    differences.sort_unstable();
+    let [low, shift, high] = [1, 2, 3].map(|quarter| differences[differences.len() * quarter / 4]);
+    let is_news = by_clock.is_none_or(|(by_clock, _)| shift.abs_diff(by_clock) > KERNELS_TOGETHER_NS);
+    (low.abs_diff(high) <= KERNELS_TOGETHER_NS && is_news).then_some((shift, Alignment::Collectives))
 }

@@ -19,9 +19,16 @@ type Trace = crate::Trace<Sketch>;
 /// `launcher_rank` is the rank of a lone process that does not know its own.
 pub fn join(mut traces: Vec<Trace>, launcher_rank: Option<u32>) -> Result<(Vec<LazyPart>, Diagnostics)> {
     let mut diagnostics = Diagnostics::default();
-    traces.iter().for_each(|trace| diagnostics.absorb(&trace.diagnostics));
-    join_windows(&mut traces, &mut diagnostics)?;
-    number::assign(&mut traces, launcher_rank, &mut diagnostics);
+    let mut of_joining = Diagnostics::default();
+    join_windows(&mut traces, &mut of_joining)?;
+    number::assign(&mut traces, launcher_rank, &mut of_joining);
+    // That a helper has no kernels is no news. But a rank that was cut off early can look like one.
+    let is_of_helper = |trace: &&Trace| {
+        let has_losses = trace.diagnostics.iter().any(|note| note.loss.is_some());
+        !trace.parts.is_empty() && trace.parts.iter().all(|part| part.process.rank.is_none()) && !has_losses
+    };
+    traces.iter().filter(|trace| !is_of_helper(trace)).for_each(|trace| diagnostics.absorb(&trace.diagnostics));
+    diagnostics.absorb(&of_joining);
     align::align(&mut traces, &mut diagnostics);
     correct_clocks(&mut traces, &mut diagnostics);
 

@@ -43,7 +43,12 @@ pub fn assign(traces: &mut [Trace], launcher: Option<u32>, diagnostics: &mut Dia
     }
 
     // Profilers that write a file for each process write one for a helper too.
-    let is_sure = |worker: &Worker| worker.rank.is_some() || traces[worker.trace].parts[worker.part].evidence.is_sure();
+    // A number in a helper's file name is its process id, which lies far outside the ranks.
+    let count = all.len() as u32;
+    let is_sure = |worker: &Worker| {
+        worker.rank.is_some_and(|rank| rank.source != RankSource::Path || rank.number < count)
+            || traces[worker.trace].parts[worker.part].evidence.is_sure()
+    };
     if all.iter().any(is_sure) {
         all.retain(is_sure);
     }

@@ -29,6 +29,8 @@ pub struct Sketch {
     /// On its trace's clock.
     pub(super) extent: Option<Window>,
     pub(super) collectives: Collectives,
+    /// The ends of its kernels for such collectives, likewise.
+    pub(super) kernel_ends: Vec<i64>,
     /// When `MPI_Init` and `MPI_Finalize` returned.
     pub(super) mpi_ends: [Option<i64>; 2],
 }
@@ -55,9 +57,24 @@ impl Sketch {
             evidence: RankEvidence::of(&part),
             extent,
             collectives,
+            kernel_ends: kernel_ends(&part),
             mpi_ends,
             communication: part.communication.clone(),
             part: put_away(part),
         }
     }
+}
+
+fn kernel_ends(part: &Part) -> Vec<i64> {
+    let synchronises = |name: &str| {
+        name.contains("ccl")
+            && ["AllReduce", "AllGather", "ReduceScatter", "Generic"].iter().any(|word| name.contains(word))
+    };
+    let wanted: Vec<bool> =
+        part.dictionary.labels.iter().map(|it| synchronises(part.dictionary.string(it.name))).collect();
+    let work = part.tracks_of(TrackKind::Gpu).filter(|_| wanted.contains(&true)).flat_map(|track| track.spans.iter());
+    let kernels = work.filter(|span| wanted[span.label.index()]);
+    let mut ends: Vec<i64> = kernels.map(|span| span.end.saturating_add(part.process.offset_ns)).collect();
+    ends.sort_unstable();
+    ends
 }

@@ -7,6 +7,7 @@ mod gpus;
 mod host;
 mod metadata;
 mod mpi;
+mod nccl;
 mod nvtx;
 mod report;
 mod samples;
@@ -77,7 +78,7 @@ fn read(database: Database) -> Result<Profile> {
     metadata::describe(&export, &gpus, &declarations.thread_names, &mut profile)?;
     scheduling::read(&export, &mut profile)?;
     transfers::read(&export, &mut profile)?;
-    nvtx::read_collective_bytes(&export, &declarations, &mut profile)?;
+    nccl::read(&export, &declarations, &mut profile)?;
     for Part { process, gpus: own, .. } in &mut profile.parts {
         let specs = process.devices.iter().filter_map(|it| Some((it.number, gpus.get(process.pid, it.number)?.spec)));
         own.specs.extend(specs);

@@ -1,16 +1,15 @@
 //! NVTX: ranges and marks, and the names that a program gives its domains and threads.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
-use warplens_profile::{Detail, Loss, Profile, ProfileBuilder, RangeStyle};
+use warplens_profile::{Detail, Loss, ProfileBuilder, RangeStyle};
 
 use super::export::{Export, GlobalId, Strings, TIMELESS};
 use crate::sqlite::Row;
 
-const TABLE: &str = "NVTX_EVENTS";
+pub const TABLE: &str = "NVTX_EVENTS";
 const MARK: i64 = 34;
 const THREAD_NAME: i64 = 39;
 const DOMAIN_NAME: i64 = 75;
@@ -20,7 +19,7 @@ const START_END: [i64; 2] = [60, 71];
 /// Exports of 2022 and before hold MPI calls as ranges in this domain.
 const MPI_DOMAIN: &str = "MPI";
 
-const COLUMNS: [&str; 13] = [
+pub const COLUMNS: [&str; 13] = [
     "start",
     "end",
     "eventType",
@@ -46,6 +45,12 @@ pub struct Declarations {
     last_time: Option<i64>,
 }
 
+impl Declarations {
+    pub fn has_domain(&self, name: &str) -> bool {
+        self.domains.values().any(|domain| domain == name)
+    }
+}
+
 pub fn read(export: &Export, builder: &mut ProfileBuilder) -> Result<Declarations> {
     export.database.require(TABLE, &COLUMNS[..3])?;
     let (declarations, strings) = (read_declarations(export)?, &export.strings);
@@ -58,27 +63,6 @@ pub fn read(export: &Export, builder: &mut ProfileBuilder) -> Result<Declaration
         Ok(builder)
     })?;
     Ok(declarations)
-}
-
-/// NCCL attaches sizes to its ranges. An export has them as JSON if it was made with `--include-json`.
-pub fn read_collective_bytes(export: &Export, declarations: &Declarations, profile: &mut Profile) -> Result<()> {
-    if !declarations.domains.values().any(|domain| domain == "NCCL") || !export.database.has_column(TABLE, "jsonText") {
-        return Ok(());
-    }
-    export.database.select(TABLE, &COLUMNS).and(&["jsonText"]).rows_where("jsonText IS NOT NULL", |row| {
-        let payload = row.text(COLUMNS.len()).unwrap_or_default();
-        let size =
-            payload.split_once("Message size [bytes]").and_then(|(_, rest)| crate::recorder::numbers_in(rest).next());
-        let part = profile.parts.iter_mut().find(|part| part.process.pid == GlobalId::new(row.int(3)).pid);
-        if let Some((size, part)) = size.zip(part) {
-            let (calls, bytes) = Arc::make_mut(&mut part.communication)
-                .collective_bytes
-                .entry(text(row, &export.strings).into_owned())
-                .or_default();
-            (*calls, *bytes) = (*calls + 1, bytes.saturating_add(size));
-        }
-        Ok(())
-    })
 }
 
 fn read_declarations(export: &Export) -> Result<Declarations> {
@@ -139,7 +123,7 @@ fn range_style(kind: Option<i64>) -> Option<RangeStyle> {
 }
 
 /// The text is in the row, unless the program registered it beforehand.
-fn text<'a>(row: &'a Row, strings: &'a Strings) -> Cow<'a, str> {
+pub fn text<'a>(row: &'a Row, strings: &'a Strings) -> Cow<'a, str> {
     row.text(5).unwrap_or_else(|| strings.get(row.int(6)).unwrap_or_default().into())
 }
 

@@ -88,28 +88,47 @@ fn call(row: &Row, table: &str, name: &str) -> Option<Call> {
 
 /// By rank, in the order of their creation.
 fn read_communicators(export: &Export) -> Result<BTreeMap<u32, Vec<Created>>> {
-    let columns = ["rank", "timestamp", "commHandle", "localRank", "size", "groupRoot", "groupRootUid"];
-    let mut all: BTreeMap<u32, Vec<Created>> = BTreeMap::new();
-    export.database.select("MPI_COMMUNICATORS", &columns).rows(|row| {
-        let Some((rank, own_rank)) = fit(row.int(0)).zip(fit(row.int(3))) else { return Ok(()) };
-        let (earlier, size) = (all.entry(rank).or_default(), fit(row.int(4)));
-        let id = match row.int(5).zip(row.int(6)) {
-            // nsys names it by its first member, and by how many that member has made.
-            Some((root, number)) => stable_hash(&format!("{root} {number}")),
-            None if earlier.is_empty() && own_rank == rank => Communicator::WORLD,
-            None => own_id(rank, earlier.len() as i64),
+    let columns = ["rank", "timestamp", "commHandle", "localRank", "size", "groupRoot", "groupRootUid", "parentHandle"];
+    let read = |row: &Row| Some(std::array::from_fn(|column| row.int(column)));
+    let mut rows: Vec<[Option<i64>; 8]> =
+        export.database.select("MPI_COMMUNICATORS", &columns).map(read)?.into_iter().flatten().collect();
+    rows.sort_by_key(|&[_, time, ..]| time);
+    let (mut all, mut duplicates) = (BTreeMap::<u32, Vec<Created>>::new(), FxHashMap::<(u32, u64), u32>::default());
+    for [rank, time, handle, own_rank, size, root, number, parent] in rows {
+        let Some(rank) = fit(rank) else { continue };
+        let earlier = all.entry(rank).or_default();
+        let parent = earlier.iter().rfind(|it| it.handle == parent).map(|it| it.communicator);
+        let communicator = match (fit(own_rank), parent) {
+            (Some(own_rank), _) => {
+                let id = match root.zip(number) {
+                    // nsys names it by its first member, and by how many that member has made.
+                    Some((root, number)) => stable_hash(&format!("{root} {number}")),
+                    None if earlier.is_empty() && own_rank == rank => Communicator::WORLD,
+                    None => own_id(rank, earlier.len() as i64),
+                };
+                Communicator { id, own_rank, size: fit(size) }
+            }
+            // A duplicate has only its parent, whose members all make their duplicates in one order.
+            (None, Some(parent)) => {
+                let count = duplicates.entry((rank, parent.id)).or_default();
+                *count += 1;
+                Communicator { id: stable_hash(&format!("duplicate {count} of {}", parent.id)), ..parent }
+            }
+            (None, None) => unlisted(rank, handle),
         };
-        let communicator = Communicator { id, own_rank, size };
-        earlier.push(Created { time: row.int(1).unwrap_or(0), handle: row.int(2), communicator });
-        Ok(())
-    })?;
-    all.values_mut().for_each(|created| created.sort_by_key(|created| created.time));
+        earlier.push(Created { time: time.unwrap_or(0), handle, communicator });
+    }
     Ok(all)
 }
 
 /// For a communicator whose other members cannot be known, so that nothing on it is matched.
 fn own_id(rank: u32, number: i64) -> u64 {
     stable_hash(&format!("rank {rank} {number}"))
+}
+
+/// Such as an intercommunicator, on which a peer's number may be the process's own, and yet mean another.
+fn unlisted(rank: u32, handle: Option<i64>) -> Communicator {
+    Communicator { id: own_id(rank, handle.unwrap_or(-1)), own_rank: u32::MAX, size: None }
 }
 
 /// `MPI_Sendrecv` has two rows with one start, of which the send has no duration. If its two halves have the same
@@ -135,6 +154,12 @@ fn replay(mut calls: Vec<Call>, created: Vec<Created>, rank: u32, own: &mut Comm
     // A recording that began late has no communicators. If it uses one alone, that is taken for the world.
     let mut used = calls.iter().filter_map(|call| call.communicator);
     let uses_world = created.is_empty() && used.next().is_none_or(|first| used.all(|other| other == first));
+    // `MPI_Mrecv` names none, since its probe did. It is taken to use the one that most sends do, or else the world.
+    let sent_on = calls.iter().filter(|call| matches!(call.action, Action::Post(TransferKind::Send)));
+    let mut sent_on: Vec<i64> = sent_on.filter_map(|call| call.communicator).collect();
+    sent_on.sort_unstable();
+    let most_used = sent_on.chunk_by(i64::eq).max_by_key(|alike| alike.len()).map(|alike| alike[0]);
+    let usual_handle = most_used.or(created.first().and_then(|world| world.handle));
     own.communicators = created.iter().map(|created| created.communicator).collect();
     let mut by_handle: FxHashMap<Option<i64>, u32> = (0..).zip(&created).map(|(at, it)| (it.handle, at)).collect();
     let mut created = (0..).zip(&created).peekable();
@@ -143,10 +168,11 @@ fn replay(mut calls: Vec<Call>, created: Vec<Created>, rank: u32, own: &mut Comm
         while let Some((at, new)) = created.next_if(|(_, new)| new.time <= window.start) {
             by_handle.insert(new.handle, at);
         }
+        let handle = handle.or(usual_handle);
         let mut transfer = |kind| {
             let communicator = *by_handle.entry(handle).or_insert_with(|| {
-                let id = if uses_world { Communicator::WORLD } else { own_id(rank, handle.unwrap_or(-1)) };
-                own.communicators.push(Communicator { id, own_rank: rank, size: None });
+                let world = Communicator { id: Communicator::WORLD, own_rank: rank, size: None };
+                own.communicators.push(if uses_world { world } else { unlisted(rank, handle) });
                 own.communicators.len() as u32 - 1
             });
             Transfer { kind, communicator, peer, tag, bytes, posted_ns: window.start, completed: None }

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use warplens_profile::{Architecture, CopyDirection, GpuSpec, Part, stable_hash};
+use warplens_profile::{Architecture, CopyDirection, GpuSpec, MAX_GPUS_OF_A_NODE, Part, stable_hash};
 
 /// A node and its agents, as ROCm calls CPUs and GPUs.
 #[derive(Default)]
@@ -11,6 +11,8 @@ pub struct Machine {
     /// By index among GPUs.
     models: BTreeMap<u32, Option<String>>,
     specs: BTreeMap<u32, GpuSpec>,
+    /// The driver's number for each. Under Slurm's cgroups, every rank has the index 0 for the GPU that it sees.
+    driver_numbers: BTreeMap<u32, u32>,
 }
 
 impl Machine {
@@ -30,10 +32,11 @@ impl Machine {
         index: Option<u64>,
         product: &str,
         architecture: &str,
-        compute_units: Option<u64>,
+        [compute_units, node_id]: [Option<u64>; 2],
     ) {
         let index = index.unwrap_or(self.models.len() as u64) as u32;
         self.agents.insert(agent, Some(index));
+        self.driver_numbers.extend(node_id.map(|id| (index, (id % u64::from(MAX_GPUS_OF_A_NODE)) as u32)));
         self.specs.insert(index, GpuSpec::new(Architecture::parse(architecture), compute_units));
         // The driver gives this name to every GPU that it has no entry for.
         let is_generic = product.is_empty() || product == "AMD Radeon Graphics";
@@ -65,7 +68,9 @@ impl Machine {
     pub fn describe(&self, Part { process, gpus, .. }: &mut Part) {
         process.node = self.node.map(|node| (node >> 32) as u32);
         for at in 0..process.devices.len() {
-            let (identity, device) = (process.identity_by_node(process.devices[at].number), &mut process.devices[at]);
+            let number = process.devices[at].number;
+            let identity = process.identity_by_node(*self.driver_numbers.get(&number).unwrap_or(&number));
+            let device = &mut process.devices[at];
             gpus.specs.extend(self.specs.get_key_value(&device.number));
             device.model = self.models.get(&device.number).cloned().flatten();
             device.identity = identity;

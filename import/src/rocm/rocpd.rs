@@ -92,7 +92,13 @@ impl Tables<'_> {
             let id = row.uint(0).unwrap_or(0);
             if text(row, 1) == "GPU" {
                 let more: serde_json::Value = serde_json::from_str(&text(row, 5)).unwrap_or_default();
-                machine.add_gpu(id, row.uint(2), &text(row, 3), &text(row, 4), more["cu_count"].as_u64())
+                machine.add_gpu(
+                    id,
+                    row.uint(2),
+                    &text(row, 3),
+                    &text(row, 4),
+                    ["cu_count", "node_id"].map(|key| more[key].as_u64()),
+                )
             } else {
                 machine.add_cpu(id)
             }

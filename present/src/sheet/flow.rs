@@ -1,6 +1,6 @@
-//! The columns of the critical path and of the messages.
+//! The columns of the critical path, the messages and the collectives.
 
-use warplens_analysis::flow::{CriticalPath, Pair, PathRow};
+use warplens_analysis::flow::{Collective, CriticalPath, Pair, PathRow};
 
 use super::Unit::{Bytes, Count, Nanoseconds as Ns, Share, Text};
 use super::{Cell, Field, field, real, whole};
@@ -33,5 +33,18 @@ pub(super) fn pair_fields<'a>() -> Vec<Field<'a, Pair>> {
             Cell::Real(pair.bytes as f64 / pair.count.max(1) as f64)
         }),
         field("wait_ns", "Waiting", Ns, true, |pair: &Pair| Cell::Whole(pair.wait_ns)),
+    ]
+}
+
+pub(super) fn collective_fields<'a>() -> Vec<Field<'a, Collective>> {
+    vec![
+        field("name", "Name", Text, true, |row: &Collective| Cell::Text(row.name.clone())),
+        field("total_ns", "Total", Ns, true, |row: &Collective| whole(row.total_ns)),
+        field("exposed_ns", "Exposed", Ns, true, |row: &Collective| whole(row.exposed_ns)),
+        field("count", "Count", Count, true, |row: &Collective| Cell::Whole(row.count)),
+        field("bytes", "Bytes", Bytes, true, |row: &Collective| whole(row.bytes)),
+        field("bus_gb_per_s", "Bus GB/s", Count, true, |row: &Collective| {
+            real(row.bus_bytes_per_second.map(|it| it / 1e9))
+        }),
     ]
 }

@@ -3,11 +3,13 @@
 mod comparison;
 mod counters;
 mod flow;
+mod select;
 mod tables;
 
 use warplens_analysis::names;
 
 pub use self::comparison::{of_comparison, of_losses, of_sizes};
+pub use self::select::Sort;
 pub use self::tables::{of_table, titles};
 use crate::units;
 

@@ -3,12 +3,12 @@
 use warplens_analysis::findings::Finding;
 use warplens_analysis::flow::CriticalPath;
 use warplens_analysis::tuning::Counters;
-use warplens_analysis::{Loop, Phase, RankRow, Row, Summary, Table, names};
+use warplens_analysis::{Loop, Phase, RankRow, Row, Summary, Table};
 use warplens_profile::RangeStyle;
 
 use super::{Cell, Field, Sheet, Unit, field, real, text, whole};
 use crate::sheet::counters::counter_fields;
-use crate::sheet::flow::{pair_fields, path_fields};
+use crate::sheet::flow::{collective_fields, pair_fields, path_fields};
 use crate::words;
 
 /// `table` over the steady steps of one of the run's loops or, without one, over the whole trace.
@@ -25,6 +25,11 @@ pub fn of_table(summary: &Summary, table: Table, within: Option<&Loop>) -> Sheet
         Table::Counters => Sheet::new(&counters.rows, counter_fields(counters)),
         Table::CriticalPath => Sheet::new(&path.rows, path_fields(path)),
         Table::Messages => Sheet::new(&summary.flow.messages.pairs, pair_fields()),
+        Table::Collectives => Sheet::new(&summary.flow.collectives, collective_fields()),
+        Table::Operators => {
+            let rows = within.map_or(&summary.whole, |own| &own.tables).rows(table);
+            Sheet::new(rows, operator_fields(rows, within.is_some()))
+        }
         _ => {
             let rows = within.map_or(&summary.whole, |own| &own.tables).rows(table);
             let mut fields = row_fields(table, rows, within.map(|own| own.steps.mean_ns), summary.has(Table::Api));
@@ -50,12 +55,13 @@ pub fn titles(summary: &Summary, table: Table, within: Option<&Loop>) -> Vec<Str
         Table::Counters => summary.counters.iter().flat_map(|it| &it.rows).map(|row| row.title.clone()).collect(),
         Table::CriticalPath => summary.flow.path.iter().flat_map(|it| &it.rows).map(|row| row.title.clone()).collect(),
         Table::Messages => summary.flow.messages.pairs.iter().map(|it| format!("{} → {}", it.from, it.to)).collect(),
+        Table::Collectives => summary.flow.collectives.iter().map(|row| row.name.clone()).collect(),
         _ => within.map_or(&summary.whole, |own| &own.tables).titles(table),
     }
 }
 
 fn has_communication(summary: &Summary) -> bool {
-    summary.has(Table::Mpi) || summary.whole.rows(Table::Kernels).iter().any(|row| names::is_communication(&row.name))
+    summary.has(Table::Mpi) || summary.whole.rows(Table::Kernels).iter().any(|row| row.is_communication())
 }
 
 /// `step_ns` is set for a table of the steady steps. Only a trace that `has_calls` to the runtime shows their waits.
@@ -115,6 +121,9 @@ fn row_fields<'a>(table: Table, rows: &[Row], step_ns: Option<f64>, has_calls: b
             sum_field(["gpu_busy_ns", "gpu_busy_ns_per_step"], ["GPU busy", "GPU busy per step"], Ns, true, |row| {
                 row.gpu.map(|gpu| gpu.busy_ns)
             });
+            sum_field(["gpu_self_ns", "gpu_self_ns_per_step"], ["GPU self", "GPU self per step"], Ns, true, |row| {
+                row.gpu?.self_ns
+            });
             let flat = table == Table::Ranges;
             sum_field(["gpu_span_ns", "gpu_span_ns_per_step"], ["GPU span", "GPU span per step"], Ns, flat, |row| {
                 row.gpu.map(|gpu| gpu.span_ns)
@@ -165,6 +174,28 @@ fn row_fields<'a>(table: Table, rows: &[Row], step_ns: Option<f64>, has_calls: b
         Table::Functions => vec![field("module", "Module", Text, true, |row: &Row| text(&row.location))],
         _ => Vec::new(),
     });
+    fields
+}
+
+fn operator_fields<'a>(rows: &[Row], steady: bool) -> Vec<Field<'a, Row>> {
+    use Unit::{Count, Nanoseconds as Ns, Share, Text};
+    let sum = rows.iter().map(|row| row.total_ns as f64).sum::<f64>().max(1.0);
+    let mut fields = vec![field("name", "Name", Text, true, |row: &Row| Cell::Text(row.name.clone()))];
+    if steady {
+        fields.push(field("gpu_ns_per_step", "GPU time per step", Ns, true, |row: &Row| {
+            real(row.per_step.map(|it| it.ns))
+        }));
+        fields.push(field("calls_per_step", "Calls per step", Count, true, |row: &Row| {
+            real(row.per_step.map(|it| it.calls))
+        }));
+    }
+    fields.extend([
+        field("gpu_ns", "GPU time", Ns, !steady, |row: &Row| Cell::Whole(row.total_ns)),
+        field("share", "Of the table", Share, true, move |row: &Row| Cell::Real(row.total_ns as f64 / sum)),
+        field("count", "Count", Count, !steady, |row: &Row| Cell::Whole(row.count)),
+        field("mean_ns", "Mean", Ns, true, |row: &Row| real(row.mean_ns())),
+        field("shapes", "Shapes", Text, false, |row: &Row| text(&row.shapes)),
+    ]);
     fields
 }
 

@@ -148,10 +148,14 @@ pub fn sentence(finding: &Finding) -> String {
                 bound => format!(" It is bound by {}.", bound.name()),
             },
         ),
-        FindingKind::CausedWait { work, rank, path_ns, wait_ns } => format!(
+        FindingKind::CausedWait { work, rank, path_ns, wait_ns, is_alike_in_steps } => format!(
             "{work} puts {} on the critical path, {}, and the average rank waits {} for it.",
             time(path_ns),
-            rank.map_or("on a different rank from step to step".to_owned(), |rank| format!("on rank {rank}")),
+            match rank {
+                Some(rank) => format!("on rank {rank}"),
+                None if *is_alike_in_steps => "on several ranks, one after the other".to_owned(),
+                None => "on a different rank from step to step".to_owned(),
+            },
             duration(*wait_ns),
         ),
         FindingKind::Staging(exchange) => format!(

@@ -19,7 +19,7 @@ pub fn note(note: &Note) -> String {
         Note::Aligned(alignment) => String::from(match alignment {
             Alignment::SameClock => "Ranks share one clock.",
             Alignment::WallClock => "Ranks are aligned by wall clock, so only as well as their machines' clocks agree.",
-            Alignment::Collectives => "Ranks are aligned on the ends of matching MPI collectives.",
+            Alignment::Collectives => "Ranks are aligned on the ends of matching collectives.",
             Alignment::Unaligned => {
                 "Some ranks could not be aligned, so the timeline puts their first events side by side."
             }
@@ -29,6 +29,11 @@ pub fn note(note: &Note) -> String {
             plural(*ranks, "rank"),
             plural(*gpus, "GPU")
         ),
+        Note::MissingRanks { recorded, all } => {
+            format!(
+                "The trace has {recorded} of the run's {all} ranks. Waits may be for the others, and a later rank may be among them."
+            )
+        }
         Note::MeanOverGpus => {
             "For a process with several GPUs, compute, copy and idle time are means over them.".to_owned()
         }

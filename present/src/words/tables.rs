@@ -1,22 +1,22 @@
 //! The sentences that go with occupancy, counters, the critical path and messages.
 
-use warplens_analysis::flow::{CriticalPath, Exchange, Flow, Messages, PathKind};
+use warplens_analysis::flow::{CriticalPath, Exchange, PathKind};
 use warplens_analysis::tuning::{Counters, Fit, Limit, Occupancy};
 use warplens_analysis::{Summary, Table};
 use warplens_profile::{Architecture, Gauge, PeakSource};
 
 use super::list;
-use crate::units::{bytes, duration, percent, plural};
+use crate::units::{duration, percent, plural};
 
 /// What a reader of the table should know, most important first.
 pub fn notes(summary: &Summary, table: Table) -> Vec<String> {
-    let Flow { path, messages, .. } = &summary.flow;
     match table {
         Table::Counters => summary.counters.iter().flat_map(counter_notes).collect(),
         Table::CriticalPath => {
-            path.iter().flat_map(|path| path_notes(path).into_iter().chain(gaps(messages))).collect()
+            summary.flow.path.iter().flat_map(|path| path_notes(path).into_iter().chain(gaps(summary))).collect()
         }
-        Table::Messages => message_notes(messages),
+        Table::Messages => message_notes(summary),
+        Table::Collectives => collective_notes(summary),
         _ => Vec::new(),
     }
 }
@@ -42,6 +42,8 @@ pub fn how_to_record(table: Table) -> Option<&'static str> {
         }
         Table::Phases => "it needs a trace with timestamps",
         Table::Messages => "it needs sends and receives: record several ranks with nsys --trace=mpi, of 2023 or later",
+        Table::Operators => "record with PyTorch's profiler and record_shapes=True, or with emit_nvtx under nsys",
+        Table::Collectives => "it needs kernels of NCCL or RCCL, or nsys --trace=mpi",
         Table::Graphs | Table::Ranks | Table::Findings => return None,
     })
 }
@@ -132,11 +134,18 @@ pub fn pace(path: &CriticalPath) -> String {
     let parts = [(gpu, "on the GPU"), (host, "on the host"), (communication, "in communication")];
     let parts =
         parts.into_iter().filter(|part| part.0 >= 0.005).map(|(share, place)| format!("{} {place}", percent(share)));
+    if let Some(busy) = path.contradicted_by {
+        return format!(
+            "The trace does not show what sets the pace: the path that it shows is {}, yet the GPU is busy for {} of the time.",
+            list(parts.collect()),
+            percent(busy)
+        );
+    }
     let gaps_ns: f64 = path.rows.iter().filter(|row| row.kind == PathKind::Gap).map(|row| row.ns).sum();
     let gain_ns = Some(gpu * path.total_ns - gaps_ns).filter(|&ns| ns >= 1.0);
     let gain = gain_ns.map(|ns| format!(" Faster kernels and copies could save at most {}{per}.", duration(ns)));
     let doubt = if path.lacks_mpi {
-        " No MPI call was recorded, so any wait for another rank counts as the host's."
+        " No MPI call was recorded, so any wait for another rank counts as the host's. nsys does not trace neighbourhood collectives."
     } else {
         ""
     };
@@ -158,7 +167,11 @@ fn path_notes(path: &CriticalPath) -> Vec<String> {
     };
     let notes = [
         Some(pace(path)),
-        Some(format!("The rows add up to {over}. Speeding up a row saves at most its time here.")),
+        Some(match path.contradicted_by {
+            None => format!("The rows add up to {over}. Speeding up a row saves at most its time here."),
+            Some(_) => format!("The rows add up to {over}."),
+        }),
+        path.infers_waits.then(|| "Where a thread did nothing until some GPU work ended, it is taken to have waited for it.".to_owned()),
         path.is_inferred.then(|| {
             "The trace does not name the partners of MPI calls, so who waited for whom is inferred from times."
                 .to_owned()
@@ -199,9 +212,10 @@ pub fn exchange_title(exchange: &Exchange) -> &'static str {
     if exchange.transfer_ns.is_some() { "Halos and other messages" } else { "Round trips through the host" }
 }
 
-fn gaps(messages: &Messages) -> Option<String> {
-    let (calls, ranks) = (plural(messages.unmatched, "MPI call"), plural(messages.missing_ranks.into(), "rank"));
-    let what = match (messages.missing_ranks, messages.unmatched) {
+fn gaps(summary: &Summary) -> Option<String> {
+    let (messages, missing) = (&summary.flow.messages, summary.run.missing_ranks());
+    let (calls, ranks) = (plural(messages.unmatched, "MPI call"), plural(missing.into(), "rank"));
+    let what = match (missing, messages.unmatched) {
         (0, 0) => return None,
         (0, _) => format!("No partner was found for {calls}"),
         (_, 0) => format!("The trace lacks {ranks} of the run"),
@@ -210,22 +224,32 @@ fn gaps(messages: &Messages) -> Option<String> {
     Some(format!("{what}. Such waits are not followed, and count as communication."))
 }
 
-fn message_notes(messages: &Messages) -> Vec<String> {
-    let nccl = messages
-        .collectives
-        .iter()
-        .map(|(name, &(calls, size))| format!("{name}: {}, {}.", plural(calls, "call"), bytes(size as f64)));
+fn collective_notes(summary: &Summary) -> Vec<String> {
+    let rows = || summary.flow.collectives.iter();
+    let notes = [
+        Some("Sums over all ranks and the whole trace. Exposed time is that in which the GPU did no other work."),
+        rows().any(|row| row.bus_bytes_per_second.is_some()).then_some("Bus bandwidth is as in nccl-tests, so waiting for a late rank lowers it."),
+        rows().any(|row| row.bytes.is_none() && row.name.contains("ccl")).then_some(
+            "For NCCL's sizes, use a recent PyTorch, or record with nsys --trace=nvtx and export with --include-json true.",
+        ),
+        summary.has(Table::Mpi).then_some("nsys does not trace neighbourhood collectives, so their time counts as the host's."),
+    ];
+    notes.into_iter().flatten().map(str::to_owned).collect()
+}
+
+fn message_notes(summary: &Summary) -> Vec<String> {
+    let messages = &summary.flow.messages;
     let notes = [
         Some(
             "Point-to-point messages over the whole trace. Waiting is the time until the partner entered its call."
                 .to_owned(),
         ),
-        gaps(messages),
+        gaps(summary),
         (messages.inferred > 0).then(|| {
             format!("Order alone pairs {} with their receives, as for wildcards.", plural(messages.inferred, "message"))
         }),
         (messages.pairs_left_out > 0)
             .then(|| format!("{} with the fewest bytes are left out.", plural(messages.pairs_left_out, "pair"))),
     ];
-    notes.into_iter().flatten().chain(nccl).collect()
+    notes.into_iter().flatten().collect()
 }

@@ -51,6 +51,11 @@ impl PairChange {
         })
     }
 
+    /// How many times as long the run took as its baseline.
+    pub fn factor(&self) -> f64 {
+        self.whole.map_or(1.0, |log| f64::from(log).exp())
+    }
+
     /// Of two runs that were never compared.
     pub fn between(run: &Summary, earlier: &Summary, rules: &Rules) -> PairChange {
         let [now, before] = [run, earlier].map(|summary| RunFigures::of(summary, rules));

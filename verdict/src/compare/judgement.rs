@@ -6,13 +6,14 @@ use warplens_analysis::thresholds::MAX_UNEXPLAINED;
 use super::card::Card;
 use super::pairing::Pairing;
 use super::rows::{Judge, Judged};
-use super::sides::Sides;
+use super::sides::{Side, Sides};
 use super::whole::{self, Whole};
 use super::{functions, trades};
 use crate::explain::{causes, highlights};
 use crate::{ComparedRow, Obstacle, RowKind, RowVerdict, Verdict};
 
-const TABLES: [Table; 6] = [Table::Kernels, Table::Graphs, Table::Memory, Table::Ranges, Table::Mpi, Table::Api];
+const TABLES: [Table; 7] =
+    [Table::Kernels, Table::Graphs, Table::Memory, Table::Ranges, Table::Mpi, Table::Api, Table::Operators];
 
 pub(crate) struct Judgement {
     pub verdict: Verdict,
@@ -27,9 +28,16 @@ pub(crate) struct Judgement {
 
 /// The rows that count, and those that the rules ignore.
 pub(super) fn pairings<'a>(sides: &'a Sides<'a>) -> (Vec<Pairing<'a>>, Vec<Pairing<'a>>) {
-    // On a busy machine, the time in MPI is that of waiting for ranks that have no CPU.
-    let tables = TABLES.into_iter().filter(|&table| table != Table::Mpi || sides.run().cpu_time.is_none());
-    tables.flat_map(|table| Pairing::all(sides, table)).partition(|pairing| !pairing.is_ignored())
+    let has_shapes = |side: &Side<'_>| side.tables.rows(Table::Operators).iter().map(|row| row.shapes.is_some()).max();
+    let tables = TABLES.into_iter().filter(|table| match table {
+        // On a busy machine, the time in MPI is that of waiting for ranks that have no CPU.
+        Table::Mpi => sides.run().cpu_time.is_none(),
+        Table::Operators => has_shapes(sides.run()) == has_shapes(sides.base()),
+        _ => true,
+    });
+    let launches =
+        |it: &Pairing<'_>| it.table != Table::Operators || it.rows.iter().flatten().any(|row| row.total_ns > 0);
+    tables.flat_map(|table| Pairing::all(sides, table)).filter(launches).partition(|pairing| !pairing.is_ignored())
 }
 
 impl Judgement {

@@ -2,7 +2,7 @@
 
 use warplens_analysis::Metric;
 use warplens_analysis::numbers::{mean, median};
-use warplens_analysis::thresholds::MAX_UNEXPLAINED;
+use warplens_analysis::thresholds::{MAX_UNEXPLAINED, MIN_ROUNDS};
 
 use super::card::Card;
 use super::sides::Sides;
@@ -24,7 +24,9 @@ fn judge(metric: &Metric, sides: &Sides<'_>, card: &Card) -> ComparedMetric {
     let round = |&(now, before): &(usize, usize)| Some([like(now)?.1.value, like(before)?.1.value]);
     let rounds: Vec<[f64; 2]> = sides.pairs.iter().filter_map(round).collect();
     let logs: Vec<f64> = rounds.iter().map(|&[now, before]| badness(now) - badness(before)).collect();
-    if let Some((ratio, band)) = in_turns(&logs) {
+    // A count, or a rounded time, can be the same in every round.
+    let exact = || (logs.len() >= MIN_ROUNDS).then(|| (logs[0].exp(), 0.0));
+    if let Some((ratio, band)) = in_turns(&logs).or_else(exact) {
         let [value, baseline] = [0, 1].map(|side| mean(rounds.iter().map(|round| round[side].ln())).exp());
         let (metric, verdict) =
             (Metric { gates, value, ..metric.clone() }, RowVerdict::of(ratio, band.max(sides.least_growth())));

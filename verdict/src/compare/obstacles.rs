@@ -69,6 +69,8 @@ fn difference(run: &Summary, baseline: &Summary) -> Option<Obstacle> {
         Some(Obstacle::GpuModels { now: new.gpus.clone(), before: old.gpus.clone() })
     } else if new.rank_count != old.rank_count {
         Some(Obstacle::RankCounts { now: new.rank_count, before: old.rank_count })
+    } else if let Some((now, before)) = new.world_size.zip(old.world_size).filter(|(now, before)| now != before) {
+        Some(Obstacle::RankCounts { now, before })
     } else if !run.has_kernels() {
         None
     } else if now != before {

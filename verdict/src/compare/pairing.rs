@@ -146,5 +146,5 @@ pub(crate) fn find(table: Table, rows: &[Row], among: &[Row]) -> Vec<Option<Matc
 fn id_without_lines(row: &Row) -> RowId {
     let (name, path) =
         (names::without_line(&row.name), row.path.iter().map(|name| names::without_line(name)).collect());
-    Row { name, path, domain: row.domain.clone(), style: row.style, ..Row::default() }.id()
+    Row { name, path, domain: row.domain.clone(), style: row.style, shapes: row.shapes.clone(), ..Row::default() }.id()
 }

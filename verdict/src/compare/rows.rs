@@ -102,7 +102,7 @@ impl<'a> Judge<'a> {
 
     /// Tests a figure of some `parts`, which are all the device's or all the host's.
     pub fn test(&self, figure: &Figure, parts: &[&Pairing<'_>]) -> Outcome {
-        if parts.iter().any(|part| !part.is_on_device) {
+        if parts.iter().any(|part| !part.is_on_device && part.table != Table::Operators) {
             return figure.judge(self.on_host());
         }
         figure.judge_on_card(self.on_device(figure, parts), |at| self.card.factor(at))
@@ -127,7 +127,9 @@ impl<'a> Judge<'a> {
 
     fn single(&self, pairing: &'a Pairing<'a>) -> Judged<'a> {
         let (kind, reference) = (RowKind::of(pairing.table), |row: &Row| RowRef { table: pairing.table, id: row.id() });
-        let mut judged = Judged::new(kind, &pairing.any().name, pairing.title.clone(), self.outcome(pairing));
+        // Operators of one name differ by their shapes.
+        let name = if kind == RowKind::Operator { &pairing.any().title(pairing.table) } else { &pairing.any().name };
+        let mut judged = Judged::new(kind, name, pairing.title.clone(), self.outcome(pairing));
         judged.row.baseline_name = pairing.baseline().map(|row| row.name.clone());
         (judged.row.row, judged.row.baseline_row) = (pairing.row().map(reference), pairing.baseline().map(reference));
         judged.row.guessed = pairing.guessed;

@@ -76,7 +76,7 @@ fn doubt(sides: &Sides<'_>, figure: &Figure, outcome: Outcome, on_gpu: bool) -> 
         return (outcome.growth > limit && !outcome.has_moved()).then_some((outcome.growth, unsettled));
     }
     let growth = over_all.or(figure.growth_over_all(1).filter(|&growth| growth > ASSUMED_HOST_NOISE))?;
-    Some((growth, Obstacle::WildNoise { on_gpu, change: growth, band: outcome.change.band }))
+    Some((growth, Obstacle::WildNoise { on_gpu, change: growth.max(outcome.growth), band: outcome.change.band }))
 }
 
 /// The mean step after the longest warm-up that there can be, with all that came between the steps.

@@ -175,6 +175,8 @@ pub enum RowKind {
     Function,
     /// One step of a loop, or all of the start-up or the rest.
     Phase,
+    /// The GPU time that one of PyTorch's operators launched itself.
+    Operator,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -263,6 +265,7 @@ impl Comparison {
                 | NoKernels(role)
                 | LostRecords { role, .. },
             ) => role == Role::Run,
+            Reason::Obstacle(Obstacle::LostMetric { .. }) => true,
             Reason::Obstacle(WorkingRanks { now, before }) => now < before,
             _ => false,
         }
@@ -276,12 +279,12 @@ impl Comparison {
     /// The few rows to read first, losses and gains alike, most important first. Other rows repeat or follow from them.
     pub fn highlights(&self) -> Vec<&ComparedRow> {
         let mut rows: Vec<&ComparedRow> = self.rows.iter().filter(|row| row.highlight).collect();
-        // Rows in the direction of the verdict come first, and calls that only wait last. Unmeasured, the largest do.
+        // Rows in the direction of the verdict come first, and operators and calls that only wait last. Unmeasured, the largest do.
         rows.sort_by_key(|row| match (self.is_measured(), row.change) {
             (false, change) => (Reverse(change.larger_ns() as u64), false, false),
             (true, change) => {
                 let is_against = (change.added_ns() > 0.0) == (self.verdict == Verdict::Improved);
-                (Reverse(0), is_against, matches!(row.kind, RowKind::Mpi | RowKind::Api))
+                (Reverse(0), is_against, matches!(row.kind, RowKind::Mpi | RowKind::Api | RowKind::Operator))
             }
         });
         if let Reason::Row(lead) = self.reason {
@@ -364,6 +367,7 @@ impl RowKind {
             Table::Memory => Self::Memory,
             Table::Mpi => Self::Mpi,
             Table::Api => Self::Api,
+            Table::Operators => Self::Operator,
             _ => Self::Range,
         }
     }
@@ -380,6 +384,7 @@ impl RowKind {
             Self::Api => Table::Api,
             Self::Function => Table::Functions,
             Self::Phase => Table::Phases,
+            Self::Operator => Table::Operators,
         }
     }
 

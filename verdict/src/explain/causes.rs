@@ -176,7 +176,7 @@ fn periodic(sides: &Sides<'_>, whole: Change) -> Option<Cause> {
 }
 
 pub(super) fn is_communication(pairing: &Pairing<'_>) -> bool {
-    pairing.table == Table::Mpi || (pairing.table == Table::Kernels && names::is_communication(&pairing.any().name))
+    pairing.table == Table::Mpi || (pairing.table == Table::Kernels && pairing.any().is_communication())
 }
 
 /// Whether most of a range's change is a longer or shorter wait for something else.

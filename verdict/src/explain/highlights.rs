@@ -16,6 +16,7 @@ use crate::{Cause, Change, ComparedRow, RowKind, Verdict};
 const EXPLAINING_SHARE: f64 = 0.15;
 /// Once the highlighted rows add up to this share of the whole's change, it is explained.
 const EXPLAINED_SHARE: f64 = 0.7;
+const MAX_OPERATORS: usize = 3;
 
 /// Without a measurement, the rows that two machines or compilers have in common.
 pub(crate) fn side_by_side(rows: &mut [ComparedRow]) {
@@ -81,6 +82,15 @@ pub(crate) fn mark(
         whole.outcome.has_moved() || whole.doubt.is_some() && whole.outcome.growth > ASSUMED_DEVICE_NOISE
     }) {
         explain_whole(rows, whole.outcome.change, sides);
+    }
+    // A library's kernel serves many operators, and they say which call it was.
+    let kernels = rows.iter().filter(|judged| judged.row.highlight && judged.is_on_device());
+    if let Some(top) = kernels.map(|judged| judged.row.change).next().filter(|_| verdict != Verdict::Unchanged) {
+        let operators = rows.iter_mut().filter(|it| it.row.kind == RowKind::Operator && it.outcome.has_moved());
+        operators
+            .filter(|it| share(it, top) >= EXPLAINING_SHARE)
+            .take(MAX_OPERATORS)
+            .for_each(|it| it.row.highlight = true);
     }
 }
 

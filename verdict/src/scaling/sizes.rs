@@ -44,7 +44,7 @@ pub(super) fn have_one_step<'a>(runs: &[&'a Summary]) -> bool {
     let is_one_range = steps.iter().all(|it| it.source == StepSource::Range && it.name == steps[0].name);
     // Otherwise the largest kernel must run equally often in a step, or the loops have about as many rounds.
     let rows = |run: &'a Summary| run.steady().into_iter().flat_map(|tables| tables.rows(Table::Routines));
-    let main = runs.first().and_then(|run| rows(run).find(|row| !names::is_communication(&row.name)));
+    let main = runs.first().and_then(|run| rows(run).find(|row| !row.is_communication()));
     let calls =
         |run: &'a Summary| Some(rows(run).find(|row| Some(&row.name) == main.map(|it| &it.name))?.per_step?.calls);
     let has_one_pace =
@@ -78,7 +78,7 @@ impl<'a> AtSize<'a> {
         if run.diagnostics.lost(Loss::CutOff) > 0 {
             return Err(NotAStudy::CutOff(size));
         }
-        if let missing @ 1.. = run.flow.messages.missing_ranks {
+        if let missing @ 1.. = about.missing_ranks() {
             return Err(NotAStudy::MissingRanks(about.rank_count, about.rank_count.saturating_add(missing)));
         }
         let main = run.loops.first().filter(|_| has_steps);
@@ -153,7 +153,7 @@ impl<'a> AtSize<'a> {
             return own.is_empty() || others.is_empty() || own.iter().any(|name| others.contains(name));
         };
         let known: rustc_hash::FxHashSet<&str> = others.rows(table).iter().map(|row| row.name.as_str()).collect();
-        let rows = own.rows(table).iter().filter(|row| !names::is_communication(&row.name));
+        let rows = own.rows(table).iter().filter(|row| !row.is_communication());
         let time = |row: &Row| row.self_ns.unwrap_or(row.total_ns) as f64;
         rows.clone().filter(|row| known.contains(row.name.as_str())).map(time).sum::<f64>()
             >= MIN_COMMON_SHARE * rows.map(time).sum::<f64>()

@@ -9,7 +9,7 @@ use warplens_profile::{Detail, LabelId, TrackKind, Window};
 
 use super::{ChunkId, TrackId};
 use crate::color;
-use crate::search::Search;
+use warplens_present::search::Search;
 
 pub struct PartCatalog {
     /// Its times are on the process's own clock.

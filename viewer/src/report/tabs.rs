@@ -92,6 +92,7 @@ pub fn tabs(warnings: AnyView, history: Option<ViewFn>) -> AnyView {
             Tab::Counters => charted::view(charted::counters),
             Tab::CriticalPath => charted::view(charted::path),
             Tab::Messages => charted::view(charted::messages),
+            Tab::Collectives => charted::view(charted::collectives),
             _ => tables::view(tab),
         })
     };

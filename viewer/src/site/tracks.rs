@@ -9,9 +9,9 @@ use warplens_verdict::RowKind;
 use super::guest::Guest;
 use super::{chart, parts};
 use crate::router::Router;
-use crate::search::Search;
 use crate::site::chart::shown;
 use crate::ui::{card, muted};
+use warplens_present::search::Search;
 
 const ROWS_AT_FIRST: usize = 30;
 /// Short calls on the host jump about from run to run. Their changes are listed from this share of the step.

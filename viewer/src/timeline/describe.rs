@@ -6,7 +6,7 @@ use warplens_profile::wlp::CounterEntry;
 use warplens_profile::{Detail, Dictionary, LabelId, Launch, RangeStyle, StringId, Window};
 
 use crate::events::{Event, Events, PartCatalog, function_name, table_of};
-use crate::search::is_spelled;
+use warplens_present::search::is_spelled;
 
 /// An event, with all that its catalog says about it.
 #[derive(Clone, Debug, PartialEq)]
@@ -103,7 +103,11 @@ fn facts(dictionary: &Dictionary, label: LabelId, window: Window) -> Vec<(&'stat
     let bytes = detail.bytes().map(|bytes| bytes as f64);
     let mut facts = vec![("Size", bytes.map(units::bytes))];
     match detail {
-        Detail::Range { domain, payload, .. } => facts.extend([("Domain", text(domain)), ("Payload", text(payload))]),
+        Detail::Range { domain, payload, .. } => {
+            let payload_title =
+                if text(domain).as_deref() == Some(warplens_profile::OPERATORS) { "Shapes" } else { "Payload" };
+            facts.extend([("Domain", text(domain)), (payload_title, text(payload))]);
+        }
         Detail::Mark { domain } => facts.push(("Domain", text(domain))),
         Detail::Offload { file, line, function, variable, .. } => {
             facts.extend([

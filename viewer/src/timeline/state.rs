@@ -7,7 +7,7 @@ use warplens_profile::{TrackKind, Window};
 
 use super::viewport::padded;
 use crate::route::Route;
-use crate::search::Search;
+use warplens_present::search::Search;
 
 /// A longer name is searched for by its id.
 const MAX_QUOTED_BYTES: usize = 1_000;

@@ -10,11 +10,12 @@ use super::tables::View;
 use crate::text::Document;
 
 /// The tables in the order of reading, with their headings and how many rows each shows.
-const SECTIONS: [(Table, &str, usize); 12] = [
+const SECTIONS: [(Table, &str, usize); 13] = [
     (Table::Tree, "Ranges", 15),
     (Table::Ranges, "Ranges", 15),
     (Table::Kernels, "Kernels", 8),
     (Table::Routines, "Routines", 5),
+    (Table::Operators, "Operators", 5),
     (Table::Graphs, "Graphs", 5),
     (Table::Memory, "Copies and fills", 5),
     (Table::Mpi, "MPI", 5),
@@ -38,7 +39,7 @@ pub fn overview(run: &crate::Run, chosen: Option<&Loop>, top: Option<usize>) -> 
 
     if summary.loops.len() > 1 {
         document.heading("Phases");
-        View { run, within: None, top: usize::MAX }.add_to(&mut document, Table::Phases);
+        View::new(run, None, usize::MAX).add_to(&mut document, Table::Phases);
     }
     // Findings and the critical path are of the main loop alone.
     if other.is_none() && (summary.breakdown.is_some() || !findings.is_empty()) {
@@ -57,13 +58,14 @@ pub fn overview(run: &crate::Run, chosen: Option<&Loop>, top: Option<usize>) -> 
             (_, Some(chosen)) => format!("{heading}, in {}", chosen.steps.name),
             _ => heading.to_owned(),
         });
-        View { run, within, top: top.unwrap_or(rows) }.add_to(&mut document, table);
+        View::new(run, within, top.unwrap_or(rows)).add_to(&mut document, table);
     }
-    for table in
-        [Table::Counters, Table::CriticalPath].into_iter().filter(|&table| other.is_none() && summary.has(table))
+    for table in [Table::Counters, Table::Collectives, Table::CriticalPath]
+        .into_iter()
+        .filter(|&table| other.is_none() && summary.has(table))
     {
         document.heading(Tab::of(table).title());
-        View { run, within: None, top: top.unwrap_or(6) }.add_to(&mut document, table);
+        View::new(run, None, top.unwrap_or(6)).add_to(&mut document, table);
     }
 
     let advice = advice(summary);

@@ -167,8 +167,8 @@ impl Import {
             Ok(())
         })?;
         for (index, (id, (product, name, units))) in (0..).zip(gpus) {
-            self.machine.add_gpu(id, Some(index), &product, &name, units);
-            self.machine.add_gpu(GPU_RELATIVE + index, Some(index), &product, &name, units);
+            self.machine.add_gpu(id, Some(index), &product, &name, [units, None]);
+            self.machine.add_gpu(GPU_RELATIVE + index, Some(index), &product, &name, [units, None]);
         }
         Ok(())
     }

@@ -97,7 +97,7 @@ impl Process {
                         agent.logical_node_type_id,
                         &agent.product_name.0,
                         &agent.name.0,
-                        agent.cu_count,
+                        [agent.cu_count, agent.node_id],
                     );
                 } else {
                     self.machine.add_cpu(agent.id.handle);

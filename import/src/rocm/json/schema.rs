@@ -32,6 +32,7 @@ pub struct Agent {
     pub id: Handle,
     pub r#type: u64,
     pub logical_node_type_id: Option<u64>,
+    pub node_id: Option<u64>,
     pub cu_count: Option<u64>,
     pub product_name: Text,
     pub name: Text,

@@ -1,4 +1,4 @@
-//! The tabs for counters, the critical path and messages: a chart, then a table.
+//! The tabs for counters, the critical path, messages and collectives: a chart, then a table.
 
 mod counters;
 mod messages;
@@ -7,7 +7,7 @@ mod path;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::{RowRef, Summary, Table};
+use warplens_analysis::{RowId, RowRef, Summary, Table};
 use warplens_present::link::Tab;
 use warplens_present::{sheet, words};
 
@@ -16,6 +16,7 @@ pub use self::messages::view as messages;
 pub use self::path::view as path;
 use super::OpenReport;
 use super::tables::ranked;
+use crate::color;
 use crate::ui::grid::{self, Entry};
 use crate::ui::{bullets, card, when_loaded};
 
@@ -23,6 +24,16 @@ use crate::ui::{bullets, card, when_loaded};
 pub fn view(body: fn(Arc<Summary>) -> AnyView) -> AnyView {
     let body = when_loaded(OpenReport::get().summary, "This table cannot be shown", body);
     view! { <div class="page">{body}</div> }.into_any()
+}
+
+pub fn collectives(summary: Arc<Summary>) -> AnyView {
+    let names: Vec<String> = summary.flow.collectives.iter().map(|row| row.name.clone()).collect();
+    let rows =
+        names.iter().map(|name| (RowRef { table: Table::Collectives, id: RowId::of(name) }, color::of(name))).collect();
+    let details = move |row: usize| {
+        view! { <div class="details-head"><code class="full-name">{names[row].clone()}</code></div> }.into_any()
+    };
+    table(&summary, Table::Collectives, rows, Callback::new(details))
 }
 
 /// `rows` has the id and the colour of each.

@@ -15,12 +15,13 @@ use crate::ui::grid::{self, Entry, Listing, Look};
 use crate::ui::{Choice, Loading, card, switch};
 
 /// Kinds overlap, as a routine holds kernels, so one list of them all would count time twice.
-const KINDS: [(RowKind, &str); 9] = [
+const KINDS: [(RowKind, &str); 10] = [
     (RowKind::Kernel, "Kernels"),
     (RowKind::Routine, "Routines"),
     (RowKind::Graph, "Graphs"),
     (RowKind::Memory, "Memory"),
     (RowKind::Range, "Ranges"),
+    (RowKind::Operator, "Operators"),
     (RowKind::Function, "CPU routines"),
     (RowKind::Mpi, "MPI"),
     (RowKind::Api, "API"),

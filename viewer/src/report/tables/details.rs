@@ -8,8 +8,8 @@ use crate::charts::{Distribution, histograms};
 use crate::color;
 use crate::report::links::{Target, row_in_timeline, timeline_button};
 use crate::report::{OpenReport, sources};
-use crate::search::Search;
 use crate::ui::facts;
+use warplens_present::search::Search;
 
 type VariantField = (&'static str, fn(&Variant) -> Option<String>);
 

@@ -194,6 +194,7 @@ fn caption(summary: &Summary, table: Table, within: Option<&Loop>) -> String {
             "A range's own time is on the host, and GPU busy is the work that it launched. It waits for earlier work \
              while it is blocked on kernels that were launched before it began. "
         }
+        Table::Operators => "An operator has the GPU time that it launched itself, and not through another inside it. ",
         Table::Routines => "Kernels are grouped by the source routine in their names. ",
         Table::Functions => "Times are estimated from samples. ",
         Table::Ranks => {

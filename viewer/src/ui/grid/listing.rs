@@ -1,12 +1,11 @@
 //! What a grid shows, and in which order. No DOM here.
 
-use std::cmp::Ordering;
-
 use warplens_analysis::{RowId, RowRef};
-use warplens_present::sheet::{Cell, Column, Sheet};
+use warplens_present::sheet::Sheet;
+pub use warplens_present::sheet::Sort;
 
 use crate::route::Route;
-use crate::search::Search;
+use warplens_present::search::Search;
 
 pub struct Listing {
     /// What the rows are, in the plural. It labels the table and names its CSV file.
@@ -51,12 +50,6 @@ pub enum Look {
     Badge,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Sort {
-    pub column: usize,
-    pub ascending: bool,
-}
-
 /// What the URL asks of a listing.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Query {
@@ -68,16 +61,6 @@ pub struct Query {
 
 pub fn search_text(route: &Route) -> String {
     route.get("q").unwrap_or_default().to_owned()
-}
-
-/// A figure has one field for a step and another for the whole run. A sort follows it from one to the other.
-fn in_any_scope(field: &str) -> &str {
-    match field {
-        "ns_per_step" => "total_ns",
-        "calls_per_step" => "count",
-        "step_share" => "share",
-        _ => field.trim_end_matches("_per_step"),
-    }
 }
 
 fn folded_rows(route: &Route) -> Vec<RowId> {
@@ -116,14 +99,7 @@ impl Listing {
 
     /// From the `sort` key: a field's name, with `.up` for ascending.
     fn sort(&self, route: &Route) -> Option<Sort> {
-        let chosen = route.get("sort").and_then(|key| {
-            let field = key.trim_end_matches(".up");
-            let named = |is_it: &dyn Fn(&Column) -> bool| self.sheet.columns.iter().position(is_it);
-            let shown = named(&|column| column.shown && in_any_scope(column.field) == in_any_scope(field));
-            let column = shown.or_else(|| named(&|column| column.field == field))?;
-            Some(Sort { column, ascending: field != key })
-        });
-        chosen.or(self.default_sort)
+        route.get("sort").and_then(|key| self.sheet.sort_named(key)).or(self.default_sort)
     }
 
     /// A click on a heading: figures start with the largest and text with A, and a second click turns them round.
@@ -140,7 +116,7 @@ impl Listing {
         let kept = self.matches(&query.search);
         let mut rows: Vec<usize> = (0..self.entries.len()).filter(|&row| kept[row]).collect();
         if let Some(sort) = query.sort {
-            rows.sort_by(|&a, &b| self.compare(a, b, sort));
+            rows.sort_by(|&a, &b| self.sheet.compare((a, &self.entries[a].title), (b, &self.entries[b].title), sort));
         }
         self.nested(rows, query)
     }
@@ -156,31 +132,14 @@ impl Listing {
         }
         let search = Search::new(search);
         let mut kept = vec![false; self.entries.len()];
-        for (row, (entry, cells)) in self.entries.iter().zip(&self.sheet.rows).enumerate() {
-            let texts = cells.iter().filter_map(|cell| if let Cell::Text(text) = cell { Some(text) } else { None });
-            let names: Vec<&str> = texts.chain([&entry.title]).map(String::as_str).collect();
-            let mut next = search.finds(&names).then_some(row);
+        for (row, entry) in self.entries.iter().enumerate() {
+            let mut next = self.sheet.matches((row, &entry.title), &search).then_some(row);
             while let Some(row) = next.filter(|&row| !kept[row]) {
                 kept[row] = true;
                 next = self.entries[row].parent;
             }
         }
         kept
-    }
-
-    /// Unknown figures go last in either direction.
-    fn compare(&self, a: usize, b: usize, sort: Sort) -> Ordering {
-        let letters = |row: usize| self.entries[row].title.bytes().map(|byte| byte.to_ascii_lowercase());
-        let cells = (&self.sheet.rows[a][sort.column], &self.sheet.rows[b][sort.column]);
-        let order = match cells {
-            (Cell::Unknown, Cell::Unknown) => return Ordering::Equal,
-            (Cell::Unknown, _) => return Ordering::Greater,
-            (_, Cell::Unknown) => return Ordering::Less,
-            (Cell::Real(a), Cell::Real(b)) => a.total_cmp(b),
-            (Cell::Text(_), _) if sort.column == self.shown[0].0 => letters(a).cmp(letters(b)),
-            (a, b) => a.partial_cmp(b).unwrap_or(Ordering::Equal),
-        };
-        if sort.ascending { order } else { order.reverse() }
     }
 
     /// Puts each row under its parent, and keeps the order of siblings.
@@ -204,7 +163,7 @@ impl Listing {
 #[cfg(test)]
 mod tests {
     use warplens_analysis::Table;
-    use warplens_present::sheet::Unit;
+    use warplens_present::sheet::{Cell, Column, Unit};
 
     use super::*;
 

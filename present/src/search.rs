@@ -1,4 +1,4 @@
-//! What a search field asks for, the same in tables, the timeline and History.
+//! What a search asks for, the same in tables, the timeline, History and `stats --find`.
 
 /// Words that must all occur, in any case. In double quotes, it is one whole name.
 pub enum Search<'a> {

@@ -1,0 +1,44 @@
+//! Waits for the GPU that are no blocking call: a thread polls, spins on memory, or sleeps until it is called back.
+//!
+//! All that shows is a silence that ends just after the last work in a queue does.
+
+use itertools::Itertools;
+use warplens_profile::Window;
+
+use super::lanes::{Awaited, Call, Lanes, Work};
+use crate::numbers::sample_deviation;
+
+/// In a shorter one, some kernel often ends by chance.
+const MIN_SILENCE_NS: u64 = 200_000;
+/// The work must end within this last share of it.
+const LAST_SHARE: f64 = 0.25;
+/// From so many silences after the same kind of work, their scatter shows whether they follow it.
+const MIN_REPEATS: usize = 5;
+const CHANCE_FACTOR: f64 = 1.5;
+
+/// `signs` are when the thread at `place` did anything but poll, by their start.
+pub(super) fn waits(lanes: &Lanes, place: u8, signs: impl Iterator<Item = Window>) -> Vec<Call> {
+    let mut reached = None::<i64>;
+    let silences = signs.filter_map(|sign| {
+        let silence = reached.map(|reached| Window::new(reached, sign.start));
+        reached = reached.max(Some(sign.end));
+        silence.filter(|silence| silence.duration_ns() >= MIN_SILENCE_NS)
+    });
+    let awaited = |silence: Window| {
+        let was_launched =
+            |work: &Work| work.launch.is_some_and(|(thread, launch)| thread != place || launch.start <= silence.start);
+        let at = lanes.work_before(silence.end, |work| !work.has_queue_behind && was_launched(work))?;
+        let lag_ns = Window::new(lanes.work[at].window.end, silence.end).duration_ns() as f64;
+        (lag_ns <= LAST_SHARE * silence.duration_ns() as f64)
+            .then_some((lanes.work[at].activity, (silence, at, lag_ns)))
+    };
+    // A thread that waits resumes when the work ends. One that works on its own resumes when that is done.
+    let follows_the_work = |alike: &Vec<(Window, usize, f64)>| {
+        let (silences, lags): (Vec<f64>, Vec<f64>) = alike.iter().map(|it| (it.0.duration_ns() as f64, it.2)).unzip();
+        alike.len() < MIN_REPEATS || sample_deviation(&lags) <= CHANCE_FACTOR * sample_deviation(&silences)
+    };
+    let waits = silences.filter_map(awaited).into_group_map().into_values().filter(follows_the_work).flatten();
+    waits
+        .map(|(window, at, _)| Call { window, waits_for: Awaited::Work { at: at as u32, is_inferred: true } })
+        .collect()
+}
