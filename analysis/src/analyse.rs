@@ -69,7 +69,7 @@ pub fn analyse(parts: &[LazyPart], options: &Options) -> Result<Summary, Unknown
     let (run, stretch) = (about::describe(&outlines, too_deep_ranges), behind.or(stretch).filter(|_| !lacks_kernels));
     let flow = Flow {
         collectives: collectives.finish(&run),
-        ..flow::follow(&outlines, &lanes, stretch, (breakdown, &windows))
+        ..flow::follow(&outlines, &lanes, stretch, (breakdown, &windows), idle.total_ns() as f64 / divisor)
     };
     let (gpu, timing) = (tuning::common_gpu(&outlines), loops.first().map_or(&measures.whole, |main| &main.timing));
     let evidence = breakdown.map(|breakdown| Evidence {

@@ -39,10 +39,10 @@ pub fn count(number: u64) -> String {
 
 /// A mean of counts: `3`, `0.05`, `1,200`.
 pub fn rate(number: f64) -> String {
-    if number >= 10.0 || (number - number.round()).abs() < 0.005 {
-        count(number.round() as u64)
-    } else {
-        format!("{number:.2}")
+    match number {
+        _ if number > 0.0 && number < 0.005 => "<0.01".to_owned(),
+        _ if number >= 10.0 || (number - number.round()).abs() < 0.005 => count(number.round() as u64),
+        _ => format!("{number:.2}"),
     }
 }
 
@@ -53,6 +53,9 @@ pub fn rate_of(number: f64, noun: &str) -> String {
 
 /// A share, where 1 is `100%`: `4.2%`, `81%`.
 pub fn percent(share: f64) -> String {
+    if share > 0.0 && share < 0.0005 {
+        return "<0.1%".to_owned();
+    }
     let text = format!("{:.*}", usize::from(share.abs() < 0.0995), share * 100.0);
     format!("{}%", text.strip_suffix(".0").unwrap_or(&text))
 }
@@ -69,7 +72,7 @@ pub fn interval(ends: [f64; 2]) -> String {
 }
 
 pub(crate) fn signed_percent(change: f64) -> String {
-    format!("{}{}", if change < 0.0 { '-' } else { '+' }, percent(change.abs()))
+    format!("{}{}", if change < 0.0 { '-' } else { '+' }, percent((change.abs() * 1e3).round() / 1e3))
 }
 
 /// `16,384` or `64×64×2`.
@@ -89,7 +92,7 @@ fn scaled(mut value: f64, units: &[&str]) -> String {
         (value, unit) = (value / 1000.0, unit + 1);
     }
     let decimals = match value.abs() {
-        _ if unit == 0 => 0,
+        size if unit == 0 && !(0.005..0.995).contains(&size) => 0,
         ..9.995 => 2,
         ..99.95 => 1,
         _ => 0,
@@ -105,5 +108,6 @@ fn numbers_keep_three_figures_across_unit_boundaries() {
     );
     assert_eq!([bytes(16_777_216.0), count(1_234_567), rate(0.05), rate(3.0)], ["16.8 MB", "1,234,567", "0.05", "3"]);
     assert_eq!([percent(0.03), percent(0.042), percent(0.814), percent_change(-0.095)], ["3%", "4.2%", "81%", "-9.5%"]);
+    assert_eq!([rate(0.001), percent(1e-5), duration(0.3), signed_percent(1e-5)], ["<0.01", "<0.1%", "0.30 ns", "+0%"]);
     assert_eq!([dimensions([16384, 1, 1]), dimensions([1, 8, 1])], ["16,384", "1×8"]);
 }

@@ -49,6 +49,10 @@ impl IdleTime {
         gaps_of_part(index, windows, |gpu| gpu.is_none_or(|gpu| !shared.0.contains_key(&gpu)), &Coverage::default())
     }
 
+    pub fn total_ns(&self) -> u64 {
+        crate::numbers::sum(self.reasons.values().map(|gaps| gaps.total_ns))
+    }
+
     pub fn absorb(&mut self, other: IdleTime) {
         other.reasons.into_iter().for_each(|(reason, gaps)| self.reasons.entry(reason).or_default().absorb(gaps));
         self.has_shared_gpus |= other.has_shared_gpus;

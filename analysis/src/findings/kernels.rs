@@ -23,7 +23,9 @@ pub(super) fn small_grids(evidence: &Evidence<'_>) -> Option<Finding> {
         long.filter_map(|it| Some(it.total_ns as f64 * (1.0 - blocks(it)? as f64 / processors as f64))).sum::<f64>()
             as u64
     };
-    let rows = evidence.tables.rows(Table::Kernels).iter().filter(|row| !row.is_communication() && unused_ns(row) > 0);
+    // A kernel that runs beside communication leaves processors to it on purpose.
+    let runs_alone = |row: &&Row| !row.is_communication() && row.shared_ns.unwrap_or(0) <= row.total_ns / 2;
+    let rows = evidence.tables.rows(Table::Kernels).iter().filter(runs_alone).filter(|row| unused_ns(row) > 0);
     let top = rows.clone().max_by_key(|row| unused_ns(row))?;
     let what = FindingKind::SmallGrid {
         top: title(top, Table::Kernels),

@@ -34,7 +34,8 @@ pub struct Exchange {
 }
 
 impl Exchange {
-    pub(super) fn of(lanes: &[Lanes], waits: &Waits, stretch: Stretch, breakdown: Breakdown) -> Option<Exchange> {
+    /// `idle_ns` leaves out the time in which other ranks use the GPU.
+    pub(super) fn of(lanes: &[Lanes], waits: &Waits, stretch: Stretch, breakdown: Breakdown, idle_ns: f64) -> Option<Exchange> {
         let mut sums = Exchange::default();
         let busy = |(gpu, turns): (u64, Vec<(Window, usize, usize)>)| (gpu, Coverage::new(turns.iter().map(|it| it.0)));
         let shared: FxHashMap<u64, Coverage> = turns_on_shared_gpus(lanes).into_iter().map(busy).collect();
@@ -74,7 +75,7 @@ impl Exchange {
             packing_ns: each(sums.packing_ns),
             staging_copies_ns: each(sums.staging_copies_ns),
             staging_idle_ns: each(sums.staging_idle_ns),
-            share_of_idle: (each(sums.staging_idle_ns) / breakdown.idle_ns.max(1.0)).min(1.0),
+            share_of_idle: (each(sums.staging_idle_ns) / idle_ns.max(1.0)).min(1.0),
             transfer_ns: sums.transfer_ns.map(each),
             waiting_ns: sums.waiting_ns.filter(|_| waits.are_known).map(each),
         })

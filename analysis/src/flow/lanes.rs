@@ -14,7 +14,10 @@ use crate::tuning::volume;
 const MAX_THREADS: usize = 8;
 /// Any call blocks when the queue is full. It then lasts this long, and returns this soon after some work ends.
 const BLOCKED_NS: u64 = 50_000;
-const RETURN_NS: i64 = 30_000;
+pub(super) const RETURN_NS: i64 = 30_000;
+
+/// What something waited for is among so many pieces of work that ended last.
+pub(super) const RECENT_WORK: usize = 64;
 
 /// Indexes [`Lanes::activities`].
 pub(super) type Activity = u32;
@@ -123,7 +126,7 @@ impl Lanes {
     /// The work that ends last, at or before `time`, of that which `is_wanted` among the last few.
     pub(super) fn work_before(&self, time: i64, is_wanted: impl Fn(&Work) -> bool) -> Option<usize> {
         let ended = self.work.partition_point(|work| work.window.end <= time);
-        (0..ended).rev().take(64).find(|&at| is_wanted(&self.work[at]))
+        (0..ended).rev().take(RECENT_WORK).find(|&at| is_wanted(&self.work[at]))
     }
 }
 
@@ -217,15 +220,7 @@ impl<'a> Builder<'a> {
             }
         }
 
-        let (mut ranges, mut time, mut seeker) = (Vec::new(), window.start, Seeker::default());
-        while let Some(nest) = owner.and_then(|owner| index.nest(owner)).filter(|_| time < window.end) {
-            let (range, until) = index.range_at(nest, time, &mut seeker);
-            ranges.push((
-                index.on_run_clock(Window::new(time, time)).start,
-                range.map_or(OUTSIDE, |range| self.of_range(range)),
-            ));
-            time = until;
-        }
+        let ranges = owner.map_or(Vec::new(), |owner| self.innermost_ranges(owner));
         signs.extend(ranges.iter().map(|&(time, _)| Window::new(time, time)));
         signs.sort_by_key(|sign| sign.start);
         calls.extend(silences::waits(&self.lanes, place, signs.into_iter()));
@@ -233,6 +228,22 @@ impl<'a> Builder<'a> {
         calls.sort_by_key(|call| (call.window.start, std::cmp::Reverse(call.window.end)));
         calls.dedup_by(|inner, outer| inner.window.start < outer.window.end);
         self.lanes.threads.push(Thread { owner, calls, acts, ranges });
+    }
+
+    /// Outside its own ranges, a helper thread works for the range that waits for it.
+    fn innermost_ranges(&mut self, thread: Owner) -> Vec<(i64, Activity)> {
+        let index = self.index;
+        let nests = [Some(thread), index.waiter_for(thread)].into_iter().filter_map(|owner| index.nest(owner?));
+        let mut nests = nests.map(|nest| (nest, Seeker::default())).collect_vec();
+        let (mut ranges, mut time) = (Vec::new(), self.window.start);
+        while time < self.window.end {
+            let open = nests.iter_mut().map(|(nest, seeker)| index.range_at(nest, time, seeker));
+            let Some((range, until)) = open.reduce(|own, outer| (own.0.or(outer.0), own.1.min(outer.1))) else { break };
+            let activity = range.map_or(OUTSIDE, |range| self.of_range(range));
+            ranges.push((index.on_run_clock(Window::new(time, time)).start, activity));
+            time = until;
+        }
+        ranges
     }
 
     /// A call into the runtime, if GPU work held it up.

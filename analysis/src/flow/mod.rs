@@ -120,6 +120,7 @@ pub(crate) fn follow(
     lanes: &[Lanes],
     stretch: Option<Stretch>,
     (breakdown, active): (Option<Breakdown>, &[Vec<Window>]),
+    idle_ns: f64,
 ) -> Flow {
     let members: Vec<Member<'_>> = outlines
         .iter()
@@ -148,7 +149,7 @@ pub(crate) fn follow(
         };
         stretch.timed_ns = steps.iter().map(|step| step.duration_ns()).sum();
         flow.path = CriticalPath::of(lanes, &waits, stretch, &steps, breakdown);
-        flow.exchange = Exchange::of(lanes, &waits, stretch, breakdown);
+        flow.exchange = Exchange::of(lanes, &waits, stretch, breakdown, idle_ns);
         flow.gpu_balance = lanes::gpu_balance(lanes);
     }
     flow

@@ -5,7 +5,7 @@
 use itertools::Itertools;
 use warplens_profile::Window;
 
-use super::lanes::{Awaited, Call, Lanes, Work};
+use super::lanes::{Awaited, Call, Lanes, RETURN_NS, Work};
 use crate::numbers::sample_deviation;
 
 /// In a shorter one, some kernel often ends by chance.
@@ -26,8 +26,9 @@ pub(super) fn waits(lanes: &Lanes, place: u8, signs: impl Iterator<Item = Window
     });
     let awaited = |silence: Window| {
         let was_launched =
-            |work: &Work| work.launch.is_some_and(|(thread, launch)| thread != place || launch.start <= silence.start);
-        let at = lanes.work_before(silence.end, |work| !work.has_queue_behind && was_launched(work))?;
+            |work: &Work| work.launch.is_none_or(|(thread, launch)| thread != place || launch.start <= silence.start);
+        // A thread that spins on memory resumes when a kernel writes to it, a little before that ends.
+        let at = lanes.work_before(silence.end.saturating_add(RETURN_NS), |work| !work.has_queue_behind && was_launched(work))?;
         let lag_ns = Window::new(lanes.work[at].window.end, silence.end).duration_ns() as f64;
         (lag_ns <= LAST_SHARE * silence.duration_ns() as f64)
             .then_some((lanes.work[at].activity, (silence, at, lag_ns)))

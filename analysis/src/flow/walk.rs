@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use warplens_profile::{Owner, Window};
 
-use super::lanes::{Activity, Awaited, Call, GAP, Lanes, What, Work, turns_on_shared_gpus, within};
+use super::lanes::{Activity, Awaited, Call, GAP, Lanes, RECENT_WORK, What, Work, turns_on_shared_gpus, within};
 use super::waits::Waits;
 use crate::names::MpiRole;
 
@@ -98,12 +98,13 @@ impl<'a> Walk<'a> {
         self.on_host(part, thread, call_end);
         match call {
             Some(Call { waits_for: Awaited::Work { at, is_inferred }, window }) => {
-                let end = self.lanes[part].work[at as usize].window.end;
-                // The walk can enter a call before the work that it waits for has ended.
-                let is_held = end <= self.left.end;
-                self.infers_waits |= is_held && is_inferred;
-                self.on_host(part, thread, if is_held { end } else { window.start });
-                if is_held { Place::Work(part, at as usize) } else { Place::Thread(part, thread) }
+                // The walk can enter a call before the work that it waits for has begun.
+                let (work, now) = (&self.lanes[part].work, self.left.end);
+                let begun = (0..=at as usize).rev().take_while(|&it| work[it].window.end > window.start);
+                let held = begun.take(RECENT_WORK).find(|&it| work[it].window.start < now);
+                self.infers_waits |= held.is_some() && is_inferred;
+                self.on_host(part, thread, held.map_or(window.start, |at| work[at].window.end));
+                held.map_or(Place::Thread(part, thread), |at| Place::Work(part, at))
             }
             Some(Call { waits_for: Awaited::Mpi(activity, role), window }) => {
                 let known = self.waits.of_call(part, window).map(|wait| (wait.partner as usize, wait.entered_ns));

@@ -33,6 +33,10 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub(crate) fn are_met_by(&self, stored: &Summary) -> bool {
+        shortcoming(stored, self).is_none()
+    }
+
     /// The growth that recordings in turns are held to, as a fraction. They need one even without a gate.
     pub fn limit(&self) -> f64 {
         self.fail_above.unwrap_or(DEFAULT_LIMIT_PERCENT) / 100.0

@@ -69,7 +69,7 @@ impl Site<'_> {
         let start = self.join(&pieces[..KEPT_PIECES.min(pieces.len())])?;
         let file = wlp::File::open(&start)?;
         let headline = Summary::decode(&file.head.headline, &file.head.diagnostics).ok();
-        let fits = |stored: Summary| stored.is_current() && stored.requested_step == settings.analysis.step;
+        let fits = |stored: Summary| settings.are_met_by(&stored) && stored.requested_step == settings.analysis.step;
         let has_timeline = || pieces.iter().all(|piece| path_of(piece).is_ok_and(|path| self.store.contains(path)));
         if !headline.is_some_and(fits) && has_timeline() {
             return Run::from_wlp(self.join(pieces)?, settings);

@@ -39,10 +39,13 @@ fn without_ranges_the_step_is_the_period_and_not_its_three_stages() {
 }
 
 #[test]
-fn pytorch_steps_fold_and_backward_is_explained() {
+fn pytorch_steps_fold_and_backward_has_its_gpu_work() {
     let pytorch = overview("pytorch/nsys");
     assert_eq!(pytorch["step"]["name"], "step N");
-    assert!(has_finding(&pytorch, "backward seems to launch only"));
+    assert!(!has_finding(&pytorch, "backward seems to launch only"));
+    let ranges = rows("ranges", [recorded("pytorch/nsys")]);
+    let gpu_ns = |name| row(&ranges, name)["gpu_busy_ns"].as_f64().unwrap();
+    assert!(gpu_ns("backward") > gpu_ns("forward"), "autograd's thread launches for backward");
 }
 
 #[test]

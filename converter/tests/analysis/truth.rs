@@ -123,3 +123,23 @@ fn a_range_that_is_never_closed_does_not_make_a_trace_cut_off() {
     let said = warplens("stats").arg(recorded("features/graph-launches")).outcome();
     assert!(said.status == Some(0) && !(said.stdout + &said.stderr).contains("cut off"));
 }
+
+#[test]
+fn the_critical_path_agrees_with_the_breakdown() {
+    let mut checked = 0;
+    for path in every_run() {
+        let summary = warplens::Run::load(std::slice::from_ref(&path), &Default::default()).unwrap().summary;
+        let (Some(critical), Some(parts)) = (&summary.flow.path, summary.breakdown) else { continue };
+        let (on_gpu, busy) = (critical.shares().0, (parts.compute_ns + parts.copy_ns) / parts.total_ns);
+        let rows_ns: f64 = critical.rows.iter().map(|row| row.ns).sum();
+        assert!((rows_ns / critical.total_ns - 1.0).abs() < 0.01, "{}", path.display());
+        if critical.contradicted_by.is_some() {
+            assert!(!words::tables::pace(critical).contains("could save"), "{}", path.display());
+        } else if parts.has_gpu && summary.run.rank_count == 1 && critical.steps > 0 {
+            // Work that runs while the host is still busy is not on the path, and gaps in the queue are.
+            assert!(on_gpu < busy + 0.25 && (busy < 0.9 || on_gpu > 0.75), "{}: {on_gpu} {busy}", path.display());
+            checked += 1;
+        }
+    }
+    assert!(checked >= 10);
+}

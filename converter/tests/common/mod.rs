@@ -76,3 +76,9 @@ impl Expect for Command {
 pub fn mpich() -> PathBuf {
     std::env::var_os("WARPLENS_TEST_MPICH").expect("scripts/test.sh sets WARPLENS_TEST_MPICH").into()
 }
+
+/// To 5%.
+#[track_caller]
+pub fn assert_near(found: &Value, expected: f64) {
+    assert!(found.as_f64().is_some_and(|it| (it - expected).abs() <= 0.05 * expected), "{found} is not {expected}");
+}

@@ -140,7 +140,11 @@ fn every_stored_field_is_still_read() {
             assert_kept(&catalog["totals"], &json!(part.totals), "totals");
         }
         let analysis = Summary::decode(&file.summary().unwrap(), &file.head.diagnostics).unwrap();
-        let (stored, again) = (section(file.head.summary), untyped(&analysis.encode().summary)["value"].clone());
+        let (stored, mut again) = (section(file.head.summary), untyped(&analysis.encode().summary)["value"].clone());
+        // These two have moved.
+        let sizes = analysis.flow.collectives.iter().map(|it| (it.name.clone(), json!([it.count, it.bytes])));
+        again["flow"]["messages"]["collectives"] = Value::Object(sizes.collect());
+        again["flow"]["messages"]["missing_ranks"] = json!(analysis.run.missing_ranks());
         let (summary, facts, main) = (&stored["summary"], &stored["facts"], &again["loops"][0]);
         for field in ["requested_step", "breakdown", "whole", "ranks", "icicle", "overview"] {
             assert_kept(&summary[field], &again[field], field);

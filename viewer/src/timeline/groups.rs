@@ -10,6 +10,8 @@ use crate::events::TrackId;
 
 /// More busy threads than this start folded, so that the streams stay near the busiest.
 const UNFOLDED_THREADS: usize = 4;
+/// Deeper stacks, such as Python's, go below the streams, which they would push off the screen.
+const MAX_ROWS_ABOVE_STREAMS: usize = 16;
 /// Deeper ranges are not drawn over the streams.
 const PROJECTED_ROWS: usize = 6;
 
@@ -68,7 +70,9 @@ impl Group {
         // Folded ranks are compared by their GPU work or, without any, by when they wait.
         let mpi = tracks.iter().find(|(_, track)| track.kind == TrackKind::Mpi).map(|(id, _)| *id);
         let digest = streams.iter().max_by_key(|(_, track)| track.events).map(|(id, _)| *id);
-        children.extend(streams.iter().map(stream));
+        let rows: usize = children.iter().flat_map(|thread| &thread.lanes).map(|(_, lane)| lane.rows()).sum();
+        let place = if rows > MAX_ROWS_ABOVE_STREAMS { 0 } else { children.len() };
+        children.splice(place..place, streams.iter().map(stream));
         children.extend(others.into_iter().map(thread));
         let digest = digest.or(mpi).or(children.first().and_then(|first| first.digest));
         if !entry.counters.is_empty() {

@@ -123,7 +123,11 @@ fn description(summary: &Summary) -> Vec<String> {
         }
         None => {}
     }
-    let span = if summary.steps().is_some() { "the mean step's" } else { "the active" };
+    let span = match summary.steps() {
+        Some(_) => "the mean step's",
+        None if run.rank_count > 1 => "the average rank's active",
+        None => "the active",
+    };
     sentences.extend(
         summary
             .breakdown

@@ -60,7 +60,11 @@ fn lead(headline: &Summary) -> AnyView {
         }
         _ if !has_rows => ("This trace holds no events".to_owned(), String::new()),
         (None, Some(breakdown)) => (
-            format!("The run was active for {}", units::duration(breakdown.total_ns)),
+            format!(
+                "The {} was active for {}",
+                if headline.run.rank_count > 1 { "average rank" } else { "run" },
+                units::duration(breakdown.total_ns)
+            ),
             "No repeating step was found, so the figures cover the whole run.".to_owned(),
         ),
         (None, None) if OpenReport::get().headline().has(Table::Counters) => (
