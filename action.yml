@@ -28,6 +28,10 @@ inputs:
     description: >-
       Hardware counter results of the same program, as one path or pattern a line: Nsight Compute's CSV or .ncu-rep, or
       a folder from rocprof-compute or rocprofv3.
+  build-log:
+    description: >-
+      The build's output with the compiler's report of registers and spills, as one path or pattern a line. Without
+      traces, the run was only compiled, and no time is judged.
   metrics:
     description: >-
       Figures of your own, one a line, such as grind=1.52 ns. Add ,higher if higher is better, and ,gate to let it
@@ -113,6 +117,7 @@ runs:
         INPUT_BINARY: ${{ inputs.binary }}
         INPUT_TRACES: ${{ inputs.traces }}
         INPUT_ROUNDS: ${{ inputs.rounds }}
+        INPUT_BUILD_LOG: ${{ inputs.build-log }}
       run: bash "$GITHUB_ACTION_PATH/scripts/prepare-action.sh"
 
     - name: Download the profiles of a fork
@@ -142,6 +147,7 @@ runs:
         INPUT_BASELINES: ${{ inputs.baselines }}
         INPUT_REPEATS: ${{ inputs.repeats }}
         INPUT_COUNTERS: ${{ inputs.counters }}
+        INPUT_BUILD_LOG: ${{ inputs.build-log }}
         INPUT_METRICS: ${{ inputs.metrics }}
         INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
         INPUT_ACCEPT_TRAILER: ${{ inputs.accept-trailer }}

@@ -30,6 +30,7 @@ ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "messages": limits.messages,
     "shapes": limits.shapes,
     "counters": limits.counters,
+    "build-log": limits.build_log,
 }
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 COUNTER_LAUNCHES = 100_000
 MESSAGES = 1_024_000
+BUILD_LOG_BYTES, COMPILED_KERNELS = 200_000_000, 20_000
 MICROSECOND = 1_000
 # How nsys packs a process and a thread into one id.
 PROCESS = 1 << 48 | 1000 << 24
@@ -135,3 +136,16 @@ def renumbered(rows: list[str], column: int | None, offset: int) -> Iterator[str
             yield ",".join(fields)
         elif offset == 0:
             yield row
+
+
+def long_build(path: Path) -> None:
+    """A verbose build: each kernel has a name of its own, and the commands of other files lie between them."""
+    command = "nvcc -O3 " + " ".join(f"-I/opt/library-{number}/include" for number in range(8)) + " -c solver.cu\n"
+    with path.open("w") as file:
+        for number in range(COMPILED_KERNELS):
+            name = f"_Z8assembleIdLi{number}EEvPT_PKS0_i"
+            file.write(command * (BUILD_LOG_BYTES // COMPILED_KERNELS // len(command)))
+            file.write(f"ptxas info    : Compiling entry function '{name}' for 'sm_90'\n")
+            file.write(f"ptxas info    : Function properties for {name}\n")
+            file.write("    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads\n")
+            file.write(f"ptxas info    : Used {32 + number % 200} registers, used 0 barriers\n")

@@ -64,6 +64,9 @@ class Inputs:
     def counters(self, layout: str) -> Path:
         return self._cached(layout, lambda path: constructed.many_launches(layout, path))
 
+    def build_log(self) -> Path:
+        return self._cached("build.log", constructed.long_build)
+
     def report(self, nsys: Path) -> Path:
         """A recording of `ranges.c`."""
 

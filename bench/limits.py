@@ -71,3 +71,10 @@ def counters(bench: Bench) -> Iterator[Row]:
         stats = [str(bench.warplens), "stats", str(warm(bench.inputs.counters(layout))), "--table", "counters"]
         launches = sum(row["count"] for row in json.loads(output([*stats, "--format", "json"]))["rows"])
         yield within(f"counters of {launches:,} launches, `{layout}`", cost(stats), 5, 300)
+
+
+def build_log(bench: Bench) -> Iterator[Row]:
+    log = warm(bench.inputs.build_log())
+    stats = [str(bench.warplens), "stats", str(log), "--table", "resources"]
+    kernels = len(json.loads(output([*stats, "--format", "json"]))["rows"])
+    yield within(f"build log of {size(log.stat().st_size)} with {kernels:,} kernels", cost(stats), 5, 200)

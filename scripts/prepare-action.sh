@@ -31,6 +31,6 @@ fi
 command -v "$binary" >/dev/null || fail "The input binary names no program that can be run."
 echo "binary=$binary" >>"$GITHUB_OUTPUT"
 
-if [ "$GITHUB_EVENT_NAME" = workflow_run ] && [ -z "$INPUT_TRACES$INPUT_ROUNDS" ]; then
+if [ "$GITHUB_EVENT_NAME" = workflow_run ] && [ -z "$INPUT_TRACES$INPUT_ROUNDS$INPUT_BUILD_LOG" ]; then
     echo "fork-data=$(mktemp -d "$RUNNER_TEMP/warplens-fork.XXXXXX")" >>"$GITHUB_OUTPUT"
 fi

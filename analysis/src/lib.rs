@@ -20,6 +20,7 @@
 mod about;
 mod activity;
 mod analyse;
+mod budget;
 mod events;
 pub mod findings;
 pub mod flow;
@@ -42,6 +43,7 @@ pub mod thresholds;
 pub mod tuning;
 
 pub use analyse::{Options, analyse, tables_within};
+pub use budget::{Budget, Exact};
 pub use events::{PlacedEvent, place_events};
 pub use metric::Metric;
 pub use rules::Rules;

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
-use crate::{Row, Table};
+use crate::{Budget, Row, Table};
 
 /// The thresholds of a comparison, as fractions: 0.03 is 3%.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,20 +17,32 @@ pub struct Rules {
     pub min_step_share: f64,
     /// Rows to leave out, by full name, short name or routine. `*` stands for any text and `?` for one character.
     pub ignore: Vec<String>,
+    pub budgets: Vec<Budget>,
 }
 
 impl Default for Rules {
     fn default() -> Self {
-        Self { device_floor: 0.03, host_floor: 0.03, min_share: 0.02, min_step_share: 0.01, ignore: Vec::new() }
+        Self {
+            device_floor: 0.03,
+            host_floor: 0.03,
+            min_share: 0.02,
+            min_step_share: 0.01,
+            ignore: Vec::new(),
+            budgets: Vec::new(),
+        }
     }
 }
 
 impl Rules {
     pub fn ignores(&self, table: Table, row: &Row) -> bool {
-        let names = || [Some(row.name.clone()), Some(row.title(table)), row.routine.clone()].into_iter().flatten();
-        self.ignore
-            .iter()
-            .map(|pattern| WildMatch::new(pattern))
-            .any(|pattern| names().any(|name| pattern.matches(&name)))
+        self.ignore.iter().any(|pattern| row.is_called(table, &WildMatch::new(pattern)))
+    }
+}
+
+impl Row {
+    /// By its full name, its short name or its routine.
+    pub fn is_called(&self, table: Table, pattern: &WildMatch) -> bool {
+        let names = [Some(self.name.clone()), Some(self.title(table)), self.routine.clone()];
+        names.into_iter().flatten().any(|name| pattern.matches(&name))
     }
 }

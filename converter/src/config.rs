@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
-use warplens_analysis::Rules;
+use warplens_analysis::{Budget, Exact, Rules};
 
 const DEFAULT_PATH: &str = "warplens.toml";
 
@@ -39,6 +39,37 @@ struct File {
     communication: Vec<String>,
     #[serde(default)]
     ignore: Vec<String>,
+    #[serde(default)]
+    budget: Vec<Budgets>,
+}
+
+/// One `[[budget]]`, which may have several keys.
+#[derive(Deserialize)]
+#[serde(try_from = "toml::Table")]
+struct Budgets(Vec<Budget>);
+
+impl TryFrom<toml::Table> for Budgets {
+    type Error = String;
+
+    fn try_from(mut keys: toml::Table) -> Result<Budgets, String> {
+        let place =
+            keys.remove("in").map(|place| place.as_str().map(str::to_owned).ok_or("write `in` as a name in quotes"));
+        let place = place.transpose()?;
+        let known = || Exact::with_budgets().map(Exact::name).collect::<Vec<_>>().join(", ");
+        let budget = |(key, limit): (String, toml::Value)| {
+            let what = Exact::with_budgets().find(|what| what.name() == key);
+            let what = what.ok_or_else(|| format!("a budget has no key `{key}`: it has in, {}", known()))?;
+            let at_most = limit.as_float().or(limit.as_integer().map(|number| number as f64));
+            if !at_most.is_some_and(|it| it.is_finite() && it >= 0.0) && limit.as_str() != Some("baseline") {
+                return Err(format!("the budget for {key} is a number of 0 or more, or \"baseline\""));
+            } else if what == Exact::DeviceMemoryBytes && place.is_some() {
+                return Err(format!("the budget for {key} is for the whole run, so it takes no `in`"));
+            }
+            Ok(Budget { place: place.clone(), what, at_most })
+        };
+        let all: Vec<Budget> = keys.into_iter().map(budget).collect::<Result<_, _>>()?;
+        if all.is_empty() { Err(format!("a budget needs one of {}", known())) } else { Ok(Budgets(all)) }
+    }
 }
 
 #[derive(Deserialize)]
@@ -77,6 +108,7 @@ impl Config {
         rules.min_share = file.min_share_percent.map_or(rules.min_share, |share| share.fraction);
         rules.min_step_share = file.min_step_share_percent.map_or(rules.min_step_share, |share| share.fraction);
         rules.ignore = file.ignore;
+        rules.budgets = file.budget.into_iter().flat_map(|table| table.0).collect();
         Ok(Config { step: file.step, communication: file.communication, rules: Some(rules), scaling: file.scaling })
     }
 }

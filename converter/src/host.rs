@@ -73,7 +73,8 @@ impl Host for Program {
 
     fn export_counters(&self, path: &Path, content: &Path) -> Result<Scratch> {
         let (folder, name) = (Private::new()?, path.file_name().unwrap_or_default().display().to_string());
-        let (report, export) = (link_in(&folder, "report.ncu-rep", content)?, folder.as_ref().join("export.csv"));
+        let kind = if name.ends_with(".ncu-repz") { "report.ncu-repz" } else { "report.ncu-rep" };
+        let (report, export) = (link_in(&folder, kind, content)?, folder.as_ref().join("export.csv"));
         let mut command = Command::new("ncu");
         command
             .arg("--import")

@@ -59,6 +59,11 @@ impl Input {
         self.gzipped || self.head.starts_with(b"NVIDIA")
     }
 
+    /// A binary format has a NUL among its first bytes. Further on, a program may have printed one into its log.
+    pub(crate) fn is_text(&self) -> bool {
+        !self.head.iter().take(256).any(|&byte| byte == 0)
+    }
+
     /// The start of the content.
     pub fn head(&self) -> &[u8] {
         &self.head

@@ -4,6 +4,7 @@
 //! Progress, temporary files and NVIDIA's `nsys` are the business of a [`Host`].
 
 // The formats.
+pub mod builds;
 mod chrome;
 pub mod counters;
 mod nsys;

@@ -48,6 +48,7 @@ pub enum Tab {
     Cpu,
     Ranks,
     Counters,
+    Resources,
     CriticalPath,
     Messages,
     Collectives,
@@ -56,7 +57,7 @@ pub enum Tab {
 
 impl Tab {
     /// In the order that the page shows them.
-    pub const ALL: [Tab; 16] = [
+    pub const ALL: [Tab; 17] = [
         Tab::Summary,
         Tab::Compare,
         Tab::Timeline,
@@ -69,6 +70,7 @@ impl Tab {
         Tab::Cpu,
         Tab::Ranks,
         Tab::Counters,
+        Tab::Resources,
         Tab::CriticalPath,
         Tab::Messages,
         Tab::Collectives,
@@ -93,6 +95,7 @@ impl Tab {
             Tab::Cpu => "CPU",
             Tab::Ranks => "Ranks",
             Tab::Counters => "Counters",
+            Tab::Resources => "Resources",
             Tab::CriticalPath => "Critical path",
             Tab::Messages => "Messages",
             Tab::Operators => "Operators",
@@ -116,6 +119,7 @@ impl Tab {
             Tab::Cpu => &[Table::Functions],
             Tab::Ranks => &[Table::Ranks],
             Tab::Counters => &[Table::Counters],
+            Tab::Resources => &[Table::Resources],
             Tab::CriticalPath => &[Table::CriticalPath],
             Tab::Messages => &[Table::Messages],
             Tab::Operators => &[Table::Operators],

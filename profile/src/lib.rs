@@ -22,6 +22,7 @@
 
 mod builder;
 mod communication;
+mod compiled;
 mod counter;
 mod diagnostic;
 mod dictionary;
@@ -40,6 +41,7 @@ pub mod wlp;
 
 pub use builder::ProfileBuilder;
 pub use communication::{Communication, Communicator, Group, SizedCall, Transfer, TransferKind};
+pub use compiled::CompiledKernel;
 pub use counter::Counter;
 pub use diagnostic::{Diagnostic, Diagnostics, Loss};
 pub use dictionary::{Dictionary, Frame, FrameId, LabelId, StringId};

@@ -24,6 +24,8 @@ pub struct MeasuredKernel {
     pub shapes: Vec<MeasuredShape>,
     /// Each over the launches that have it. A figure that the files cannot tell is absent.
     pub means: BTreeMap<Gauge, f64>,
+    /// The shortest and the longest launch of the shape that takes most time.
+    pub spread_ns: Option<[f64; 2]>,
 }
 
 /// The launches of a kernel that were alike.
@@ -56,6 +58,18 @@ pub enum Gauge {
     SectorsPerLoad,
     /// Traffic to local memory, where registers spill.
     SpillBytes,
+    /// How busy the tensor or matrix cores were.
+    MatrixBusy,
+    /// The part of the FP32 and FP64 FLOPs that they did.
+    MatrixFlops,
+}
+
+impl Gauge {
+    /// Whether it is the load of a unit over a launch's time, so that a long launch counts for more in a mean.
+    pub fn is_share_of_time(self) -> bool {
+        use Gauge::{ComputeBusy, DramShare, MatrixBusy, MemoryBusy};
+        matches!(self, DramShare | ComputeBusy | MemoryBusy | MatrixBusy)
+    }
 }
 
 impl MeasuredKernel {

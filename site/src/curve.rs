@@ -33,6 +33,7 @@ pub struct Sample {
     /// See [`Point::method`].
     pub method: u32,
     pub value: f64,
+    pub registers: Option<u32>,
     /// Set if this run renamed it.
     pub former_title: Option<String>,
     /// From the commit before, besides the code.
@@ -155,7 +156,8 @@ impl Curve {
         self.accepted.extend(commit.accepted.clone().map(|acceptance| (self.tracks.len(), acceptance)));
         let Point { run, time, method, .. } = *point;
         let (value, differences) = (point.values[&id].into(), differences.to_vec());
-        self.samples.push(Sample { run, commit: commit.name.clone(), time, method, value, former_title, differences });
+        let (commit, registers) = (commit.name.clone(), point.registers.get(&id).copied());
+        self.samples.push(Sample { run, commit, time, method, value, registers, former_title, differences });
         self.id = id;
         self.tracks.push(id);
     }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use warplens_analysis::identity::match_kernels;
+use warplens_analysis::tuning::Resources;
 use warplens_analysis::{RowId, RowRef, Rules, Summary, Table, names};
 use warplens_profile::stable_hash;
 use warplens_verdict::{Per, RowFigure, RowKind, RunFigures};
@@ -18,6 +19,8 @@ const MAX_TITLE: usize = 120;
 pub struct Figures {
     pub measured: Vec<(Measure, Track)>,
     pub meanings: BTreeMap<TrackId, Meaning>,
+    /// Of the kernels among those.
+    pub registers: BTreeMap<TrackId, u32>,
 }
 
 impl Figures {
@@ -46,6 +49,13 @@ impl Figures {
                 if is_on_device && !names::is_communication(&name) { rules.device_floor } else { rules.host_floor };
             figures.measured.push((Measure(id, ns as f32, row), track(Some(kind), &title, floor)));
         }
+        let registers: HashMap<RowId, Option<u32>> =
+            run.whole.rows(Table::Kernels).iter().map(|row| (row.id(), row.registers)).collect();
+        let kernels = figures.measured.iter().filter(|(measure, _)| is_kernel(measure.2));
+        figures.registers = kernels.filter_map(|(it, _)| Some((it.0, (*registers.get(&it.2?.id)?)?))).collect();
+        if run.is_compiled_only() {
+            figures.add_build(&run.resources);
+        }
         figures.add(Meaning::Whole, track(None, whole_title, rules.host_floor), whole_ns.unwrap_or(0.0), None);
         for metric in &run.metrics {
             let meaning = Meaning::Metric { unit: metric.unit.clone(), higher_is_better: metric.higher_is_better };
@@ -59,11 +69,28 @@ impl Figures {
         ["whole step", "whole run"].map(|key| stable_hash(key) as TrackId)
     }
 
+    /// A kernel is known by its place in its routine, which moved lines do not change.
+    fn add_build(&mut self, rows: &[Resources]) {
+        let mut rows: Vec<&Resources> = rows.iter().take(MAX_ROWS).collect();
+        rows.sort_by_key(|row| (row.compiled.name.len(), &row.compiled.name));
+        let mut places: HashMap<String, u32> = HashMap::new();
+        for Resources { compiled, title, .. } in rows {
+            let target = compiled.target.as_deref().unwrap_or("AMD");
+            let routine = format!("registers {target} {}", names::routine(&compiled.name));
+            let place = places.entry(routine.clone()).and_modify(|place| *place += 1).or_default();
+            let id = stable_hash(&format!("{routine} {place}")) as TrackId;
+            let title = names::clip(&format!("{title} for {target}"), MAX_TITLE);
+            let track = Track { kind: None, title, per: Per::Call, floor: 0.0 };
+            self.measured.extend(compiled.registers.map(|count| (Measure(id, count as f32, None), track)));
+            self.meanings.insert(id, Meaning::Registers);
+        }
+    }
+
     fn add(&mut self, meaning: Meaning, track: Track, value: f64, row: Option<RowRef>) {
         let per = if track.per == Per::Step { "step" } else { "run" };
         let key = match &meaning {
             Meaning::Whole => format!("whole {per}"),
-            Meaning::Function => format!("function {per} {}", track.title),
+            Meaning::Function | Meaning::Registers => format!("function {per} {}", track.title),
             Meaning::Metric { unit, .. } => format!("metric {unit} {}", track.title),
         };
         let id = stable_hash(&key) as TrackId;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use warplens_analysis::{Run, names};
+use warplens_analysis::{Summary, names};
 
 /// A site stores it as its text, such as `NVIDIA H100 · 4 ranks`. Histories are named by that, so it must not change.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -18,13 +18,17 @@ pub enum Processor {
     #[default]
     Cpu,
     UnnamedGpu,
+    /// It did not run: there is only a build log.
+    None,
     /// The names of the GPUs' models.
     Gpu(String),
 }
 
 impl Hardware {
-    pub fn of(run: &Run) -> Hardware {
+    pub fn of(summary: &Summary) -> Hardware {
+        let run = &summary.run;
         let processor = match (run.gpus.is_empty(), run.gpu_count) {
+            _ if summary.is_compiled_only() => Processor::None,
             (false, _) => Processor::Gpu(names::clip(&run.gpus.join(" + "), 100)),
             (true, 0) => Processor::Cpu,
             (true, _) => Processor::UnnamedGpu,
@@ -38,6 +42,7 @@ impl fmt::Display for Hardware {
         f.write_str(match &self.processor {
             Processor::Cpu => "CPU",
             Processor::UnnamedGpu => "GPU",
+            Processor::None => "only compiled",
             Processor::Gpu(models) => models,
         })?;
         if self.ranks > 1 { write!(f, " · {} ranks", self.ranks) } else { Ok(()) }
@@ -57,6 +62,7 @@ impl From<String> for Hardware {
         let processor = match name {
             "CPU" => Processor::Cpu,
             "GPU" => Processor::UnnamedGpu,
+            "only compiled" => Processor::None,
             models => Processor::Gpu(models.to_owned()),
         };
         Hardware { processor, ranks }

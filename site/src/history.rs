@@ -7,7 +7,7 @@ use warplens_analysis::{RowRef, SUMMARY_VERSION};
 use warplens_verdict::{Per, RowKind, Setting};
 
 use super::{Id, Log, Series};
-use crate::Entry;
+use crate::{Entry, Figures};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct History {
@@ -48,6 +48,8 @@ pub struct Point {
     /// Nanoseconds, except in the track of a metric.
     #[serde(alias = "ns")]
     pub values: BTreeMap<TrackId, f32>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub registers: BTreeMap<TrackId, u32>,
     #[serde(default)]
     pub setting: Setting,
     /// What the tracks that this run renamed were called before.
@@ -69,7 +71,7 @@ impl History {
         &mut self,
         entry: &Entry,
         setting: Setting,
-        measured: Vec<(Measure, Track)>,
+        Figures { measured, registers, .. }: Figures,
     ) -> Option<(u32, Vec<Point>)> {
         let (run, commit, time) = (entry.id, entry.commit.clone(), entry.time);
         let mut point = Point {
@@ -78,6 +80,7 @@ impl History {
             time,
             method: SUMMARY_VERSION,
             setting,
+            registers,
             values: BTreeMap::new(),
             former_titles: BTreeMap::new(),
         };

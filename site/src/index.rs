@@ -99,6 +99,9 @@ pub struct Entry {
     /// Whether its problem grows with its ranks, if the user said so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub is_weak: Option<bool>,
+    /// A budget is broken, or could not be checked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub breaks_budget: bool,
     /// The timelines that came with it: its own, then that of a baseline from the same job.
     pub timelines: Vec<Id>,
 }

@@ -67,6 +67,8 @@ pub enum Meaning {
     /// The time that the verdict is about.
     Whole,
     Function,
+    /// Of a kernel that was only compiled.
+    Registers,
     Metric {
         unit: String,
         higher_is_better: bool,

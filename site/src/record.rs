@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::page::Report;
-use crate::{Entry, Link, Measure};
+use crate::{Entry, Hardware, Link, Measure};
 
 /// All that a link to a run needs, so that it works whatever the age of the reader's [`Index`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +23,9 @@ pub struct Record {
     /// To the run of the first of its `baseline_commits`.
     pub link: Option<Link>,
     pub unjudged: Option<Unjudged>,
+    /// For a run that was only compiled: where its baselines' times are from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub traced_on: Option<Hardware>,
 }
 
 /// Why a run has no verdict.

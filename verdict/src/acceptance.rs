@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use warplens_analysis::names;
 use warplens_analysis::thresholds::MAX_UNEXPLAINED;
 
-use crate::{Change, ComparedMetric, ComparedRow, Comparison, Reason, RowKind, RowVerdict};
+use crate::{BudgetCheck, Change, ComparedMetric, ComparedRow, Comparison, Gate, Reason, RowKind, RowVerdict};
 
 impl Comparison {
     /// Whether all that could stop this run was in the `accepted` comparisons too and, up to noise, adds up to no more.
@@ -37,7 +37,10 @@ impl Comparison {
                 && self.rows.iter().filter(decides).all(row_is_within)
                 && self.metrics.iter().all(metric_is_within)
         };
-        !has_other_reason && (!self.is_measured() || figures_are_within())
+        let budget_is_within = |own: &BudgetCheck| {
+            own.gate() == Gate::Passes || accepted.iter().flat_map(|it| &it.budgets).any(|it| own.is_within(it))
+        };
+        !has_other_reason && self.budgets.iter().all(budget_is_within) && (!self.is_measured() || figures_are_within())
     }
 
     /// A merge may have moved a kernel's line, so of its routine's kernels it is the one that was most like it before.

@@ -3,6 +3,7 @@
 mod acceptance;
 mod compare;
 mod comparison;
+mod exact;
 mod explain;
 mod noise;
 mod run_figures;
@@ -14,6 +15,7 @@ mod upgrade;
 pub use compare::design::{Design, PairChange};
 pub use compare::{compare, compare_repeated};
 pub use comparison::*;
+pub use exact::{BudgetCheck, ExactChange, Excess, Moved, Unchecked, check_budgets};
 pub use explain::alerts::lost_launches;
 pub use run_figures::{RowFigure, RunFigures};
 pub use setting::{Difference, Setting};

@@ -107,6 +107,8 @@ pub enum FindingKind {
         dram_share: f64,
         flops: Option<(f64, bool)>,
         bound: Bound,
+        #[serde(default)]
+        on_matrix_cores: bool,
     },
     CausedWait {
         work: String,

@@ -42,7 +42,7 @@ pub(crate) fn with_counters(summary: &Summary, counters: &Counters) -> Vec<Findi
     let observe = |row: &CounterRow| {
         let (tables, row_ref) = (summary.main_tables(), RowRef { table: Table::Kernels, id: row.kernel? });
         let (kernel, nearest) = (tables.find(row_ref)?, row.dram_share?.max(row.flops_share.unwrap_or(0.0)));
-        // Tensor cores and integer work are in no count of FLOPs, so a kernel that is busy with them is at its roof.
+        // Integer work is in no count of FLOPs, so a kernel that is busy with it is at its roof.
         let is_busy = row.bound == Bound::Compute && row.measured.mean(Gauge::ComputeBusy) >= Some(NEAR_PEAK);
         let spare = Some(1.0 - nearest).filter(|_| nearest < NEAR_PEAK && !is_busy)?;
         let what = FindingKind::BelowRoof {
@@ -51,13 +51,17 @@ pub(crate) fn with_counters(summary: &Summary, counters: &Counters) -> Vec<Findi
             dram_share: row.dram_share?,
             flops: row.flops_share.filter(|&share| share >= 0.005).map(|share| (share, row.is_mostly_fp64())),
             bound: row.bound,
+            on_matrix_cores: row.is_on_matrix_cores(),
         };
         let total_ns = (kernel.total_ns as f64 * spare) as u64 / u64::from(summary.run.rank_count.max(1));
         let (ns_per_step, place) =
             (kernel.per_step.map(|step| step.ns * spare), kernel.slowest.last().map(|&event| event.into()));
         Some(Finding { what, total_ns, ns_per_step, share: row.share * spare, place, row: Some(row_ref) })
     };
-    let large = counters.rows.iter().filter(|row| row.fit == Fit::Same && row.share >= MIN_KERNEL_SHARE);
+    let large = counters
+        .rows
+        .iter()
+        .filter(|row| row.fit == Fit::Same && row.share >= MIN_KERNEL_SHARE && !row.has_unlike_launches());
     let mut found = summary.findings.clone();
     found.retain(|earlier| !matches!(earlier.what, FindingKind::BelowRoof { .. }));
     found.extend(large.filter_map(observe).take(MAX_KERNELS));

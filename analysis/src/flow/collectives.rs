@@ -1,12 +1,11 @@
 //! The collectives of MPI, and the kernels that communicate, over the whole trace: their bytes, time and bandwidth.
 
-use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use warplens_profile::{Detail, Group, Label, SizedCall, Span, TrackKind, TransferKind, Window};
+use warplens_profile::{Detail, DeviceId, Group, Label, Owner, SizedCall, Span, TrackKind, TransferKind, Window};
 
 use crate::index::PartIndex;
 use crate::intervals::Coverage;
@@ -49,15 +48,22 @@ impl CollectiveSums {
         };
         let communicates: Vec<bool> = dictionary.labels.iter().map(communicates).collect();
         let is_wanted = |span: &Span| communicates[span.label.index()];
-        let working = LazyCell::new(|| {
-            let work = activity::in_order(index.part.tracks_of(TrackKind::Gpu)).map(|(_, span)| span);
+        let on = |gpu: Option<DeviceId>| {
+            let streams =
+                index.part.tracks_of(TrackKind::Gpu).filter(|it| gpu.is_none() || gpu_of(index, it.owner) == gpu);
+            let work = activity::in_order(streams).map(|(_, span)| span);
             Coverage::new(work.filter(|span| !is_wanted(span)).map(Span::window))
-        });
-        let time = |window: Window| [window.duration_ns(), window.duration_ns() - working.within(window)];
+        };
+        // An MPI call is of no one GPU.
+        let mut working: FxHashMap<Option<DeviceId>, Coverage> = FxHashMap::default();
+        let mut time = |gpu, window: Window| {
+            let hidden_ns = working.entry(gpu).or_insert_with(|| on(gpu)).within(window);
+            [window.duration_ns(), window.duration_ns() - hidden_ns]
+        };
         let mut sums = CollectiveSums::default();
         if communicates.contains(&true) || !index.part.communication.sized_calls.is_empty() {
-            sums.add_kernels(index, is_wanted, time);
-            sums.add_mpi(index, is_wanted, time);
+            sums.add_kernels(index, is_wanted, &mut time);
+            sums.add_mpi(index, is_wanted, |window| time(None, window));
         }
         sums
     }
@@ -66,26 +72,25 @@ impl CollectiveSums {
         &mut self,
         index: &PartIndex<'_>,
         is_wanted: impl Fn(&Span) -> bool,
-        time: impl Fn(Window) -> [u64; 2],
+        mut time: impl FnMut(Option<DeviceId>, Window) -> [u64; 2],
     ) {
         let (part, sized) = (index.part, &index.part.communication.sized_calls);
         let calls = sized.iter().flat_map(|(name, calls)| calls.iter().map(move |call| (name.as_str(), call)));
         let (kernels, ranges): (Vec<_>, Vec<_>) = calls.partition(|(_, call)| call.is_kernel);
-        let by_kernel: FxHashMap<(i64, i64), _> =
-            kernels.into_iter().map(|it| ((it.1.window.start, it.1.window.end), it)).collect();
+        let mut by_kernel = kernels.into_iter().into_group_map_by(|it| (it.1.window.start, it.1.window.end));
         let mut ranges = ranges.into_iter().sorted_by_key(|(_, call)| call.window.start).peekable();
         let mut titles = FxHashMap::default();
 
-        let ops = index.ops.iter().map(|op| (op.launch(part).start, op.event.span(part)));
-        let ops = ops.filter(|(_, span)| is_wanted(span) || by_kernel.contains_key(&(span.start, span.end)));
-        for (launched_ns, span) in ops.sorted_by_key(|&(launched_ns, _)| launched_ns) {
+        let ops = index.ops.iter().map(|op| (op.launch(part).start, op.event.span(part), op.event.owner(part)));
+        let ops = ops.filter(|(_, span, _)| is_wanted(span) || by_kernel.contains_key(&(span.start, span.end)));
+        for (launched_ns, span, stream) in ops.sorted_by_key(|&(launched_ns, ..)| launched_ns) {
             let mut own: Vec<_> = ranges.peeking_take_while(|(_, call)| call.window.start <= launched_ns).collect();
             let is_long_over =
                 |(_, call): &mut (&str, &SizedCall)| call.window.end.saturating_add(LAUNCH_DELAY_NS) < launched_ns;
             own.extract_if(.., is_long_over).for_each(|(name, call)| self.add_sized(name, call, None));
-            own.extend(by_kernel.get(&(span.start, span.end)));
+            own.extend(by_kernel.get_mut(&(span.start, span.end)).and_then(Vec::pop));
             // The calls of a group share one kernel.
-            let each = time(span.window()).map(|ns| ns / own.len().max(1) as u64);
+            let each = time(gpu_of(index, stream), span.window()).map(|ns| ns / own.len().max(1) as u64);
             own.iter().for_each(|(name, call)| self.add_sized(name, call, Some(each)));
             if own.is_empty() {
                 let title =
@@ -101,7 +106,12 @@ impl CollectiveSums {
         time.into_iter().for_each(|[ns, _]| self.add_traffic(name, call.group, (call.bytes, ns)));
     }
 
-    fn add_mpi(&mut self, index: &PartIndex<'_>, is_wanted: impl Fn(&Span) -> bool, time: impl Fn(Window) -> [u64; 2]) {
+    fn add_mpi(
+        &mut self,
+        index: &PartIndex<'_>,
+        is_wanted: impl Fn(&Span) -> bool,
+        mut time: impl FnMut(Window) -> [u64; 2],
+    ) {
         let (dictionary, own) = (&index.part.dictionary, &index.part.communication);
         for call in index.part.tracks_of(TrackKind::Mpi).flat_map(|track| track.spans.iter()).filter(is_wanted) {
             let (name, posted) =
@@ -116,7 +126,7 @@ impl CollectiveSums {
                 .map(|(it, both)| [it.bytes, both.saturating_sub(it.bytes)]);
             let bytes = sizes.zip(ranks).map(|(sizes, ranks)| own_mpi_bytes(name, sizes, ranks.into()));
             let wait = transfer.and_then(|it| it.completed).filter(|&wait| wait != call.window());
-            let ([ns, exposed_ns], [more_ns, more_exposed_ns]) = (time(call.window()), wait.map_or([0, 0], &time));
+            let ([ns, exposed_ns], [more_ns, more_exposed_ns]) = (time(call.window()), wait.map_or([0, 0], &mut time));
             self.add(name, 1, bytes, Some([ns.saturating_add(more_ns), exposed_ns.saturating_add(more_exposed_ns)]));
             // Between a call that does not block and its wait, the transfer may have gone on or not.
             if let Some((bytes, ranks)) = bytes.zip(ranks).filter(|_| wait.is_none() && !name.starts_with("MPI_I")) {
@@ -177,6 +187,10 @@ impl Collective {
         add_known(&mut self.total_ns, other.total_ns);
         add_known(&mut self.exposed_ns, other.exposed_ns);
     }
+}
+
+fn gpu_of(index: &PartIndex<'_>, owner: Owner) -> Option<DeviceId> {
+    if let Owner::Stream(stream) = owner { Some(index.part.process.streams[stream.index()].device) } else { None }
 }
 
 fn is_operation(name: &str, words: &[&str]) -> bool {

@@ -35,7 +35,13 @@ pub struct Exchange {
 
 impl Exchange {
     /// `idle_ns` leaves out the time in which other ranks use the GPU.
-    pub(super) fn of(lanes: &[Lanes], waits: &Waits, stretch: Stretch, breakdown: Breakdown, idle_ns: f64) -> Option<Exchange> {
+    pub(super) fn of(
+        lanes: &[Lanes],
+        waits: &Waits,
+        stretch: Stretch,
+        breakdown: Breakdown,
+        idle_ns: f64,
+    ) -> Option<Exchange> {
         let mut sums = Exchange::default();
         let busy = |(gpu, turns): (u64, Vec<(Window, usize, usize)>)| (gpu, Coverage::new(turns.iter().map(|it| it.0)));
         let shared: FxHashMap<u64, Coverage> = turns_on_shared_gpus(lanes).into_iter().map(busy).collect();

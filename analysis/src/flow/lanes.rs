@@ -43,6 +43,8 @@ pub(crate) struct Lanes {
 
 pub(super) struct Thread {
     pub owner: Option<Owner>,
+    /// It launches work for the main thread, which waits meanwhile.
+    pub is_helper: bool,
     /// Those in which it can have waited. They are disjoint and ascending.
     pub calls: Vec<Call>,
     /// When it launched work or entered MPI.
@@ -117,7 +119,7 @@ impl Lanes {
         let window = index.on_own_clock(window);
         let mut builder =
             Builder { index, window, lanes, of_labels: FxHashMap::default(), of_ranges: FxHashMap::default() };
-        let owners = threads_to_follow(index);
+        let owners = threads_to_follow(index, window.start);
         builder.add_work(&owners);
         (0..).zip(owners).for_each(|(place, owner)| builder.add_thread(place, owner));
         builder.lanes
@@ -143,7 +145,8 @@ impl Thread {
     }
 }
 
-fn threads_to_follow(index: &PartIndex<'_>) -> Vec<Option<Owner>> {
+/// The first is the one whose range begins the steps at `start_ns`, if it launches work.
+fn threads_to_follow(index: &PartIndex<'_>, start_ns: i64) -> Vec<Option<Owner>> {
     let launchers = index
         .ops_by_launcher()
         .filter(|(owner, _)| matches!(owner, Owner::Thread(_)))
@@ -151,7 +154,9 @@ fn threads_to_follow(index: &PartIndex<'_>) -> Vec<Option<Owner>> {
     let callers = index.part.tracks_of(TrackKind::Mpi).map(|track| (track.owner, track.spans.len()));
     let busiest =
         launchers.chain(callers).sorted_by_key(|&(_, count)| std::cmp::Reverse(count)).map(|(owner, _)| Some(owner));
-    [index.main_thread()].into_iter().chain(busiest).unique().take(MAX_THREADS).collect()
+    let stepping = index.nests.iter().filter(|nest| nest.track.spans.starts.binary_search(&start_ns).is_ok());
+    let stepping = stepping.map(|nest| nest.track.owner).find(|&thread| !index.ops_of(thread).is_empty());
+    [stepping.or_else(|| index.main_thread())].into_iter().chain(busiest).unique().take(MAX_THREADS).collect()
 }
 
 impl<'a> Builder<'a> {
@@ -216,18 +221,24 @@ impl<'a> Builder<'a> {
             let ((blocks, polls), window) = (role(span.label), index.on_run_clock(span.window()));
             if !polls || spans_of_calls.peek().is_none_or(|next| !role(next.label).1) {
                 signs.push(window);
-                calls.extend(self.as_wait(window, blocks));
+                calls.extend(self.as_wait(place, window, blocks));
             }
         }
 
         let ranges = owner.map_or(Vec::new(), |owner| self.innermost_ranges(owner));
         signs.extend(ranges.iter().map(|&(time, _)| Window::new(time, time)));
         signs.sort_by_key(|sign| sign.start);
-        calls.extend(silences::waits(&self.lanes, place, signs.into_iter()));
+        calls.extend(silences::waits(&self.lanes, place, signs.into_iter(), &ranges));
         // A call inside another, such as the driver's inside MPI, is part of it.
         calls.sort_by_key(|call| (call.window.start, std::cmp::Reverse(call.window.end)));
         calls.dedup_by(|inner, outer| inner.window.start < outer.window.end);
-        self.lanes.threads.push(Thread { owner, calls, acts, ranges });
+        self.lanes.threads.push(Thread {
+            owner,
+            is_helper: owner.is_some_and(|it| index.waiter_for(it).is_some()),
+            calls,
+            acts,
+            ranges,
+        });
     }
 
     /// Outside its own ranges, a helper thread works for the range that waits for it.
@@ -247,14 +258,16 @@ impl<'a> Builder<'a> {
     }
 
     /// A call into the runtime, if GPU work held it up.
-    fn as_wait(&self, call: Window, blocks: bool) -> Option<Call> {
+    fn as_wait(&self, thread: u8, call: Window, blocks: bool) -> Option<Call> {
         (blocks || call.duration_ns() >= BLOCKED_NS).then_some(())?;
         // What nobody launched, such as the paging of managed memory, mostly runs beside the work that is awaited.
-        let launched =
-            self.lanes.work_before(call.end, |work| work.launch.is_some_and(|(_, launch)| launch.start <= call.start));
+        let is_earlier = |work: &Work| work.launch.is_some_and(|(_, launch)| launch.start <= call.start);
+        let is_prompt = |&at: &usize| call.end - self.lanes.work[at].window.end <= RETURN_NS;
+        let own =
+            self.lanes.work_before(call.end, |work| is_earlier(work) && work.launch.is_some_and(|it| it.0 == thread));
+        let launched = own.filter(is_prompt).or_else(|| self.lanes.work_before(call.end, is_earlier));
         let unknown = self.lanes.work_before(call.end, |work| work.launch.is_none());
-        let at =
-            launched.filter(|&at| call.end - self.lanes.work[at].window.end <= RETURN_NS).or(launched.max(unknown))?;
+        let at = launched.filter(is_prompt).or(launched.max(unknown))?;
         let end = self.lanes.work[at].window.end;
         (end > call.start && (blocks || call.end - end <= RETURN_NS))
             .then_some(Call { window: call, waits_for: Awaited::Work { at: at as u32, is_inferred: false } })

@@ -91,7 +91,7 @@ impl<'a> Walk<'a> {
         if self.lanes[part].threads.len() > 1 && call_end < now {
             let acted = own.acts[..own.acts.partition_point(|&time| time < now)].last().map_or(i64::MIN, |&time| time);
             let silent = Window::new(acted.max(call_end).max(self.left.start), now);
-            let (next, time) = self.busy_meanwhile(part, silent).unwrap_or((thread, silent.start));
+            let (next, time) = self.busy_meanwhile(part, thread, silent).unwrap_or((thread, silent.start));
             self.on_host(part, thread, time);
             return Place::Thread(part, next);
         }
@@ -121,8 +121,11 @@ impl<'a> Walk<'a> {
     }
 
     /// A thread that is silent while another launches is taken to wait for it, as PyTorch's does in the backward pass.
-    fn busy_meanwhile(&self, part: usize, silent: Window) -> Option<(usize, i64)> {
+    fn busy_meanwhile(&self, part: usize, thread: usize, silent: Window) -> Option<(usize, i64)> {
+        let own = &self.lanes[part].threads[thread];
         self.lanes[part].threads.iter().enumerate().find_map(|(at, other)| {
+            // Its ranges say what else it does.
+            (own.ranges.is_empty() || own.is_helper || other.is_helper).then_some(())?;
             let acts = &other.acts[..other.acts.partition_point(|&time| time < silent.end)];
             let acts = &acts[acts.partition_point(|&time| time <= silent.start)..];
             let busy = Window::new(*acts.first()?, *acts.last()?);

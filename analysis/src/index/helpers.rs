@@ -1,7 +1,7 @@
 //! The threads that launch work for another while it waits, as PyTorch's autograd does inside `backward()`.
 
 use itertools::Itertools;
-use warplens_profile::Owner;
+use warplens_profile::{Owner, TrackKind};
 
 use super::{GpuOp, PartIndex};
 
@@ -25,7 +25,14 @@ impl Helpers {
         let own = index.ops_of(waiter);
         let takes_turns = |ops: &[GpuOp]| {
             let turns = ops.iter().map(|op| own.partition_point(|it| launched(it) < launched(op))).dedup().count();
-            turns >= MIN_TURNS && ops.len() >= MIN_LAUNCHES_IN_A_TURN * turns
+            // A thread that goes on while the waiter is in a call of its own works for nobody.
+            let is_beside = |op: &&GpuOp| {
+                let Some(calls) = index.track(waiter, TrackKind::Api).map(|track| &track.spans) else { return false };
+                calls.ends[..calls.starts.partition_point(|&start| start <= launched(op))].last() > Some(&launched(op))
+            };
+            turns >= MIN_TURNS
+                && ops.len() >= MIN_LAUNCHES_IN_A_TURN * turns
+                && 2 * ops.iter().filter(is_beside).count() < turns
         };
         let helpers = others(waiter).filter(|&(thread, ops)| is_autograd(index, thread) || takes_turns(ops));
         let (threads, mut ops): (Vec<Owner>, Vec<&[GpuOp]>) = helpers.unzip();

@@ -110,6 +110,15 @@ impl<'a> PartIndex<'a> {
         self.nests.binary_search_by_key(&owner, |nest| nest.track.owner).ok().map(|at| &self.nests[at])
     }
 
+    /// Finds the path of ranges around an event of `thread`. Outside its own, a helper is in its waiter's.
+    pub fn path_finder(&self, thread: Owner) -> impl Fn(Window, &mut Seeker) -> Option<PathId> {
+        let [own, outer] = [Some(thread), self.waiter_for(thread)].map(|owner| self.nest(owner?));
+        move |window, seeker| {
+            own.and_then(|nest| nest.path_around(window, seeker))
+                .or_else(|| outer?.path_around(window, &mut Seeker::default()))
+        }
+    }
+
     /// The name of the innermost range of `nest` that contains `window`.
     #[inline]
     pub fn range_around(&self, nest: &Nest<'_>, window: Window, seeker: &mut Seeker) -> Option<NameId> {

@@ -1,5 +1,6 @@
 //! What a comparison needs beyond the tables. It is stored with the summary, because events expire.
 
+mod counts;
 mod cpu;
 mod gpu_use;
 mod launches;
@@ -9,6 +10,7 @@ mod span;
 
 use std::collections::BTreeMap;
 
+pub use counts::{Counted, PerStepCount};
 pub use cpu::{Certainty, CpuUse};
 pub(crate) use gpu_use::communication;
 pub use launches::Launches;
@@ -17,6 +19,7 @@ pub use samples::SampledRoutine;
 use serde::{Deserialize, Serialize};
 use warplens_profile::{CopyDirection, Counter, Detail, Dictionary, Window};
 
+use self::counts::CountSums;
 use self::cpu::CpuSums;
 use self::gpu_use::GpuUse;
 use self::samples::Routines;
@@ -52,6 +55,8 @@ pub struct Timing {
     pub routines: Vec<SampledRoutine>,
     /// `None` unless the switches or samples of every rank were recorded.
     pub cpu: Option<CpuUse>,
+    /// `None` for the whole run, and from earlier releases.
+    pub counts: Option<Vec<Counted>>,
 }
 
 /// The direction of each `memory` row. Fills have none.
@@ -93,6 +98,7 @@ pub(crate) struct TimingSums {
     gpu: GpuUse,
     routines: Routines,
     cpu: Option<CpuSums>,
+    counts: Option<CountSums>,
     ranks: usize,
     /// Of all ranks together. A whole run is one step.
     steps: usize,
@@ -110,6 +116,7 @@ impl TimingSums {
             gpu: GpuUse::of(index, rank, scope, steps),
             routines: Routines::of(index, scope),
             cpu,
+            counts: if let Scope::Steps(steps) = scope { Some(CountSums::of(index, steps)) } else { None },
             ranks: 1,
             steps,
         }
@@ -122,6 +129,7 @@ impl TimingSums {
     pub fn absorb(&mut self, other: TimingSums) {
         self.gpu.absorb(other.gpu);
         self.routines.absorb(other.routines);
+        other.counts.into_iter().for_each(|more| self.counts.get_or_insert_default().absorb(more));
         self.cpu = match (self.ranks, other.ranks) {
             (0, _) => other.cpu,
             (_, 0) => self.cpu.take(),
@@ -132,7 +140,8 @@ impl TimingSums {
 
     pub fn finish(self) -> Timing {
         let (cpu, overlap, routines) = (self.cpu(), self.gpu.overlap(), samples::routines(self.routines, self.steps));
-        Timing { overlap, busiest: self.gpu.busiest.filter(|_| self.ranks > 1), routines, cpu }
+        let counts = self.counts.map(|sums| sums.finish(self.ranks));
+        Timing { overlap, busiest: self.gpu.busiest.filter(|_| self.ranks > 1), routines, cpu, counts }
     }
 }
 

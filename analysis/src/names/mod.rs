@@ -12,6 +12,7 @@ pub(crate) use cpp::function;
 pub use cpp::short_cpp;
 pub use distinct::make_distinct;
 pub use fortran::demangle_fortran;
+use warplens_profile::{OPERATORS, PYTHON};
 use wildmatch::WildMatch;
 
 /// Where in the source a kernel comes from.
@@ -111,6 +112,10 @@ pub(crate) fn nvtx_operator(range: &str) -> Option<(&str, Option<&str>)> {
     ["seq = ", "op_id = ", "sizes = "].iter().find(|field| fields.starts_with(**field))?;
     let shapes = fields.split_once("sizes = ").and_then(|(_, rest)| rest.split(", input_op_ids").next());
     Some((name, shapes))
+}
+
+pub(crate) fn is_users_range(name: &str, domain: Option<&str>) -> bool {
+    !matches!(domain, Some(OPERATORS | PYTHON)) && nvtx_operator(name).is_none()
 }
 
 /// Whether an MPI call polls or is one-sided, so that a trace does not show whom it waited for.

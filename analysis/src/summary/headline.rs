@@ -16,7 +16,7 @@ impl Summary {
             tables: top_rows(&own.tables, HEADLINE_ROWS),
             timing: Default::default(),
         };
-        let large = [Table::Counters, Table::CriticalPath, Table::Messages, Table::Collectives];
+        let large = [Table::Counters, Table::CriticalPath, Table::Messages, Table::Collectives, Table::Resources];
         Summary {
             method: self.method,
             run: self.run.clone(),

@@ -22,7 +22,7 @@ use crate::findings::Finding;
 use crate::flow::Flow;
 use crate::measure::{Measures, Timing};
 use crate::source::Sources;
-use crate::tuning::{Counters, Occupancy};
+use crate::tuning::{Counters, Occupancy, Resources};
 use crate::{Metric, Rules};
 
 /// Goes up when a figure changes its meaning or method, or the summary its layout. A new field needs only a default.
@@ -60,6 +60,8 @@ pub struct Summary {
     /// By row of `kernels`.
     pub occupancy: BTreeMap<RowId, Occupancy>,
     pub counters: Option<Counters>,
+    /// From a build log. Most time in the trace first, then most spills and registers.
+    pub resources: Vec<Resources>,
     pub measures: Measures,
 
     /// The step that the user asked for by name, if any.
@@ -127,6 +129,7 @@ impl Summary {
                 Table::Ranks => !self.ranks.is_empty(),
                 Table::Findings => !self.findings.is_empty(),
                 Table::Counters => self.counters.is_some(),
+                Table::Resources => !self.resources.is_empty(),
                 Table::CriticalPath => self.flow.path.is_some(),
                 Table::Messages => !self.flow.messages.pairs.is_empty(),
                 Table::Collectives => !self.flow.collectives.is_empty(),

@@ -1,5 +1,6 @@
 //! A run as its start-up, its loops and the rest.
 
+use itertools::Itertools;
 use strum::IntoStaticStr;
 use warplens_profile::Window;
 
@@ -49,7 +50,8 @@ impl Summary {
         phases.extend(loops.chain([other(PhaseKind::Rest, u64::MAX)]));
         // The last step is given the usual gap after it, which may reach past the end of the trace.
         let mut left_ns = extent.duration_ns();
-        for phase in &mut phases {
+        // Where ranks run different loops at once, the main one keeps its time.
+        for phase in phases.iter_mut().sorted_by_key(|phase| (phase.kind == PhaseKind::Rest, phase.place)) {
             phase.total_ns = phase.total_ns.min(left_ns);
             left_ns -= phase.total_ns;
         }

@@ -90,6 +90,11 @@ impl Row {
         self.communicates || names::is_communication(&self.name)
     }
 
+    /// Whether a range is neither an operator nor a Python frame.
+    pub fn is_users_range(&self) -> bool {
+        names::is_users_range(&self.name, self.domain.as_deref())
+    }
+
     pub fn mean_ns(&self) -> Option<f64> {
         (self.count > 0).then(|| self.total_ns as f64 / self.count as f64)
     }

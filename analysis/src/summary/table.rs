@@ -29,10 +29,11 @@ pub enum Table {
     Phases,
     Operators,
     Collectives,
+    Resources,
 }
 
 impl Table {
-    pub const ALL: [Table; 19] = [
+    pub const ALL: [Table; 20] = [
         Table::Kernels,
         Table::Routines,
         Table::Graphs,
@@ -52,6 +53,7 @@ impl Table {
         Table::Phases,
         Table::Operators,
         Table::Collectives,
+        Table::Resources,
     ];
 
     /// Its name on the command line and in URLs.

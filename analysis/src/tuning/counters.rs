@@ -9,6 +9,8 @@ use crate::{Row, RowId, Summary, Table, findings, names};
 
 /// A unit that is this busy bounds a kernel, as in Nsight Compute's own advice.
 const BUSY: f64 = 0.6;
+/// Launches of one shape that differ by this factor have no mean that says anything.
+const UNLIKE_FACTOR: f64 = 10.0;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Counters {
@@ -34,7 +36,7 @@ pub struct CounterRow {
     /// Of the step or, without one that fits, of the time of all measured kernels.
     pub share: f64,
     pub occupancy: Option<f64>,
-    /// Of the peak bandwidth, and of the peak for its mix of FP32 and FP64.
+    /// Of the peak bandwidth, and of that for FP32, FP64 or the matrix cores, whichever is nearest.
     pub dram_share: Option<f64>,
     pub flops_share: Option<f64>,
     pub bound: Bound,
@@ -72,8 +74,10 @@ impl Summary {
         let architectures = summary.gpu.and_then(|gpu| gpu.architecture).zip(run.gpu.architecture);
         let is_other_gpu = architectures.is_some_and(|(traced, measured)| traced != measured);
         let mut counters = Counters { peaks: run.gpu.peaks, has_trace, ..Counters::default() };
-        for (measured, row) in
-            join::rows_of(&kernels, rows).into_iter().zip(kernels).map(|(at, own)| (own, at.map(|at| &rows[at])))
+        for (measured, row) in join::rows_of(&Vec::from_iter(kernels.iter().map(join::as_row)), rows)
+            .into_iter()
+            .zip(kernels)
+            .map(|(at, own)| (own, at.map(|at| &rows[at])))
         {
             let steady =
                 row.and_then(|row| summary.steady()?.rows(Table::Kernels).iter().find(|it| it.name == row.name));
@@ -143,7 +147,11 @@ impl Counters {
             let (stated, computed) = (row.measured.mean(Gauge::DramShare), of_peak(Gauge::DramBytes, peaks.dram_bytes));
             let flops = [of_peak(Gauge::Fp32Flops, peaks.fp32_flops), of_peak(Gauge::Fp64Flops, peaks.fp64_flops)];
             row.dram_share = if is_traced { computed.or(stated) } else { stated.or(computed) };
-            row.flops_share = flops.into_iter().flatten().reduce(f64::max);
+            // Matrix cores have roofs of their own.
+            let mean = |gauge| row.measured.mean(gauge).unwrap_or(0.0);
+            let on_matrix = mean(Gauge::MatrixFlops) / (mean(Gauge::Fp32Flops) + mean(Gauge::Fp64Flops)).max(1.0);
+            let on_vector_units = flops.into_iter().flatten().map(|share| share * (1.0 - on_matrix));
+            row.flops_share = on_vector_units.chain(row.measured.mean(Gauge::MatrixBusy)).reduce(f64::max);
             row.bound = row.find_bound();
         }
         self.rows.sort_by(|a, b| b.share.total_cmp(&a.share).then(total_ns(b).total_cmp(&total_ns(a))));
@@ -200,16 +208,27 @@ impl CounterRow {
         self.measured.mean(Gauge::Fp64Flops) > self.measured.mean(Gauge::Fp32Flops)
     }
 
+    pub fn is_on_matrix_cores(&self) -> bool {
+        self.flops_share > Some(0.0) && self.flops_share == self.measured.mean(Gauge::MatrixBusy)
+    }
+
+    pub fn has_unlike_launches(&self) -> bool {
+        self.measured.spread_ns.is_some_and(|[least, most]| most > UNLIKE_FACTOR * least)
+    }
+
     /// Bandwidth and FLOPs alone cannot show latency, since a cache or integer work may be the limit.
     fn find_bound(&self) -> Bound {
         let [memory_busy, compute_busy] =
             [Gauge::MemoryBusy, Gauge::ComputeBusy].map(|gauge| self.measured.mean(gauge));
         let most = |shares: [Option<f64>; 2]| shares.into_iter().flatten().fold(0.0, f64::max);
         let (memory, compute) = (most([memory_busy, self.dram_share]), most([compute_busy, self.flops_share]));
+        let knows_matrix =
+            self.measured.mean(Gauge::MatrixBusy).is_some() || self.measured.mean(Gauge::MatrixFlops) <= Some(0.0);
         match () {
+            () if self.has_unlike_launches() => Bound::Unknown,
             () if memory >= BUSY && memory >= compute => Bound::Memory,
             () if compute >= BUSY => Bound::Compute,
-            () if memory_busy.and(compute_busy).is_some() => Bound::Latency,
+            () if memory_busy.and(compute_busy).and(self.dram_share).is_some() && knows_matrix => Bound::Latency,
             () => Bound::Unknown,
         }
     }

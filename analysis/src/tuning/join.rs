@@ -1,4 +1,4 @@
-//! Finds a trace's kernel among those whose counters were read.
+//! Finds a trace's kernel among those that another tool names: one that reads counters, or a compiler.
 //!
 //! Nsight Compute drops namespaces and spaces from a name, and the two runs may be of builds with other line numbers.
 
@@ -13,8 +13,8 @@ use crate::{Row, Variant, names};
 const SPELLINGS: [fn(&str) -> String; 3] =
     [bare, |name| bare(name.split('(').next().unwrap_or(name)), |name| bare(&names::short_cpp(name))];
 
-/// For each measured kernel, its place among `rows`.
-pub(super) fn rows_of(measured: &[MeasuredKernel], rows: &[Row]) -> Vec<Option<usize>> {
+/// For each of the other tool's kernels, its place among `rows`.
+pub(super) fn rows_of(measured: &[Row], rows: &[Row]) -> Vec<Option<usize>> {
     let mut found: Vec<Option<usize>> = vec![None; measured.len()];
     let left = |found: &[Option<usize>]| {
         let mut is_taken = vec![false; rows.len()];
@@ -38,7 +38,7 @@ pub(super) fn rows_of(measured: &[MeasuredKernel], rows: &[Row]) -> Vec<Option<u
     let own = (0..measured.len()).filter(|&at| has_line(&measured[at].name)).collect_vec();
     let same_routine = |at: usize, row: usize| names::routine(&measured[at].name) == names::routine(&rows[row].name);
     if own.iter().any(|&at| found[at].is_none()) {
-        let as_rows = own.iter().map(|&at| as_row(&measured[at])).collect_vec();
+        let as_rows = own.iter().map(|&at| measured[at].clone()).collect_vec();
         let bare_rows =
             rows.iter().map(|row| Row { name: row.name.clone(), variants: row.variants.clone(), ..Row::default() });
         for (at, row) in own.into_iter().zip(match_kernels(&as_rows, &bare_rows.collect_vec())) {
@@ -69,7 +69,7 @@ pub(super) fn fit(measured: &MeasuredKernel, row: &Row) -> Fit {
     }
 }
 
-fn as_row(kernel: &MeasuredKernel) -> Row {
+pub(super) fn as_row(kernel: &MeasuredKernel) -> Row {
     let variants = kernel.shapes.iter().map(|shape| Variant { launch: Some(shape.launch), ..Variant::default() });
     Row { name: kernel.name.clone(), variants: variants.collect(), ..Row::default() }
 }

@@ -1,8 +1,9 @@
-//! Why a kernel takes the time that it does: its occupancy, and what hardware counters say of it.
+//! Why a kernel takes the time that it does: its occupancy, and what hardware counters and its compiler say of it.
 
 mod counters;
 mod join;
 mod occupancy;
+mod resources;
 
 use std::collections::BTreeMap;
 
@@ -11,6 +12,7 @@ use warplens_profile::GpuSpec;
 
 pub use self::counters::{Bound, CounterRow, Counters, Fit};
 pub use self::occupancy::{Limit, Occupancy};
+pub use self::resources::{Resources, in_trace};
 use crate::index::Outline;
 use crate::{Row, RowId, Summary, Table};
 

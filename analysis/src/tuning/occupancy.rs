@@ -101,10 +101,11 @@ impl Occupancy {
             self.shared_bytes.next_multiple_of(256)
         };
         let by_shared = self.allotment.carve_out_bytes.unwrap_or(largest_carve_out_kib << 10).checked_div(shared);
+        // It sets aside just what the most blocks need, so in a tie they are the limit.
         let blocks = [
             (Limit::Registers, by_registers),
-            (Limit::SharedMemory, by_shared.unwrap_or(u32::MAX)),
             (Limit::Blocks, (most_warps / warps).min(most_blocks)),
+            (Limit::SharedMemory, by_shared.unwrap_or(u32::MAX)),
         ];
         Some((blocks.map(|(limit, blocks)| (limit, blocks.saturating_mul(warps))), most_warps))
     }

@@ -34,11 +34,26 @@ pub struct MetricArgs {
     pub context: Vec<(String, String)>,
 }
 
+/// What other tools say of the run's kernels.
 #[derive(clap::Args)]
-pub struct CounterArgs {
+pub struct KernelArgs {
     /// Hardware counter results of the same program: from Nsight Compute, rocprof-compute or rocprofv3
-    #[arg(long = "counters", value_name = "PATH", num_args = 1..)]
-    pub paths: Vec<PathBuf>,
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    counters: Vec<PathBuf>,
+    /// The output of the program's build, with the compiler's report of registers and spills
+    #[arg(long = "build-log", value_name = "PATH", num_args = 1..)]
+    build_logs: Vec<PathBuf>,
+}
+
+impl KernelArgs {
+    pub fn paths(&self) -> Vec<PathBuf> {
+        [&self.counters[..], &self.build_logs].concat()
+    }
+
+    pub fn add_to(&self, run: &mut Run) -> Result<()> {
+        run.add_counters(&self.counters)?;
+        run.add_build_logs(&self.build_logs)
+    }
 }
 
 #[derive(clap::Args)]
@@ -60,7 +75,7 @@ pub struct CandidateArgs {
     #[command(flatten)]
     metrics: MetricArgs,
     #[command(flatten)]
-    pub counters: CounterArgs,
+    pub kernels: KernelArgs,
 }
 
 impl SourceArgs {
@@ -122,7 +137,7 @@ impl CandidateArgs {
     }
 
     pub fn complete_from(&self, mut candidate: Candidate, checkout: Option<&Checkout>) -> Result<Candidate> {
-        candidate.run.add_counters(&self.counters.paths)?;
+        self.kernels.add_to(&mut candidate.run)?;
         candidate.add_metrics(&self.metrics.metrics);
         candidate.run.add_context(&self.metrics.context);
         checkout.iter().for_each(|checkout| candidate.run.locate(checkout));

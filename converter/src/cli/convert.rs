@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::candidate::{CounterArgs, MetricArgs, SourceArgs};
+use super::candidate::{KernelArgs, MetricArgs, SourceArgs};
 use super::common::{self, INPUT_HELP, Reading};
 use crate::run::Compress;
 use crate::{Run, launcher};
@@ -23,7 +23,7 @@ pub struct Args {
     #[command(flatten)]
     metrics: MetricArgs,
     #[command(flatten)]
-    counters: CounterArgs,
+    kernels: KernelArgs,
     #[command(flatten)]
     source: SourceArgs,
     #[command(flatten)]
@@ -34,9 +34,9 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let rank = launcher::rank_for_any(&[&self.inputs[..], std::slice::from_ref(&self.output)].concat())?;
         let path = launcher::expand(&self.output)?;
-        common::protect_inputs(&path, &[&self.inputs[..], &self.counters.paths].concat())?;
+        common::protect_inputs(&path, &[&self.inputs[..], &self.kernels.paths()].concat())?;
         let mut run = Run::load_as(rank, &self.inputs, &self.reading.settings()?, Compress::Early)?;
-        run.add_counters(&self.counters.paths)?;
+        self.kernels.add_to(&mut run)?;
         run.add_metrics(&self.metrics.metrics);
         run.add_context(&self.metrics.context);
         self.source.locate(&mut run)?;

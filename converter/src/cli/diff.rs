@@ -18,7 +18,7 @@ const MAX_MARKDOWN_BYTES: usize = 60_000;
   warplens diff new.wlp --baseline main-2.wlp --baseline main-1.wlp --fail-above 5
   warplens diff new/ --baseline old/ --format markdown >> \"$GITHUB_STEP_SUMMARY\"
 
-Exit status: 0 done, 1 the gate failed, 2 bad input, 3 a gate was asked for and the runs cannot be compared")]
+Exit status: 0 done, 1 the gate failed or a budget is broken, 2 bad input, 3 a gate or a budget cannot tell")]
 pub struct Args {
     #[arg(value_name = "INPUT", required = true, help = INPUT_HELP)]
     inputs: Vec<PathBuf>,
@@ -71,7 +71,7 @@ impl ShowArgs {
         match self.format {
             Format::Text => output::print_styled(&diff::text(comparison, self.fail_above, self.all)),
             Format::Markdown => {
-                output::print(&diff::markdown(comparison, self.fail_above, MAX_MARKDOWN_BYTES, &|_| None))
+                output::print(&diff::markdown(comparison, self.fail_above, MAX_MARKDOWN_BYTES, &|_, _| None))
             }
             Format::Json => output::print_json(&diff::json(comparison, self.fail_above)),
         }

@@ -3,6 +3,7 @@
 mod action;
 mod bisect;
 mod candidate;
+mod check;
 mod common;
 mod completions;
 mod convert;
@@ -31,7 +32,7 @@ const AFTER_HELP: &str = "Examples:
 
 An input is a trace, a folder or a .wlp file, plain or gzipped. Several inputs are the ranks of one run.
 
-Exit status: 0 done, 1 the gate failed, 2 bad input or usage, 3 a gate was asked for and the runs cannot be compared.";
+Exit status: 0 done, 1 the gate failed or a budget is broken, 2 bad input or usage, 3 a gate or a budget cannot tell.";
 
 #[derive(Parser)]
 #[command(name = "warplens", version, about, after_help = AFTER_HELP)]
@@ -46,6 +47,7 @@ enum Command {
     Convert(convert::Args),
     Stats(stats::Args),
     Diff(diff::Args),
+    Check(check::Args),
     Measure(measure::Args),
     Bisect(bisect::Args),
     Scaling(scaling::Args),
@@ -66,6 +68,7 @@ pub fn main() -> ExitCode {
         Command::Convert(args) => args.run(),
         Command::Stats(args) => args.run(),
         Command::Diff(args) => args.run(),
+        Command::Check(args) => args.run(),
         Command::Measure(args) => args.run(),
         Command::Bisect(args) => args.run(),
         Command::Scaling(args) => args.run(),

@@ -40,7 +40,7 @@ impl Args {
             &self.inputs[..],
             &self.content.baselines,
             &self.content.candidate.repeats,
-            &self.content.candidate.counters.paths,
+            &self.content.candidate.kernels.paths(),
         ]
         .concat();
         common::protect_inputs(&self.output, &inputs)?;

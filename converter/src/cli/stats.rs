@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use warplens_analysis::{Loop, Summary, Table};
 use warplens_present::words;
 
-use super::candidate::{CounterArgs, SourceArgs};
+use super::candidate::{KernelArgs, SourceArgs};
 use super::common::{INPUT_HELP, Reading};
 use crate::text::Document;
 use crate::{Run, output};
@@ -50,7 +50,7 @@ pub struct Args {
     #[arg(long)]
     exact_names: bool,
     #[command(flatten)]
-    counters: CounterArgs,
+    kernels: KernelArgs,
     #[command(flatten)]
     source: SourceArgs,
     #[command(flatten)]
@@ -77,7 +77,7 @@ impl Args {
         let mut settings = self.reading.settings()?;
         settings.analysis.exact_names = self.exact_names;
         let mut run = Run::load(&self.inputs, &settings)?;
-        run.add_counters(&self.counters.paths)?;
+        self.kernels.add_to(&mut run)?;
         if self.source.is_named() || self.table.is_some() || self.format == Format::Json {
             self.source.locate(&mut run)?;
         }

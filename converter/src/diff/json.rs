@@ -3,7 +3,9 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use warplens_analysis::source::Source;
 use warplens_present::words;
-use warplens_verdict::{Change, ComparedMetric, ComparedRow, Comparison, Difference, Per};
+use warplens_verdict::{
+    BudgetCheck, Change, ComparedMetric, ComparedRow, Comparison, Difference, ExactChange, Excess, Per,
+};
 
 /// The fields here are a promise: add to them, and never rename one.
 pub fn json(comparison: &Comparison, fail_above: Option<f64>) -> impl Serialize {
@@ -20,6 +22,8 @@ pub fn json(comparison: &Comparison, fail_above: Option<f64>) -> impl Serialize 
         "rows": null,
         "whole": comparison.whole.map(|whole| figures(name.or(Some("whole run")), whole, &causes)),
         "metrics": comparison.metrics.iter().map(metric).collect::<Value>(),
+        "facts": comparison.exact.iter().flat_map(facts).collect::<Value>(),
+        "budgets": budgets_json(&comparison.budgets),
         "repeats": comparison.repeats,
         "accepted": comparison.accepted.as_ref().map(|accepted| json!({ "reason": accepted.reason, "by": accepted.by })),
         "cpu_time": comparison.is_cpu_time,
@@ -58,6 +62,41 @@ impl Serialize for Rows<'_> {
 
 pub fn source_json(source: Option<&Source>) -> Value {
     json!(source.map(|source| json!({ "file": source.file, "line": source.line })))
+}
+
+fn facts(change: &ExactChange) -> impl Iterator<Item = Value> {
+    change.figures.iter().map(|moved| {
+        json!({
+            "name": change.name,
+            "what": moved.what,
+            "value": number(moved.now),
+            "baseline_value": number(moved.before),
+            "ns": change.ns,
+            "title": change.title,
+            "architecture": change.target,
+            "text": words::exact::figure(moved),
+            "source": source_json(change.source.as_ref()),
+        })
+    })
+}
+
+pub fn budgets_json(checks: &[BudgetCheck]) -> Value {
+    let excess = |it: &Excess| json!({ "name": it.place, "value": number(it.value), "limit": number(it.limit) });
+    let check = |check: &BudgetCheck| {
+        json!({
+            "in": check.budget.place,
+            "what": check.budget.what,
+            "kept": check.outcome.as_ref().ok().map(Vec::is_empty),
+            "over": check.outcome.iter().flatten().map(excess).collect::<Value>(),
+            "text": words::exact::budget(check),
+        })
+    };
+    checks.iter().map(check).collect()
+}
+
+/// A count is written as a whole number.
+fn number(value: f64) -> Value {
+    if value.fract() == 0.0 { json!(value as u64) } else { json!(value) }
 }
 
 fn difference(difference: &Difference) -> Value {

@@ -1,5 +1,6 @@
 //! A comparison as text, Markdown and JSON, and the gate.
 
+mod exact;
 mod json;
 mod prose;
 
@@ -8,15 +9,16 @@ use std::process::ExitCode;
 use warplens_present::words;
 use warplens_verdict::{Comparison, Gate};
 
-pub use self::json::{json, source_json};
+pub use self::exact::budgets_markdown;
+pub use self::json::{budgets_json, json, source_json};
 pub use self::prose::{markdown, source_cell, text};
 
 const GATE_FAILED: u8 = 1;
 pub const INCOMPARABLE: u8 = 3;
 
-/// 0, or with `fail_above` (in percent) 1 if the gate fails and 3 if the runs cannot be compared.
+/// 1 if a budget is broken or the gate of `fail_above` (in percent) fails, and 3 if either cannot tell.
 pub fn gate(comparison: &Comparison, fail_above: Option<f64>) -> ExitCode {
-    status(fail_above.map(|percent| comparison.gate(percent / 100.0)))
+    status(Some(comparison.outcome(fail_above.map(|percent| percent / 100.0))))
 }
 
 pub fn status(gate: Option<Gate>) -> ExitCode {

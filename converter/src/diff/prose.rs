@@ -1,12 +1,15 @@
 //! A comparison for people: the verdict, the few rows that made it, and then the rest.
 
+use warplens_analysis::RowRef;
 use warplens_analysis::names::clip;
 use warplens_analysis::source::{Hunk, Repository, Source};
+use warplens_present::link::Tab;
 use warplens_present::sheet::Column;
 use warplens_present::units::{duration, duration_change, interval, percent_change, plural};
 use warplens_present::{sheet, words};
 use warplens_verdict::{ComparedRow, Comparison, RowKind, RowVerdict, Verdict};
 
+use super::exact;
 use crate::text::{Align, Cell, Table, markdown as md, terminal};
 
 const MAX_HIGHLIGHTS: usize = 10;
@@ -15,7 +18,7 @@ const MAX_FOLDED_ROWS: usize = 64;
 const MAX_SENTENCE_CHARS: usize = 600;
 const MAX_HEADLINE_CHARS: usize = 2_000;
 
-type Link<'a> = &'a dyn Fn(&ComparedRow) -> Option<String>;
+pub(super) type Link<'a> = &'a dyn Fn(Tab, Option<RowRef>) -> Option<String>;
 
 /// The rows of a comparison, in the order that a reader needs them.
 struct Groups<'a> {
@@ -34,7 +37,7 @@ pub fn markdown(comparison: &Comparison, fail_above: Option<f64>, max_bytes: usi
     let limits = std::iter::successors(Some(MAX_FOLDED_ROWS), |rows| rows.checked_sub(1).map(|rows| rows / 2));
     let limits = limits.map(|folded| (MAX_HIGHLIGHTS, folded)).chain([(3, 0), (0, 0)]);
     let mut texts = limits.map(|(highlights, folded)| groups.markdown(highlights, folded, link));
-    texts.find(|text| text.len() <= max_bytes).unwrap_or_else(|| heading(comparison.verdict))
+    texts.find(|text| text.len() <= max_bytes).unwrap_or_else(|| heading(comparison))
 }
 
 /// For a terminal or a CI log. With `all_rows`, it lists every row, not only those to read first.
@@ -59,10 +62,11 @@ pub fn text(comparison: &Comparison, fail_above: Option<f64>, all_rows: bool) ->
     if all_rows {
         rows.extend(groups.also_moved.iter().chain(&groups.within_noise));
     }
-    blocks.extend((!rows.is_empty()).then(|| groups.table(&rows, &|_| None).to_text()));
+    blocks.extend((!rows.is_empty()).then(|| groups.table(&rows, &|_, _| None).to_text()));
+    blocks.extend(exact::text(comparison, if all_rows { usize::MAX } else { MAX_HIGHLIGHTS }));
     if !groups.renamed.is_empty() {
         let shown = if all_rows { &groups.renamed } else { first(&groups.renamed, 2 * MAX_HIGHLIGHTS) };
-        blocks.push(renames(shown, &|_| None).to_text());
+        blocks.push(renames(shown, &|_, _| None).to_text());
     }
     let others = (groups.highlights.len() + groups.also_moved.len() + groups.within_noise.len() - rows.len()) as u64;
     let more = (others > 0).then(|| format!("--all lists {}.", plural(others, "more row")));
@@ -93,16 +97,18 @@ impl<'a> Groups<'a> {
     fn markdown(&self, max_highlights: usize, max_folded: usize, link: Link<'_>) -> String {
         let sentence = |text: &str| md::text(&clip(text, MAX_SENTENCE_CHARS)) + "\n";
         let headline = md::text(&clip(&words::comparison::headline(self.comparison), MAX_HEADLINE_CHARS)) + "\n";
-        let mut blocks = vec![heading(self.comparison.verdict), headline];
+        let mut blocks = vec![heading(self.comparison), headline];
         blocks.extend(
             self.comparison.accepted.iter().map(|accepted| format!("> ✅ {}", sentence(&words::acceptance(accepted)))),
         );
+        blocks.extend(exact::budgets_markdown(&self.comparison.budgets));
         blocks.extend(totals(self.comparison).filter(|_| max_highlights > 0).map(|table| table.to_markdown()));
         if !self.causes.is_empty() {
             blocks.push(self.causes.iter().map(|cause| format!("- {}", sentence(cause))).collect());
         }
         let highlights = first(&self.highlights, max_highlights);
         blocks.extend((!highlights.is_empty()).then(|| self.table(highlights, link).to_markdown()));
+        blocks.extend(exact::changes_markdown(self.comparison, max_highlights, link));
 
         let mut fold = |title: &str, rows: &[&ComparedRow], table: &dyn Fn(&[&ComparedRow]) -> Table| {
             let shown = first(rows, max_folded);
@@ -140,7 +146,7 @@ impl<'a> Groups<'a> {
         for (row, cells) in rows.iter().zip(&sheet.rows) {
             let growth = || Cell::from(row.change.ratio().map_or(row.change.verdict.name().to_owned(), percent_change));
             let cell = |(index, column): (usize, &Column)| match (column.field, row.change.verdict) {
-                ("name", _) => Cell::name(&row.title).linked(link(row)),
+                ("name", _) => Cell::name(&row.title).linked(row_link(row, link)),
                 ("added_ns", _) => duration_change(row.change.added_ns()).into(),
                 ("change", RowVerdict::Regressed | RowVerdict::Added) => growth().styled(terminal::BAD),
                 ("change", RowVerdict::Improved | RowVerdict::Removed) => growth().styled(terminal::GOOD),
@@ -206,8 +212,10 @@ fn totals(comparison: &Comparison) -> Option<Table> {
     (comparison.metrics.len() + loops.count() > 0).then_some(table)
 }
 
-fn heading(verdict: Verdict) -> String {
-    let title = match verdict {
+fn heading(comparison: &Comparison) -> String {
+    let title = match comparison.verdict {
+        verdict if verdict != Verdict::Regressed && !comparison.keeps_budgets() => "❌ The budgets are not kept",
+        _ if comparison.is_compiled_only() => "🔧 Only compiled",
         Verdict::Regressed => "🔺 Performance regressed",
         Verdict::Improved => "🟢 Performance improved",
         Verdict::Unchanged => "⚪ Performance unchanged",
@@ -221,9 +229,14 @@ fn renames(rows: &[&ComparedRow], link: Link<'_>) -> Table {
     for row in rows {
         let (old, certainty) =
             (row.baseline_name.as_deref().unwrap_or_default(), if row.guessed { "a guess" } else { "clear" });
-        table.push([Cell::name(&row.name).linked(link(row)), Cell::name(old), certainty.into()]);
+        table.push([Cell::name(&row.name).linked(row_link(row, link)), Cell::name(old), certainty.into()]);
     }
     table
+}
+
+/// All GPU work has no row of its own to open.
+fn row_link(row: &ComparedRow, link: Link<'_>) -> Option<String> {
+    if row.kind == RowKind::Gpu { link(Tab::Kernels, None) } else { link(Tab::Compare, Some(row.key())) }
 }
 
 fn first<T>(items: &[T], limit: usize) -> &[T] {

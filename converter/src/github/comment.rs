@@ -39,6 +39,8 @@ pub struct Case {
     /// It has no verdict, though it is not the case's first run.
     pub has_failed: bool,
     pub is_accepted: bool,
+    pub breaks_budget: bool,
+    pub exact_changes: usize,
     /// The cells of its line in the overview. `step` is the time of a step, or of a run without any.
     pub base: String,
     pub step: String,
@@ -76,6 +78,7 @@ impl Case {
         verdict_rank(match self.verdict {
             // It is news, but no trouble.
             _ if self.is_accepted => Some(Verdict::Improved),
+            _ if self.breaks_budget => Some(Verdict::Regressed),
             _ if self.has_failed => Some(Verdict::Incomparable),
             verdict => verdict,
         })
@@ -83,6 +86,11 @@ impl Case {
 
     fn status(&self) -> String {
         let name = self.verdict.map_or(if self.has_failed { "no result" } else { "no baseline" }, Verdict::name);
+        let name = match self.hardware.as_ref().map(|hardware| &hardware.processor) {
+            _ if self.breaks_budget && self.verdict != Some(Verdict::Regressed) => "budgets not kept",
+            Some(Processor::None) if self.verdict.is_some() => "only compiled",
+            _ => name,
+        };
         if self.is_accepted { format!("{name} and accepted") } else { name.to_owned() }
     }
 
@@ -152,7 +160,7 @@ pub fn render(mut cases: Vec<Case>) -> String {
     if cases.len() > 1 {
         // A line of the table says all there is to say about these.
         let quiet = cases.iter_mut().filter(|case| case.rank() >= verdict_rank(Some(Verdict::Unchanged)));
-        quiet.for_each(|case| case.markdown.clear());
+        quiet.filter(|case| case.exact_changes == 0).for_each(|case| case.markdown.clear());
     }
 
     let mut left_out = false;

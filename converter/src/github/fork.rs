@@ -29,6 +29,7 @@ const MAX_WLP_BYTES: u64 = 100_000_000;
 const MAX_TOTAL_BYTES: u64 = 400_000_000;
 const MAX_METRICS: usize = 20;
 const MAX_SOURCES: usize = 10_000;
+const MAX_COMPILED: usize = 100_000;
 const MAX_PATH_BYTES: usize = 400;
 
 fn numbered(kind: &str, index: usize) -> String {
@@ -117,6 +118,7 @@ impl Reader<'_> {
         let file = wlp::File::open(&bytes)?;
         let profile = file.profile()?;
         let own = Summary::decode(&file.summary()?, &file.head.diagnostics).unwrap_or_default();
+        let build = own.resources.iter().take(MAX_COMPILED).map(|row| row.compiled.clone()).collect();
         let analysis = Options {
             step: self.settings.analysis.step.clone().or(own.requested_step),
             ..self.settings.analysis.clone()
@@ -125,6 +127,7 @@ impl Reader<'_> {
         let encoded = EncodedPart::all(&profile);
         let mut summary = analyse(&profile.into_lazy_parts(), &settings.analysis)?;
         own.counters.iter().for_each(|counters| summary.set_counters(counters.to_run()));
+        summary.set_build(build);
         summary.metrics = own.metrics.into_iter().filter(Metric::is_valid).take(MAX_METRICS).collect();
         let is_short = |(name, value): &(String, String)| parse_label(name).and(parse_label(value)).is_ok();
         summary.context = own.context.into_iter().filter(is_short).take(MAX_METRICS).collect();

@@ -62,7 +62,7 @@ impl Inputs {
             Options { step: text("step").or(config.step), exact_names: false, communication: config.communication };
         let scaling = parsed("scaling", |text| Scaling::from_str(text, false).map_err(|_| "write strong or weak"))?;
         let cases = Some(lines("cases")).filter(|cases| !cases.is_empty());
-        let run = text("traces").or(text("rounds"));
+        let run = text("traces").or(text("rounds")).or(text("build-log"));
         let is_told_apart =
             cases.as_ref().is_none_or(|cases| cases.len() == 1) || run.as_ref().is_none_or(|it| it.contains(CASE));
         ensure!(is_told_apart, "with the input cases, write {CASE} in the paths, for the name of each");

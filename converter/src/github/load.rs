@@ -81,14 +81,17 @@ fn read_own(labels: Labels, inputs: &Inputs, checkout: Option<&Checkout>) -> Res
     labels.check()?;
     let (settings, paths) = (inputs.settings.clone(), |name| inputs::paths(name, &labels.case));
     let load_each = |name| paths(name)?.iter().map(|ranks| Run::load(ranks, &settings)).collect::<Result<_>>();
+    let mut logs = paths("build-log")?.concat();
     let (mut candidate, baselines) = match paths("rounds")?.concat().first() {
         Some(folder) => kept::load(folder, &settings)?,
         None => {
-            let first = Run::load(&paths("traces")?.concat(), &settings)?;
+            let traces = Some(paths("traces")?.concat()).filter(|traces| !traces.is_empty());
+            let first = Run::load(&traces.unwrap_or_else(|| std::mem::take(&mut logs)), &settings)?;
             (Candidate::of_recordings(first, load_each("repeats")?), load_each("baselines")?)
         }
     };
     candidate.run.add_counters(&paths("counters")?.concat())?;
+    candidate.run.add_build_logs(&logs)?;
     candidate.add_metrics(&inputs::metrics(&labels.case)?);
     candidate.run.add_context(&inputs::context(&labels.case)?);
     checkout.iter().for_each(|checkout| candidate.run.locate(checkout));

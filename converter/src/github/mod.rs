@@ -187,6 +187,7 @@ fn gate(outcomes: &[Outcome]) -> ExitCode {
                 .result
                 .as_ref()
                 .map_or_else(|&reason| why_unjudged(reason).to_owned(), words::comparison::headline);
+            let why = [why].into_iter().chain(words::exact::budgets(&compared.budgets)).collect::<Vec<_>>().join(" ");
             runner::error(&anyhow!("The case {} fails the gate. {why}", labels.case));
             first_failure.get_or_insert(status);
         }

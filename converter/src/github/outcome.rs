@@ -55,6 +55,7 @@ impl Outcome {
             has_failed: self.compared.result.as_ref().is_err_and(|&reason| reason != Unjudged::FirstRun),
             is_accepted: self.compared.accepted.is_some(),
             is_weak: self.publication.settings.is_weak,
+            breaks_budget: !self.compared.keeps_budgets(),
             markdown,
             ..blank(&self.publication.labels.case, event, self.url(run_url))
         };
@@ -92,6 +93,7 @@ pub fn from_site(entry: &Entry, is_accepted: bool, event: &Event, site_url: &str
         verdict: entry.verdict,
         is_accepted,
         is_weak: entry.is_weak,
+        breaks_budget: entry.breaks_budget,
         base: base_ns.map(duration).unwrap_or_default(),
         step: step_ns.map(duration).unwrap_or_default(),
         change: change.map(|change| percent_change(change.into())).unwrap_or_default(),
@@ -139,6 +141,7 @@ fn with_figures(case: Case, comparison: &Comparison) -> Case {
         base_ns: against.filter(|_| comparison.is_measured()).and_then(|whole| whole.baseline_ns).map(|ns| ns as u64),
         metrics: comparison.metrics.iter().take(MAX_METRICS).map(metric).collect::<Vec<_>>().join("; "),
         warnings: clip(&words::comparison::warnings(comparison).join(" "), MAX_WARNING_CHARS),
+        exact_changes: comparison.exact.len(),
         top_row: top_row.map(|row| row.title.clone()).unwrap_or_default(),
         top_change: text(|row| row.ratio().map(percent_change), top_row.map(|row| row.change)),
         ..case

@@ -12,7 +12,7 @@ use warplens_profile::{Diagnostics, LazyPart};
 use warplens_verdict::{Role, lost_launches};
 
 use super::wlp_file::{self, WlpFile};
-use super::{Events, Run, counters, parts};
+use super::{Events, Run, builds, counters, parts};
 use crate::progress::Task;
 use crate::{launcher, output};
 
@@ -66,11 +66,15 @@ impl Run {
         compress: Compress,
     ) -> Result<Run> {
         let (wlp_paths, others) = sort_inputs(inputs)?;
+        let (build_logs, others) = builds::sort(others);
         let counters::Sorted { traces: trace_paths, with_counters, only_counters } = counters::sort(others);
         let opened: Vec<Result<WlpFile>> = wlp_paths.par_iter().map(|path| WlpFile::open(path)).collect();
         let mut files = opened.into_iter().collect::<Result<Vec<_>>>()?;
-        let has_trace = only_counters.is_empty() || !files.is_empty() || !trace_paths.is_empty();
-        let mut run = if !has_trace {
+        let has_trace =
+            only_counters.is_empty() && build_logs.is_empty() || !files.is_empty() || !trace_paths.is_empty();
+        let mut run = if !has_trace && only_counters.is_empty() {
+            Run::analyse(Vec::new(), Diagnostics::default(), None, settings, Compress::WhenAsked)?
+        } else if !has_trace {
             Run::of_counters(&only_counters, settings)?
         } else if files.len() == 1 && trace_paths.is_empty() {
             Run::from_file(files.remove(0), settings)?
@@ -86,8 +90,14 @@ impl Run {
                 .unwrap_or_else(|error| output::warn(format!("passed over the counters in {error:#}")));
             run.add_counters(&only_counters)?;
         }
+        run.add_build_logs(&build_logs)?;
         tell_faults(&run.summary);
         Ok(run)
+    }
+
+    /// Each of `inputs` is one earlier run.
+    pub(crate) fn load_baselines(inputs: &[PathBuf], _run: &Run, settings: &Settings) -> Result<Vec<Run>> {
+        inputs.chunks(1).map(|input| Run::load(input, settings)).collect()
     }
 
     /// Takes a `.wlp` file that is already in memory.
@@ -120,8 +130,9 @@ impl Run {
         compress: Compress,
     ) -> Result<Run> {
         let _task = Task::open_ended("analysing");
-        let Summary { requested_step, communication, rules, metrics, context, sources, counters, .. } =
-            stored.unwrap_or_default();
+        let stored = stored.unwrap_or_default();
+        let build = stored.build();
+        let Summary { requested_step, communication, rules, metrics, context, sources, counters, .. } = stored;
         let mut options = settings.analysis.clone();
         options.step = options.step.or(requested_step);
         // The user's file has the last word, also where it names none.
@@ -138,6 +149,7 @@ impl Run {
         let rules = settings.rules.clone().or(rules).filter(|rules| *rules != Rules::default());
         let mut summary = Summary { diagnostics, rules, metrics, context, sources, ..summary? };
         counters.iter().for_each(|counters| summary.set_counters(counters.to_run()));
+        summary.set_build(build);
         Ok(Run { summary, events: Events::InMemory(encoded.unwrap_or(parts)) })
     }
 }

@@ -1,5 +1,6 @@
 //! One run of a program: its summary, and its events wherever they are.
 
+mod builds;
 mod counters;
 mod load;
 mod node_key;

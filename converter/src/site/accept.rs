@@ -125,6 +125,7 @@ impl Site<'_> {
         let (time, key) = (word.time?, (word.pr, &publication.labels.case, &publication.hardware()));
         let last =
             self.index.runs.recent.iter().rfind(|it| (it.pr, &it.case, &it.hardware) == key && it.time <= time)?;
-        matches!(last.verdict, Some(Verdict::Regressed | Verdict::Incomparable)).then_some(last.id)
+        (last.breaks_budget || matches!(last.verdict, Some(Verdict::Regressed | Verdict::Incomparable)))
+            .then_some(last.id)
     }
 }

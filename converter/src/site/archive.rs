@@ -86,7 +86,7 @@ impl Site<'_> {
         let order = archive.lineage.order();
         archive.lineage.is_weak = entry.is_weak;
         self.link(&mut archive.lineage, &order, own, settings)?;
-        archive.lineage.meanings.extend(figures.meanings);
+        archive.lineage.meanings.extend(figures.meanings.clone());
         self.write_lineage(&archive)?;
 
         let Archive { mut history, stored_bytes, .. } = archive;
@@ -95,7 +95,7 @@ impl Site<'_> {
             return Ok(());
         }
         let series = history.series.id();
-        if let Some((number, points)) = history.push(entry, setting, figures.measured) {
+        if let Some((number, points)) = history.push(entry, setting, figures) {
             self.keep_json(&history_page_path(series, number), &points)?;
         }
         self.index.kept_bytes = self.index.kept_bytes.saturating_sub(stored_bytes[0]);

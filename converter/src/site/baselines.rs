@@ -11,6 +11,8 @@ use super::{Labels, Publication, Site, against_history};
 
 /// Enough to measure noise, and few enough to be of recent code.
 const BASELINES: usize = 5;
+/// Of the kinds of hardware whose runs a build log is held against.
+const MAX_SERIES: usize = 8;
 
 /// The runs of one series that come before a run.
 pub(super) struct Baselines {
@@ -37,7 +39,11 @@ impl Site<'_> {
         let (labels, wanted) = (&publication.labels, publication.series_on(&publication.labels.base_branch));
         let of_case = self.index.series.iter().filter(|series| series.case == wanted.case && **series != wanted);
         let is_own = |series: &Series| labels.pr.is_none() && series.branch == labels.branch;
-        let mut others: Vec<Series> = of_case.cloned().collect();
+        let mut others: Vec<Series> = of_case.filter(|it| it.hardware.processor != Processor::None).cloned().collect();
+        if wanted.hardware.processor == Processor::None {
+            others.retain(|series| series.branch == wanted.branch && series.hardware.processor != Processor::Cpu);
+            return self.builds_and_traces([wanted].into_iter().chain(others), id, publication);
+        }
         others.sort_by_key(|series| {
             (series.hardware != wanted.hardware, series.branch != wanted.branch, !is_own(series))
         });
@@ -60,6 +66,19 @@ impl Site<'_> {
             return Ok(own);
         }
         others.into_iter().find_map(|series| self.baselines_in(series, id, publication).transpose()).transpose()
+    }
+
+    /// For a run that was only compiled. The series that was published to last comes first.
+    fn builds_and_traces(
+        &self,
+        series: impl Iterator<Item = Series>,
+        id: Id,
+        publication: &Publication,
+    ) -> Result<Option<Baselines>> {
+        let found = series.take(MAX_SERIES).filter_map(|series| self.baselines_in(series, id, publication).transpose());
+        let mut all: Vec<Baselines> = found.collect::<Result<_>>()?;
+        all.sort_by_key(|own| std::cmp::Reverse(own.runs.first().map(|latest| latest.record.position)));
+        Ok(all.into_iter().reduce(|latest, older| Baselines { runs: [latest.runs, older.runs].concat(), ..latest }))
     }
 
     fn baselines_in(&self, series: Series, id: Id, publication: &Publication) -> Result<Option<Baselines>> {
@@ -94,7 +113,7 @@ impl Site<'_> {
         against_history::check(&mut comparison, publication, baselines);
 
         let (series, base) = (&baselines.archive.history.series, &baselines.runs[0].record.entry.commit);
-        if series.hardware != publication.hardware() {
+        if series.hardware != publication.hardware() && !comparison.is_compiled_only() {
             comparison.alerts.extend((!comparison.run_is_broken()).then_some(Caveat::NewHardware));
         } else if series.branch != labels.base_branch {
             let (wanted, taken) = (labels.base_branch.clone(), series.branch.clone());

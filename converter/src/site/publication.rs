@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use anyhow::{Result, anyhow, ensure};
 use warplens_site::{Figure, Hardware, Id, Series, Unjudged, is_same_commit, short_commit};
-use warplens_verdict::{Acceptance, Comparison, RunFigures};
+use warplens_verdict::{Acceptance, BudgetCheck, Comparison, Gate, RunFigures, check_budgets};
 
 use super::{Merges, hash, parse_label};
 use crate::candidate::Candidate;
@@ -93,6 +93,8 @@ pub struct Publication {
 /// How a run fared.
 pub struct Compared {
     pub result: Result<Comparison, Unjudged>,
+    /// Those of the comparison or, without one, those that need no baseline.
+    pub budgets: Vec<BudgetCheck>,
     /// Set if it lets the run pass.
     pub accepted: Option<Acceptance>,
     /// The branch of the baselines that came from the site, and their commits, the latest first.
@@ -107,14 +109,23 @@ impl Compared {
         self.result.as_ref().ok()
     }
 
-    /// The exit status. Without a verdict, only a first run passes a gate.
+    /// The exit status, by the budgets and the gate on time.
     pub fn gate(&self, fail_above: Option<f64>) -> ExitCode {
+        let budgets = self.budgets.iter().map(BudgetCheck::gate).filter(|_| self.accepted.is_none());
+        diff::status(budgets.chain(fail_above.map(|percent| self.time_gate(percent))).max())
+    }
+
+    /// Without a verdict, only a first run passes.
+    pub fn time_gate(&self, percent: f64) -> Gate {
         match &self.result {
-            Ok(comparison) => diff::gate(comparison, fail_above),
-            Err(Unjudged::FirstRun) => ExitCode::SUCCESS,
-            Err(_) if fail_above.is_none() || self.accepted.is_some() => ExitCode::SUCCESS,
-            Err(_) => ExitCode::from(diff::INCOMPARABLE),
+            Ok(comparison) => comparison.gate(percent / 100.0),
+            Err(reason) if *reason == Unjudged::FirstRun || self.accepted.is_some() => Gate::Passes,
+            Err(_) => Gate::CannotTell,
         }
+    }
+
+    pub fn keeps_budgets(&self) -> bool {
+        self.budgets.iter().all(|check| check.gate() == Gate::Passes)
     }
 }
 
@@ -141,12 +152,19 @@ impl Publication {
     }
 
     pub(super) fn compared(&self, result: Result<Comparison, Unjudged>) -> Compared {
-        let accepted = match &result {
-            Ok(comparison) => comparison.accepted.clone(),
-            Err(reason) => self.word().filter(|_| *reason != Unjudged::FirstRun),
+        let (budgets, accepted) = match &result {
+            Ok(comparison) => (comparison.budgets.clone(), comparison.accepted.clone()),
+            Err(reason) => {
+                let (is_first, rules) = (*reason == Unjudged::FirstRun, self.settings.rules.iter());
+                let mut budgets: Vec<_> = rules.flat_map(|rules| rules.budgets.clone()).collect();
+                budgets.retain(|budget| budget.at_most.is_some() || !is_first);
+                let checks = check_budgets(&self.run().summary, &[], &budgets);
+                let can_fail = !is_first || checks.iter().any(|check| check.gate() != Gate::Passes);
+                (checks, self.word().filter(|_| can_fail))
+            }
         };
         let branch = self.labels.base_branch.clone();
-        Compared { result, accepted, branch, baseline_commits: Vec::new(), reference: None }
+        Compared { result, budgets, accepted, branch, baseline_commits: Vec::new(), reference: None }
     }
 
     pub fn reference<'a>(&'a self, compared: &'a Compared) -> Option<&'a Run> {
@@ -187,6 +205,6 @@ impl Publication {
     }
 
     pub fn hardware(&self) -> Hardware {
-        Hardware::of(&self.run().summary.run)
+        Hardware::of(&self.run().summary)
     }
 }

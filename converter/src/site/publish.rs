@@ -6,7 +6,9 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use warplens_site::page::{Pieces, Report};
-use warplens_site::{Entry, Figures, Id, Lineage, Link, Measure, Record, SITE_VERSION, Series, Unjudged, record_path};
+use warplens_site::{
+    Entry, Figures, Hardware, Id, Lineage, Link, Measure, Record, SITE_VERSION, Series, Unjudged, record_path,
+};
 use warplens_verdict::{Comparison, Per, Setting};
 
 use super::archive::{self, Earlier};
@@ -42,7 +44,9 @@ impl Site<'_> {
         let measures: Vec<Measure> = figures.measured.iter().map(|(measure, _)| *measure).collect();
         let base = baselines.as_ref().and_then(|baselines| baselines.runs.first());
         let link = base.map(|base| Link::between(base.for_link(), (id, &publication.run().summary, &measures)));
-        let entry = self.write_record(id, publication, &compared, reference, (measures, link.clone()))?;
+        let traced = baselines.iter().flat_map(|it| &it.runs).find(|it| it.run.summary.has_kernels());
+        let traced_on = traced.map(|it| it.record.entry.hardware.clone());
+        let entry = self.write_record(id, publication, &compared, reference, (measures, link.clone(), traced_on))?;
 
         if of_base.lineage != as_stored {
             self.write_lineage(&of_base)?;
@@ -143,7 +147,7 @@ impl Site<'_> {
         publication: &Publication,
         compared: &Compared,
         mut baseline: Option<Pieces>,
-        (measures, link): (Vec<Measure>, Option<Link>),
+        (measures, link, traced_on): (Vec<Measure>, Option<Link>, Option<Hardware>),
     ) -> Result<Entry> {
         let (labels, run) = (&publication.labels, publication.run());
         let blank_page = self.install_viewer()?;
@@ -178,6 +182,7 @@ impl Site<'_> {
             is_per_run: publication.own_figures().per == Per::Run,
             is_broken: compared.accepted.is_none() && comparison.is_some_and(Comparison::run_is_broken),
             is_weak: publication.settings.is_weak,
+            breaks_budget: !compared.keeps_budgets(),
             timelines,
         };
         let record = Record {
@@ -190,6 +195,7 @@ impl Site<'_> {
             measures,
             blank_page,
             link,
+            traced_on: traced_on.filter(|_| run.summary.is_compiled_only()),
             unjudged: compared.result.as_ref().err().copied(),
         };
         self.keep_json(&record_path(id), &record)?;

@@ -1,12 +1,11 @@
 //! A published run as Markdown, for a step summary or a comment.
 
-use std::process::ExitCode;
-
 use warplens_analysis::{RowRef, Table};
 use warplens_present::link::{Tab, link};
 use warplens_present::{units, words};
 use warplens_site::{Id, Unjudged, short_commit};
-use warplens_verdict::ComparedRow;
+
+use warplens_verdict::Gate;
 
 use super::{Compared, Publication};
 use crate::diff;
@@ -54,7 +53,7 @@ impl Publication {
         let footer = self.footer(compared, links, fail_above);
         let body = match &compared.result {
             Ok(comparison) => {
-                let link = |row: &ComparedRow| links.map(|links| links.to(Some(Tab::Compare), Some(row.key())));
+                let link = |tab, row| links.map(|links| links.to(Some(tab), row));
                 diff::markdown(comparison, fail_above, max_bytes.saturating_sub(footer.len() + 3), &link)
             }
             Err(reason) => self.without_verdict(*reason, compared, links),
@@ -82,7 +81,7 @@ impl Publication {
             Some(format!("{}{against}", markdown::code(short_commit(&labels.commit)))),
             fail_above.map(|limit| match compared.result {
                 Err(Unjudged::FirstRun) => format!("the gate of {limit}% was not applied"),
-                _ if compared.gate(fail_above) != ExitCode::SUCCESS => format!("**fails the gate of {limit}%**"),
+                _ if compared.time_gate(limit) != Gate::Passes => format!("**fails the gate of {limit}%**"),
                 _ if compared.accepted.is_some() => format!("accepted, so it passes the gate of {limit}%"),
                 _ => format!("passes the gate of {limit}%"),
             }),
@@ -100,7 +99,8 @@ impl Publication {
             summary.metrics.iter().map(|metric| format!(" {}: {}.", metric.name, words::metrics::shown(metric)));
         let accepted = compared.accepted.iter().map(|accepted| format!(" {}", words::acceptance(accepted)));
         let rest = markdown::text(&time.into_iter().chain(metrics).chain(accepted).collect::<String>());
-        let headline = format!("**{title}.** {} {rest}\n", why_unjudged(reason));
+        let budgets = diff::budgets_markdown(&compared.budgets).map_or(String::new(), |list| format!("\n{list}"));
+        let headline = format!("**{title}.** {} {rest}\n{budgets}", why_unjudged(reason));
 
         let tables = summary.main_tables();
         let wanted = [(Table::Kernels, "Kernel"), (Table::Ranges, "Range")];

@@ -4,7 +4,9 @@ mod changes;
 mod checkout;
 mod find;
 
+use itertools::Itertools;
 use warplens_analysis::source::{Query, Source, Sources};
+use warplens_analysis::tuning::Resources;
 use warplens_analysis::{Row, RowId, RowRef, Summary, Table};
 
 pub use self::changes::{Changes, Review};
@@ -19,6 +21,9 @@ impl Checkout {
         let tables = [Table::Kernels, Table::Offload, Table::Functions].into_iter();
         let rows =
             tables.flat_map(|table| summary.whole.rows(table).iter().take(MAX_ROWS).map(move |row| (table, row)));
+        let compiled: Vec<Row> = summary.resources.iter().take(MAX_ROWS).map(Resources::as_row).collect();
+        let rows =
+            rows.chain(compiled.iter().map(|row| (Table::Kernels, row))).unique_by(|(table, row)| (*table, row.id()));
         let (rows, queries): (Vec<(Table, &Row)>, Vec<Query>) =
             rows.flat_map(|row| Query::all_for(row.0, row.1).into_iter().map(move |query| (row, query))).unzip();
         let answers = if queries.is_empty() { Vec::new() } else { find::find(self.root(), &self.files(), &queries) };

@@ -130,3 +130,29 @@ fn a_table_can_be_searched_and_sorted() {
     unknown.arg(recorded("euler/base-1")).args(["--table", "kernels", "--sort", "speed"]);
     assert!(unknown.is_refused().contains("total_ns"));
 }
+
+#[test]
+fn counters_are_right_however_their_passes_and_processes_were_recorded() {
+    let first = |run: &str| rows("counters", [kind(run)])[0].take();
+    let weighted = first("counter-shares/run.csv");
+    assert_near(&weighted["dram_share"], 0.9);
+    assert_eq!(weighted["bound"], "memory");
+    for run in ["multiplexed-counters/run", "workload-path/run"] {
+        assert_near(&first(run)["dram_bytes"], 384e6);
+    }
+    assert_eq!(
+        [first("same-pid-counters/run")["count"].take(), first("shifted-dispatch-ids/run")["count"].take()],
+        [6, 3]
+    );
+    assert_near(&first("packed-fp32/run.csv")["fp32_flops"], 60.8e9);
+    assert!(first("impossible-peak/run")["dram_share"].as_f64().is_none_or(|share| share <= 1.2));
+}
+
+#[test]
+fn a_gpu_is_known_by_any_of_its_names_and_matrix_cores_count() {
+    assert_eq!(rows("kernels", [kind("gpu-name/run")])[0]["occupancy"], 0.5);
+    assert_eq!(row(&rows("kernels", [kind("gfx950/new")]), "flux")["occupancy"], 0.5);
+    let counters = rows("counters", [kind("mfma/run")]);
+    let is_compute_bound = |name| row(&counters, name)["bound"] == "compute";
+    assert_eq!(["dgemm_slow", "dgemm_fast", "hgemm"].map(is_compute_bound), [false, true, true]);
+}

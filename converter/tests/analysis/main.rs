@@ -1,12 +1,16 @@
 //! What `stats` and `diff` conclude from recorded traces whose right answers are known.
 
+mod budgets;
+mod builds;
 mod cases;
 #[path = "../common/mod.rs"]
 mod common;
 mod config;
 mod diff;
+mod exact;
 mod explain;
 mod flow;
+mod kinds;
 mod planted;
 mod review;
 mod scaling;

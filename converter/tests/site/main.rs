@@ -1,6 +1,7 @@
 //! `publish` and `prune` on a folder. The browser tests cover the site's pages and the Action.
 
 mod accept;
+mod builds;
 #[path = "../common/mod.rs"]
 mod common;
 mod gate;

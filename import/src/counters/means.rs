@@ -24,8 +24,16 @@ pub struct Means {
 struct Sums {
     name: String,
     shapes: BTreeMap<Launch, MeasuredShape>,
-    /// Each with the launches that had it.
-    gauges: BTreeMap<Gauge, (f64, f64)>,
+    /// The shortest and the longest launch of each.
+    spreads: BTreeMap<Launch, [f64; 2]>,
+    gauges: BTreeMap<Gauge, Mean>,
+}
+
+#[derive(Default)]
+struct Mean {
+    sum: f64,
+    weight: f64,
+    launches: f64,
 }
 
 impl Means {
@@ -41,10 +49,17 @@ impl Means {
         let known =
             gauges.iter().filter_map(|&(gauge, value)| Some((gauge, value.filter(|it| it.abs() < 1e30)?.max(0.0))));
         // No launch takes no time.
-        for (gauge, value) in known.filter(|&(gauge, value)| gauge != Gauge::Nanoseconds || value > 0.0) {
-            let (sum, launches) = kernel.gauges.entry(gauge).or_default();
-            (*sum, *launches) = (*sum + value * count as f64, *launches + count as f64);
-            shape.total_ns += if gauge == Gauge::Nanoseconds { value * count as f64 } else { 0.0 };
+        let known = known.filter(|&(gauge, value)| gauge != Gauge::Nanoseconds || value > 0.0);
+        let (ns, count) = (known.clone().find(|it| it.0 == Gauge::Nanoseconds).map(|it| it.1), count as f64);
+        if let Some(ns) = ns {
+            let [least, most] = kernel.spreads.entry(launch).or_insert([ns; 2]);
+            (*least, *most, shape.total_ns) = (least.min(ns), most.max(ns), shape.total_ns + ns * count);
+        }
+        for (gauge, value) in known {
+            let weight = count * ns.filter(|_| gauge.is_share_of_time()).unwrap_or(1.0);
+            let mean = kernel.gauges.entry(gauge).or_default();
+            *mean =
+                Mean { sum: mean.sum + value * weight, weight: mean.weight + weight, launches: mean.launches + count };
         }
     }
 
@@ -54,15 +69,16 @@ impl Means {
         let is_ratio = |gauge: &Gauge| matches!(gauge, Gauge::SectorsPerLoad | Gauge::L2HitRate);
         self.kernels
             .iter()
-            .any(|it| it.gauges.iter().any(|(gauge, &(_, with))| !is_ratio(gauge) && with < launches(it)))
+            .any(|it| it.gauges.iter().any(|(gauge, mean)| !is_ratio(gauge) && mean.launches < launches(it)))
     }
 
     pub fn finish(self) -> Vec<MeasuredKernel> {
-        let mean = |Sums { name, shapes, gauges }| {
+        let mean = |Sums { name, shapes, spreads, gauges }| {
             let mut shapes: Vec<MeasuredShape> = shapes.into_values().collect();
             shapes.sort_by(|a, b| b.total_ns.total_cmp(&a.total_ns));
-            let means = gauges.into_iter().map(|(gauge, (sum, launches))| (gauge, sum / launches)).collect();
-            MeasuredKernel { name, shapes, means }
+            let means = gauges.into_iter().map(|(gauge, mean)| (gauge, mean.sum / mean.weight)).collect();
+            let spread_ns = shapes.first().and_then(|main| spreads.get(&main.launch)).copied();
+            MeasuredKernel { name, shapes, means, spread_ns }
         };
         self.kernels.into_iter().map(mean).collect()
     }

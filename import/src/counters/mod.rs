@@ -47,12 +47,13 @@ pub fn content_of(paths: &[PathBuf], host: &Arc<dyn Host>) -> Content {
         return Content::NoCounters;
     }
     let has_passes = amd::has_several_passes(&amd);
-    let is_of_a_pass = |path: &Path| has_passes && amd.iter().any(|own| own.path.parent() == path.parent());
+    let is_of_a_pass = |path: &Path| {
+        amd.iter().any(|own| has_passes && own.path.parent() == path.parent() || amd::is_of_same_process(own, path))
+    };
     let is_trace = |path: &PathBuf| {
         !is_of_a_pass(path) && format_of(path).is_some_and(|at| !matches!(FORMATS[at].reader, Reader::Totals(_)))
     };
-    let is_a_trace_itself = !has_ncu && !has_passes && amd::is_also_a_trace(&amd);
-    if is_a_trace_itself || others.iter().any(is_trace) { Content::CountersAndTrace } else { Content::CountersAlone }
+    if others.iter().any(is_trace) { Content::CountersAndTrace } else { Content::CountersAlone }
 }
 
 /// Reads the counter results of one program from files and folders.

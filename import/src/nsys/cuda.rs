@@ -102,7 +102,7 @@ fn subtract_reserved_local_memory(part: &mut PartBuilder) {
     });
 }
 
-/// Where local memory only ever goes up, it is the context's and no kernel's own, unless one kernel alone has it.
+/// An amount that several kernels have, and that no later launch falls below, is the context's and no kernel's own.
 pub fn drop_local_memory_of_the_context(part: &mut Part) {
     let local_bytes = |label: &Label| if let Detail::Kernel(launch) = label.detail { launch.local_bytes } else { None };
     let of_labels: Vec<Option<u32>> = part.dictionary.labels.iter().map(local_bytes).collect();
@@ -119,13 +119,19 @@ pub fn drop_local_memory_of_the_context(part: &mut Part) {
         *launches = launches.hull(start);
         kernels.insert(part.dictionary.labels[span.label.index()].name);
     }
-    if levels.values().is_sorted_by(|lower, higher| lower.0.end <= higher.0.start) {
-        for label in &mut part.dictionary.labels {
-            if let Detail::Kernel(Launch { local_bytes: Some(bytes), .. }) = &mut label.detail
-                && levels.get(bytes).is_some_and(|(_, kernels)| kernels.len() > 1)
-            {
-                *bytes = 0;
-            }
+    let (mut own, mut of_context, mut last_lower_ns) = (BTreeMap::new(), 0, i64::MIN);
+    for (&bytes, (launches, kernels)) in &levels {
+        if launches.start < last_lower_ns {
+            own.insert(bytes, bytes - of_context);
+        } else if kernels.len() > 1 {
+            of_context = bytes;
+            own.insert(bytes, 0);
+        }
+        last_lower_ns = last_lower_ns.max(launches.end);
+    }
+    for label in &mut part.dictionary.labels {
+        if let Detail::Kernel(Launch { local_bytes: Some(bytes), .. }) = &mut label.detail {
+            *bytes = own.get(bytes).copied().unwrap_or(*bytes);
         }
     }
 }

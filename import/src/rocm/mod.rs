@@ -12,10 +12,10 @@ mod terms;
 
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
-use warplens_profile::{Clock, Detail, Link, Part, Profile, Span, TrackKind};
+use warplens_profile::{Clock, Detail, Launch, Link, Part, Profile, Span, TrackKind};
 
 use self::machine::Machine;
-pub use self::terms::{Operation, Shape, counts_work_items, scalar_allotment};
+pub use self::terms::{Operation, Shape, counts_work_items, register_factor, scalar_allotment};
 use super::recorder::Recorder;
 
 /// A profiler, and what to tell its users when a trace lacks something.
@@ -47,6 +47,7 @@ fn finish(recorder: Recorder, tool: &Tool, machine: &Machine) -> Result<Profile>
         part.process.clock = Clock::Boot;
         machine.describe(part);
         link_to_hip_calls(part);
+        correct_registers(part);
     }
     let labels = || profile.parts.iter().flat_map(|part| &part.dictionary.labels);
     let has_kernels = labels().any(|label| matches!(label.detail, Detail::Kernel(_)));
@@ -67,6 +68,18 @@ fn finish(recorder: Recorder, tool: &Tool, machine: &Machine) -> Result<Profile>
             .note(&format!("ranges have no GPU time, because no kernel names what launched it: {advice}"));
     }
     Ok(profile)
+}
+
+fn correct_registers(part: &mut Part) {
+    let mut counts = Vec::new();
+    for label in &mut part.dictionary.labels {
+        if let Detail::Kernel(Launch { registers: Some(count), .. }) = &mut label.detail {
+            counts.push(count);
+        }
+    }
+    let architecture = part.gpus.specs.values().find_map(|gpu| gpu.architecture);
+    let factor = register_factor(architecture, counts.iter().map(|count| **count));
+    counts.into_iter().for_each(|count| *count = count.saturating_mul(factor));
 }
 
 /// Where HSA is traced too, GPU work names the HSA call that rang the doorbell. The HIP call around it says more.

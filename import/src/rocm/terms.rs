@@ -185,6 +185,11 @@ impl Shape {
     }
 }
 
+/// Older tools report half of a gfx950 kernel's registers. A true total is a multiple of 8, which gives them away.
+pub fn register_factor(architecture: Option<Architecture>, mut reported: impl Iterator<Item = u32>) -> u32 {
+    if architecture == Some(Architecture::Amd(0x950)) && reported.any(|count| count % 8 == 4) { 2 } else { 1 }
+}
+
 /// The tools round scalar registers up to 16, which is too coarse for occupancy. Any other number is exact.
 pub fn scalar_allotment(registers: Option<u64>) -> Option<Allotment> {
     let exact = registers.filter(|count| !count.is_multiple_of(16))?;

@@ -14,11 +14,17 @@ pub(super) fn counter_fields<'a>(counters: &Counters) -> Vec<Field<'a, CounterRo
         field(name, title, Count, true, move |row: &CounterRow| real(row.rate(gauge).map(|rate| rate / 1e9)))
     };
     let has_trace = counters.has_trace;
+    let has_spread = counters.rows.iter().any(CounterRow::has_unlike_launches);
+    let spread = |name, title, end: usize| {
+        field(name, title, Ns, has_spread, move |row: &CounterRow| real(row.measured.spread_ns.map(|ends| ends[end])))
+    };
     vec![
         field("name", "Name", Text, true, |row: &CounterRow| Cell::Text(row.measured.name.clone())),
         field("share", "Share", Share, true, |row: &CounterRow| real(Some(row.share).filter(|&share| share > 0.0))),
         field("count", "Launches", Count, false, |row: &CounterRow| Cell::Whole(row.measured.count())),
         field("mean_ns", "Mean", Ns, true, |row: &CounterRow| real(row.ns)),
+        spread("min_ns", "Shortest", 0),
+        spread("max_ns", "Longest", 1),
         field("bound", "Bound by", Text, true, |row: &CounterRow| Cell::Text(row.bound.name().to_owned())),
         giga("dram_gb_per_s", "GB/s", Gauge::DramBytes),
         field("dram_share", "Of peak bandwidth", Share, true, |row: &CounterRow| real(row.dram_share)),

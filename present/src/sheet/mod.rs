@@ -3,6 +3,7 @@
 mod comparison;
 mod counters;
 mod flow;
+mod resources;
 mod select;
 mod tables;
 

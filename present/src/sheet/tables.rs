@@ -9,6 +9,7 @@ use warplens_profile::RangeStyle;
 use super::{Cell, Field, Sheet, Unit, field, real, text, whole};
 use crate::sheet::counters::counter_fields;
 use crate::sheet::flow::{collective_fields, pair_fields, path_fields};
+use crate::sheet::resources::resource_fields;
 use crate::words;
 
 /// `table` over the steady steps of one of the run's loops or, without one, over the whole trace.
@@ -26,6 +27,7 @@ pub fn of_table(summary: &Summary, table: Table, within: Option<&Loop>) -> Sheet
         Table::CriticalPath => Sheet::new(&path.rows, path_fields(path)),
         Table::Messages => Sheet::new(&summary.flow.messages.pairs, pair_fields()),
         Table::Collectives => Sheet::new(&summary.flow.collectives, collective_fields()),
+        Table::Resources => Sheet::new(&summary.resources, resource_fields()),
         Table::Operators => {
             let rows = within.map_or(&summary.whole, |own| &own.tables).rows(table);
             Sheet::new(rows, operator_fields(rows, within.is_some()))
@@ -55,6 +57,7 @@ pub fn titles(summary: &Summary, table: Table, within: Option<&Loop>) -> Vec<Str
         Table::Counters => summary.counters.iter().flat_map(|it| &it.rows).map(|row| row.title.clone()).collect(),
         Table::CriticalPath => summary.flow.path.iter().flat_map(|it| &it.rows).map(|row| row.title.clone()).collect(),
         Table::Messages => summary.flow.messages.pairs.iter().map(|it| format!("{} → {}", it.from, it.to)).collect(),
+        Table::Resources => summary.resources.iter().map(|row| row.title.clone()).collect(),
         Table::Collectives => summary.flow.collectives.iter().map(|row| row.name.clone()).collect(),
         _ => within.map_or(&summary.whole, |own| &own.tables).titles(table),
     }

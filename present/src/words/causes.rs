@@ -30,7 +30,7 @@ pub fn sentence(cause: &Cause, per: Per) -> String {
             percent(now.1),
             spilled.map_or(String::new(), |size| {
                 format!(
-                    ", {} {} per thread spilled to local memory",
+                    ", {} it uses {} more local memory per thread",
                     if now.1 > before.1 { "but" } else { "and" },
                     bytes(size.into())
                 )

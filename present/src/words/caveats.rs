@@ -73,6 +73,7 @@ pub fn obstacle(obstacle: &Obstacle) -> String {
                 subject(*role)
             )
         }
+        Obstacle::OnlyCompiled(role) => format!("{} was only compiled, so no time can be compared.", subject(*role)),
         Obstacle::OnlyCounters(role) => format!(
             "{} has only counter results, whose times are unlike a trace's. Compare counters with counters.",
             subject(*role)

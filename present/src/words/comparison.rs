@@ -4,7 +4,7 @@ use warplens_verdict::{
     RowVerdict, Verdict,
 };
 
-use super::{causes, caveats, list, metrics, suffix};
+use super::{causes, caveats, exact, list, metrics, suffix};
 use crate::units::{duration, percent, percent_change, plural, signed_percent};
 
 /// How many rows a headline names for each direction.
@@ -46,8 +46,9 @@ pub fn warnings(comparison: &Comparison) -> Vec<String> {
         )
     });
     let setting = differences(&comparison.differences).map(|all| format!("Besides the code, {all}."));
-    by_cpu_time
+    exact::unkept_budgets(&comparison.budgets)
         .into_iter()
+        .chain(by_cpu_time)
         .chain(comparison.alerts.iter().map(caveats::caveat))
         .chain(unsettled)
         .chain(setting)
@@ -89,6 +90,11 @@ pub fn method(comparison: &Comparison) -> String {
         against += &format!(". This side is the median of {} recordings", comparison.repeats.saturating_add(1));
     }
     match (comparison.per, &comparison.step_name) {
+        _ if comparison.is_compiled_only() => {
+            let shares =
+                comparison.exact.iter().any(|it| it.share.is_some()).then_some("Shares are from the latest trace.");
+            format!("Figures are the compiler's.{}", super::after(" ", &shares))
+        }
         (Per::Step, Some(step)) => {
             format!("Means over each steady {}, against {against}.", clip(step, 80))
         }
@@ -150,7 +156,12 @@ fn without_verdict(comparison: &Comparison, obstacle: &Obstacle) -> Vec<String> 
         Some(format!("The {title} is {now}, against {before} in the baseline."))
     });
     let movers = movers(comparison, None).filter(|_| comparison.is_measured());
-    [caveats::obstacle(obstacle)].into_iter().chain(times).chain(movers).collect()
+    let exact = comparison.is_compiled_only().then(|| match &comparison.exact[..] {
+        [] => "No kernel's registers, spills or memory changed.".to_owned(),
+        [only] => exact::change(only),
+        all => format!("{} changed. {}", plural(all.len() as u64, "kernel"), exact::change(&all[0])),
+    });
+    [caveats::obstacle(obstacle)].into_iter().chain(exact).chain(times).chain(movers).collect()
 }
 
 fn by_whole(comparison: &Comparison) -> Vec<String> {

@@ -16,7 +16,7 @@ const TITLES: [(&str, &str); 14] = [
     ("communication", "Communication"),
     ("copies-every-step", "Data movement"),
     ("pageable-copies", "Unpinned memory"),
-    ("spilled-registers", "Register pressure"),
+    ("spilled-registers", "Local memory"),
     ("small-grid", "Grid too small"),
     ("below-roof", "Below the GPU's peak"),
     ("caused-wait", "Keeps other ranks waiting"),
@@ -119,7 +119,7 @@ pub fn sentence(finding: &Finding) -> String {
             bytes_per_second.map_or(String::new(), |speed| format!(" ({row} at {}/s)", bytes(speed))),
         ),
         FindingKind::SpilledRegisters { kernels, ns, top, local_bytes, registers } => format!(
-            "Registers may be spilling in {} taking {}: {top} has {} of local memory per thread{}.",
+            "Local memory, for arrays or spilled registers, is used in {} taking {}: {top} has {} per thread{}.",
             plural(*kernels, "kernel"),
             time(ns),
             bytes((*local_bytes).into()),
@@ -131,15 +131,21 @@ pub fn sentence(finding: &Finding) -> String {
             time(ns),
             if *others > 0 { format!(". The same goes for {}", plural(*others, "more kernel")) } else { String::new() },
         ),
-        FindingKind::BelowRoof { kernel, share, dram_share, flops, bound } => format!(
+        FindingKind::BelowRoof { kernel, share, dram_share, flops, bound, on_matrix_cores } => format!(
             "{kernel} takes {} of {} at {} of peak bandwidth{}.{}",
             percent(*share),
             if finding.ns_per_step.is_some() { "the step" } else { "the measured kernels' time" },
             percent(*dram_share),
             flops.map_or(String::new(), |(share, is_fp64)| format!(
-                " and {} of the FP{} peak",
+                " and {} of the {} peak",
                 percent(share),
-                if is_fp64 { 64 } else { 32 }
+                if *on_matrix_cores {
+                    "matrix cores'"
+                } else if is_fp64 {
+                    "FP64"
+                } else {
+                    "FP32"
+                }
             )),
             match bound {
                 Bound::Unknown => String::new(),

@@ -5,6 +5,7 @@ pub mod bisect;
 pub mod causes;
 pub mod caveats;
 pub mod comparison;
+pub mod exact;
 pub mod findings;
 pub mod metrics;
 pub mod run;

@@ -1,7 +1,7 @@
 //! The sentences that go with occupancy, counters, the critical path and messages.
 
 use warplens_analysis::flow::{CriticalPath, Exchange, PathKind};
-use warplens_analysis::tuning::{Counters, Fit, Limit, Occupancy};
+use warplens_analysis::tuning::{CounterRow, Counters, Fit, Limit, Occupancy};
 use warplens_analysis::{Summary, Table};
 use warplens_profile::{Architecture, Gauge, PeakSource};
 
@@ -17,6 +17,10 @@ pub fn notes(summary: &Summary, table: Table) -> Vec<String> {
         }
         Table::Messages => message_notes(summary),
         Table::Collectives => collective_notes(summary),
+        Table::Resources => vec![
+            "From the build log. Occupancy is the most that the registers allow. The stack holds arrays too."
+                .to_owned(),
+        ],
         _ => Vec::new(),
     }
 }
@@ -44,6 +48,9 @@ pub fn how_to_record(table: Table) -> Option<&'static str> {
         Table::Messages => "it needs sends and receives: record several ranks with nsys --trace=mpi, of 2023 or later",
         Table::Operators => "record with PyTorch's profiler and record_shapes=True, or with emit_nvtx under nsys",
         Table::Collectives => "it needs kernels of NCCL or RCCL, or nsys --trace=mpi",
+        Table::Resources => {
+            "compile with -Xptxas -v, -gpu=ptxinfo or -Rpass-analysis=kernel-resource-usage, and give the log with --build-log"
+        }
         Table::Graphs | Table::Ranks | Table::Findings => return None,
     })
 }
@@ -95,7 +102,10 @@ fn counter_notes(counters: &Counters) -> Vec<String> {
     let on = super::after(" on ", &counters.run.gpu_model);
     let about = format!("Means for one launch, from {}{on}. {times}.", counters.run.tool);
     let peaks = counters.peaks.dram_bytes.map(|_| peak_source(counters).to_owned());
-    misfit(counters).into_iter().chain([about]).chain(peaks).chain(what_to_record(counters)).collect()
+    let unlike = counters.rows.iter().any(CounterRow::has_unlike_launches).then(|| {
+        "A kernel whose launches differ tenfold, as when the first one pages memory in, gets no bound.".to_owned()
+    });
+    misfit(counters).into_iter().chain([about]).chain(unlike).chain(peaks).chain(what_to_record(counters)).collect()
 }
 
 fn what_to_record(counters: &Counters) -> Option<String> {
@@ -145,7 +155,7 @@ pub fn pace(path: &CriticalPath) -> String {
     let gain_ns = Some(gpu * path.total_ns - gaps_ns).filter(|&ns| ns >= 1.0);
     let gain = gain_ns.map(|ns| format!(" Faster kernels and copies could save at most {}{per}.", duration(ns)));
     let doubt = if path.lacks_mpi {
-        " No MPI call was recorded, so any wait for another rank counts as the host's. nsys does not trace neighbourhood collectives."
+        " No communication was recorded, so a wait for another rank counts as work. That holds for neighbourhood collectives too, which nsys does not trace."
     } else {
         ""
     };

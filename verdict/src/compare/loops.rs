@@ -133,6 +133,11 @@ fn do_equal_work(new: &Row, old: &Row) -> bool {
     new.is_empty() || old.is_empty() || iproduct!(new, old).any(|(one, other)| is_same_count(one, other))
 }
 
+/// A scale near 1 evens out the runs' lengths. What one step does is not to be scaled by it.
+pub(crate) fn scale_of_counts(scale: f64) -> f64 {
+    if is_same_count(scale, 1.0) { 1.0 } else { scale }
+}
+
 pub(crate) fn is_same_count(a: f64, b: f64) -> bool {
     a.max(b) <= SAME_COUNT * a.min(b)
 }

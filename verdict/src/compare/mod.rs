@@ -10,7 +10,7 @@ mod judgement;
 mod load;
 pub(crate) mod loops;
 mod metrics;
-mod obstacles;
+pub(crate) mod obstacles;
 pub(crate) mod pairing;
 mod phases;
 pub(crate) mod rows;
@@ -30,7 +30,7 @@ use self::sides::Sides;
 use crate::explain::{alerts, causes, highlights, tree};
 use crate::{
     Caveat, ComparedMetric, ComparedRow, Comparison, Gate, Obstacle, Per, Reason, Role, Rounds, RowKind, RowVerdict,
-    Setting, Verdict,
+    Setting, Verdict, check_budgets, exact,
 };
 
 /// Judges a run against earlier runs of the same case, the most recent first.
@@ -115,7 +115,19 @@ pub fn compare_repeated(
                 || comparison.lies_on_one_side_of(limit));
         comparison.rounds = Some(Rounds { count: baselines.len() as u32, limit, is_settled });
     }
-    comparison.caveats = alerts::caveats(&comparison, (&choice, sides), &card, &ignored);
+    if comparison.is_compiled_only() {
+        // Its baselines' times beside none of its own would look like a change.
+        comparison = Comparison { rows: Vec::new(), tree: Vec::new(), whole: None, median_step: None, ..comparison };
+    }
+    let counts_are_whole = matches!(choice.obstacle, None | Some(Obstacle::GpuModels { .. }));
+    let same_size = sides.base().summary.run.rank_count == run.run.rank_count;
+    let latest_first = &baselines[choice.given_reference..];
+    let loops = if counts_are_whole && same_size { &cuts[..] } else { &[] };
+    comparison.exact = exact::changes(run, latest_first, loops, rules);
+    comparison.budgets = check_budgets(run, latest_first, &rules.budgets);
+    if !comparison.is_compiled_only() {
+        comparison.caveats = alerts::caveats(&comparison, (&choice, sides), &card, &ignored);
+    }
     comparison.rows.iter_mut().for_each(|row| row.source = row.row.and_then(|row| run.sources.of(row).cloned()));
     comparison
 }

@@ -7,6 +7,11 @@ use warplens_profile::Loss;
 use super::loops;
 use crate::{Obstacle, Role};
 
+pub(crate) fn has_lost_records(run: &Summary) -> bool {
+    let alone = incomplete(run, &Summary::default(), Role::Run);
+    matches!(alone, Some(Obstacle::CutOff(_) | Obstacle::LostRecords { .. } | Obstacle::Dropped(_)))
+}
+
 pub(super) fn find(run: &Summary, baseline: &Summary) -> Option<Obstacle> {
     let sides = [(run, baseline, Role::Run), (baseline, run, Role::Baseline)];
     let of_one = sides.iter().find_map(|&(side, other, role)| incomplete(side, other, role));
@@ -28,7 +33,9 @@ fn incomplete(side: &Summary, other: &Summary, role: Role) -> Option<Obstacle> {
     );
     // A filter on kernels takes the same launches out of every recording.
     let is_filtered = launches == other.measures.launches;
-    if side.diagnostics.lost(Loss::CutOff) > 0 {
+    if side.is_compiled_only() {
+        Some(Obstacle::OnlyCompiled(role))
+    } else if side.diagnostics.lost(Loss::CutOff) > 0 {
         Some(Obstacle::CutOff(role))
     } else if damaged as f64 > MAX_LOST * events as f64 {
         Some(Obstacle::LostRecords { role, lost: damaged, all: damaged.saturating_add(events) })

@@ -131,7 +131,10 @@ pub(crate) fn find(table: Table, rows: &[Row], among: &[Row]) -> Vec<Option<Matc
     }
     let (mut found, mut is_taken) = (vec![None; rows.len()], vec![false; among.len()]);
     // By name first. Then without the line number in a Python frame's, which any edit above it changes.
-    for key in [Row::id, id_without_lines] {
+    // An operator whose shapes changed is still that operator.
+    let loosely: fn(&Row) -> RowId =
+        if table == Table::Operators { |row| RowId::of(&row.name) } else { id_without_lines };
+    for key in [Row::id, loosely] {
         let free = among.iter().enumerate().rev().filter(|&(at, _)| !is_taken[at]);
         let mut places: FxHashMap<RowId, Vec<usize>> = FxHashMap::default();
         free.for_each(|(at, row)| places.entry(key(row)).or_default().push(at));

@@ -170,6 +170,8 @@ pub enum Obstacle {
     NoKernels(Role),
     /// That side is counter results without a trace, and the other is not.
     OnlyCounters(Role),
+    /// It has a build log and no trace.
+    OnlyCompiled(Role),
     Profilers,
     /// It gated the baseline.
     LostMetric {

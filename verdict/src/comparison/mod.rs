@@ -14,6 +14,7 @@ use warplens_profile::Window;
 pub use self::change::{Change, RowVerdict, TreeChange, Verdict};
 pub use self::explanations::{Cause, Caveat, Obstacle, Quantity, Role, Skipped};
 use crate::setting::Difference;
+use crate::{BudgetCheck, ExactChange};
 
 /// Goes up when the layout changes. The first two had no number in them.
 const COMPARISON_VERSION: u32 = 3;
@@ -58,6 +59,9 @@ pub struct Comparison {
     /// The limits of this comparison.
     pub caveats: Vec<Caveat>,
     pub metrics: Vec<ComparedMetric>,
+    /// The most time first. They steer nothing.
+    pub exact: Vec<ExactChange>,
+    pub budgets: Vec<BudgetCheck>,
     /// The run's figures are medians over it and this many further recordings.
     pub repeats: u32,
     /// Where the rows' sources can be read.
@@ -207,11 +211,12 @@ impl ComparedMetric {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The worst comes last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gate {
     Passes,
-    Fails,
     CannotTell,
+    Fails,
 }
 
 impl Comparison {
@@ -223,6 +228,20 @@ impl Comparison {
             _ if !self.is_measured() || self.open_growth > Some(limit) => Gate::CannotTell,
             _ => Gate::Passes,
         }
+    }
+
+    /// With the budgets, which hold without a `limit` too.
+    pub fn outcome(&self, limit: Option<f64>) -> Gate {
+        let budgets = self.budgets.iter().map(BudgetCheck::gate).filter(|_| self.accepted.is_none());
+        budgets.chain(limit.map(|limit| self.gate(limit))).max().unwrap_or(Gate::Passes)
+    }
+
+    pub fn keeps_budgets(&self) -> bool {
+        self.budgets.iter().all(|check| check.gate() == Gate::Passes)
+    }
+
+    pub fn is_compiled_only(&self) -> bool {
+        self.reason == Reason::Obstacle(Obstacle::OnlyCompiled(Role::Run))
     }
 
     /// Whether the rows' verdicts mean something, even if the run's is open.
@@ -250,7 +269,7 @@ impl Comparison {
 
     /// Whether there is anything to accept.
     pub fn can_fail(&self) -> bool {
-        matches!(self.verdict, Verdict::Regressed | Verdict::Incomparable)
+        matches!(self.verdict, Verdict::Regressed | Verdict::Incomparable) || !self.keeps_budgets()
     }
 
     /// Whether the run lacks work that it should have, so that later runs must not be held against it.

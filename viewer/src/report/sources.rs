@@ -17,8 +17,11 @@ pub fn of_row(row: RowRef) -> AnyView {
 }
 
 pub fn of_change(row: &ComparedRow) -> Option<AnyView> {
-    let report = OpenReport::get();
-    Some(line(row.source.as_ref()?, report.comparison.as_ref()?.repository.as_ref(), row.hunk.as_ref()))
+    in_comparison(row.source.as_ref(), row.hunk.as_ref())
+}
+
+pub fn in_comparison(source: Option<&Source>, hunk: Option<&Hunk>) -> Option<AnyView> {
+    Some(line(source?, OpenReport::get().comparison.as_ref()?.repository.as_ref(), hunk))
 }
 
 fn line(source: &Source, repository: Option<&Repository>, hunk: Option<&Hunk>) -> AnyView {

@@ -90,6 +90,7 @@ pub fn tabs(warnings: AnyView, history: Option<ViewFn>) -> AnyView {
             Tab::Timeline => timeline_view(),
             Tab::History => view! { <div class="page">{history.as_ref().map(ViewFn::run)}</div> }.into_any(),
             Tab::Counters => charted::view(charted::counters),
+            Tab::Resources => charted::view(charted::resources),
             Tab::CriticalPath => charted::view(charted::path),
             Tab::Messages => charted::view(charted::messages),
             Tab::Collectives => charted::view(charted::collectives),

@@ -85,6 +85,7 @@ pub fn view(curve: &Curve, run: Option<&Guest>) -> AnyView {
         time: entry.time,
         method: 0,
         value: measure.1.into(),
+        registers: None,
         former_title: None,
         differences: Vec::new(),
     });
@@ -184,6 +185,7 @@ fn meaning(curve: &Curve) -> &'static str {
     match (&curve.meaning, curve.track.per) {
         (Some(Meaning::Metric { higher_is_better: true, .. }), _) => "higher is better",
         (Some(Meaning::Metric { .. }), _) => "lower is better",
+        (Some(Meaning::Registers), _) => "registers per thread",
         (Some(Meaning::Whole), Per::Step) => "mean over the steady steps",
         (_, Per::Step) => "time per step",
         (Some(_), _) => "time in the run",
@@ -201,7 +203,12 @@ fn describe(curve: &Curve, sample: &Sample, is_marked: bool) -> String {
     let (commit, date) = (short_commit(&sample.commit), parts::date(sample.time));
     let setting =
         words::comparison::differences(&sample.differences).map_or(String::new(), |all| format!(", where {all}"));
-    format!("{commit}: {}, {date}{setting}{}", shown(curve, sample.value), if is_marked { " (this run)" } else { "" })
+    let registers = sample.registers.map_or(String::new(), |count| format!(" with {count} registers"));
+    format!(
+        "{commit}: {}{registers}, {date}{setting}{}",
+        shown(curve, sample.value),
+        if is_marked { " (this run)" } else { "" }
+    )
 }
 
 /// The shifts, drifts, accepted slowdowns, other settings and renames in words, the latest first.
@@ -237,6 +244,10 @@ fn events(curve: &Curve) -> AnyView {
             || curve.trend.stretches.iter().any(|stretch| stretch.points.start == at);
         let setting = words::comparison::differences(&sample.differences).filter(|_| is_news);
         events.extend(setting.map(|all| (at, view! { "At " {commit(at)} ", " {all} "." }.into_any())));
+        let before = at.checked_sub(1).and_then(|earlier| curve.samples[earlier].registers);
+        let registers = before.zip(sample.registers).filter(|(before, now)| before != now);
+        let registers = registers.map(|(before, now)| format!(", registers went from {before} to {now}."));
+        events.extend(registers.map(|text| (at, view! { "At " {commit(at)} {text} }.into_any())));
         let renamed = |former: &String| {
             view! { "Renamed at " {commit(at)} ": it was " <code>{former.clone()}</code> "." }.into_any()
         };
@@ -259,6 +270,7 @@ fn ticks_are_round() {
 pub fn shown(curve: &Curve, value: f64) -> String {
     match &curve.meaning {
         Some(Meaning::Metric { unit, .. }) => units::quantity(value, unit),
+        Some(Meaning::Registers) => units::rate(value),
         _ => units::duration(value),
     }
 }

@@ -23,7 +23,8 @@ pub fn page(series: String) -> AnyView {
 
 /// The history of a run's base branch, with the run in it.
 pub fn tab(record: Arc<Record>) -> AnyView {
-    let (base, own) = (record.entry.series_on(&record.base_branch), record.entry.series());
+    let (mut base, own) = (record.entry.series_on(&record.base_branch), record.entry.series());
+    base.hardware = record.traced_on.clone().unwrap_or(base.hardware);
     let other_branch = own.filter(|own| *own != base).map(|own| {
         let link = parts::link(Page::History(own.id().to_string()).href(), format!("History of {}", own.branch));
         view! { <p>{link}</p> }

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use warplens_analysis::source::Repository;
 use warplens_present::units;
-use warplens_site::{Entry, Figure, Index, short_commit};
+use warplens_site::{Entry, Figure, Index, Processor, short_commit};
 use warplens_verdict::Verdict;
 
 use super::Page;
@@ -94,7 +94,8 @@ pub fn run_cells(index: &Index, entry: &Entry, is_superseded: bool) -> AnyView {
         </td>
         <td class="wide-only muted small">{entry.hardware.to_string()}</td>
         <td class="unbroken">
-            {verdict(entry.verdict)} {note(index.accepted.contains(&entry.id), "accepted")}
+            {if entry.hardware.processor == Processor::None { muted("only compiled") } else { verdict(entry.verdict) }}
+            {note(entry.breaks_budget, "budgets not kept")} {note(index.accepted.contains(&entry.id), "accepted")}
             <span class="top-row wide-only muted">{entry.top_row.clone()}</span>
         </td>
         <td class="number">{figure(entry.step)} {note(entry.is_per_run && entry.step.is_some(), "in all")}</td>

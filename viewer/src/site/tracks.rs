@@ -21,6 +21,8 @@ const MIN_HOST_SHARE: f64 = 0.01;
 pub fn view(curves: Memo<Arc<Vec<Curve>>>, chosen: Memo<Option<TrackId>>, run: Option<Guest>) -> AnyView {
     let mut columns = vec![("Name", ""), ("Kind", "wide-only"), ("Latest", "number")];
     columns.extend(run.as_ref().map(|_| ("This run", "number")));
+    let has_registers = curves.get_untracked().iter().any(|curve| registers(curve).is_some());
+    columns.extend(has_registers.then_some(("Registers", "number wide-only")));
     columns.extend([("Over commits", "wide-only"), ("Last change", "")]);
     let router = Router::get();
     let search = router.memo(|route| route.get("q").unwrap_or_default().to_owned());
@@ -35,7 +37,8 @@ pub fn view(curves: Memo<Arc<Vec<Curve>>>, chosen: Memo<Option<TrackId>>, run: O
         let (id, values) = (curve.id, curve.samples.iter().map(|sample| sample.value).collect::<Vec<_>>());
         let latest = values
             .last()
-            .filter(|_| curve.is_current)
+            // An incremental build leaves out the kernels that it did not compile again.
+            .filter(|_| curve.is_current || curve.meaning == Some(Meaning::Registers))
             .map_or_else(|| muted("removed"), |&ns| shown(curve, ns).into_any());
         let is_chosen = move || (chosen.get() == Some(id)).then_some("true");
         view! {
@@ -52,6 +55,7 @@ pub fn view(curves: Memo<Arc<Vec<Curve>>>, chosen: Memo<Option<TrackId>>, run: O
                 <td class="wide-only muted">{kind(curve)}</td>
                 <td class="number">{latest}</td>
                 {in_run}
+                {has_registers.then(|| view! { <td class="number wide-only">{registers(curve)}</td> })}
                 <td class="wide-only">{chart::sparkline(&values)}</td>
                 <td>{last_change(curve, step_ns)}</td>
             </tr>
@@ -86,10 +90,18 @@ pub fn view(curves: Memo<Arc<Vec<Curve>>>, chosen: Memo<Option<TrackId>>, run: O
     card("Kernels, routines and ranges", field, table)
 }
 
+/// The latest, after the number that it had before that.
+fn registers(curve: &Curve) -> Option<String> {
+    let mut latest_first = curve.samples.iter().rev().filter_map(|sample| sample.registers);
+    let now = latest_first.next()?;
+    Some(latest_first.find(|&before| before != now).map_or(now.to_string(), |before| format!("{before} → {now}")))
+}
+
 fn kind(curve: &Curve) -> Option<&'static str> {
     match curve.meaning {
         Some(Meaning::Function) => Some("function"),
         Some(Meaning::Metric { .. }) => Some("metric"),
+        Some(Meaning::Registers) => Some("registers"),
         _ => curve.track.kind.map(RowKind::name),
     }
 }

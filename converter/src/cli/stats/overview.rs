@@ -30,7 +30,7 @@ const SECTIONS: [(Table, &str, usize); 13] = [
 pub fn overview(run: &crate::Run, chosen: Option<&Loop>, top: Option<usize>) -> Document {
     let (summary, findings) = (&run.summary, &run.summary.findings);
     let mut document = Document::default();
-    document.heading(title(&summary.run));
+    document.heading(if summary.is_compiled_only() { "Only compiled".to_owned() } else { title(&summary.run) });
     let other = chosen.filter(|chosen| Some(&chosen.steps) != summary.steps());
     match other {
         Some(Loop { steps, .. }) => document.sentences([words::run::steps(steps), step_time(steps)]),
@@ -60,7 +60,7 @@ pub fn overview(run: &crate::Run, chosen: Option<&Loop>, top: Option<usize>) -> 
         });
         View::new(run, within, top.unwrap_or(rows)).add_to(&mut document, table);
     }
-    for table in [Table::Counters, Table::Collectives, Table::CriticalPath]
+    for table in [Table::Counters, Table::Resources, Table::Collectives, Table::CriticalPath]
         .into_iter()
         .filter(|&table| other.is_none() && summary.has(table))
     {
@@ -69,7 +69,7 @@ pub fn overview(run: &crate::Run, chosen: Option<&Loop>, top: Option<usize>) -> 
     }
 
     let advice = advice(summary);
-    if !advice.is_empty() {
+    if !advice.is_empty() && !summary.is_compiled_only() {
         document.heading("Not recorded");
         document.list(advice);
     }
@@ -105,6 +105,7 @@ fn description(summary: &Summary) -> Vec<String> {
     let tools = if run.tools.is_empty() { String::new() } else { format!(", from {}", run.tools.join(" and ")) };
     let mut sentences = vec![match run.extent {
         Some(extent) => format!("{} in {}{tools}.", plural(run.events, "event"), duration(extent.duration_ns() as f64)),
+        None if summary.is_compiled_only() => "A build log, without a trace.".to_owned(),
         None if Table::ALL.into_iter().all(|table| summary.whole.rows(table).is_empty()) => {
             format!("No events{tools}.")
         }

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use warplens_profile::{Allotment, Architecture, Diagnostics, Gauge, Launch};
+use warplens_profile::{Allotment, Architecture, Diagnostics, Launch};
 
 use super::formulas::{self, CYCLES_OF_WAVES, Values};
 use super::system::System;
@@ -13,7 +14,7 @@ use crate::Input;
 use crate::counters::means::{Means, Measured};
 use crate::csv::{Column, Header, Row};
 use crate::kernel_name::KernelNames;
-use crate::rocm::{Shape, scalar_allotment};
+use crate::rocm::{Shape, register_factor, scalar_allotment};
 
 #[derive(Default)]
 pub struct Launches {
@@ -37,7 +38,7 @@ struct OneLaunch {
     /// The file and the start time of the last row.
     last_pass: (u32, u64),
     /// A bit for each counter that this pass was the first to have.
-    own_counters: u32,
+    own_counters: u64,
 }
 
 /// In this file alone, `SQ_ACCUM_PREV_HIRES` is the sum of waves.
@@ -76,6 +77,8 @@ impl Launches {
         let (mut places, mut ranks) = (FxHashMap::<Vec<u8>, Option<usize>>::default(), FxHashMap::default());
         let mut last_name = (Vec::new(), 0);
         self.files += 1;
+        let (starts_at_zero, mut shift) = (self.all.keys().any(|key| (key.0, key.2) == (workload, 0)), None);
+        let adds_launches = !only_fills || self.all.is_empty();
         header.rows(input, name, |row| {
             if last_name.0 != row.raw(name) || last_name.0.is_empty() {
                 last_name = (row.raw(name).to_vec(), self.name_place(&row.text(name)));
@@ -86,7 +89,13 @@ impl Launches {
                 pass.extend((!pass.contains(&pid)).then_some(pid));
                 pass.iter().position(|&known| known == pid).unwrap_or(0)
             });
-            let key = (workload, rank, whole(row, number)?.unwrap_or(0), last_name.1);
+            let number = whole(row, number)?.unwrap_or(0);
+            // ROCm 6.1 and 6.2 number the times from 1, and the counters from 0.
+            let shift = *shift.get_or_insert(u64::from(only_fills && starts_at_zero && number == 1));
+            let key = (workload, rank, number.saturating_sub(shift), last_name.1);
+            if !adds_launches && !self.all.contains_key(&key) {
+                return Ok(());
+            }
             let launch = self.all.entry(key).or_default();
             if launch.launch == Launch::default() {
                 (launch.launch, launch.allotment) = shapes.launch(row, system)?;
@@ -110,16 +119,34 @@ impl Launches {
         })
     }
 
-    pub fn means(self, system: &System) -> Means {
+    /// With multiplexing, launches take turns at the counters. Each gets the mean of those that it lacks from its like.
+    fn complete_multiplexed(&mut self) {
+        let alike = self.all.iter_mut().map(|(key, one)| ((key.3, one.launch), &mut one.values.0)).into_group_map();
+        for launches in alike.into_values() {
+            let mean = |at: usize| {
+                let known = launches.iter().filter_map(|values| values[at]).collect_vec();
+                (!known.is_empty()).then(|| known.iter().sum::<f64>() / known.len() as f64)
+            };
+            let means = Values(std::array::from_fn(mean)).0;
+            if launches.iter().all(|values| values.iter().flatten().count() < means.iter().flatten().count()) {
+                let pairs = launches.into_iter().flat_map(|values| values.iter_mut().zip(means));
+                pairs.for_each(|(value, mean)| *value = value.or(mean));
+            }
+        }
+    }
+
+    pub fn means(mut self, system: &System) -> Means {
+        self.complete_multiplexed();
         let mut means = Means::default();
+        let factor = register_factor(system.gpu.architecture, self.all.values().filter_map(|one| one.launch.registers));
         for ((.., name), mut one) in self.all {
-            let gauges = [&[(Gauge::Nanoseconds, one.median_ns())][..], &one.values.gauges(system)].concat();
+            let ns = one.median_ns();
             means.add(Measured {
                 name: &self.names[name],
-                launch: one.launch,
+                launch: Launch { registers: one.launch.registers.map(|it| it.saturating_mul(factor)), ..one.launch },
                 allotment: one.allotment,
                 count: 1,
-                gauges: &gauges,
+                gauges: &one.values.gauges(system, ns),
             });
         }
         means

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use warplens_profile::{CounterRun, Diagnostics};
+use warplens_profile::{CounterRun, Diagnostics, Gauge, MeasuredKernel};
 
 use self::launches::Launches;
 use self::system::System;
@@ -19,6 +19,8 @@ use crate::csv::{Header, Row};
 
 const KERNEL_NAME: &str = "Kernel_Name";
 const START: &str = "Start_Timestamp|BeginNs";
+/// Some versions state the bandwidth of one die as that of the GPU.
+const MAX_OVER_PEAK: f64 = 1.2;
 pub const MERGED: &str = "pmc_perf.csv";
 
 /// What a file holds, in the order of reading.
@@ -42,7 +44,7 @@ impl Table {
         Header::find(input, |header| {
             let has = |names: &[&str]| names.iter().all(|name| header.has(name));
             Some(match () {
-                () if has(&["workload_name", "gpu_arch|gpu_soc"]) => Table::System,
+                () if has(&["workload_name|workload_path", "gpu_arch|gpu_soc"]) => Table::System,
                 () if has(&["Logical_Node_Id", "Agent_Type"]) => Table::Agents,
                 () if has(&["HBMBw", "FP32Flops"]) => Table::Peaks,
                 () if !has(&[KERNEL_NAME, "Dispatch_ID|Index"]) => return None,
@@ -75,14 +77,11 @@ pub fn has_several_passes(inputs: &[Input]) -> bool {
     inputs.iter().filter_map(pass).collect::<BTreeSet<_>>().len() > 1
 }
 
-/// One pass of rocprof is a timeline of kernels too, if it has times.
-pub fn is_also_a_trace(inputs: &[Input]) -> bool {
-    let is_of_rocprof_compute = |header: &Header| header.has("Arch_VGPR|vgpr") && !header.has("PID");
-    inputs.iter().filter_map(Table::of).all(|(header, table)| match table {
-        Table::System => false,
-        Table::Long | Table::Wide => header.has(START) && !is_of_rocprof_compute(&header),
-        _ => true,
-    })
+/// Whether `other` was written along with these counters. Reading them holds up every kernel, so it is no timeline.
+pub fn is_of_same_process(counters: &Input, other: &Path) -> bool {
+    let (own, name) = (file_name(counters), other.file_name().unwrap_or_default().to_string_lossy());
+    let has_same_start = own.split_once("counter_collection").is_some_and(|(start, _)| name.starts_with(start));
+    has_same_start && name.contains(".csv") && other.parent() == counters.path.parent()
 }
 
 pub fn read(inputs: &[Input], diagnostics: &mut Diagnostics) -> Result<CounterRun> {
@@ -123,7 +122,13 @@ pub fn read(inputs: &[Input], diagnostics: &mut Diagnostics) -> Result<CounterRu
         (true, true) => "rocprofv3",
         (true, false) => "rocprof",
     };
-    Ok(CounterRun { tool: tool.to_owned(), gpu_model: system.model, gpu: system.gpu, kernels: means.finish() })
+    let kernels = means.finish();
+    let speed = |kernel: &MeasuredKernel| Some(kernel.mean(Gauge::DramBytes)? * 1e9 / kernel.mean(Gauge::Nanoseconds)?);
+    let fastest = kernels.iter().filter_map(speed).fold(0.0, f64::max);
+    if system.gpu.peaks.dram_bytes.take_if(|peak| fastest > MAX_OVER_PEAK * *peak).is_some() {
+        diagnostics.note("a kernel moves more than the peak bandwidth that the files state, so that peak is left out");
+    }
+    Ok(CounterRun { tool: tool.to_owned(), gpu_model: system.model, gpu: system.gpu, kernels })
 }
 
 /// rocprofv3 puts each pass in a folder `pmc_N` or `pass_N`.

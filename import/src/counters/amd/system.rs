@@ -3,6 +3,7 @@
 use anyhow::Result;
 use warplens_profile::{Architecture, GpuSpec, PeakSource, Peaks};
 
+use super::formulas::MATRIX_TYPES;
 use crate::Input;
 use crate::csv::Header;
 
@@ -13,6 +14,8 @@ pub struct System {
     pub waves_per_unit: Option<f64>,
     /// A counter of cycles is their sum.
     pub dies: Option<f64>,
+    /// FLOPs per second, for each of [`MATRIX_TYPES`].
+    pub matrix_peaks: [Option<f64>; 4],
 }
 
 impl System {
@@ -40,6 +43,7 @@ impl System {
                 gpu: gpu.with_speeds(number(clock).map(|mhz| mhz * 1e6), number(bandwidth).map(|giga| giga * 1e9)),
                 waves_per_unit: number(waves),
                 dies: number(dies),
+                ..System::default()
             };
             Ok(false)
         })?;
@@ -49,11 +53,13 @@ impl System {
     /// From `roofline.csv`. Its rows are alike, and their numbers need not be those of the counters' GPUs.
     pub fn read_peaks(&mut self, input: &Input, header: &Header) -> Result<()> {
         header.ragged_rows(input, header.names().len(), |row| {
-            let peak =
-                |name| row.float(header.column(name)).ok().flatten().filter(|&giga| giga > 0.0).map(|giga| giga * 1e9);
+            let peak = |name: &str| {
+                row.float(header.column(name)).ok().flatten().filter(|&giga| giga > 0.0).map(|giga| giga * 1e9)
+            };
             let [dram_bytes, fp32_flops, fp64_flops] = ["HBMBw", "FP32Flops", "FP64Flops"].map(peak);
             if dram_bytes.is_some() {
                 self.gpu.peaks = Peaks { dram_bytes, fp32_flops, fp64_flops, source: PeakSource::Benchmark };
+                self.matrix_peaks = MATRIX_TYPES.map(|kind| peak(&format!("MFMA{kind}Flops")));
             }
             Ok(dram_bytes.is_none())
         })?;

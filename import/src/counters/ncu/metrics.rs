@@ -29,6 +29,8 @@ pub enum Metric {
     DramClock,
     L2HitRate,
     ComputeBusy,
+    /// Of any of their pipelines.
+    TensorBusy,
     MemoryBusy,
     BankConflicts,
     LoadSectors,
@@ -41,7 +43,7 @@ pub enum Metric {
     PeakPerCycle(u8),
 }
 
-const OPERATIONS: [&str; 6] = ["fadd", "fmul", "ffma", "dadd", "dmul", "dfma"];
+const OPERATIONS: [&str; 9] = ["fadd", "fmul", "ffma", "dadd", "dmul", "dfma", "fadd2", "fmul2", "ffma2"];
 const SECTOR_BYTES: f64 = 32.0;
 
 /// Each metric by its own names and by its labels in a section. `sm__` stands for `smsp__` too.
@@ -108,6 +110,11 @@ impl Metric {
             (Some(Metric::DramRate), true) => Some(Metric::MemoryBusy),
             (Some(Metric::DramShare | Metric::MemoryBusy), false) => None,
             (Some(metric), _) => Some(metric),
+            (None, true)
+                if name.starts_with("sm__pipe_tensor") && name.contains("cycles_active") && name.contains(".avg.") =>
+            {
+                Some(Metric::TensorBusy)
+            }
             (None, _) => (0..).zip(OPERATIONS).filter(|(_, operation)| name.contains(operation)).find_map(of_operation),
         }
     }
@@ -139,16 +146,19 @@ impl Values {
         (launch, Allotment { carve_out_bytes: whole(Metric::CarveOut), scalar_registers: None })
     }
 
-    pub fn gauges(&self) -> [(Gauge, Option<f64>); 13] {
+    pub fn gauges(&self) -> [(Gauge, Option<f64>); 14] {
         let per_load = || Some(self.get(Metric::LoadSectors)? / self.get(Metric::LoadRequests)?);
         let spilled = self.sum(Metric::LocalLoadSectors, Metric::LocalStoreSectors);
+        let tensor = self.0.iter().filter(|it| it.0 == Metric::TensorBusy).map(|it| it.1).reduce(f64::max);
         [
+            (Gauge::MatrixBusy, tensor),
             (Gauge::Nanoseconds, self.nanoseconds()),
             (Gauge::Occupancy, self.get(Metric::Occupancy)),
             (Gauge::AchievedOccupancy, self.get(Metric::AchievedOccupancy)),
             (Gauge::DramBytes, self.dram_bytes()),
             (Gauge::DramShare, self.get(Metric::DramShare)),
-            (Gauge::Fp32Flops, self.flops(0)),
+            // From Blackwell on, a packed instruction works on two floats.
+            (Gauge::Fp32Flops, self.flops(0).map(|plain| plain + 2.0 * self.flops(6).unwrap_or(0.0))),
             (Gauge::Fp64Flops, self.flops(3)),
             (Gauge::L2HitRate, self.get(Metric::L2HitRate)),
             (Gauge::ComputeBusy, self.get(Metric::ComputeBusy)),

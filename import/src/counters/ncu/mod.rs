@@ -5,7 +5,7 @@ mod units;
 
 use anyhow::{Context, Result, bail, ensure};
 use memchr::memmem;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use warplens_profile::{Architecture, CounterRun, Diagnostics, GpuSpec, Loss, stable_hash};
 
 use self::metrics::{Metric, Values};
@@ -22,7 +22,7 @@ const GPU_MODEL: &str = "device__attribute_display_name";
 
 /// Whether its start looks like a report, a table of results, or what ncu prints.
 pub fn recognise(input: &Input) -> bool {
-    let head = if is_text(input) { input.head().to_ascii_lowercase() } else { Vec::new() };
+    let head = if input.is_text() { input.head().to_ascii_lowercase() } else { Vec::new() };
     let has = |text: &str| memmem::find(&head, text.as_bytes()).is_some();
     let has_titles = has("kernel name") && (has("process id") || has("invocations"));
     is_report(input) || has("==prof== ") || has_titles || has("section: ") && has("metric name")
@@ -30,16 +30,11 @@ pub fn recognise(input: &Input) -> bool {
 
 /// Looks through the whole file, since a program's output may come first.
 pub fn has_table(input: &Input) -> bool {
-    is_text(input) && matches!(Header::search(input, KERNEL_WORD, Columns::of), Ok(Some(_)))
-}
-
-/// A binary format has a NUL among its first bytes. Further on, a program may have printed one into its log.
-fn is_text(input: &Input) -> bool {
-    !input.head().iter().take(256).any(|&byte| byte == 0)
+    input.is_text() && matches!(Header::search(input, KERNEL_WORD, Columns::of), Ok(Some(_)))
 }
 
 fn is_report(input: &Input) -> bool {
-    input.head().starts_with(REPORT_MAGIC)
+    input.head().starts_with(REPORT_MAGIC) || input.path.extension().is_some_and(|end| end == "ncu-repz")
 }
 
 pub fn read(inputs: &[Input], diagnostics: &mut Diagnostics) -> Result<CounterRun> {
@@ -81,8 +76,8 @@ struct Reader {
     /// The fewest metrics that a launch of this file had so far.
     fewest_metrics: Option<usize>,
     /// The launches of this file and of earlier ones. A folder may hold several pages of one report.
-    seen: Vec<u64>,
-    seen_earlier: FxHashSet<u64>,
+    seen: Vec<(u64, Option<f64>)>,
+    seen_earlier: FxHashMap<u64, Option<f64>>,
 }
 
 /// A launch whose metrics are still being read.
@@ -119,7 +114,7 @@ impl Reader {
             let export_input = Input::open((*export).as_ref(), &input.host)?;
             return self.table(&export_input, diagnostics);
         }
-        Ok(is_text(input) && self.table(input, diagnostics)?)
+        Ok(input.is_text() && self.table(input, diagnostics)?)
     }
 
     fn table(&mut self, input: &Input, diagnostics: &mut Diagnostics) -> Result<bool> {
@@ -185,10 +180,14 @@ impl Reader {
         let OpenLaunch { key, name, grid, block, count, values, metrics } = open;
         self.fewest_metrics = Some(self.fewest_metrics.map_or(metrics, |fewest| fewest.min(metrics)));
         let identity = stable_hash(&format!("{}{name}", String::from_utf8_lossy(&key)));
-        if self.seen_earlier.contains(&identity) {
+        // In containers, ranks can have one host name and process id. Pages round a time differently.
+        let ns = values.nanoseconds();
+        let is_same =
+            |earlier: &Option<f64>| earlier.zip(ns).is_none_or(|(earlier, ns)| (ns / earlier - 1.0).abs() < 0.01);
+        if self.seen_earlier.get(&identity).is_some_and(is_same) {
             return;
         }
-        self.seen.push(identity);
+        self.seen.push((identity, ns));
         let (launch, allotment) = values.launch(grid, block);
         self.means.add(Measured { name: &name, launch, allotment, count, gauges: &values.gauges() });
         if let Some(ns) = values.nanoseconds().filter(|&ns| ns > self.longest_ns) {
@@ -209,7 +208,11 @@ impl Columns {
         process.and(name)?;
         let metric = ["Metric Name", "Metric Unit", "Metric Value|Average"].map(|name| header.column(name));
         Some(Columns {
-            key: if id.is_some() { vec![id, process] } else { vec![process, name, grid, block, device] },
+            key: if id.is_some() {
+                vec![id, process, header.column("Host Name")]
+            } else {
+                vec![process, name, grid, block, device]
+            },
             name,
             process,
             grid,

@@ -1,4 +1,4 @@
-//! The tabs for counters, the critical path, messages and collectives: a chart, then a table.
+//! The tabs for counters, resources, the critical path, messages and collectives: a chart, then a table.
 
 mod counters;
 mod messages;
@@ -7,6 +7,7 @@ mod path;
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use warplens_analysis::tuning::Resources;
 use warplens_analysis::{RowId, RowRef, Summary, Table};
 use warplens_present::link::Tab;
 use warplens_present::{sheet, words};
@@ -14,8 +15,9 @@ use warplens_present::{sheet, words};
 pub use self::counters::{of_kernel, view as counters};
 pub use self::messages::view as messages;
 pub use self::path::view as path;
-use super::OpenReport;
+use super::links::Target;
 use super::tables::ranked;
+use super::{OpenReport, sources};
 use crate::color;
 use crate::ui::grid::{self, Entry};
 use crate::ui::{bullets, card, when_loaded};
@@ -34,6 +36,21 @@ pub fn collectives(summary: Arc<Summary>) -> AnyView {
         view! { <div class="details-head"><code class="full-name">{names[row].clone()}</code></div> }.into_any()
     };
     table(&summary, Table::Collectives, rows, Callback::new(details))
+}
+
+pub fn resources(summary: Arc<Summary>) -> AnyView {
+    let entry = |row: &Resources| (RowRef { table: Table::Resources, id: row.id() }, color::of(&row.compiled.name));
+    let (rows, shared) = (summary.resources.iter().map(entry).collect(), summary.clone());
+    let details = move |row: usize| {
+        let Resources { compiled, kernel, .. } = &shared.resources[row];
+        let in_kernels = |id| Target::Row(RowRef { table: Table::Kernels, id }).link("button small", "Open in Kernels");
+        view! {
+            <div class="details-head"><code class="full-name">{compiled.name.clone()}</code> {kernel.map(in_kernels)}</div>
+            {sources::of_row(RowRef { table: Table::Kernels, id: RowId::of(&compiled.name) })}
+        }
+        .into_any()
+    };
+    table(&summary, Table::Resources, rows, Callback::new(details))
 }
 
 /// `rows` has the id and the colour of each.

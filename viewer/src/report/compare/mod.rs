@@ -1,6 +1,7 @@
 //! The run against its baselines: the verdict, what each row added, the tree, and a step of each.
 
 mod details;
+mod exact;
 mod rows;
 mod steps;
 mod tree;
@@ -12,6 +13,7 @@ use leptos::prelude::*;
 use warplens_analysis::Summary;
 use warplens_present::words;
 
+pub use self::exact::view as exact_changes;
 pub use self::verdict::{highlights, verdict};
 use super::OpenReport;
 use crate::run::Run;
@@ -38,6 +40,7 @@ pub fn view() -> AnyView {
         <div class="page">
             {verdict(comparison, bullets([words::comparison::method(comparison)].into_iter().chain(words::comparison::notes(comparison)).collect::<Vec<_>>()))}
             {rows::view(comparison, baseline)}
+            {exact::view(comparison)}
             {tree::view(comparison)}
             {steps::view(baseline)}
         </div>

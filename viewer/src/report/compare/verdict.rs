@@ -37,7 +37,7 @@ pub fn verdict(comparison: &Comparison, rest: AnyView) -> AnyView {
             <div class="verdict-head">
                 <div>
                     <div class="verdict-line">
-                        <h2>{title(comparison.verdict)}</h2>
+                        <h2>{if comparison.is_compiled_only() { "Only compiled" } else { title(comparison.verdict) }}</h2>
                         <span class="muted">{against}</span>
                     </div>
                     <p class="reason">{sentence(&headline)}</p>
@@ -46,6 +46,7 @@ pub fn verdict(comparison: &Comparison, rest: AnyView) -> AnyView {
                 </div>
                 <dl class="figures">{metrics} {figures}</dl>
             </div>
+            {super::exact::budgets(comparison)}
             {rest}
         </section>
     }
@@ -109,7 +110,7 @@ pub fn highlights(comparison: &Comparison) -> AnyView {
     let all = if !comparison.is_measured() { "See the runs side by side" } else { "See the whole comparison" };
     view! {
         {(!items.is_empty()).then(|| view! { <ul class="findings changes">{items}</ul> })}
-        <p>{Target::Tab(Tab::Compare).link("", all)}</p>
+        <p>{(!comparison.rows.is_empty()).then(|| Target::Tab(Tab::Compare).link("", all))}</p>
     }
     .into_any()
 }

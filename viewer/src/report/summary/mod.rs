@@ -25,7 +25,12 @@ pub fn view() -> AnyView {
     let opening = match &report.comparison {
         Some(comparison) => {
             let breakdown = breakdown::view(headline).map(|breakdown| card(time_title(headline), (), breakdown));
-            (compare::verdict(comparison, compare::highlights(comparison)), breakdown).into_any()
+            (
+                compare::verdict(comparison, compare::highlights(comparison)),
+                compare::exact_changes(comparison),
+                breakdown,
+            )
+                .into_any()
         }
         None => lead(headline),
     };
@@ -58,6 +63,9 @@ fn lead(headline: &Summary) -> AnyView {
                 format!("That is the mean; the median is {median}. {}", words::run::steps(steps)),
             )
         }
+        _ if headline.is_compiled_only() => {
+            ("Only compiled".to_owned(), "The Resources tab says what each kernel needs. Nothing was timed.".to_owned())
+        }
         _ if !has_rows => ("This trace holds no events".to_owned(), String::new()),
         (None, Some(breakdown)) => (
             format!(
@@ -76,7 +84,7 @@ fn lead(headline: &Summary) -> AnyView {
         }
     };
     let has_gpu_work = [Table::Kernels, Table::Graphs, Table::Memory].into_iter().any(|table| headline.has(table));
-    let how = words::tables::how_to_record(Table::Kernels).filter(|_| !has_gpu_work);
+    let how = words::tables::how_to_record(Table::Kernels).filter(|_| !has_gpu_work && !headline.is_compiled_only());
     let advice = how.map(|how| about::with_flags(&format!(" To see GPU work, {how}.")));
     view! {
         <section class="card lead" aria-label="Verdict">
