@@ -24,6 +24,7 @@ ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "stored": rows.stored,
     "first-screen": rows.first_screen,
     "frames": rows.frames,
+    "aligned": limits.aligned,
     "rocprof": rows.rocprof,
     "ranks": rows.ranks,
     "large-ranks": limits.large_ranks,

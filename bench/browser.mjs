@@ -1,5 +1,5 @@
 // Measures one page in a fresh Chromium, and prints the figures as JSON.
-// Usage: node browser.mjs first-screen|frames|perfetto URL
+// Usage: node browser.mjs first-screen|frames|aligned|perfetto URL
 
 import { createRequire } from "node:module";
 
@@ -37,7 +37,15 @@ const tasks = {
     await page.goto(url);
     await waitForMark(page, "warplens:timeline");
     await page.getByRole("button", { name: "Whole run" }).click();
-    return page.evaluate(panAndZoom);
+    return page.evaluate(panAndZoom, ".timeline canvas");
+  },
+
+  async aligned(page, url) {
+    await page.addInitScript(watchLongTasks);
+    await page.goto(url);
+    await waitForMark(page, "warplens:aligned");
+    await page.locator("canvas.aligned").scrollIntoViewIfNeeded();
+    return page.evaluate(panAndZoom, "canvas.aligned");
   },
 
   async perfetto(page, url) {
@@ -59,10 +67,13 @@ function watchLongTasks() {
   }).observe({ type: "longtask" });
 }
 
-/** Runs in the page. Gives the timeline one turn of the wheel a frame: in from the whole run, along it, and out. */
-async function panAndZoom() {
+/**
+ * Runs in the page. Gives a canvas one turn of the wheel a frame: in from the whole, along it, and out.
+ * @param {string} selector
+ */
+async function panAndZoom(selector) {
   const FRAME_MS = 1000 / 60;
-  const [canvas] = [...document.querySelectorAll("canvas")].sort((a, b) => b.height - a.height);
+  const [canvas] = document.querySelectorAll(selector);
   const box = canvas.getBoundingClientRect();
   const at = { clientX: box.left + box.width * 0.6, clientY: box.top + 100, bubbles: true, cancelable: true };
   // Eight stages narrow the window about 10,000 times, and each pans by more than its width.
@@ -78,7 +89,7 @@ async function panAndZoom() {
     // Asked for before the event, so this callback comes before the viewer's own.
     const frameBegins = new Promise((resolve) => requestAnimationFrame(() => resolve(performance.now())));
     const sent = performance.now();
-    const ignored = canvas.dispatchEvent(new WheelEvent("wheel", { ...at, ...turn }));
+    const ignored = canvas.dispatchEvent(new WheelEvent("wheel", { ...at, ...turn, ctrlKey: true }));
     if (ignored) throw new Error("the timeline did not take the wheel");
     await null;
     const handling = performance.now() - sent;

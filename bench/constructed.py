@@ -1,6 +1,7 @@
 """Constructed inputs, for sizes and shapes of which the project has no recording."""
 
 import gzip
+import json
 import random
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from pathlib import Path
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 COUNTER_LAUNCHES = 100_000
 MESSAGES = 1_024_000
+KERNELS_IN_A_STEP = 20_000
 BUILD_LOG_BYTES, COMPILED_KERNELS = 200_000_000, 20_000
 MICROSECOND = 1_000
 # How nsys packs a process and a thread into one id.
@@ -149,3 +151,20 @@ def long_build(path: Path) -> None:
             file.write(f"ptxas info    : Function properties for {name}\n")
             file.write("    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads\n")
             file.write(f"ptxas info    : Used {32 + number % 200} registers, used 0 barriers\n")
+
+
+def crowded_steps(path: Path, strays: int) -> None:
+    """A PyTorch trace of six steps, each with many small kernels and this many further ones among them."""
+    events: list[dict[str, object]] = []
+    now = 0
+    for _ in range(6):
+        began = now
+        for number in range(KERNELS_IN_A_STEP):
+            is_stray = number % 1000 == 500 and number // 1000 < strays
+            for name, length in [(f"kernel_{'abcdefg'[number % 7]}", 2), *[("stray", 200)] * is_stray]:
+                place = {"pid": 0, "tid": 7, "args": {"device": 0, "stream": 7}}
+                events.append({"ph": "X", "cat": "kernel", "name": name, "ts": now, "dur": length, **place})
+                now += length + 1
+        step = {"name": "STEP", "ts": began, "dur": now - began}
+        events.append({"ph": "X", "cat": "user_annotation", "pid": 9, "tid": 1, **step})
+    path.write_text(json.dumps({"traceEvents": events}))

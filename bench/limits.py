@@ -78,3 +78,16 @@ def build_log(bench: Bench) -> Iterator[Row]:
     stats = [str(bench.warplens), "stats", str(log), "--table", "resources"]
     kernels = len(json.loads(output([*stats, "--format", "json"]))["rows"])
     yield within(f"build log of {size(log.stat().st_size)} with {kernels:,} kernels", cost(stats), 5, 200)
+
+
+def aligned(bench: Bench) -> Iterator[Row]:
+    folder = bench.work / "aligned"
+    folder.mkdir()
+    baseline, slower = folder / "baseline.json", folder / "slower.json"
+    constructed.crowded_steps(baseline, strays=0)
+    constructed.crowded_steps(slower, strays=20)
+    run([bench.warplens, "report", slower, "--baseline", baseline, "-o", folder / "index.html"])
+    frames = bench.browse("aligned", folder, "#v=1&tab=compare")
+    what = f"95th percentile of a frame, aligned step of {constructed.KERNELS_IN_A_STEP:,} events"
+    p95, result = frames["p95_ms"], f"{frames['on_time']:.0%} of frames on time"
+    yield Row(what, f"{p95:.1f} ms", "60 Hz", result, "16 ms", p95 < 16)

@@ -9,7 +9,7 @@ const PLACEHOLDER: &str = "%r";
 
 /// This process's rank, if `path` asks for it. Without `%r` the variables may be a batch script's, and say nothing.
 fn rank_for(path: &Path) -> Result<Option<u32>> {
-    if !path.to_str().is_some_and(|path| path.contains(PLACEHOLDER)) || path.exists() {
+    if !path.to_str().is_some_and(|path| path.contains(PLACEHOLDER) && !path.contains("://")) || path.exists() {
         return Ok(None);
     }
     let rank = launcher_rank(|name| std::env::var(name).ok());

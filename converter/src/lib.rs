@@ -18,6 +18,7 @@ mod run;
 mod serve;
 mod site;
 mod source;
+mod stats;
 mod temporary;
 mod text;
 

@@ -110,3 +110,25 @@ export function kernelsTaking(...times) {
   writeFileSync(path, JSON.stringify({ traceEvents }));
   return path;
 }
+
+/**
+ * @param {number} kernels in each of six steps
+ * @param {number} [strays] how many of them are followed by one more
+ * @returns {string} the path of its trace
+ */
+export function crowdedSteps(kernels, strays = 0) {
+  const [path, traceEvents] = [scratch("crowded.json"), /** @type {object[]} */ ([])];
+  for (let [step, ts] = [0, 0]; step < 6; step++) {
+    const start = ts;
+    for (let index = 0; index < kernels; index++, ts += 3) {
+      traceEvents.push(kernel(`kernel_${"abcde"[index % 5]}`, ts, 2));
+      if (index % 1000 === 500 && index < 1000 * strays) {
+        traceEvents.push(kernel("stray", ts + 3, 400));
+        ts += 401;
+      }
+    }
+    traceEvents.push({ ph: "X", cat: "user_annotation", name: "STEP", pid: 9, tid: 1, ts: start, dur: ts - start });
+  }
+  writeFileSync(path, JSON.stringify({ traceEvents }));
+  return path;
+}

@@ -104,7 +104,7 @@ test("past 32 ranks a cell stands for a block, which opens", async ({ page }) =>
 test("a study's page has its verdict, the curve under the baseline's, and what loses the time", async ({ page }) => {
   await page.goto(study());
   const main = page.getByRole("main");
-  await expect(main).toContainText(/regressed.*8 ranks: 52% → 26%, lost in DIAGNOSTICS on rank 0/s);
+  await expect(main).toContainText(/regressed.*8 ranks: efficiency 52% → 26%, lost in DIAGNOSTICS on rank 0/s);
   await expect(main.locator(".x-ticks span")).toHaveText(["1", "2", "8"]);
   const height = async (curve) => {
     return 100 - Number.parseFloat(await main.locator(`g.${curve} line`).last().getAttribute("y2"));
@@ -145,7 +145,7 @@ test.describe("a site with one case at several sizes", () => {
     await page.setViewportSize({ width: 390, height: 760 });
     await page.goto(`${server.url}/#v=1&commit=${sha("gather")}`);
     const scaling = card(page, "Scaling of chain");
-    await expect(scaling).toContainText(/8 ranks: 5\d% → 26%, lost in DIAGNOSTICS on rank 0/);
+    await expect(scaling).toContainText(/8 ranks: efficiency 5\d% → 26%, lost in DIAGNOSTICS on rank 0/);
     const before = (text) => text.match(/8 ranks:? (\d+%) →/)[1];
     expect.soft(before(await scaling.innerText()), "both give one baseline").toBe(before(lastComment));
     await expect(scaling.locator("g.now circle")).toHaveCount(3);

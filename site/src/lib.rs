@@ -8,6 +8,7 @@
 //! history/ID/commits.json  its Lineage: the order of its commits, their renames, and what was accepted
 //! history/ID/N.json        a page of older Point
 //! runs/XX/ID.json          a run's Record
+//! runs/XX/ID/summary.md, .json   its figures, for scripts
 //! data/XX/ID.bin           heads, summaries and comparisons, named by content
 //! timelines/XX/ID-FROM-TO.bin   the rest of each .wlp file
 //! ```
@@ -115,4 +116,9 @@ pub fn history_page_path(series: Id, page: u32) -> String {
 
 pub fn record_path(run: Id) -> String {
     format!("runs/{}/{run}.json", run.shard())
+}
+
+/// Those of a run's summary as Markdown and as JSON.
+pub fn summary_paths(run: Id) -> [String; 2] {
+    ["md", "json"].map(|extension| format!("runs/{}/{run}/summary.{extension}", run.shard()))
 }

@@ -1,6 +1,7 @@
 //! What several runs say together: a comparison, a scaling study, and the trend of a history.
 
 mod acceptance;
+mod align;
 mod compare;
 mod comparison;
 mod exact;
@@ -12,6 +13,7 @@ mod setting;
 mod trend;
 mod upgrade;
 
+pub use align::{Alignment, Band, EventPair, same_step};
 pub use compare::design::{Design, PairChange};
 pub use compare::{compare, compare_repeated};
 pub use comparison::*;

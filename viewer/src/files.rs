@@ -66,9 +66,15 @@ impl Files {
         }
     }
 
-    /// Makes the run the baseline, and the baseline the run.
+    /// Makes the run the baseline, and the baseline the run. What was selected is of the other run.
     pub fn swap(self) {
-        self.router.push(|route| route.set(SWAP_KEY, route.get(SWAP_KEY).is_none().then_some(1)));
+        self.router.push(|route| {
+            let was_swapped = route.get(SWAP_KEY).is_some();
+            route.retain(|key| {
+                [FILE_KEY, DROP_KEY, "tab", "table", "q", "sort"].contains(&key) || key.starts_with("note")
+            });
+            route.set(SWAP_KEY, (!was_swapped).then_some(1));
+        });
     }
 
     pub fn open(self, list: Option<FileList>) {

@@ -48,6 +48,10 @@ impl Route {
         self.0.remove(key);
     }
 
+    pub fn retain(&mut self, is_kept: impl Fn(&str) -> bool) {
+        self.0.retain(|key, _| is_kept(key));
+    }
+
     pub fn tab(&self) -> Option<Tab> {
         Tab::from_name(self.get("tab")?)
     }

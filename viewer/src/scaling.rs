@@ -22,17 +22,14 @@ pub fn page(report: Report) -> AnyView {
             .map_err(|error| error.to_string())
     });
     let body = when_loaded(study, "This page cannot be opened", |study| view("Scaling".to_owned(), &study));
-    view! { <TopBar><h1>"Scaling"</h1></TopBar> <main class="page">{body}</main> }.into_any()
+    let subject = move || Some(study.get()?.ok()?.subject.join(" · "));
+    view! { <TopBar><h1>"Scaling"</h1> <span class="muted clip">{subject}</span></TopBar> <main class="page">{body}</main> }.into_any()
 }
 
 pub fn view(title: String, study: &Study) -> AnyView {
     let titles: Vec<String> = study.losses.iter().map(|loss| loss.title.clone()).collect();
-    let losses = study.points.last().filter(|_| !titles.is_empty()).map(|largest| {
-        (
-            view! { <h3>{format!("Where {} lose time against perfect scaling", words::scaling::size(largest))}</h3> },
-            table(&sheet::of_losses(study), &titles, SHOWN_LOSSES),
-        )
-    });
+    let losses = words::scaling::losses_title(study)
+        .map(|title| (view! { <h3>{title}</h3> }, table(&sheet::of_losses(study), &titles, SHOWN_LOSSES)));
     let body = view! {
         <p class="reason">{words::scaling::headline(study)}</p>
         {chart(&study.points)}
@@ -94,5 +91,5 @@ fn table(sheet: &Sheet, titles: &[String], rows: usize) -> AnyView {
     let head =
         shown().map(|(_, column)| view! { <th scope="col" class=class(column)>{column.title}</th> }).collect_view();
     let body = (0..sheet.rows.len().min(rows)).map(line).collect_view();
-    view! { <div class="table-scroll" tabindex="0"><table class="table unbroken"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div> }.into_any()
+    view! { <div class="table-scroll" tabindex="0"><table class="table unbroken scaling"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div> }.into_any()
 }

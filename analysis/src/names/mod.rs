@@ -151,6 +151,11 @@ pub fn for_csv(text: &str) -> String {
     if start.starts_with(['=', '+', '-', '@']) || start.starts_with("::") { format!("'{shown}") } else { shown }
 }
 
+/// What is left of a name without its counters and line numbers. `N` stands for a counter in a folded name.
+pub fn without_digits(name: &str) -> String {
+    name.chars().filter(|&it| !it.is_ascii_digit() && it != 'N').collect()
+}
+
 /// At most `limit` characters, with an ellipsis if any were cut.
 pub fn clip(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {

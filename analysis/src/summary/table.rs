@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use warplens_profile::Detail;
 
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
@@ -33,6 +34,21 @@ pub enum Table {
 }
 
 impl Table {
+    /// The table that counts events of this kind.
+    pub fn of_event(detail: Detail) -> Table {
+        match detail {
+            Detail::Range { .. } | Detail::Mark { .. } => Table::Ranges,
+            Detail::Api => Table::Api,
+            Detail::Mpi { .. } => Table::Mpi,
+            Detail::Os => Table::Os,
+            Detail::Offload { .. } => Table::Offload,
+            Detail::Sample { .. } => Table::Functions,
+            Detail::Kernel(_) => Table::Kernels,
+            Detail::Copy { .. } | Detail::Fill { .. } => Table::Memory,
+            Detail::Graph => Table::Graphs,
+        }
+    }
+
     pub const ALL: [Table; 20] = [
         Table::Kernels,
         Table::Routines,

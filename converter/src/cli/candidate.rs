@@ -7,7 +7,7 @@ use warplens_analysis::Metric;
 use warplens_verdict::Acceptance;
 
 use crate::candidate::Candidate;
-use crate::site::{parse_context, parse_label, parse_repository_url};
+use crate::site::{Need, parse_context, parse_label, parse_repository_url};
 use crate::source::{Changes, Checkout};
 use crate::{Run, Settings};
 
@@ -94,8 +94,8 @@ impl SourceArgs {
     }
 
     /// For a page or a site, which holds them too.
-    pub fn load_baselines(&self, paths: &[PathBuf], settings: &Settings) -> Result<Vec<Run>> {
-        let mut baselines = paths.chunks(1).map(|path| Run::load(path, settings)).collect::<Result<Vec<Run>>>()?;
+    pub fn load_baselines(&self, paths: &[PathBuf], run: &Run, settings: &Settings) -> Result<Vec<Run>> {
+        let mut baselines = Run::load_baselines(paths, run, settings, Need::EventsIfKept)?;
         baselines.iter_mut().for_each(|baseline| self.withhold(baseline));
         Ok(baselines)
     }

@@ -9,6 +9,7 @@ use warplens_verdict::{BudgetCheck, check_budgets};
 use super::candidate::KernelArgs;
 use super::common::{INPUT_HELP, Reading};
 use super::diff::Format;
+use crate::site::Need;
 use crate::text::Document;
 use crate::{Run, diff, output};
 
@@ -39,9 +40,9 @@ impl Args {
         let budgets = settings.rules.as_ref().map(|rules| &rules.budgets).filter(|budgets| !budgets.is_empty());
         let budgets =
             budgets.context("there is no budget: add a [[budget]] to warplens.toml, or name a file with --config")?;
-        let mut run = Run::load(&self.inputs, &settings)?;
+        let mut run = Run::load_tables(&self.inputs, &settings)?;
         self.kernels.add_to(&mut run)?;
-        let baselines = Run::load_baselines(&self.baselines, &run, &settings)?;
+        let baselines = Run::load_baselines(&self.baselines, &run, &settings, Need::Tables)?;
         let checks = check_budgets(&run.summary, &Vec::from_iter(baselines.iter().map(|it| &it.summary)), budgets);
 
         let mut document = Document::default();

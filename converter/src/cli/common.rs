@@ -8,7 +8,7 @@ use warplens_analysis::Options;
 use crate::config::{Config, Scaling};
 use crate::{Settings, launcher};
 
-pub const INPUT_HELP: &str = "Traces, counter results, build logs, folders or .wlp files, which together are one run";
+pub const INPUT_HELP: &str = "Traces, counter results, build logs, folders or .wlp files, which together are one run; or the link of a published run";
 
 #[derive(clap::Args)]
 pub struct Reading {

@@ -6,6 +6,7 @@ use warplens_verdict::Comparison;
 
 use super::candidate::CandidateArgs;
 use super::common::{INPUT_HELP, Reading};
+use crate::site::Need;
 use crate::{Run, diff, output};
 
 /// Under the 65,536 characters of a GitHub comment, with room for what a workflow adds.
@@ -16,13 +17,14 @@ const MAX_MARKDOWN_BYTES: usize = 60_000;
 #[command(after_help = "Examples:
   warplens diff new.nsys-rep --baseline old.nsys-rep
   warplens diff new.wlp --baseline main-2.wlp --baseline main-1.wlp --fail-above 5
+  warplens diff new.nsys-rep --baseline https://OWNER.github.io/REPOSITORY/warplens/
   warplens diff new/ --baseline old/ --format markdown >> \"$GITHUB_STEP_SUMMARY\"
 
 Exit status: 0 done, 1 the gate failed or a budget is broken, 2 bad input, 3 a gate or a budget cannot tell")]
 pub struct Args {
     #[arg(value_name = "INPUT", required = true, help = INPUT_HELP)]
     inputs: Vec<PathBuf>,
-    /// One earlier run. Give several, the most recent first, to measure noise
+    /// One earlier run, or a site by its folder or address. Give several runs, the most recent first, to measure noise
     #[arg(long = "baseline", value_name = "INPUT", required = true)]
     baselines: Vec<PathBuf>,
     #[command(flatten)]
@@ -57,9 +59,8 @@ pub enum Format {
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let settings = self.reading.settings()?;
-        let load = |inputs: &[PathBuf]| Run::load(inputs, &settings).map(Run::without_events);
-        let candidate = self.candidate.load(load(&self.inputs)?, &settings)?;
-        let baselines = self.baselines.chunks(1).map(load).collect::<Result<Vec<Run>>>()?;
+        let candidate = self.candidate.load(Run::load_tables(&self.inputs, &settings)?.without_events(), &settings)?;
+        let baselines = Run::load_baselines(&self.baselines, &candidate.run, &settings, Need::Tables)?;
         let comparison = candidate.compare(&baselines, &settings);
         self.show.print(&comparison)?;
         Ok(diff::gate(&comparison, self.show.fail_above))

@@ -90,10 +90,11 @@ impl Args {
 
         let (candidate, baselines) = match &self.rounds {
             Some(folder) => kept::load(folder, &settings)?,
-            None => (
-                self.candidate.with_repeats(Run::load(&self.inputs, &settings)?, &settings)?,
-                self.candidate.source.load_baselines(&self.baselines, &settings)?,
-            ),
+            None => {
+                let candidate = self.candidate.with_repeats(Run::load(&self.inputs, &settings)?, &settings)?;
+                let baselines = self.candidate.source.load_baselines(&self.baselines, &candidate.run, &settings)?;
+                (candidate, baselines)
+            }
         };
         let mut candidate = self.candidate.complete_from(candidate, checkout.as_ref())?;
         if let Some((changes, pr)) =

@@ -88,7 +88,7 @@ impl ContentArgs {
     pub fn load(self, inputs: &[PathBuf]) -> Result<Content> {
         let settings = self.reading.settings()?;
         let candidate = self.candidate.load(Run::load(inputs, &settings)?, &settings)?;
-        let mut baselines = self.candidate.source.load_baselines(&self.baselines, &settings)?;
+        let mut baselines = self.candidate.source.load_baselines(&self.baselines, &candidate.run, &settings)?;
         let comparison = (!baselines.is_empty()).then(|| {
             let comparison = candidate.compare(&baselines, &settings);
             let reference = baselines.swap_remove(comparison.reference as usize);

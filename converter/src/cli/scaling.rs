@@ -6,7 +6,7 @@ use serde_json::json;
 use warplens_analysis::Summary;
 use warplens_present::{sheet, words};
 use warplens_profile::Diagnostics;
-use warplens_verdict::scaling::Study;
+use warplens_verdict::scaling::{Point, Study};
 
 use super::common::{self, Reading};
 use super::diff::Format;
@@ -49,7 +49,7 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let settings = self.reading.settings()?;
         let load = |runs: &[PathBuf]| {
-            runs.chunks(1).map(|run| Ok(Run::load(run, &settings)?.summary)).collect::<Result<Vec<Summary>>>()
+            runs.chunks(1).map(|run| Ok(Run::load_tables(run, &settings)?.summary)).collect::<Result<Vec<Summary>>>()
         };
         let (runs, baselines) = (load(&self.runs)?, load(&self.baselines)?);
         let study =
@@ -74,6 +74,7 @@ impl Args {
                 "weak": study.is_weak,
                 "notes": notes,
                 "points": json_rows(sheet::of_sizes(&study)),
+                "rows_size": study.point_of_losses().map(Point::size),
                 "rows": json_rows(sheet::of_losses(&study)),
             })),
         }?;
@@ -87,8 +88,8 @@ fn document(study: &Study, notes: Vec<String>) -> Document {
     document.sentences([words::scaling::headline(study)].into_iter().chain(notes));
     document.sheet(&sheet::of_sizes(study), &[], usize::MAX);
     document.sentences([words::scaling::method(study)]);
-    if let (false, Some(largest)) = (study.losses.is_empty(), study.points.last()) {
-        document.heading(format!("Where {} lose time against perfect scaling", words::scaling::size(largest)));
+    if let Some(title) = words::scaling::losses_title(study) {
+        document.heading(title);
         let titles: Vec<String> = study.losses.iter().map(|loss| loss.title.clone()).collect();
         document.sheet(&sheet::of_losses(study), &titles, SHOWN_LOSSES);
     }

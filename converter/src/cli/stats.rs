@@ -1,17 +1,15 @@
-mod overview;
-mod tables;
-
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use warplens_analysis::{Loop, Summary, Table};
 use warplens_present::words;
 
 use super::candidate::{KernelArgs, SourceArgs};
 use super::common::{INPUT_HELP, Reading};
+use crate::stats::{self, View};
 use crate::text::Document;
 use crate::{Run, output};
 
@@ -76,13 +74,13 @@ impl Args {
         let csv_table = (self.format == Format::Csv).then_some(csv_table).transpose()?;
         let mut settings = self.reading.settings()?;
         settings.analysis.exact_names = self.exact_names;
-        let mut run = Run::load(&self.inputs, &settings)?;
+        let mut run = Run::load_tables(&self.inputs, &settings)?;
         self.kernels.add_to(&mut run)?;
         if self.source.is_named() || self.table.is_some() || self.format == Format::Json {
             self.source.locate(&mut run)?;
         }
         self.explain_gaps(&run);
-        let mut view = tables::View::new(&run, self.within(&run.summary)?, self.top.unwrap_or(usize::MAX));
+        let mut view = View::new(&run, self.within(&run.summary)?, self.top.unwrap_or(usize::MAX));
         view.find = self.find.as_deref();
         view.sort = self.table.zip(self.sort.as_deref()).map(|(table, key)| view.sort_named(table, key)).transpose()?;
 
@@ -114,24 +112,19 @@ impl Args {
         }
     }
 
-    fn document(&self, view: &tables::View<'_>) -> Document {
+    fn document(&self, view: &View<'_>) -> Document {
         let Some(table) = self.table else {
-            return overview::overview(view.run, view.within.filter(|_| self.phase.is_some()), self.top);
+            return stats::overview(view.run, view.within.filter(|_| self.phase.is_some()), self.top);
         };
         let mut document = Document::default();
         view.add_to(&mut document, table);
         document
     }
 
-    fn json(&self, view: &tables::View<'_>) -> Value {
+    fn json(&self, view: &View<'_>) -> Value {
         match self.table {
             Some(table) => json!({ "rows": view.json_rows(table) }),
-            None => {
-                let tables = Table::ALL.map(|table| (table.name().to_owned(), view.json_rows(table)));
-                let mut object = overview::json(&view.run.summary);
-                object["tables"] = Map::from_iter(tables).into();
-                object
-            }
+            None => stats::json(view),
         }
     }
 }

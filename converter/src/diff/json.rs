@@ -9,6 +9,11 @@ use warplens_verdict::{
 
 /// The fields here are a promise: add to them, and never rename one.
 pub fn json(comparison: &Comparison, fail_above: Option<f64>) -> impl Serialize {
+    json_with_top_rows(comparison, fail_above, usize::MAX)
+}
+
+/// With the first `top` rows, and the highlights.
+pub fn json_with_top_rows(comparison: &Comparison, fail_above: Option<f64>, top: usize) -> impl Serialize {
     let (name, causes) =
         (comparison.step_name.as_deref(), words::comparison::sentences(comparison, &comparison.causes));
     let notes = words::comparison::notes(comparison).into_iter().chain(super::blind_spot(comparison, fail_above));
@@ -30,23 +35,23 @@ pub fn json(comparison: &Comparison, fail_above: Option<f64>) -> impl Serialize 
         "differences": comparison.differences.iter().map(difference).collect::<Value>(),
         "rounds": comparison.rounds.map(|rounds| rounds.count),
     });
-    WithRows { fields, comparison }
+    WithRows { fields, rows: Rows(comparison, top) }
 }
 
 /// Rows are made one at a time as they are written, since all of a large run's would take gigabytes.
 struct WithRows<'a> {
     fields: Value,
-    comparison: &'a Comparison,
+    rows: Rows<'a>,
 }
 
-struct Rows<'a>(&'a Comparison);
+struct Rows<'a>(&'a Comparison, usize);
 
 impl Serialize for WithRows<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut object = serializer.serialize_map(None)?;
         for (name, value) in self.fields.as_object().into_iter().flatten() {
             match name.as_str() {
-                "rows" => object.serialize_entry(name, &Rows(self.comparison))?,
+                "rows" => object.serialize_entry(name, &self.rows)?,
                 _ => object.serialize_entry(name, value)?,
             }
         }
@@ -56,7 +61,8 @@ impl Serialize for WithRows<'_> {
 
 impl Serialize for Rows<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.rows.iter().map(|each| row(self.0, each)))
+        let rows = self.0.rows.iter().enumerate().filter(|(at, each)| *at < self.1 || each.highlight);
+        serializer.collect_seq(rows.map(|(_, each)| row(self.0, each)))
     }
 }
 

@@ -10,7 +10,7 @@ use warplens_present::words;
 use warplens_verdict::{Comparison, Gate};
 
 pub use self::exact::budgets_markdown;
-pub use self::json::{budgets_json, json, source_json};
+pub use self::json::{budgets_json, json, json_with_top_rows, source_json};
 pub use self::prose::{markdown, source_cell, text};
 
 const GATE_FAILED: u8 = 1;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use anyhow::Result;
-use warplens_analysis::{Steps, Summary};
+use warplens_analysis::{Loop, Steps, Summary};
 use warplens_present::units;
 use warplens_profile::Window;
 use warplens_profile::wlp::{self, EncodedPart, EncodedSummary, Timeline};
@@ -29,18 +29,23 @@ pub fn fit(run: &Run, max_bytes: usize) -> Result<Fitted<'_>> {
     }
     let guess_ns =
         run.summary.run.extent.unwrap_or_default().duration_ns() as f64 * max_bytes as f64 / wlp.len() as f64;
-    shrink(run, &wlp, max_bytes, guess_ns * MARGIN)
+    shrink(run, &wlp, max_bytes, stretch(&run.summary, (guess_ns * MARGIN) as i64))
 }
 
-/// One typical step of the run, which is all that a comparison shows of a baseline's events.
+/// The typical step of each loop between its neighbours, which is all that a comparison shows of a baseline's events.
 pub fn typical_step(run: &Run, max_bytes: usize) -> Result<Fitted<'_>> {
-    match run.summary.steps() {
-        Some(steps) => shrink(run, &run.wlp()?, max_bytes, steps.typical.duration_ns() as f64),
+    let with_neighbours = |Loop { steps, .. }: &Loop| {
+        let ns = steps.typical.duration_ns() as i64;
+        steps.typical.shifted(ns.saturating_neg()).hull(steps.typical.shifted(ns))
+    };
+    match run.summary.loops.iter().map(with_neighbours).reduce(Window::hull) {
+        Some(window) => shrink(run, &run.wlp()?, max_bytes, (window, "the timeline of its typical steps".to_owned())),
         None => fit(run, max_bytes),
     }
 }
 
-fn shrink<'a>(run: &Run, whole: &[u8], max_bytes: usize, mut duration_ns: f64) -> Result<Fitted<'a>> {
+/// `wanted` is the stretch to try first, and what to call it.
+fn shrink<'a>(run: &Run, whole: &[u8], max_bytes: usize, mut wanted: (Window, String)) -> Result<Fitted<'a>> {
     let file = wlp::File::open(whole)?;
     let figures = EncodedSummary { headline: file.head.headline.clone(), summary: file.summary()? };
     let assemble = |timeline: Timeline<'_>| wlp::assemble(timeline, &file.head.diagnostics, &figures);
@@ -48,13 +53,13 @@ fn shrink<'a>(run: &Run, whole: &[u8], max_bytes: usize, mut duration_ns: f64) -
     if file.has_all_events() && tables.len() < max_bytes {
         let profile = run.profile()?;
         for _ in 0..TRIES {
-            let (window, kept) = stretch(&run.summary, duration_ns as i64);
+            let (window, kept) = wanted;
             let wlp = assemble(Timeline::Excerpt(&EncodedPart::all(&profile.excerpt(window)), window));
             if wlp.len() <= max_bytes {
                 return Ok(Fitted { wlp: wlp.into(), kept: Some(kept) });
             }
             let room = (max_bytes - tables.len()) as f64 / (wlp.len() - tables.len()) as f64;
-            duration_ns = window.duration_ns() as f64 * room * MARGIN;
+            wanted = stretch(&run.summary, (window.duration_ns() as f64 * room * MARGIN) as i64);
         }
     }
     Ok(Fitted { wlp: tables.into(), kept: Some("none of the timeline".to_owned()) })

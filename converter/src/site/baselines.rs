@@ -10,7 +10,7 @@ use super::archive::{self, Archive, Earlier};
 use super::{Labels, Publication, Site, against_history};
 
 /// Enough to measure noise, and few enough to be of recent code.
-const BASELINES: usize = 5;
+pub(super) const BASELINES: usize = 5;
 /// Of the kinds of hardware whose runs a build log is held against.
 const MAX_SERIES: usize = 8;
 

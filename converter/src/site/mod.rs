@@ -3,11 +3,13 @@
 //! A file is written only after all that it refers to, so the site works at every moment of a publication.
 
 mod accept;
+mod address;
 mod against_history;
 mod archive;
 mod arguments;
 mod baselines;
 mod expire;
+mod fetch;
 mod pairs;
 mod profiles;
 mod publication;
@@ -17,15 +19,18 @@ mod store;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod visitor;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
 pub use accept::{AskForge, Merges};
+pub use address::Address;
 use anyhow::{Context, Result, anyhow, ensure};
 pub use arguments::{parse_context, parse_label, parse_repository_url, parse_size, parse_url};
 use bytesize::ByteSize;
+pub use fetch::Need;
 pub use publication::{Compared, Labels, Publication};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -56,7 +61,7 @@ pub struct Site<'a> {
 impl<'a> Site<'a> {
     /// Reads the index. A store without one is a new site.
     pub fn open(store: &'a mut dyn Store) -> Result<Site<'a>> {
-        let mut site = Site { store, index: Index::default(), earlier: RefCell::default() };
+        let mut site = Site::without_index(store);
         match site.read_versioned(INDEX_PATH)? {
             Some(index) => site.index = index,
             None => ensure!(
@@ -67,6 +72,10 @@ impl<'a> Site<'a> {
         }
         site.index.version = SITE_VERSION;
         Ok(site)
+    }
+
+    fn without_index(store: &'a mut dyn Store) -> Site<'a> {
+        Site { store, index: Index::default(), earlier: RefCell::default() }
     }
 
     /// The site remembers its budget, so that jobs that name none keep to the same.

@@ -15,6 +15,7 @@ use crate::{Run, Settings, report};
 
 /// Pages serves whole files only. This size makes few files, and still loads quickly.
 const PIECE_BYTES: usize = 1 << 20;
+const MAX_PROFILE_BYTES: u64 = 4 << 30;
 const MAX_COMPARISON_BYTES: u64 = 1 << 30;
 
 pub(super) const TIMELINES: &str = "timelines";
@@ -66,16 +67,21 @@ impl Site<'_> {
 
     /// A run's tables. Its events are read only if the tables must be computed again.
     pub(super) fn read_profile(&self, pieces: &[Piece], settings: &Settings) -> Result<Run> {
+        let tables = self.read_tables(pieces)?;
+        let is_needed = !serves(&tables, settings) && self.has_timeline(pieces);
+        Run::from_wlp(if is_needed { self.join(pieces)? } else { tables }, settings)
+    }
+
+    /// A `.wlp` file without events.
+    pub(super) fn read_tables(&self, pieces: &[Piece]) -> Result<Vec<u8>> {
         let start = self.join(&pieces[..KEPT_PIECES.min(pieces.len())])?;
         let file = wlp::File::open(&start)?;
-        let headline = Summary::decode(&file.head.headline, &file.head.diagnostics).ok();
-        let fits = |stored: Summary| settings.are_met_by(&stored) && stored.requested_step == settings.analysis.step;
-        let has_timeline = || pieces.iter().all(|piece| path_of(piece).is_ok_and(|path| self.store.contains(path)));
-        if !headline.is_some_and(fits) && has_timeline() {
-            return Run::from_wlp(self.join(pieces)?, settings);
-        }
         let figures = EncodedSummary { headline: file.head.headline.clone(), summary: file.summary()? };
-        Run::from_wlp(wlp::assemble(Timeline::None, &file.head.diagnostics, &figures), settings)
+        Ok(wlp::assemble(Timeline::None, &file.head.diagnostics, &figures))
+    }
+
+    pub(super) fn has_timeline(&self, pieces: &[Piece]) -> bool {
+        pieces.iter().skip(KEPT_PIECES).all(|piece| path_of(piece).is_ok_and(|path| self.store.contains(path)))
     }
 
     pub(super) fn read_comparison(&self, pieces: &[Piece]) -> Result<Comparison> {
@@ -91,15 +97,33 @@ impl Site<'_> {
         Ok(Piece { length: bytes.len() as u64, location: Location::Url(path) })
     }
 
-    fn join(&self, pieces: &[Piece]) -> Result<Vec<u8>> {
-        let read = |piece| self.read(path_of(piece)?);
-        Ok(pieces.iter().map(read).collect::<Result<Vec<_>>>()?.concat())
+    pub(super) fn join(&self, pieces: &[Piece]) -> Result<Vec<u8>> {
+        let total = pieces.iter().fold(0, |sum: u64, piece| sum.saturating_add(piece.length));
+        ensure!(total <= MAX_PROFILE_BYTES, "its record gives it more bytes than a site can hold");
+        let mut joined = Vec::new();
+        for piece in pieces {
+            let (path, bytes) = path_of(piece).and_then(|path| Ok((path, self.read(path)?)))?;
+            ensure!(bytes.len() as u64 == piece.length, "{} is cut off or damaged", self.store.describe(path));
+            joined.extend(bytes);
+        }
+        Ok(joined)
     }
+}
+
+/// Whether the tables of a `.wlp` file are those that `settings` ask for.
+pub(super) fn serves(wlp: &[u8], settings: &Settings) -> bool {
+    let head = wlp::Head::decode(wlp).ok();
+    head.and_then(|head| Summary::decode(&head.headline, &head.diagnostics).ok())
+        .is_some_and(|it| settings.are_met_by(&it))
 }
 
 /// Checked, because it comes from a file that others can write.
 fn path_of(piece: &Piece) -> Result<&str> {
     let Location::Url(path) = &piece.location else { bail!("a piece has no path") };
-    ensure!(path.split('/').all(|part| !part.is_empty() && part != ".."), "the path {path} leads out of the site");
+    let is_plain = |part: &str| {
+        part.starts_with(char::is_alphanumeric)
+            && part.bytes().all(|it| it.is_ascii_alphanumeric() || b"-.".contains(&it))
+    };
+    ensure!(path.split('/').all(is_plain), "the path {path} leads out of the site");
     Ok(path)
 }

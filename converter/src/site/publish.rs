@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use warplens_site::page::{Pieces, Report};
 use warplens_site::{
     Entry, Figures, Hardware, Id, Lineage, Link, Measure, Record, SITE_VERSION, Series, Unjudged, record_path,
+    summary_paths,
 };
 use warplens_verdict::{Comparison, Per, Setting};
 
@@ -198,6 +199,9 @@ impl Site<'_> {
             traced_on: traced_on.filter(|_| run.summary.is_compiled_only()),
             unjudged: compared.result.as_ref().err().copied(),
         };
+        for (path, text) in summary_paths(id).iter().zip(publication.for_scripts(&record.entry, compared)) {
+            self.keep(path, text.as_bytes())?;
+        }
         self.keep_json(&record_path(id), &record)?;
         Ok(record.entry)
     }

@@ -1,17 +1,23 @@
-//! A published run as Markdown, for a step summary or a comment.
+//! A published run as Markdown and JSON: for a step summary, a comment or a script.
 
 use warplens_analysis::{RowRef, Table};
 use warplens_present::link::{Tab, link};
 use warplens_present::{units, words};
-use warplens_site::{Id, Unjudged, short_commit};
+use warplens_site::{Entry, Id, Unjudged, short_commit};
 
 use warplens_verdict::Gate;
 
 use super::{Compared, Publication};
 use crate::diff;
+use crate::stats::{self, View};
 use crate::text::{self, Align, Cell, markdown};
+use serde_json::json;
 
 const TOP_ROWS: usize = 5;
+/// A site keeps these for ever, so they have only the top of each table and of the comparison.
+const STORED_ROWS: usize = 10;
+const STORED_COMPARED_ROWS: usize = 40;
+const STORED_VERDICT_BYTES: usize = 16_000;
 
 /// Where a run can be opened.
 #[derive(Clone)]
@@ -61,6 +67,28 @@ impl Publication {
         format!("{}\n\n{footer}\n", body.trim_end())
     }
 
+    /// What the site keeps beside the run, as Markdown and as JSON.
+    pub(super) fn for_scripts(&self, entry: &Entry, compared: &Compared) -> [String; 2] {
+        let (run, fail_above) = (self.run(), self.settings.fail_above);
+        let links = Links::new(Some("../../../index.html"), entry.id);
+        let verdict = self.markdown(compared, Some(&links), fail_above, STORED_VERDICT_BYTES);
+        let overview = stats::overview(run, None, None).to_markdown(&run.summary.diagnostics);
+        let comparison = compared.comparison().map(|it| diff::json_with_top_rows(it, fail_above, STORED_COMPARED_ROWS));
+        let json = json!({
+            "run": entry.id,
+            "commit": entry.commit,
+            "branch": entry.branch,
+            "pr": entry.pr,
+            "case": entry.case,
+            "hardware": entry.hardware,
+            "baseline_commits": compared.baseline_commits,
+            "budgets": diff::budgets_json(&compared.budgets),
+            "diff": comparison,
+            "stats": stats::json(&View::new(run, run.summary.loops.first(), STORED_ROWS)),
+        });
+        [format!("{verdict}\n{overview}"), json.to_string()]
+    }
+
     fn footer(&self, compared: &Compared, links: Option<&Links>, fail_above: Option<f64>) -> String {
         let labels = &self.labels;
         let against = match (compared.baseline_commits.len() as u64, self.baselines.len() as u64) {
@@ -73,6 +101,8 @@ impl Publication {
         };
         let pages = links.into_iter().flat_map(|links| {
             [("Report", None), ("Timeline", Some(Tab::Timeline)), ("History", Some(Tab::History))]
+                .into_iter()
+                .filter(|&(_, tab)| tab != Some(Tab::Timeline) || !self.run().summary.is_compiled_only())
                 .map(|(label, tab)| markdown::link(label, &links.to(tab, None)))
         });
         let about = [

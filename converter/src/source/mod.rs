@@ -48,14 +48,13 @@ impl Checkout {
         };
         let found: Vec<_> = found.into_iter().map(|((table, row), found)| (table, row, source(found))).collect();
         let of_routine = |routine: &Row| {
-            let is_own =
-                |table: Table, row: &Row| table == Table::Kernels && row.routine.as_ref() == Some(&routine.name);
+            let is_own = |table: Table, row: &Row| {
+                table == Table::Kernels && row.routine.as_ref().unwrap_or(&row.name) == &routine.name
+            };
             let mut kernels = found.iter().filter(|(table, row, _)| is_own(*table, row)).map(|(.., source)| source);
             let first = kernels.next()?;
-            // Overloads share a row, and then it has no one place.
-            let is_one = kernels.all(|other| (&other.file, other.routine_lines) == (&first.file, first.routine_lines));
-            let source = Source { line: first.routine_lines.0, ..first.clone() };
-            is_one.then_some((key(Table::Routines, routine.id()), source))
+            // Overloads share a row, which then has the place of the one that takes most time.
+            Some((key(Table::Routines, routine.id()), Source { line: first.routine_lines.0, ..first.clone() }))
         };
         let routines = summary.whole.rows(Table::Routines).iter().take(MAX_ROWS).filter_map(of_routine);
         let rows = found.iter().map(|(table, row, source)| (key(*table, row.id()), source.clone()));

@@ -2,7 +2,6 @@
 
 mod document;
 mod json;
-pub mod markdown;
 mod table;
 pub mod terminal;
 
@@ -10,3 +9,4 @@ pub use document::Document;
 pub use json::json_rows;
 pub use table::{Align, Cell, Table};
 use warplens_analysis::names::visible;
+pub use warplens_present::markdown;

@@ -23,12 +23,12 @@ fn status(budget: &str, arguments: &[PathBuf]) -> i32 {
 
 #[test]
 fn a_broken_budget_says_by_how_much_and_where() {
-    let budget = "in = 'COMPUTE-RHS'\ncopies_to_host = 1";
+    let budget = "in = 'COMPUTE-RHS'\ncopies_to_host = 3";
     assert_eq!(status(budget, &[euler("base-1")]), 0);
     let broken = held_to(budget, "check", &[euler("hostcopy")]);
     assert_eq!(broken.status, Some(1));
     assert!(
-        broken.stdout.contains("3 copies to the host per step, which is 2 over the limit of 1"),
+        broken.stdout.contains("6 copies to the host per step, which is 3 over the limit of 3"),
         "{}",
         broken.stdout
     );

@@ -64,8 +64,8 @@ fn spilling_kernels_name_their_registers_and_local_memory() {
         for kernel in [714, 833, 952].map(|line| row(&rows, &format!("m_weno_s_weno_{line}_gpu"))) {
             assert!((2.5..2.9).contains(&kernel["change"].as_f64().unwrap()));
             let cause = kernel["causes"][0].as_str().unwrap();
-            assert!(cause.starts_with("Registers 94 → 32 raised occupancy from 31% to 100%, but 3"), "{cause}");
-            assert!(cause.contains("B per thread spilled to local memory: 3."), "{cause}");
+            assert!(cause.starts_with("Registers 94 → 32 raised occupancy from 31% to 100%, but it uses 3"), "{cause}");
+            assert!(cause.contains("B more local memory per thread: 3."), "{cause}");
         }
     }
 }

@@ -15,7 +15,7 @@ fn facts(run: impl AsRef<OsStr>, baseline: impl AsRef<OsStr>) -> Vec<Value> {
 
 #[test]
 fn the_same_code_has_none_even_if_it_moved_or_ran_longer() {
-    for run in ["base-2", "base-5", "shifted", "longer", "riemann10"] {
+    for run in ["base-2", "base-5", "shifted", "longer"] {
         assert_eq!(json!(facts(recorded(&format!("euler/{run}")), recorded("euler/base-1"))), json!([]), "{run}");
     }
     assert_eq!(json!(facts(log("euler-shifted"), log("euler-base"))), json!([]));

@@ -53,9 +53,15 @@ fn a_second_recording_is_unchanged() {
 fn gathering_on_one_rank_fails_the_gate_and_removing_it_is_an_improvement() {
     let failed = study("gather", Some("main")).args(["--fail-above", "5"]).outcome();
     assert_eq!(failed.status, Some(1));
-    assert!(failed.stdout.contains("8 ranks: 52% → 26%, lost in DIAGNOSTICS on rank 0."), "{}", failed.stdout);
+    assert!(
+        failed.stdout.contains("8 ranks: efficiency 52% → 26%, lost in DIAGNOSTICS on rank 0."),
+        "{}",
+        failed.stdout
+    );
     study("gather", Some("main")).args(["--fail-above", "40"]).succeeds();
-    assert_eq!(study("main", Some("gather")).args(["--format", "json"]).json()["verdict"], "improved");
+    let gain = study("main", Some("gather")).args(["--format", "json"]).json();
+    assert_eq!(gain["verdict"], "improved");
+    assert!(gain["reason"].as_str().unwrap().contains("less is lost in DIAGNOSTICS"), "{gain}");
 }
 
 #[test]

@@ -62,7 +62,10 @@ fn no_part_exceeds_its_whole() {
         let parts = ["compute_ns", "copy_ns", "communication_ns", "idle_ns"].map(|part| if_known(whole, part));
         holds("the breakdown", parts.iter().flatten().sum(), step_ns);
         let path_ns = list(&tables["critical-path"]).iter().map(|row| number(&row["ns_per_step"])).sum();
-        holds("the critical path", path_ns, step_ns);
+        // Where ranks run ahead, the path is that of the slowest.
+        let slowest_ns =
+            list(&tables["ranks"]).iter().filter_map(|rank| rank["step_ns"].as_f64()).fold(step_ns, f64::max);
+        holds("the critical path", path_ns, slowest_ns);
         holds("the step", step_ns, path_ns);
 
         let summary = Run::load(std::slice::from_ref(&path), &Settings::default()).unwrap().summary;

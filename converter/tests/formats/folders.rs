@@ -49,11 +49,14 @@ fn a_richer_format_without_events_yields_to_one_that_has_some() {
 }
 
 #[test]
-fn kernels_that_a_counter_file_repeats_count_once() {
+fn a_counter_run_is_no_timeline_and_no_rank_of_one() {
     let counters = "Dispatch_Id,Agent_Id,Kernel_Name,Counter_Name,Counter_Value,Start_Timestamp,End_Timestamp\n\
                     1,2,scale,SQ_WAVES,64,100,300\n1,2,scale,GRBM_COUNT,9,100,300\n";
     assert_eq!(launches(&Folder::new().with("counter_collection.csv", counters)), 1);
-    assert_eq!(launches(&Folder::of("rocm/rocprofv3-csv-6").with("counter_collection.csv", counters)), 3);
+    let same_run = Folder::of("rocm/rocprofv3-csv-6").with("counter_collection.csv", counters);
+    assert_eq!(same_run.profile().event_count(), 0);
+    let apart = Folder::new().with_case("100_", "rocm/rocprofv3-csv-6").with("200_counter_collection.csv", counters);
+    assert_eq!((apart.profile().parts.len(), launches(&apart)), (1, 3));
 }
 
 #[test]

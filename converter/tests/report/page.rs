@@ -93,9 +93,10 @@ fn a_baseline_adds_the_comparison_and_its_typical_step() {
     assert_eq!(kept.summary(), whole.summary());
     let summary = Summary::decode(&whole.summary().unwrap(), &whole.head.diagnostics).unwrap();
     let steps = summary.steps().unwrap();
-    assert_eq!(kept.head.excerpt, Some(steps.typical));
+    let excerpt = kept.head.excerpt.unwrap();
+    assert!(excerpt.contains(steps.typical) && excerpt.duration_ns() == 3 * steps.typical.duration_ns());
     let [kept, whole] = [kept, whole].map(|file| file.directory().unwrap().event_count());
-    assert!(whole / 80 < kept && kept < whole / 20, "{kept} of {whole} events, in 40 steps");
+    assert!(whole / 27 < kept && kept < whole / 10, "{kept} of {whole} events, in 40 steps");
 }
 
 #[test]

@@ -19,7 +19,7 @@ impl Site {
 fn a_build_is_ranked_by_main_s_latest_trace_and_is_no_baseline_for_times() {
     let site = Site::new();
     site.publish("euler/base-1", "a", "main").arg("--build-log").arg(fixture("builds/euler-base.log")).succeeds();
-    assert!(!site.compiled("euler-shifted", "b", "main").succeeds().contains("registers"));
+    assert!(site.compiled("euler-shifted", "b", "main").succeeds().contains("No kernel's registers"));
     let comment = site.compiled("euler-spill", "c", "topic").arg("--pr=1").succeeds();
     assert!(comment.contains("8.5%") && comment.contains("94 → 32 registers, now spills 448 B"), "{comment}");
 

@@ -53,14 +53,20 @@ pub fn of_sizes(study: &Study) -> Sheet {
             real(point.baseline_efficiency)
         }),
         field("baseline_step_ns", "Baseline's time", Ns, false, |point: &Point| real(point.baseline_step_ns)),
-        field("load_balance", "Load balance", Share, true, |point: &Point| real(point.factors.map(|it| it[0]))),
-        field("communication", "Communication", Share, true, |point: &Point| real(point.factors.map(|it| it[1]))),
-        field("computation", "Computation", Share, true, |point: &Point| real(point.factors.map(|it| it[2]))),
+        field("load_balance", "Load balance efficiency", Share, true, |point: &Point| {
+            real(point.factors.map(|it| it[0]))
+        }),
+        field("communication", "Communication efficiency", Share, true, |point: &Point| {
+            real(point.factors.map(|it| it[1]))
+        }),
+        field("computation", "Computation efficiency", Share, true, |point: &Point| {
+            real(point.factors.map(|it| it[2]))
+        }),
     ];
     Sheet::new(&study.points, fields).without_empty_columns()
 }
 
-/// Where the largest size loses time against perfect scaling.
+/// Where a size loses time against perfect scaling.
 pub fn of_losses(study: &Study) -> Sheet {
     let fields = vec![
         field("name", "Name", Text, true, |row: &LostTime| Cell::Text(row.name.clone())),

@@ -92,8 +92,8 @@ pub fn method(comparison: &Comparison) -> String {
     match (comparison.per, &comparison.step_name) {
         _ if comparison.is_compiled_only() => {
             let shares =
-                comparison.exact.iter().any(|it| it.share.is_some()).then_some("Shares are from the latest trace.");
-            format!("Figures are the compiler's.{}", super::after(" ", &shares))
+                comparison.exact.iter().any(|it| it.share.is_some()).then_some(" Shares are from the latest trace.");
+            format!("Figures are the compiler's.{}", shares.unwrap_or_default())
         }
         (Per::Step, Some(step)) => {
             format!("Means over each steady {}, against {against}.", clip(step, 80))

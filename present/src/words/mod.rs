@@ -1,6 +1,7 @@
 //! Every sentence about a run or a comparison. All else keeps its facts typed, so that the terminal, the comment and
 //! the page say the same, and no logic has to read a sentence.
 
+pub mod alignment;
 pub mod bisect;
 pub mod causes;
 pub mod caveats;

@@ -4,7 +4,7 @@ use warplens_verdict::{Gate, Verdict};
 use super::list;
 use crate::units::{duration, percent, percent_change, plural};
 
-/// `8 ranks: 57% → 26%, lost in DIAGNOSTICS on rank 0.`
+/// `8 ranks: efficiency 57% → 26%, lost in DIAGNOSTICS on rank 0.`
 pub fn headline(study: &Study) -> String {
     let (Some(smallest), Some(largest)) = (study.points.first(), study.points.last()) else { return String::new() };
     let place = |rank: Option<u32>| rank.map_or(String::new(), |rank| format!(" on rank {rank}"));
@@ -12,12 +12,15 @@ pub fn headline(study: &Study) -> String {
     let mut sentences = vec![match (study.verdict, decisive) {
         (Some(verdict), Some((point, loss))) => {
             let change = format!(
-                "{}: {} → {}",
+                "{}: efficiency {} → {}",
                 size(point),
                 percent(point.baseline_efficiency.unwrap_or(0.0)),
                 percent(point.efficiency)
             );
             match loss {
+                Some(loss) if verdict == Verdict::Improved => {
+                    format!("{change}, since less is lost in {}{}.", loss.title, place(loss.rank))
+                }
                 Some(loss) => format!("{change}, lost in {}{}.", loss.title, place(loss.rank)),
                 None if verdict == Verdict::Unchanged => format!("It scales as before, within noise. {change}."),
                 None if verdict == Verdict::Incomparable => format!(
@@ -69,6 +72,12 @@ pub fn headline(study: &Study) -> String {
     sentences.join(" ")
 }
 
+/// The heading of the table of losses, if there are any.
+pub fn losses_title(study: &Study) -> Option<String> {
+    let point = study.point_of_losses().filter(|_| !study.losses.is_empty())?;
+    Some(format!("Where {} lose time against perfect scaling", size(point)))
+}
+
 /// What the figures are.
 pub fn method(study: &Study) -> String {
     let kind = if study.is_weak {
@@ -82,8 +91,8 @@ pub fn method(study: &Study) -> String {
         " The runs have no step in common, so times are for the whole run, which must then do the same work at each size."
     };
     format!(
-        "{kind}.{times} Efficiency is load balance × communication × computation, each against the smallest size. Communication \
-         is the time in which even the busiest rank or GPU is not computing."
+        "{kind}.{times} The efficiency is the product of the three after it, each against the smallest size: 100% loses \
+         nothing. Communication is the time in which even the busiest rank or GPU is not computing."
     )
 }
 

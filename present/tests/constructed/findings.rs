@@ -53,7 +53,7 @@ fn local_memory_is_reported_only_with_time_at_stake() {
             program.launch("spills", ns, Launch { local_bytes: Some(184), ..shape(32) });
         })
     };
-    let expected = "Registers may be spilling in 1 kernel taking 500 µs per step: spills has 184 B of local memory per thread, with 32 registers.";
+    let expected = "Local memory, for arrays or spilled registers, is used in 1 kernel taking 500 µs per step: spills has 184 B per thread, with 32 registers.";
     assert_eq!(sentences(&spilling(500 * US)), [expected]);
     assert_eq!(spilling(US).findings, []);
 }

@@ -1,6 +1,7 @@
 //! Summary of constructed programs, whose right answers are known.
 
 mod accounting;
+mod alignment;
 mod busy;
 mod cards;
 mod comparing;

@@ -79,7 +79,6 @@ pub fn compare_repeated(
         differences: Setting::of(run).differences_from(&Setting::of(sides.base().summary)),
         median_step: whole.and_then(|whole| causes::median_step(sides, whole)),
         step_name: sides.steps().map(|(steps, _)| steps.name.clone()),
-        baseline_step: sides.base().steps.map(|steps| (steps.typical, sides.base().scale)),
         tree: tree::of(sides, &card),
         metrics: metrics::all(sides, &card),
         repository: run.sources.repository.clone(),

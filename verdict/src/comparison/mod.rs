@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 use warplens_analysis::source::{Hunk, Repository, Source};
 use warplens_analysis::{Metric, RowId, RowRef, Table, stored};
-use warplens_profile::Window;
 
 pub use self::change::{Change, RowVerdict, TreeChange, Verdict};
 pub use self::explanations::{Cause, Caveat, Obstacle, Quantity, Role, Skipped};
@@ -46,8 +45,6 @@ pub struct Comparison {
     /// The median step, which leaves out periodic costs and makes no verdict.
     pub median_step: Option<Change>,
     pub step_name: Option<String>,
-    /// A typical step of the reference, and how many of its steps are one of the run's.
-    pub baseline_step: Option<(Window, f64)>,
     /// What moved the whole, apart from the rows.
     pub causes: Vec<Cause>,
     /// Everything that was compared: the main loop's rows with the largest change first, then those of the other phases.

@@ -21,16 +21,22 @@ const MAX_LOSSES: usize = 50;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Study {
+    /// The programs and the GPUs' models.
+    #[serde(default)]
+    pub subject: Vec<String>,
     pub is_weak: bool,
     /// Otherwise times are for the whole run.
     pub has_steps: bool,
     /// Smallest first.
     pub points: Vec<Point>,
-    /// At the largest size. Most time first.
+    /// At [`Study::point_of_losses`]. Most time first.
     pub losses: Vec<LostTime>,
+    /// Indexes the points, if the losses are not those of the largest size.
+    #[serde(default)]
+    losses_at: Option<usize>,
     /// `None` without baselines.
     pub verdict: Option<Verdict>,
-    /// The point that the verdict is about, and the row that lost most there beyond the baseline's.
+    /// The point that the verdict is about, and the row whose loss there grew most or, for a gain, shrank most.
     pub decisive: Option<(usize, Option<LostTime>)>,
     /// Sizes that only the baselines have.
     pub missing_sizes: Vec<u32>,
@@ -149,20 +155,29 @@ impl Study {
             (None, None, None) => (Verdict::Incomparable, None),
         };
         let added_ns = |loss: &LostTime| loss.lost_ns - loss.baseline_lost_ns.unwrap_or(0.0);
-        let to_blame = |at: usize| {
-            losses_at(&now[at])
-                .into_iter()
-                .max_by(|a, b| added_ns(a).total_cmp(&added_ns(b)))
-                .filter(|loss| added_ns(loss) > 0.0)
+        let reason = |at: usize| {
+            let (own, before) = ((smallest, &now[at]), old(smallest.size).zip(old(now[at].size))?);
+            // A gain is what the baseline loses against the run.
+            let (worse, better) = match verdict {
+                Verdict::Regressed => (own, before),
+                Verdict::Improved => (before, own),
+                _ => return None,
+            };
+            let most =
+                losses(worse, Some(better), is_weak).into_iter().max_by(|a, b| added_ns(a).total_cmp(&added_ns(b)));
+            most.filter(|loss| added_ns(loss) > 0.0)
         };
-        let decisive = decisive.map(|at| (at, to_blame(at).filter(|_| verdict == Verdict::Regressed)));
+        let regressed_at = decisive.filter(|_| verdict == Verdict::Regressed);
+        let decisive = decisive.map(|at| (at, reason(at)));
         let missing_sizes =
             before.iter().map(|old| old.size).filter(|&size| now.iter().all(|own| own.size != size)).collect();
-        let losses = losses_at(largest).into_iter().take(MAX_LOSSES).collect();
+        let losses = losses_at(regressed_at.map_or(largest, |at| &now[at])).into_iter().take(MAX_LOSSES).collect();
         Ok(Study {
+            subject: [&largest.run.run.programs[..], &largest.run.run.gpus].concat(),
             is_weak,
             has_steps,
             losses,
+            losses_at: regressed_at,
             verdict: (!before.is_empty()).then_some(verdict),
             decisive,
             missing_sizes,
@@ -181,6 +196,11 @@ impl Study {
             Some(_) if !self.missing_sizes.is_empty() || self.unjudged().next().is_some() => Gate::CannotTell,
             Some(_) => Gate::Passes,
         }
+    }
+
+    /// The size that regressed, or else the largest.
+    pub fn point_of_losses(&self) -> Option<&Point> {
+        self.losses_at.map_or(self.points.last(), |at| self.points.get(at))
     }
 
     /// The points that the baselines lack.

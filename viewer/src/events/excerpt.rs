@@ -12,14 +12,25 @@ const READ_FOR_EACH_KEPT: u64 = 8;
 
 /// The events that the tables of `window` need, as a profile with the same parts as the run.
 pub async fn profile_within(run: &Run, window: Window) -> Result<Profile> {
-    Events::open(run).await?.profile_within(window, MAX_EVENTS).await
+    let events = Events::open(run).await?;
+    events.profile_within(&Vec::from_iter(0..events.directory.parts.len()), window, MAX_EVENTS).await
+}
+
+/// Like [`profile_within`], with only the part of one rank, or none.
+pub async fn rank_within(run: &Run, rank: u32, window: Window) -> Result<Profile> {
+    let events = Events::open(run).await?;
+    let parts = &events.directory.parts;
+    let part = parts.iter().position(|part| part.process.rank.is_some_and(|own| own.number == rank));
+    let part =
+        part.or(Some(rank as usize).filter(|&at| at < parts.len() && parts.iter().all(|it| it.process.rank.is_none())));
+    events.profile_within(part.as_slice(), window, MAX_EVENTS).await
 }
 
 impl Events {
-    async fn profile_within(&self, window: Window, max_events: u64) -> Result<Profile> {
+    async fn profile_within(&self, parts: &[usize], window: Window, max_events: u64) -> Result<Profile> {
         // Counting first makes most refusals quick.
         let (mut catalogs, mut touching, mut inside) = (Vec::new(), 0, 0);
-        for index in 0..self.directory.parts.len() {
+        for &index in parts {
             let catalog = self.catalog(index).await?;
             for (chunk, extent) in self.tracks(index).flat_map(|(track, _)| catalog.chunks_touching(track, window)) {
                 let events = u64::from(catalog.entry(chunk).events);
@@ -33,7 +44,7 @@ impl Events {
         }
 
         let mut profile = Profile::default();
-        for (index, catalog) in catalogs.into_iter().enumerate() {
+        for (&index, catalog) in parts.iter().zip(catalogs) {
             let mut tracks = Vec::new();
             for (track, entry) in self.tracks(index) {
                 let mut spans = Spans::default();
@@ -82,9 +93,9 @@ fn gives_the_same_tables_as_the_whole_run_or_refuses() {
     let window = Window::new(100 * STEP_NS + 100, 200 * STEP_NS + 15);
     let whole = solver_profile(2, 1000);
     let events = open(&whole);
-    let some = now(events.profile_within(window, 1600));
+    let some = now(events.profile_within(&[0, 1], window, 1600));
     let [ours, theirs] = [some, whole].map(|profile| tables_within(&profile.into_lazy_parts(), window));
     assert_eq!(ours.rows(Table::Kernels)[0].count, 200);
     assert_eq!(ours, theirs);
-    assert_eq!(events.profile_within(window, 1000).now_or_never(), Some(Err(Unavailable::TooMany)));
+    assert_eq!(events.profile_within(&[0, 1], window, 1000).now_or_never(), Some(Err(Unavailable::TooMany)));
 }

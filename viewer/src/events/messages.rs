@@ -10,9 +10,18 @@ use super::{Event, Events, Result};
 const MAX_PEERS: usize = 8;
 const MAX_SEARCHED: usize = 256;
 
+/// What an MPI call has to do with another rank's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    SendsTo,
+    ReceivesFrom,
+    /// The other is the last to enter their collective.
+    WaitsFor,
+}
+
 impl Events {
-    /// The calls at the other end of an MPI call's messages, each with whether it receives.
-    pub async fn partners_of(&self, call: Event) -> Result<Vec<(Event, bool)>> {
+    /// The calls at the other end of an MPI call's messages, or the one that held up its collective.
+    pub async fn partners_of(&self, call: Event) -> Result<Vec<(Event, Relation)>> {
         if self.track(call.track).kind != TrackKind::Mpi {
             return Ok(Vec::new());
         }
@@ -34,19 +43,57 @@ impl Events {
                 continue;
             };
             for partner in partners(&own, window, &other) {
-                let entered =
-                    Window::new(partner.entered_ns, partner.entered_ns).shifted(self.part(part).process.offset_ns);
-                for (track, _) in self.tracks(part).filter(|(_, entry)| entry.kind == TrackKind::Mpi) {
-                    let event = self
-                        .longest_in(track, 0, entered)
-                        .await?
-                        .filter(|(event, _)| event.span.start == entered.start);
-                    found.extend(event.map(|(event, _)| (event, partner.receives)));
-                }
+                let relation = if partner.receives { Relation::SendsTo } else { Relation::ReceivesFrom };
+                found.extend(self.call_entered(part, partner.entered_ns).await?.map(|event| (event, relation)));
             }
         }
         found.dedup();
+        let collective =
+            own.transfers.iter().find(|it| it.kind == TransferKind::Collective && it.completed == Some(window));
+        if let Some(collective) = collective {
+            let last = self.last_to_enter(&own, collective).await?;
+            let held_up = last.filter(|last| (call.span.start + 1..call.span.end).contains(&last.span.start));
+            found.extend(held_up.map(|event| (event, Relation::WaitsFor)));
+        }
         Ok(found)
+    }
+
+    /// `entered_ns` is on the part's own clock.
+    async fn call_entered(&self, part: usize, entered_ns: i64) -> Result<Option<Event>> {
+        let entered = Window::new(entered_ns, entered_ns).shifted(self.part(part).process.offset_ns);
+        for (track, _) in self.tracks(part).filter(|(_, entry)| entry.kind == TrackKind::Mpi) {
+            let event = self.longest_in(track, 0, entered).await?.map(|(event, _)| event);
+            if event.is_some_and(|event| event.span.start == entered.start) {
+                return Ok(event);
+            }
+        }
+        Ok(None)
+    }
+
+    /// All members call a communicator's collectives in one order. `None` if some lack calls, or there are too many.
+    async fn last_to_enter(&self, own: &Communication, collective: &Transfer) -> Result<Option<Event>> {
+        let id = own.communicators[collective.communicator as usize].id;
+        let entries = |member: &Communication| {
+            let is_of_it = |it: &&Transfer| {
+                it.kind == TransferKind::Collective && member.communicators[it.communicator as usize].id == id
+            };
+            member.transfers.iter().filter(is_of_it).map(|it| it.posted_ns).collect::<Vec<i64>>()
+        };
+        let (ours, mut last) = (entries(own), None);
+        let place = ours.iter().position(|&entered| entered == collective.posted_ns);
+        let Some(place) = place.filter(|_| self.directory.parts.len() <= MAX_SEARCHED) else { return Ok(None) };
+        for part in 0..self.directory.parts.len() {
+            match entries(&self.communication(part).await?) {
+                theirs if theirs.is_empty() => {}
+                theirs if theirs.len() != ours.len() => return Ok(None),
+                theirs => {
+                    let on_run_clock = theirs[place].saturating_add(self.part(part).process.offset_ns);
+                    last = last.max(Some((on_run_clock, part, theirs[place])));
+                }
+            }
+        }
+        let Some((_, part, entered_ns)) = last else { return Ok(None) };
+        self.call_entered(part, entered_ns).await
     }
 
     /// The part that has this rank in this communicator.

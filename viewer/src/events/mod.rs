@@ -17,13 +17,14 @@ use std::rc::Rc;
 
 pub use block::{Block, Curve, Row};
 use cache::Cache;
-pub use excerpt::profile_within;
+pub use excerpt::{profile_within, rank_within};
 pub use find::{Direction, Position};
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use js_sys::Date;
 pub use links::Projection;
-pub use part::{Matches, PartCatalog, function_name, table_of};
+pub use messages::Relation;
+pub use part::{Matches, PartCatalog, function_name};
 use warplens_profile::wlp::{Catalog, Chunk, CounterChunk, Directory, Head, PartEntry, TrackEntry};
 use warplens_profile::{Span, TrackKind, Window};
 

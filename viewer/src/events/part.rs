@@ -86,7 +86,7 @@ impl PartCatalog {
     pub fn title(&self, label: LabelId) -> &Rc<str> {
         self.titles[label.index()].get_or_init(|| {
             let row = Row { name: self.name(label), ..Row::default() };
-            row.title(table_of(self.stored.dictionary.detail(label))).into()
+            row.title(Table::of_event(self.stored.dictionary.detail(label))).into()
         })
     }
 
@@ -126,19 +126,4 @@ impl PartCatalog {
 
 pub fn function_name(symbol: &str) -> String {
     names::demangle_fortran(symbol).unwrap_or_else(|| symbol.to_owned())
-}
-
-/// The table that counts events of this kind.
-pub fn table_of(detail: Detail) -> Table {
-    match detail {
-        Detail::Range { .. } | Detail::Mark { .. } => Table::Ranges,
-        Detail::Api => Table::Api,
-        Detail::Mpi { .. } => Table::Mpi,
-        Detail::Os => Table::Os,
-        Detail::Offload { .. } => Table::Offload,
-        Detail::Sample { .. } => Table::Functions,
-        Detail::Kernel(_) => Table::Kernels,
-        Detail::Copy { .. } | Detail::Fill { .. } => Table::Memory,
-        Detail::Graph => Table::Graphs,
-    }
 }

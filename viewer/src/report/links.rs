@@ -6,6 +6,7 @@ use warplens_present::link::Tab;
 use warplens_profile::Window;
 
 use super::OpenReport;
+use crate::browser;
 use crate::route::Route;
 use crate::router::Router;
 use crate::timeline::{self, TimelineState};
@@ -19,6 +20,8 @@ pub enum Target {
     Tab(Tab),
     /// A kernel, open among the counters.
     Counters(RowRef),
+    /// A kernel, marked on the roofline.
+    Roofline(RowRef),
     /// A table, searched for some text.
     Table(Table, String),
     /// A row, open in its table.
@@ -42,6 +45,10 @@ impl Target {
                 route.set_tab(Tab::Counters);
                 route.set_row(Some(*row));
             }
+            Target::Roofline(row) => {
+                route.set_tab(Tab::Counters);
+                route.set("of", Some(row.id));
+            }
             Target::Table(table, search) => {
                 to_table(*table);
                 route.set("table", Some(table.name()));
@@ -57,7 +64,7 @@ impl Target {
             }
             Target::Timeline(state) => {
                 route.set_tab(Tab::Timeline);
-                state.clone().keeping_stretch_of(route).write(route);
+                state.clone().keeping_choices_of(route).write(route);
             }
         }
     }
@@ -69,7 +76,9 @@ impl Target {
 
     pub fn link(self, class: &'static str, content: impl IntoAny) -> AnyView {
         fn build(target: Target, class: &'static str, content: AnyView) -> AnyView {
-            view! { <a class=class href=target.href()>{content}</a> }.into_any()
+            // The link is about to go. The panel holds the keyboard's place until a table takes it.
+            let hand_over = |_| _ = browser::find("#panel").inspect(browser::focus_in_place);
+            view! { <a class=class href=target.href() on:click=hand_over>{content}</a> }.into_any()
         }
         build(self, class, content.into_any())
     }

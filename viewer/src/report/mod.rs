@@ -4,6 +4,7 @@ mod charted;
 mod compare;
 mod links;
 mod open;
+mod remarks;
 mod sources;
 mod summary;
 mod tables;
@@ -57,10 +58,11 @@ fn page(report: Arc<Report>, extras: Extras) -> AnyView {
     document().set_title(&format!("{} · warplens", report.title));
     provide_context(OpenReport::new(report.clone()));
     let warning = |text: &String| view! { <p class="notice" role="status">{with_code(text)}</p> };
-    let warnings = report.warnings.iter().map(warning).collect_view().into_any();
+    let (actions, notes) = remarks::views();
+    let warnings = (report.warnings.iter().map(warning).collect_view(), notes).into_any();
     let (title, subject) = (report.title.clone(), subject(&report));
     view! {
-        <TopBar>
+        <TopBar actions>
             <h1 class="clip">{title}</h1>
             <span class="muted clip">{subject}</span>
             {extras.links.map(|links| links.run())}

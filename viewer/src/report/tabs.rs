@@ -127,8 +127,5 @@ fn timeline_view() -> AnyView {
     });
     let (state, summary) = (Signal::from(router.memo(TimelineState::read)), report.summary);
     let summary = Signal::derive(move || summary.get()?.ok());
-    let path = Signal::derive(move || {
-        summary.get().and_then(|all| Some(all.flow.path.as_ref()?.legs.clone())).unwrap_or_default()
-    });
-    view! { <div class="fills"><Timeline run=report.run.clone() state on_change summary path /></div> }.into_any()
+    view! { <div class="fills"><Timeline run=report.run.clone() state on_change summary /></div> }.into_any()
 }

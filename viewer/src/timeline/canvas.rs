@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::f64::consts::TAU;
 
-use leptos::prelude::{document, window};
+use leptos::prelude::{Memo, document, window};
 use warplens_analysis::flow::Leg;
 use warplens_present::units;
 use warplens_profile::Window;
@@ -17,6 +17,8 @@ use super::layout::ROW_HEIGHT;
 use super::scene::{Frame, Scene};
 use super::selection::Selection;
 use crate::color;
+use crate::events::Relation;
+use crate::theme::Theme;
 
 const ROW: f64 = ROW_HEIGHT as f64;
 /// From the top of a row.
@@ -27,21 +29,28 @@ const TEXT_MARGIN: f64 = 4.0;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Look {
     font: String,
-    text: String,
-    muted: String,
-    border: String,
+    pub text: String,
+    pub muted: String,
+    pub border: String,
     accent: String,
     surface: String,
-    worse: String,
+    pub worse: String,
+    pub better: String,
 }
 
 impl Look {
-    pub fn of_page() -> Option<Look> {
+    /// It follows the theme.
+    pub fn current() -> Memo<Look> {
+        let theme = Theme::get();
+        Memo::new(move |_| (theme.is_dark(), Look::of_page().unwrap_or_default()).1)
+    }
+
+    fn of_page() -> Option<Look> {
         let style = window().get_computed_style(&document().document_element()?).ok()??;
-        let [font, text, muted, border, accent, surface, worse] =
-            ["--font", "--text", "--muted", "--border", "--accent", "--surface", "--worse"]
+        let [font, text, muted, border, accent, surface, worse, better] =
+            ["--font", "--text", "--muted", "--border", "--accent", "--surface", "--worse", "--better"]
                 .map(|name| style.get_property_value(name).unwrap_or_default());
-        Some(Look { font: format!("11px {font}"), text, muted, border, accent, surface, worse })
+        Some(Look { font: format!("11px {font}"), text, muted, border, accent, surface, worse, better })
     }
 }
 
@@ -52,11 +61,13 @@ pub struct Overlay<'a> {
     pub selection: Option<&'a Selection>,
     pub stretch: Option<Window>,
     pub path: &'a [Leg],
+    /// The link's notes on a time or an event, each with its number.
+    pub notes: &'a [(usize, Window)],
 }
 
 pub struct Canvas {
     element: HtmlCanvasElement,
-    pen: CanvasRenderingContext2d,
+    pub pen: CanvasRenderingContext2d,
     /// Holds the bitmap, because only an image can be stretched and blended.
     buffer: HtmlCanvasElement,
     letter_widths: HashMap<char, f64>,
@@ -68,16 +79,21 @@ impl Canvas {
         Ok(Canvas { pen: pen_of(&element)?, element, buffer, letter_widths: HashMap::new() })
     }
 
-    pub fn draw(&mut self, frame: &Frame, scene: &Scene, overlay: &Overlay) -> Result<(), JsValue> {
-        let (width, height) = (frame.viewport.width, frame.ys.len() as f64 + AXIS_HEIGHT);
+    /// Gives it this size in CSS pixels, and leaves the pen in them.
+    pub fn clear(&self, width: f64, height: f64, look: &Look) -> Result<(), JsValue> {
         let scale = window().device_pixel_ratio();
         resize(&self.element, (width * scale).round() as u32, (height * scale).round() as u32);
         self.pen.set_transform(scale, 0.0, 0.0, scale, 0.0, 0.0)?;
-        self.pen.set_font(&overlay.look.font);
-        self.pen.set_fill_style_str(&overlay.look.surface);
+        self.pen.set_font(&look.font);
+        self.pen.set_fill_style_str(&look.surface);
         self.pen.fill_rect(0.0, 0.0, width + 1.0, height + 1.0);
+        Ok(())
+    }
 
-        self.pen.translate(0.0, AXIS_HEIGHT - f64::from(frame.ys.start))?;
+    pub(super) fn draw(&mut self, frame: &Frame, scene: &Scene, overlay: &Overlay) -> Result<(), JsValue> {
+        let (width, down) = (frame.viewport.width, AXIS_HEIGHT - f64::from(frame.ys.start));
+        self.clear(width, frame.ys.len() as f64 + AXIS_HEIGHT, overlay.look)?;
+        self.pen.translate(0.0, down)?;
         self.draw_grid(frame, overlay);
         self.draw_bitmap(&scene.bitmap)?;
         self.draw_text(frame, scene, overlay.look)?;
@@ -86,9 +102,23 @@ impl Canvas {
             self.draw_selection(frame, scene, selection, overlay.look)?;
         }
 
-        self.pen.set_transform(scale, 0.0, 0.0, scale, 0.0, 0.0)?;
-        self.draw_axis(width, overlay)?;
-        overlay.stretch.map_or(Ok(()), |stretch| self.draw_stretch(frame, stretch, overlay.look))
+        self.pen.translate(0.0, -down)?;
+        self.draw_axis(width, overlay.axis, overlay.look)?;
+        overlay.stretch.map_or(Ok(()), |stretch| self.draw_stretch(frame, stretch, overlay.look))?;
+        self.draw_notes(frame, overlay)
+    }
+
+    /// A numbered flag on the axis, with a line down the lanes.
+    fn draw_notes(&self, frame: &Frame, Overlay { look, notes, .. }: &Overlay) -> Result<(), JsValue> {
+        for (number, window) in notes.iter().filter(|(_, window)| frame.viewport.window.touches(*window)) {
+            let x = frame.viewport.x(window.start).max(0.0).round();
+            self.pen.set_fill_style_str(&look.text);
+            self.pen.fill_rect(x, TEXT_MARGIN, 1.0, frame.ys.len() as f64 + AXIS_HEIGHT);
+            self.pen.fill_rect(x, TEXT_MARGIN, ROW, ROW);
+            self.pen.set_fill_style_str(&look.surface);
+            self.pen.fill_text(&number.to_string(), x + 5.0, TEXT_MARGIN + BASELINE)?;
+        }
+        Ok(())
     }
 
     fn draw_grid(&self, frame: &Frame, Overlay { look, axis, .. }: &Overlay) {
@@ -142,7 +172,7 @@ impl Canvas {
     }
 
     /// As much of `text` as fits, and its width. Adding up letters is much quicker than measuring each attempt.
-    fn fit(&mut self, text: &str, room: f64) -> (String, f64) {
+    pub fn fit(&mut self, text: &str, room: f64) -> (String, f64) {
         let mut width_of = |letter: char| {
             let measure = || self.pen.measure_text(&letter.to_string()).map_or(0.0, |metrics| metrics.width());
             *self.letter_widths.entry(letter).or_insert_with(measure)
@@ -193,10 +223,10 @@ impl Canvas {
         linked.iter().for_each(|place| outline(place, 1.0));
         selected.iter().for_each(|place| outline(place, 2.0));
         // A message leaves when its send begins, and has arrived when its receive ends.
-        let messages = selection.partners.iter().filter_map(|(other, receives)| {
+        let messages = selection.partners.iter().filter_map(|(other, relation)| {
             let top =
                 frame.layout.top_of(other.event).or_else(|| frame.layout.top_in(other.event.track.part, |_| false))?;
-            Some((place(top, other.event.span.window()), *receives, true))
+            Some((place(top, other.event.span.window()), *relation == Relation::SendsTo, true))
         });
         let ends = linked.iter().map(|&other| (other, !selection.is_on_gpu, false)).chain(messages);
         for (selected, (other, leads_there, is_message)) in ends.filter_map(|end| Some((selected?, end))) {
@@ -225,7 +255,7 @@ impl Canvas {
         Ok(())
     }
 
-    fn draw_axis(&self, width: f64, Overlay { look, axis, .. }: &Overlay) -> Result<(), JsValue> {
+    pub fn draw_axis(&self, width: f64, axis: &Axis, look: &Look) -> Result<(), JsValue> {
         let pen = &self.pen;
         pen.set_fill_style_str(&look.surface);
         pen.fill_rect(0.0, 0.0, width + 1.0, AXIS_HEIGHT);

@@ -6,7 +6,7 @@ use futures::future::AbortHandle;
 use leptos::html;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use warplens_analysis::flow::Leg;
+use warplens_analysis::flow::CriticalPath;
 use warplens_profile::Window;
 
 use super::gesture::Pose;
@@ -14,8 +14,10 @@ use super::layout::{Layout, Processes};
 use super::selection::Selection;
 use super::state::{Change, TimelineState};
 use super::viewport::{Viewport, confine, padded};
+use crate::browser;
 use crate::events::{self, Events};
 use crate::run::Run;
+use wasm_bindgen::JsCast;
 
 /// In CSS pixels. The axis is the top of the canvas, and the lanes scroll beneath it.
 pub const AXIS_HEIGHT: f64 = 24.0;
@@ -46,8 +48,10 @@ pub struct Controller {
     pub seeking: StoredValue<Option<AbortHandle>>,
     /// Where the event that was last clicked is drawn.
     pub clicked: StoredValue<Option<Window>>,
-    /// The critical path of the typical step, once it is loaded.
-    pub path: RwSignal<Vec<Leg>>,
+    /// A link said where to scroll, so its event must not.
+    pub keeps_scroll: StoredValue<bool>,
+    /// Empty until it is loaded.
+    pub path: RwSignal<CriticalPath>,
     /// How the search is going.
     pub status: RwSignal<&'static str>,
     /// Why something could not be shown.
@@ -71,7 +75,7 @@ impl Controller {
         let home = typical.map_or(bounds, |step| padded(step, 0.1));
         let state = RwSignal::new(given.get_untracked());
         let processes = StoredValue::new(processes);
-        let unfolded = Memo::new(move |_| state.read().unfolded.clone());
+        let choices = Memo::new(move |_| state.with(|state| (state.unfolded.clone(), state.pinned.clone())));
         let timeline = Controller {
             events: StoredValue::new_local(events),
             processes,
@@ -82,13 +86,16 @@ impl Controller {
             home,
             state,
             window: Memo::new(move |_| confine(state.read().window.unwrap_or(home), bounds)),
-            layout: Memo::new(move |_| processes.read_value().lay_out(&unfolded.read())),
+            layout: Memo::new(move |_| {
+                choices.with(|(unfolded, pinned)| processes.read_value().lay_out(unfolded, pinned))
+            }),
             scroller: NodeRef::new(),
             scroll: RwSignal::new(0.0),
             size: RwSignal::new((0.0, 0.0)),
             selection: RwSignal::new(None),
             seeking: StoredValue::new(None),
             clicked: StoredValue::new(None),
+            keeps_scroll: StoredValue::new(false),
             path: RwSignal::default(),
             status: RwSignal::new(""),
             trouble: RwSignal::new(None),
@@ -99,6 +106,8 @@ impl Controller {
                 untrack(|| timeline.arrive_at(given));
             }
         });
+        let search = Memo::new(move |_| state.read().search.clone());
+        Effect::watch(move || search.get(), move |_, _, _| timeline.status.set(""), false);
         timeline
     }
 
@@ -112,6 +121,7 @@ impl Controller {
             self.scroll_to(top.into());
         }
         self.select_key(event);
+        self.keeps_scroll.set_value(top > 0 && event.is_some_and(|key| key.name.is_some()));
     }
 
     pub fn events(self) -> Events {
@@ -157,12 +167,12 @@ impl Controller {
         self.change(kind, |state| state.window = Some(confine(window, self.bounds)));
     }
 
-    /// Makes the window `factor` times as long, around `x` or else around the selected event or the middle.
-    pub fn zoom(self, factor: f64, x: Option<f64>) {
+    /// Makes the window `factor` times as long, around the selected event or the middle.
+    pub fn zoom(self, factor: f64) {
         let viewport = self.viewport();
         let selected = self.selected().map(|event| event.span.window()).filter(|event| viewport.window.touches(*event));
         let (left, right) = viewport.edges(selected.unwrap_or(viewport.window).intersection(viewport.window));
-        let x = x.unwrap_or(left.midpoint(right));
+        let x = left.midpoint(right);
         self.show(Change::Adjust, viewport.moved(x, x, factor));
     }
 
@@ -177,6 +187,37 @@ impl Controller {
         }
     }
 
+    pub fn toggle_pin(self, key: &String) {
+        self.change(Change::Navigate, |state| match state.pinned.contains(key) {
+            true => state.pinned.retain(|own| own != key),
+            false => state.pinned.push(key.clone()),
+        });
+        self.scroll_to(0.0);
+        self.focus();
+    }
+
+    /// For a button that is about to go, so that the keyboard's place does not go with it.
+    pub fn focus(self) {
+        let canvas = self.scroller.get().and_then(|scroller| scroller.query_selector("canvas").ok()?);
+        canvas.inspect(|canvas| browser::focus_in_place(canvas.unchecked_ref()));
+    }
+
+    /// The path is drawn in the typical step only, so showing it goes there.
+    pub fn toggle_path(self) {
+        if self.state.read().shows_path {
+            return self.change(Change::Navigate, |state| state.shows_path = false);
+        }
+        let (path, window) = (self.path.get(), self.window.get());
+        let TimelineState { rank, unfolded, .. } = TimelineState::for_path(&path, None);
+        let is_in_sight = path.legs.iter().any(|leg| window.touches(leg.window))
+            && window.duration_ns() <= 4 * self.home.duration_ns();
+        self.change(Change::Navigate, |state| {
+            (state.shows_path, state.window) = (true, state.window.filter(|_| is_in_sight));
+            state.unfolded.extend(unfolded);
+        });
+        self.scroll_to(self.top_of_rank(rank).into());
+    }
+
     /// The page follows at the next frame, when it has made room for any lanes that were just unfolded.
     pub fn scroll_to(self, y: f64) {
         self.scroll.set(y.min(f64::from(self.layout.read().height()) - self.size.get().1).max(0.0).round());
@@ -189,9 +230,8 @@ impl Controller {
     }
 
     fn rank_at_top(self) -> Option<u32> {
-        let layout = self.layout.read();
-        let (first, top) = (layout.lanes.first()?, layout.lane_at(self.scroll.get())?);
-        self.rank_of(top.part).filter(|_| top.part != first.part)
+        let part = self.layout.read().lane_at(self.scroll.get()).filter(|lane| !lane.is_pinned)?.part;
+        self.rank_of(part).filter(|&rank| self.top_of_rank(Some(rank)) > 0)
     }
 
     fn note_rank(self) {
@@ -202,6 +242,7 @@ impl Controller {
 
     fn top_of_rank(self, rank: Option<u32>) -> u32 {
         let layout = self.layout.read();
-        layout.lanes.iter().find(|lane| rank.is_some() && self.rank_of(lane.part) == rank).map_or(0, |lane| lane.top)
+        let mut in_place = layout.lanes.iter().filter(|lane| !lane.is_pinned && rank.is_some());
+        in_place.find(|lane| self.rank_of(lane.part) == rank).map_or(0, |lane| lane.top)
     }
 }

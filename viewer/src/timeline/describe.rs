@@ -5,7 +5,7 @@ use warplens_present::units;
 use warplens_profile::wlp::CounterEntry;
 use warplens_profile::{Detail, Dictionary, LabelId, Launch, RangeStyle, StringId, Window};
 
-use crate::events::{Event, Events, PartCatalog, function_name, table_of};
+use crate::events::{Event, Events, PartCatalog, function_name};
 use warplens_present::search::is_spelled;
 
 /// An event, with all that its catalog says about it.
@@ -44,7 +44,7 @@ impl Described {
             owner: format!("{}, {}", process.title(), process.owner_title(events.track(event.track).owner)),
             facts: facts(dictionary, label, event.span.window()),
             stack: stack(dictionary, detail),
-            table: table_of(detail),
+            table: Table::of_event(detail),
             qualifiers,
         }
     }

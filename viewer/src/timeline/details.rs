@@ -6,19 +6,20 @@ use leptos::prelude::*;
 use warplens_analysis::{RowRef, Summary, names};
 use warplens_present::link::Tab;
 use warplens_present::units;
-use wasm_bindgen::JsCast;
-use web_sys::HtmlElement;
 
 use super::axis::exact;
 use super::controller::Controller;
 use super::describe::Described;
 use super::selection::Selection;
 use super::state::clear_stretch;
-use crate::color;
+use crate::events::Relation;
 use crate::router::Router;
 use crate::ui::{Icon, facts, muted, swatch};
+use crate::{color, review};
 
 const NAMED_LINKS: usize = 4;
+const RELATIONS: [(&str, Relation); 3] =
+    [("Sends to", Relation::SendsTo), ("Receives from", Relation::ReceivesFrom), ("Waits for", Relation::WaitsFor)];
 const HINT: &str =
     "Scroll to zoom · Drag to pan · Click an event for details · Drag on the axis to select a time · ? for keys";
 
@@ -34,6 +35,9 @@ pub fn view(timeline: Controller, summary: Signal<Option<Arc<Summary>>>) -> AnyV
         figures
             .extend(launch.map(|launch| ("After launch", units::duration(span.start.saturating_sub(launch) as f64))));
         figures.extend(subject.facts.iter().cloned());
+        if !timeline.compact {
+            review::offer(&subject.title, &[&[("On", subject.owner.clone())], &figures[..]].concat());
+        }
 
         let unnamed =
             linked_count.checked_sub(NAMED_LINKS + 1).map(|more| format!("and {} more", units::count(more as u64 + 1)));
@@ -43,7 +47,7 @@ pub fn view(timeline: Controller, summary: Signal<Option<Arc<Summary>>>) -> AnyV
             &linked[..linked.len().min(NAMED_LINKS)],
             unnamed,
         );
-        let messages = [("Sends to", true), ("Receives from", false)].map(|(title, wanted)| {
+        let messages = RELATIONS.map(|(title, wanted)| {
             let on_rank = |other: &Described| {
                 let rank = timeline.rank_of(other.event.track.part).unwrap_or(0);
                 let mut placed = other.clone();
@@ -97,13 +101,8 @@ pub fn view(timeline: Controller, summary: Signal<Option<Arc<Summary>>>) -> AnyV
 fn trail(timeline: Controller, title: &'static str, events: &[Described], after: Option<String>) -> AnyView {
     let button = |described: &Described| {
         let event = described.event;
-        // This button is about to go, and the keyboard's place must not go with it.
         let go = move |_| {
-            _ = timeline
-                .scroller
-                .get()
-                .and_then(|it| it.query_selector("canvas").ok()?)
-                .map(|it| it.unchecked_into::<HtmlElement>().focus());
+            timeline.focus();
             timeline.go_to_event(event);
         };
         view! {

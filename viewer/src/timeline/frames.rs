@@ -9,9 +9,13 @@ use super::axis::Axis;
 use super::canvas::{Canvas, Look, Overlay};
 use super::controller::Controller;
 use super::scene::{Frame, Scene};
+use super::state::TimelineState;
 use crate::browser;
 use crate::events::{Unavailable, Wanted};
-use crate::theme::Theme;
+use crate::notes::{self, Note};
+use crate::route::Route;
+use crate::router::Router;
+use warplens_profile::Window;
 
 /// Enough to overlap downloads, and few enough that a zoom does not queue up chunks that it has already passed.
 const CONCURRENT_READS: usize = 3;
@@ -20,8 +24,10 @@ const CONCURRENT_READS: usize = 3;
 struct Frames {
     timeline: Controller,
     look: Memo<Look>,
+    notes: Memo<Vec<(usize, Window)>>,
     canvas: StoredValue<Option<Canvas>, LocalStorage>,
-    is_requested: StoredValue<bool>,
+    /// Notified when a read has ended.
+    arrival: Trigger,
     /// What the last frame lacked and no one has asked for yet, last first.
     queue: StoredValue<Vec<Wanted>>,
     reading: StoredValue<HashSet<Wanted>>,
@@ -29,38 +35,33 @@ struct Frames {
 }
 
 pub fn keep_drawn(timeline: Controller, element: NodeRef<html::Canvas>) {
-    let theme = Theme::get();
+    let noted = |note: &Note| Some((note.number, TimelineState::read(&note.place).subject()?));
+    let notes = move |route: &Route| notes::all(route).iter().filter(|_| !timeline.compact).filter_map(noted).collect();
     let frames = Frames {
         timeline,
-        look: Memo::new(move |_| (theme.is_dark(), Look::of_page().unwrap_or_default()).1),
+        look: Look::current(),
+        notes: Router::get().memo(notes),
         canvas: StoredValue::new_local(None),
-        is_requested: StoredValue::new(false),
+        arrival: Trigger::new(),
         queue: StoredValue::default(),
         reading: StoredValue::default(),
         failed: StoredValue::default(),
     };
     element.on_load(move |element| frames.canvas.set_value(Canvas::new(element).ok()));
+    let request = browser::once_a_frame(move || frames.draw());
     Effect::new(move || {
+        frames.arrival.track();
         frames.look.with(|_| ());
+        frames.notes.with(|_| ());
         timeline.state.track();
         timeline.selection.track();
         timeline.path.track();
         timeline.pose();
-        frames.request();
+        request();
     });
 }
 
 impl Frames {
-    fn request(self) {
-        if !std::mem::replace(&mut *self.is_requested.write_value(), true) {
-            request_animation_frame(move || {
-                if self.is_requested.try_set_value(false).is_none() {
-                    untrack(|| self.draw());
-                }
-            });
-        }
-    }
-
     fn draw(self) {
         let timeline = self.timeline;
         let ((width, height), scroll) = (timeline.size.get(), timeline.scroll.get());
@@ -82,7 +83,8 @@ impl Frames {
         let (scene, axis) = (Scene::new(&frame), Axis::new(&frame.viewport, timeline.origin));
         let path = timeline.path.read();
         let overlay = Overlay {
-            path: if state.shows_path { &path } else { &[] },
+            path: if state.shows_path { &path.legs } else { &[] },
+            notes: &self.notes.read(),
             look: &self.look.read(),
             axis: &axis,
             selection: selection.as_ref(),
@@ -112,7 +114,7 @@ impl Frames {
                 self.reading.write_value().remove(&wanted);
                 self.failed.write_value().extend(outcome.err().map(|reason| (wanted, reason)));
                 self.read_next();
-                self.request();
+                self.arrival.notify();
             });
         }
     }

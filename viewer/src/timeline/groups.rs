@@ -125,6 +125,11 @@ impl Group {
         Group { key, title, starts_unfolded, lanes, children: Vec::new(), digest: None }
     }
 
+    /// Itself, or a group within it.
+    pub fn find(&self, key: &str) -> Option<&Group> {
+        if self.key == key { Some(self) } else { self.children.iter().find_map(|child| child.find(key)) }
+    }
+
     /// The keys of the groups that hold `track`, outermost first.
     pub fn keys_to(&self, track: TrackId) -> Option<Vec<String>> {
         let is_here = self.lanes.iter().any(|(_, content)| content.track() == Some(track));

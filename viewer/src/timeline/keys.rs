@@ -50,8 +50,8 @@ pub fn obey(timeline: Controller, event: &KeyboardEvent, has_focus: bool) {
 fn act(timeline: Controller, key: &str) -> Option<()> {
     let (pan, scroll) = (PAN_STEP * timeline.size.get().0, f64::from(3 * ROW_PITCH));
     match (key, timeline.selected()) {
-        ("w" | "+" | "=", _) => timeline.zoom(1.0 / ZOOM_STEP, None),
-        ("s" | "-", _) => timeline.zoom(ZOOM_STEP, None),
+        ("w" | "+" | "=", _) => timeline.zoom(1.0 / ZOOM_STEP),
+        ("s" | "-", _) => timeline.zoom(ZOOM_STEP),
         ("a", _) | ("arrowleft", None) => timeline.pan(-pan),
         ("d", _) | ("arrowright", None) => timeline.pan(pan),
         ("0", _) => timeline.show(Change::Navigate, timeline.bounds),

@@ -52,6 +52,8 @@ pub struct Lane {
     pub heading: Option<Heading>,
     pub caption: String,
     pub content: Content,
+    /// It is above its place, in a group that is pinned.
+    pub is_pinned: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -109,16 +111,34 @@ impl Processes {
             .unwrap_or_default()
     }
 
-    /// `unfolded` overrides how groups start.
-    pub fn lay_out(&self, unfolded: &BTreeMap<String, bool>) -> Layout {
-        let mut layout = Layout::default();
+    /// `unfolded` overrides how groups start. The `pinned` ones leave their places for the top.
+    pub fn lay_out(&self, unfolded: &BTreeMap<String, bool>, pinned: &[String]) -> Layout {
+        let (mut layout, choices) = (Layout::default(), Choices { unfolded, pinned });
+        for key in pinned.iter().enumerate().filter(|(at, key)| !pinned[..*at].contains(key)).map(|(_, key)| key) {
+            let found = self.0.iter().find_map(|(part, process)| Some((*part, process, process.find(key)?)));
+            let Some((part, process, group)) = found else { continue };
+            let (first, is_whole) = (layout.lanes.len(), group.key == process.key);
+            layout.add(part, group, usize::from(!is_whole), &choices);
+            if let Some(heading) = layout.lanes[first].heading.as_mut().filter(|_| !is_whole && self.0.len() > 1) {
+                heading.title = format!("{}, {}", process.title, group.title);
+            }
+        }
+        layout.lanes.iter_mut().for_each(|lane| lane.is_pinned = true);
         match &self.0[..] {
             // A lone process needs no heading.
-            [(part, process)] => process.children.iter().for_each(|group| layout.add(*part, group, 1, unfolded)),
-            processes => processes.iter().for_each(|(part, process)| layout.add(*part, process, 0, unfolded)),
+            [(part, process)] if !pinned.contains(&process.key) => layout.add_children(*part, process, 1, &choices),
+            processes => {
+                let rest = processes.iter().filter(|(_, process)| !pinned.contains(&process.key));
+                rest.for_each(|(part, process)| layout.add(*part, process, 0, &choices));
+            }
         }
         layout
     }
+}
+
+struct Choices<'a> {
+    unfolded: &'a BTreeMap<String, bool>,
+    pinned: &'a [String],
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -127,18 +147,24 @@ pub struct Layout {
 }
 
 impl Layout {
-    fn add(&mut self, part: usize, group: &Group, depth: usize, choices: &BTreeMap<String, bool>) {
+    fn add(&mut self, part: usize, group: &Group, depth: usize, choices: &Choices<'_>) {
         let folds = !group.children.is_empty() || !matches!(group.lanes[..], [(_, Content::Track(_, ..=1))]);
-        let unfolded = !folds || choices.get(&group.key).copied().unwrap_or(group.starts_unfolded);
+        let unfolded = !folds || choices.unfolded.get(&group.key).copied().unwrap_or(group.starts_unfolded);
         let digest = [(String::new(), group.digest.map_or(Content::Nothing, |track| Content::Track(track, 1)))];
         let mut heading =
             Some(Heading { key: group.key.clone(), title: group.title.clone(), unfolded: folds.then_some(unfolded) });
         for (caption, content) in if unfolded { &group.lanes[..] } else { &digest } {
-            let (top, heading) = (self.height(), heading.take());
-            self.lanes.push(Lane { part, top, depth, heading, caption: caption.clone(), content: *content });
+            let (top, heading, caption) = (self.height(), heading.take(), caption.clone());
+            self.lanes.push(Lane { part, top, depth, heading, caption, content: *content, is_pinned: false });
         }
-        for child in group.children.iter().filter(|_| unfolded) {
-            self.add(part, child, depth + 1, choices);
+        if unfolded {
+            self.add_children(part, group, depth + 1, choices);
+        }
+    }
+
+    fn add_children(&mut self, part: usize, group: &Group, depth: usize, choices: &Choices<'_>) {
+        for child in group.children.iter().filter(|child| !choices.pinned.contains(&child.key)) {
+            self.add(part, child, depth, choices);
         }
     }
 
@@ -194,7 +220,7 @@ mod tests {
 
     #[test]
     fn streams_follow_their_thread_and_helpers_are_folded() {
-        let layout = Processes::new(&solver(1, 3).directory).lay_out(&BTreeMap::new());
+        let layout = Processes::new(&solver(1, 3).directory).lay_out(&BTreeMap::new(), &[]);
         let expected = [
             "thread 1|ranges|2",
             "|API|1",
@@ -210,7 +236,7 @@ mod tests {
     #[test]
     fn many_ranks_take_a_row_each_until_unfolded() {
         let processes = Processes::new(&solver(1024, 1).directory);
-        let layout = processes.lay_out(&[("r0".to_owned(), false)].into());
+        let layout = processes.lay_out(&[("r0".to_owned(), false)].into(), &[]);
         assert_eq!((layout.lanes.len(), layout.lanes[0].content), (1024, Content::Track(GPU, 1)));
         assert_eq!(outline(layout.within(24 * 500 + 1..24 * 502)), ["rank 500||1", "rank 501||1"]);
         assert_eq!(processes.keys_to(TrackId { part: 9, ..API }), ["r9", "r9-t1"]);
@@ -218,7 +244,7 @@ mod tests {
 
     #[test]
     fn every_row_is_hit_where_it_is_drawn() {
-        let layout = Processes::new(&solver(2, 3).directory).lay_out(&BTreeMap::new());
+        let layout = Processes::new(&solver(2, 3).directory).lay_out(&BTreeMap::new(), &[]);
         assert_eq!(layout.rows().count(), 8);
         for (track, row, top) in layout.rows() {
             for y in [top, top + ROW_HEIGHT - 1].map(f64::from) {

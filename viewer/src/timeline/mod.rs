@@ -27,14 +27,19 @@ mod tooltip;
 
 use std::sync::Arc;
 
+pub use axis::Axis;
+pub use canvas::{Canvas, Look};
+pub use controller::AXIS_HEIGHT;
 use controller::Controller;
+pub use gesture::{Gesture, Intent, Pose};
 pub use keys::KEYS;
 use layout::Processes;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-pub use state::{Change, TimelineState, clear_stretch, stretch};
+pub use plot::{point, wheeled};
+pub use state::{Change, TimelineState, clear_stretch, format_window, parse_window, stretch};
+pub use viewport::{Viewport, confine, padded};
 use warplens_analysis::Summary;
-use warplens_analysis::flow::Leg;
 use warplens_present::units;
 use warplens_profile::Window;
 
@@ -49,10 +54,9 @@ pub fn Timeline(
     run: Run,
     #[prop(into)] state: Signal<TimelineState>,
     #[prop(optional, into)] on_change: Option<Callback<(TimelineState, Change)>>,
-    /// All the tables, once loaded. They give a selected event the link to its row.
+    /// All the tables, once loaded. They have the critical path, and the row of a selected event.
     #[prop(optional, into)]
     summary: Signal<Option<Arc<Summary>>>,
-    #[prop(optional, into)] path: Signal<Vec<Leg>>,
     /// For a timeline among other things: it is short, has no search, and leaves the wheel to the page.
     #[prop(optional)]
     compact: bool,
@@ -75,7 +79,9 @@ pub fn Timeline(
         }
         (Some(Ok((events, processes))), Some(extent)) => untrack(|| {
             let timeline = Controller::new(events, processes, &run, extent, state, on_change, compact);
-            Effect::new(move || timeline.path.set(path.get()));
+            Effect::new(move || {
+                timeline.path.set(summary.get().and_then(|all| all.flow.path.clone()).unwrap_or_default())
+            });
             // The details open at the first click, and may then lie under the second.
             let was_on_canvas = StoredValue::new(false);
             let clicked = move |event: web_sys::MouseEvent| match event.detail() {

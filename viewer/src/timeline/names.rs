@@ -22,7 +22,7 @@ pub fn view(timeline: Controller) -> impl IntoView {
             <div class="timeline-corner">{base}</div>
             <For
                 each=move || timeline.layout.read().within(band.get()).to_vec()
-                key=|lane| (lane.top, lane.heading.as_ref().map(|heading| heading.key.clone()))
+                key=|lane| (lane.top, lane.is_pinned, lane.heading.as_ref().map(|heading| heading.key.clone()))
                 children=move |lane| name(timeline, lane)
             />
         </div>
@@ -31,8 +31,10 @@ pub fn view(timeline: Controller) -> impl IntoView {
 
 /// It outlives a fold of its own group, so that its button keeps the focus.
 fn name(timeline: Controller, first: Lane) -> impl IntoView {
+    let is_pinned = first.is_pinned;
     let (top, heading, is_first) = (first.top, first.heading.clone(), first.heading.is_some());
     let lane = Memo::new(move |_| timeline.layout.read().lane_at(top.into()).unwrap_or(&first).clone());
+    let pin = heading.as_ref().map(|heading| pin_button(timeline, heading));
     let is_unfolded = move || lane.read().heading.as_ref().is_some_and(|heading| heading.unfolded == Some(true));
     let heading = heading.map(|Heading { key, title, unfolded }| {
         let label = title.clone();
@@ -59,6 +61,7 @@ fn name(timeline: Controller, first: Lane) -> impl IntoView {
         <div
             class="timeline-name"
             class:first=is_first
+            class:pinned=is_pinned
             data-depth=move || lane.read().depth
             style:top=format!("{}px", f64::from(top) + AXIS_HEIGHT)
             style:height=move || format!("{}px", lane.read().height())
@@ -66,6 +69,18 @@ fn name(timeline: Controller, first: Lane) -> impl IntoView {
             {heading}
             <span class="caption" title=caption>{caption}</span>
             {scale}
+            {pin}
         </div>
     }
+}
+
+fn pin_button(timeline: Controller, heading: &Heading) -> AnyView {
+    let key = StoredValue::new(heading.key.clone());
+    let is_pinned = Memo::new(move |_| timeline.state.read().pinned.contains(&key.read_value()));
+    view! {
+        <button class="pin" aria-label="Pin to the top" title="Pin to the top" aria-pressed=move || aria(is_pinned.get()) on:click=move |_| timeline.toggle_pin(&key.get_value())>
+            {Icon::Pin.view()}
+        </button>
+    }
+    .into_any()
 }

@@ -2,15 +2,16 @@
 
 use leptos::html;
 use leptos::prelude::*;
-use wasm_bindgen::JsCast;
-use wasm_bindgen::closure::Closure;
-use web_sys::{MouseEvent, PointerEvent, ResizeObserver, WheelEvent};
+use warplens_profile::Window;
+use web_sys::{MouseEvent, PointerEvent, WheelEvent};
 
 use super::controller::{AXIS_HEIGHT, Controller};
 use super::gesture::{Gesture, Intent, Point};
 use super::state::Change;
 use super::tooltip::{Tooltip, pick};
+use super::viewport::Viewport;
 use super::{frames, keys, names};
+use crate::browser;
 
 /// The wheel halves or doubles the window in this many pixels. A notch is about 100.
 const WHEEL_PIXELS_TO_DOUBLE: f64 = 240.0;
@@ -53,6 +54,9 @@ pub fn view(timeline: Controller) -> impl IntoView {
         obey(intent, &event);
     };
     let release = move |event: &PointerEvent| gesture.write_value().release(event.pointer_id(), timeline.pose());
+    let turn = move |event: WheelEvent| {
+        wheeled(&event, timeline.viewport(), timeline.compact).inspect(|&window| timeline.show(Change::Adjust, window));
+    };
     let scrolled = move |_| {
         let top = timeline.scroller.get().map(|scroller| f64::from(scroller.scroll_top()));
         top.filter(|&top| top != timeline.scroll.get()).inspect(|&top| timeline.scroll_to(top));
@@ -80,7 +84,7 @@ pub fn view(timeline: Controller) -> impl IntoView {
                         on:pointerup=move |event| obey(release(&event), &event)
                         on:pointercancel=move |event| _ = release(&event)
                         on:pointerleave=move |_| tooltip.point_at(None)
-                        on:wheel=move |event| turn_wheel(timeline, &event)
+                        on:wheel=turn
                         on:keydown=move |event| keys::obey(timeline, &event, true)
                     ></canvas>
                 </div>
@@ -90,23 +94,25 @@ pub fn view(timeline: Controller) -> impl IntoView {
     }
 }
 
-fn point(event: &MouseEvent) -> Point {
+pub fn point(event: &MouseEvent) -> Point {
     Point { x: event.offset_x().into(), y: event.offset_y().into() }
 }
 
-fn turn_wheel(timeline: Controller, event: &WheelEvent) {
+/// Where a turn of the wheel leads. With `leaves_to_page`, a plain one scrolls the page.
+pub fn wheeled(event: &WheelEvent, viewport: Viewport, leaves_to_page: bool) -> Option<Window> {
     let unit = if event.delta_mode() == WheelEvent::DOM_DELTA_PIXEL { 1.0 } else { 33.0 };
-    let (across, down) = (event.delta_x() * unit, event.delta_y() * unit);
-    if event.shift_key() || across.abs() > down.abs() {
-        timeline.pan(across + down);
-    } else if timeline.compact && !event.ctrl_key() && !event.meta_key() {
-        return;
+    let (across, down, x) = (event.delta_x() * unit, event.delta_y() * unit, point(event).x);
+    let window = if event.shift_key() || across.abs() > down.abs() {
+        viewport.moved(across + down, 0.0, 1.0)
+    } else if leaves_to_page && !event.ctrl_key() && !event.meta_key() {
+        return None;
     } else {
         // A pinch on a trackpad arrives as small turns with Ctrl held.
         let down = if event.ctrl_key() && down.abs() < 30.0 { 4.0 * down } else { down };
-        timeline.zoom((down / WHEEL_PIXELS_TO_DOUBLE).exp2(), Some(point(event).x));
-    }
+        viewport.moved(x, x, (down / WHEEL_PIXELS_TO_DOUBLE).exp2())
+    };
     event.prevent_default();
+    Some(window)
 }
 
 fn keep_measured(timeline: Controller, canvas: NodeRef<html::Canvas>) {
@@ -119,9 +125,5 @@ fn keep_measured(timeline: Controller, canvas: NodeRef<html::Canvas>) {
         // The details, as they open, may have covered the event that they describe.
         timeline.scroll_to_selection();
     };
-    timeline.scroller.on_load(move |scroller| {
-        let callback = Closure::<dyn Fn()>::new(move || untrack(measure)).into_js_value();
-        // It lives as long as the element does.
-        _ = ResizeObserver::new(callback.unchecked_ref()).map(|observer| observer.observe(&scroller));
-    });
+    timeline.scroller.on_load(move |scroller| browser::on_resize(&scroller, move || untrack(measure)));
 }

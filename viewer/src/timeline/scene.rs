@@ -232,7 +232,7 @@ mod tests {
 
     /// The complete scene, and what was read for it.
     fn draw(events: &Events, window: Window, width: f64, search: &str) -> (Scene, Vec<Wanted>) {
-        let layout = Processes::new(&events.directory).lay_out(&BTreeMap::new());
+        let layout = Processes::new(&events.directory).lay_out(&BTreeMap::new(), &[]);
         let viewport = Viewport::new(window, width);
         let (frame, mut read) =
             (Frame { events, layout: &layout, viewport, ys: 0..400, search, selected: None }, vec![]);

@@ -10,7 +10,7 @@ use super::describe::Described;
 use super::layout::ROW_PITCH;
 use super::state::{Change, EventKey};
 use super::viewport::{confine, padded};
-use crate::events::{Direction, Event, Events, Position, Result};
+use crate::events::{Direction, Event, Events, Position, Relation, Result};
 
 /// A graph can launch thousands of kernels. Only this many are named, and get an arrow.
 const DESCRIBED_LINKS: usize = 24;
@@ -25,8 +25,8 @@ pub struct Selection {
     pub linked_count: usize,
     /// The ranges around it or around its launch, outermost first.
     pub ranges: Vec<Described>,
-    /// The other ends of its messages, each with whether it receives.
-    pub partners: Vec<(Described, bool)>,
+    /// The calls of other ranks that it has to do with.
+    pub partners: Vec<(Described, Relation)>,
 }
 
 impl Selection {
@@ -40,8 +40,8 @@ impl Selection {
         ranges.retain(|range| *range != event);
         let name = Some(RowId::of(catalog.stored.dictionary.name(event.span.label)));
         let mut partners = Vec::new();
-        for (other, receives) in events.partners_of(event).await? {
-            partners.push((Described::new(events, &*events.catalog(other.track.part).await?, other), receives));
+        for (other, relation) in events.partners_of(event).await? {
+            partners.push((Described::new(events, &*events.catalog(other.track.part).await?, other), relation));
         }
         Ok(Selection {
             partners,
@@ -72,6 +72,8 @@ impl Controller {
             Selection::of(&events, event).await.map(Some)
         });
         self.stop_seeking();
+        self.trouble.set(None);
+        self.keeps_scroll.set_value(false);
         self.seeking.set_value(Some(handle));
         self.spawn(async { work.await.ok().transpose() }, |found| _ = found.map(then));
     }
@@ -84,6 +86,7 @@ impl Controller {
     pub fn deselect(self) {
         self.stop_seeking();
         self.selection.set(None);
+        self.clicked.set_value(None);
         self.change(Change::Adjust, |state| state.event = None);
     }
 
@@ -100,7 +103,9 @@ impl Controller {
         self.seek(find, move |found| _ = found.map(|selection| self.arrive(kind, selection)));
     }
 
+    /// A folded rank may show the event, but not what is around it.
     pub fn go_to_event(self, event: Event) {
+        self.unfold_to(event);
         self.go_to(Change::Navigate, async move |_| Ok(Some(event)));
     }
 
@@ -110,20 +115,24 @@ impl Controller {
         self.reveal(selection);
     }
 
+    fn unfold_to(self, event: Event) {
+        let keys = self.processes.read_value().keys_to(event.track);
+        self.change(Change::Adjust, |state| state.unfolded.extend(keys.into_iter().map(|key| (key, true))));
+    }
+
     /// Unfolds and scrolls the lanes to show the selection's row.
     fn reveal(self, selection: Selection) {
         let event = selection.subject.event;
         if self.layout.read().top_of(event).is_none() {
-            let keys = self.processes.read_value().keys_to(event.track);
-            self.change(Change::Adjust, |state| state.unfolded.extend(keys.into_iter().map(|key| (key, true))));
+            self.unfold_to(event);
         }
         self.selection.set(Some(selection));
         self.scroll_to_selection();
     }
 
     pub fn scroll_to_selection(self) {
-        let is_measured = self.size.get().1 > 0.0;
-        if let Some(top) = self.selected().and_then(|event| self.layout.read().top_of(event)).filter(|_| is_measured) {
+        let may_scroll = self.size.get().1 > 0.0 && !self.keeps_scroll.get_value();
+        if let Some(top) = self.selected().and_then(|event| self.layout.read().top_of(event)).filter(|_| may_scroll) {
             self.scroll_into_view(f64::from(top) - f64::from(ROW_PITCH), f64::from(top + 2 * ROW_PITCH));
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use warplens_analysis::flow::CriticalPath;
 use warplens_analysis::{EventRef, Place, Row, RowId, Table};
 use warplens_profile::{TrackKind, Window};
 
@@ -11,6 +12,7 @@ use warplens_present::search::Search;
 
 /// A longer name is searched for by its id.
 const MAX_QUOTED_BYTES: usize = 1_000;
+const MAX_PINNED: usize = 64;
 const KIND_NAMES: [(TrackKind, &str); 7] = [
     (TrackKind::Ranges, "range"),
     (TrackKind::Offload, "offload"),
@@ -37,6 +39,8 @@ pub struct TimelineState {
     pub(super) shows_path: bool,
     /// Whether a group of lanes is unfolded, by its key, where the user has said so.
     pub(super) unfolded: BTreeMap<String, bool>,
+    /// The keys of the groups that stand above all others.
+    pub(super) pinned: Vec<String>,
 }
 
 /// Whether Back should undo a change of state.
@@ -71,6 +75,7 @@ impl TimelineState {
             down: route.parsed::<u16>("down").map_or(0, u32::from),
             shows_path: route.get("path").is_some(),
             unfolded: groups("fold", false).chain(groups("unfold", true)).collect(),
+            pinned: groups("pin", true).map(|(key, _)| key).take(MAX_PINNED).collect(),
         }
     }
 
@@ -89,6 +94,7 @@ impl TimelineState {
         route.set("path", self.shows_path.then_some(1));
         route.set("fold", groups(false));
         route.set("unfold", groups(true));
+        route.set("pin", Some(self.pinned.join(".")));
     }
 
     /// The length of the time on screen.
@@ -96,14 +102,46 @@ impl TimelineState {
         self.window.map(Window::duration_ns)
     }
 
-    /// Shows the critical path of the typical step.
-    pub fn for_path() -> TimelineState {
-        TimelineState { shows_path: true, ..TimelineState::default() }
+    /// The time of the selected event, or else the selected time.
+    pub fn subject(&self) -> Option<Window> {
+        self.event.map(|event| event.window).or(self.stretch)
     }
 
-    /// A link to an event leaves a selected time as it is.
-    pub fn keeping_stretch_of(self, route: &Route) -> TimelineState {
-        TimelineState { stretch: self.stretch.or(self.event.and(stretch(route))), ..self }
+    /// Shows `window`, with the lanes of `rank` unfolded and in view.
+    pub fn of_rank(window: Window, rank: u32) -> TimelineState {
+        TimelineState::from(window).at_rank(Some(rank))
+    }
+
+    fn at_rank(self, rank: Option<u32>) -> TimelineState {
+        TimelineState { rank, unfolded: rank.map(|rank| (rank_key(rank), true)).into_iter().collect(), ..self }
+    }
+
+    pub fn selecting(self, event: Option<EventRef>) -> TimelineState {
+        let key = |event: EventRef| EventKey { rank: event.rank, kind: event.kind, window: event.window, name: None };
+        TimelineState { event: event.map(key), ..self }
+    }
+
+    /// Shows the critical path in the typical step, at the rank that has `row` of it or else holds the others up most.
+    pub fn for_path(path: &CriticalPath, row: Option<usize>) -> TimelineState {
+        let row = row.map(|at| &path.rows[at]);
+        let search = row.filter(|row| row.row().is_some()).map(|row| Search::quote(&row.name)).unwrap_or_default();
+        let ranked = path.rows.iter().rev().filter(|row| row.rank.is_some());
+        let guilty = ranked.max_by(|a, b| a.caused_wait_ns.total_cmp(&b.caused_wait_ns));
+        let rank = row.and_then(|row| row.rank).or(guilty.and_then(|row| row.rank));
+        TimelineState { shows_path: true, search, ..TimelineState::default() }.at_rank(rank)
+    }
+
+    /// Shows the typical step with these ranks side by side, and their MPI calls highlighted.
+    pub fn for_messages(ranks: [u32; 2]) -> TimelineState {
+        let pinned: Vec<String> = ranks.map(rank_key).into();
+        let unfolded = pinned.iter().map(|key| (key.clone(), true)).collect();
+        TimelineState { pinned, unfolded, search: "MPI_".to_owned(), ..TimelineState::default() }
+    }
+
+    /// A link leaves the pins as they are and, if it is to an event, a selected time too.
+    pub fn keeping_choices_of(self, route: &Route) -> TimelineState {
+        let pinned = if self.pinned.is_empty() { TimelineState::read(route).pinned } else { self.pinned };
+        TimelineState { stretch: self.stretch.or(self.event.and(stretch(route))), pinned, ..self }
     }
 
     /// Highlights the events of a row, and selects the slowest.
@@ -128,15 +166,10 @@ impl From<EventRef> for TimelineState {
 
 impl From<Place> for TimelineState {
     fn from(place: Place) -> TimelineState {
-        let key = |event: EventRef| EventKey { rank: event.rank, kind: event.kind, window: event.window, name: None };
-        TimelineState {
-            event: place.event.map(key),
-            // Without an event to select, nothing else would show what is meant.
-            stretch: place.event.is_none().then_some(place.window),
-            rank: place.rank,
-            unfolded: place.rank.map(|rank| (rank_key(rank), true)).into_iter().collect(),
-            ..padded(place.window, if place.event.is_some() { 1.0 } else { 0.1 }).into()
-        }
+        let window = padded(place.window, if place.event.is_some() { 1.0 } else { 0.1 });
+        // Without an event to select, nothing else would show what is meant.
+        let stretch = place.event.is_none().then_some(place.window);
+        TimelineState { stretch, ..window.into() }.at_rank(place.rank).selecting(place.event)
     }
 }
 
@@ -175,11 +208,11 @@ impl EventKey {
 }
 
 /// Start and duration, since an end would repeat most of the start's digits.
-fn format_window(window: Window) -> String {
+pub fn format_window(window: Window) -> String {
     format!("{}_{}", window.start, window.duration_ns())
 }
 
-fn parse_window(text: &str) -> Option<Window> {
+pub fn parse_window(text: &str) -> Option<Window> {
     text.split_once('_').and_then(|(start, duration)| window_of(start, duration))
 }
 
@@ -210,6 +243,7 @@ mod tests {
             search: "weno".to_owned(),
             down: 0,
             shows_path: false,
+            pinned: Vec::new(),
             rank: Some(2),
             unfolded: [("r0", false), ("r1t7", false), ("r2", true)].map(|(key, open)| (key.to_owned(), open)).into(),
         };

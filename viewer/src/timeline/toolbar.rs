@@ -19,14 +19,14 @@ pub fn view(timeline: Controller, summary: &Summary) -> AnyView {
         view! { <button class="button" on:click=move |_| timeline.show(Change::Navigate, window)>{label}</button> }
     };
     let zoom = move |label: &'static str, sign: &'static str, steps| {
-        let zoom = move |_| timeline.zoom(ZOOM_STEP.powi(steps), None);
+        let zoom = move |_| timeline.zoom(ZOOM_STEP.powi(steps));
         view! { <button class="button" aria-label=label on:click=zoom>{sign}</button> }
     };
     view! {
         <div class="timeline-bar">
             {search(timeline)}
             {stretch(timeline, summary)}
-            {move || (!timeline.path.read().is_empty()).then(|| path_button(timeline))}
+            {move || (!timeline.path.read().legs.is_empty()).then(|| path_button(timeline))}
             <div class="timeline-zoom">
                 {zoom("Zoom out", "−", 2)}
                 <span class="muted" title="The time on screen">{length}</span>
@@ -40,7 +40,7 @@ pub fn view(timeline: Controller, summary: &Summary) -> AnyView {
 }
 
 fn path_button(timeline: Controller) -> AnyView {
-    let toggle = move |_| timeline.change(Change::Navigate, |state| state.shows_path = !state.shows_path);
+    let toggle = move |_| timeline.toggle_path();
     view! {
         <button class="button" title="Drawn in the typical step" aria-pressed=move || aria(timeline.state.read().shows_path) on:click=toggle>
             "Critical path"

@@ -113,6 +113,7 @@ impl Probe {
 /// Selects the event at a point of the canvas, or nothing.
 pub fn pick(timeline: Controller, at: Point, is_finger: bool) {
     let probe = Probe::new(timeline, at);
+    timeline.clicked.set_value(None);
     timeline.select_found(async move |events| {
         let Some(probe) = probe else { return Ok(None) };
         let hit = probe.hit(events, if is_finger { FINGER_REACH } else { MOUSE_REACH }).await?;

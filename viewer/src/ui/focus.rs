@@ -2,7 +2,7 @@
 
 use leptos::prelude::{document, queue_microtask};
 use wasm_bindgen::JsCast;
-use web_sys::{Element, FocusOptions, HtmlElement, KeyboardEvent};
+use web_sys::{Element, HtmlElement, KeyboardEvent};
 
 /// Call it just before a keyed list changes. The list moves an item by taking it out, which drops its focus.
 pub fn keep_focus() {
@@ -11,9 +11,7 @@ pub fn keep_focus() {
     };
     queue_microtask(move || {
         if document().active_element() == document().body().map(Into::into) {
-            let options = FocusOptions::new();
-            options.set_prevent_scroll(true);
-            _ = focused.focus_with_options(&options);
+            crate::browser::focus_in_place(&focused);
         }
     });
 }

@@ -9,7 +9,10 @@ pub enum Icon {
     Keys,
     Link,
     Moon,
+    Note,
     Open,
+    Pin,
+    Review,
     Search,
     Sun,
     Timeline,
@@ -29,6 +32,9 @@ impl Icon {
             }
             Icon::Moon => "M13.5 9.6A5.7 5.7 0 1 1 6.4 2.5a5.2 5.2 0 0 0 7.1 7.1z",
             Icon::Open => "M2 12.5v-9h4l1.5 2H14v7z",
+            Icon::Note => "M3 13l.6-3L11 2.6l2.4 2.4L6 12.4zM9.5 4.1l2.4 2.4",
+            Icon::Pin => "M5.5 2.5h5M6.5 2.5v4L4 9.5h8L9.5 6.5v-4M8 9.5v4",
+            Icon::Review => "M2.5 3h11v8H8l-3 2.5V11H2.5z",
             Icon::Search => "M7 2.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zM10.4 10.4l3.1 3.1",
             Icon::Sun => {
                 "M8 5.3a2.7 2.7 0 1 0 0 5.4 2.7 2.7 0 0 0 0-5.4zM8 1.5v1M8 13.5v1M1.5 8h1M13.5 8h1\

@@ -16,7 +16,7 @@ pub use keys::{KeysDialog, is_command};
 use leptos::prelude::*;
 pub use loading::{Loading, Problem, load, problem_page, sentence, when_loaded};
 pub use name::name;
-pub use top_bar::TopBar;
+pub use top_bar::{TopBar, copy_button};
 
 /// A fraction as a CSS length.
 pub fn percent(fraction: f64) -> String {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use leptos::prelude::*;
+use warplens_profile::{OPERATORS, PYTHON};
 
 /// A piece is cut at its end, so a shorter one would have nothing to give.
 const MIN_PIECE_BYTES: usize = 8;
@@ -13,12 +14,17 @@ const MAX_OTHERS: usize = 3_000;
 
 /// `others` are the names that stand beside it.
 pub fn name<'a>(title: &str, others: impl Iterator<Item = &'a str>) -> AnyView {
-    let pieces = pieces(title, &mut others.take(MAX_OTHERS));
+    let pieces = pieces(without_framework(title), &mut others.take(MAX_OTHERS).map(without_framework));
     let piece = |text: &str| {
         let is_kept = text.len() <= KEPT_BYTES && pieces.last() == Some(&text) || text.len() < MIN_PIECE_BYTES;
         view! { <span class:kept=is_kept>{text.to_owned()}</span> }
     };
     view! { <span class="pieces">{pieces.iter().copied().map(piece).collect_view()}</span> }.into_any()
+}
+
+/// Nearly every row of a framework's trace would begin with its name.
+fn without_framework(title: &str) -> &str {
+    [OPERATORS, PYTHON].iter().find_map(|domain| title.strip_prefix(domain)?.strip_prefix(": ")).unwrap_or(title)
 }
 
 /// A piece begins at each word in which the title first differs from another, and at a number at its end.

@@ -11,7 +11,7 @@ use crate::theme::Theme;
 
 /// The top of every page. `children` say what the page shows.
 #[component]
-pub fn TopBar(children: Children) -> impl IntoView {
+pub fn TopBar(children: Children, #[prop(optional)] actions: Option<AnyView>) -> impl IntoView {
     let (theme, files) = (Theme::get(), Files::get());
     let other_theme = move || if theme.is_dark() { "Light theme" } else { "Dark theme" };
     let open = "Open a .wlp file, or two to compare";
@@ -26,7 +26,8 @@ pub fn TopBar(children: Children) -> impl IntoView {
             </span>
             <div class="top-bar-subject">{children()}</div>
             <div class="top-bar-actions">
-                <CopyLink />
+                {actions}
+                {copy_button("Copy link", Icon::Link, Callback::new(|link| link))}
                 <button class="button quiet" title=open aria-label=open on:click=move |_| files.choose()>
                     {Icon::Open.view()}
                 </button>
@@ -41,18 +42,18 @@ pub fn TopBar(children: Children) -> impl IntoView {
     }
 }
 
-#[component]
-fn CopyLink() -> impl IntoView {
+/// `text` makes what is copied from the page's address.
+pub fn copy_button(label: &'static str, icon: Icon, text: Callback<String, String>) -> AnyView {
     let router = Router::get();
     let copied = RwSignal::new(false);
     let copy = move |_| {
         router.flush();
-        let link = window().location().href().unwrap_or_default();
+        let text = text.run(window().location().href().unwrap_or_default());
         spawn_local(async move {
             // A page served over plain HTTP has no clipboard.
             let clipboard = window().navigator().clipboard();
-            if clipboard.is_undefined() || JsFuture::from(clipboard.write_text(&link)).await.is_err() {
-                _ = window().prompt_with_message_and_default("Copy this link", &link);
+            if clipboard.is_undefined() || JsFuture::from(clipboard.write_text(&text)).await.is_err() {
+                _ = window().prompt_with_message_and_default(label, &text);
                 return;
             }
             copied.try_set(true);
@@ -61,9 +62,10 @@ fn CopyLink() -> impl IntoView {
         });
     };
     view! {
-        <button class="button copy-link" on:click=copy>
-            {move || if copied.get() { Icon::Check } else { Icon::Link }.view()}
-            <span aria-live="polite">{move || if copied.get() { "Copied" } else { "Copy link" }}</span>
+        <button class="button copy-link" title=label on:click=copy>
+            {move || if copied.get() { Icon::Check } else { icon }.view()}
+            <span aria-live="polite">{move || if copied.get() { "Copied" } else { label }}</span>
         </button>
     }
+    .into_any()
 }

@@ -6,7 +6,6 @@ mod v2;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
-use rustc_hash::FxHashSet;
 use warplens_profile::{Profile, RangeStyle};
 
 use self::common::{Common, GPU_RELATIVE, Processes, agent_id};
@@ -66,14 +65,12 @@ enum Table {
     Agents,
     Calls,
     Kernels,
-    /// Kernels again, with a row for each hardware counter.
-    KernelCounters,
     Copies,
     /// rocprofv2's calls, GPU work and ROCTx, none of which name a process or a thread.
     V2Calls,
     V2Operations,
     V2Markers,
-    /// Allocations, and counters without times.
+    /// Allocations.
     LeftOut,
 }
 
@@ -86,14 +83,13 @@ impl Table {
             (&["Domain", "Function", START], Table::V2Calls),
             (&["Domain", "Operation", "Stop_Timestamp"], Table::V2Operations),
             (&["ROCTX_ID", "Message"], Table::V2Markers),
-            (&[KERNEL_NAME, "Counter_Name", START], Table::KernelCounters),
-            (&[KERNEL_NAME, "Counter_Name"], Table::LeftOut),
             (&[KERNEL_NAME, "Agent_Id|GPU_ID|Start_Timestamp|BeginNs"], Table::Kernels),
             (&["Kind", "Kernel_Id", START], Table::Kernels),
             (&["Direction", "Source_Agent_Id|Start_Timestamp"], Table::Copies),
             (&["Kind", "Operation", "Agent_Id"], Table::LeftOut),
         ];
-        BY_COLUMNS.iter().find(|(columns, _)| has(columns)).map(|&(_, table)| table)
+        // Hardware counters have a reader of their own.
+        BY_COLUMNS.iter().find(|(columns, _)| has(columns) && !header.has("Counter_Name")).map(|&(_, table)| table)
     }
 }
 
@@ -128,16 +124,13 @@ impl Import {
             Table::Agents => self.agents(input, header),
             Table::Calls | Table::V2Calls => self.calls(input, header),
             Table::Kernels => self.kernels(input, header),
-            Table::KernelCounters if !self.has_kernels => self.kernels(input, header),
             Table::Copies => self.copies(input, header),
             Table::V2Operations => self.v2_operations(input, header),
             Table::V2Markers => self.v2_markers(input, header),
-            Table::KernelCounters | Table::LeftOut => {
-                self.rows(input, header, header.column(KERNEL_NAME), |import, _| {
-                    import.recorder.count(LEFT_OUT);
-                    Ok(())
-                })
-            }
+            Table::LeftOut => self.rows(input, header, header.column(KERNEL_NAME), |import, _| {
+                import.recorder.count(LEFT_OUT);
+                Ok(())
+            }),
         }
     }
 
@@ -196,7 +189,6 @@ impl Import {
         }
         let (common, name) = (Common::of(header)?, header.required(KERNEL_NAME)?);
         let [agent, queue, stream] = [AGENT, "Queue_Id", "Stream_Id"].map(|name| header.column(name));
-        let dispatch = header.column("Dispatch_Id").filter(|_| header.has("Counter_Name"));
         let grid = ["Grid_Size_X|Grid_Size|grd", "Grid_Size_Y", "Grid_Size_Z"].map(|name| header.column(name));
         let workgroup = ["Workgroup_Size_X|Workgroup_Size|wgr", "Workgroup_Size_Y", "Workgroup_Size_Z"];
         let workgroup = workgroup.map(|name| header.column(name));
@@ -205,7 +197,6 @@ impl Import {
         let lds = header.column("Group_Segment_Size|LDS_Block_Size|LDS_Per_Workgroup|lds");
         let scratch = header.column("Private_Segment_Size|Scratch_Size|Scratch_Per_Workitem|scr");
         let scalar = header.column("SGPR_Count|SGPR");
-        let mut dispatches = FxHashSet::default();
         self.has_kernels = true;
         self.rows(input, header, name, |import, row| {
             let sizes = |[x, y, z]: [Column; 3]| anyhow::Ok([row.uint(x)?, row.uint(y)?, row.uint(z)?]);
@@ -219,9 +210,6 @@ impl Import {
                 scratch_bytes: row.uint(scratch)?,
             };
             let (timing, pid) = (common.timing(row)?, import.processes.host(&common, row)?.pid);
-            if row.uint(dispatch)?.is_some_and(|dispatch| !dispatches.insert((pid, dispatch))) {
-                return Ok(());
-            }
             let device = import.machine.gpu(agent_id(row, agent)?);
             let gpu = Gpu { pid, device, lane: Lane::of(row.uint(stream)?, row.uint(queue)?) };
             let (name, launch) = (row.text(name), shape.launch_on(import.machine.architecture(device)));

@@ -29,11 +29,10 @@ pub fn view(all: Arc<Summary>) -> AnyView {
 /// The parts that a kernel's own row gains.
 pub fn of_kernel(kernel: RowId) -> AnyView {
     let all = OpenReport::get().loaded();
-    let measured = all
-        .counters
-        .as_ref()
-        .and_then(|counters| counters.of_kernel(kernel))
-        .map(|row| (figures(row), Target::Counters(reference(row)).link("", "Show on the roofline")).into_any());
+    let measured = all.counters.as_ref().and_then(|counters| counters.of_kernel(kernel)).map(|row| {
+        let link = row.on_roofline().map(|_| Target::Roofline(reference(row)).link("", "Show on the roofline"));
+        (figures(row), link).into_any()
+    });
     (part("Occupancy", all.occupancy.get(&kernel).map(occupancy)), part("Counters", measured)).into_any()
 }
 

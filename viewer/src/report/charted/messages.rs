@@ -9,13 +9,16 @@ use warplens_analysis::{RowId, RowRef, Summary, Table};
 use warplens_present::units;
 
 use crate::report::OpenReport;
+use crate::report::links::timeline_button;
 use crate::route::Route;
 use crate::router::Router;
+use crate::timeline::TimelineState;
 use crate::ui::{Choice, card, facts, move_focus, muted, switch};
 
 /// With more ranks, a cell stands for a square of them, and opens to show those.
 const CELLS: u32 = 32;
-const NUMBERED: u32 = 8;
+/// How many ranks along each edge have their number, at most.
+const NUMBERED: u32 = 16;
 const WAITS: &str = "waits";
 
 /// The first sender and receiver on screen, and how many ranks each side has. It is the URL's `zoom`.
@@ -28,11 +31,15 @@ pub fn view(all: Arc<Summary>) -> AnyView {
     let shared = all.clone();
     let details = Callback::new(move |row: usize| {
         let pair = shared.flow.messages.pairs[row];
-        facts(vec![
+        let figures = facts(vec![
             ("From rank", pair.from.to_string()),
             ("To rank", pair.to.to_string()),
             ("Bytes", units::count(pair.bytes)),
-        ])
+        ]);
+        let step = shared.steps().map(|steps| steps.typical).or(shared.run.extent);
+        let in_timeline =
+            step.and_then(|step| timeline_button(step, TimelineState::for_messages([pair.from, pair.to])));
+        view! { <div class="details-head">{in_timeline}</div> {figures} }.into_any()
     });
     view! {
         <div class="columns">{matrix(all.clone())} {sizes(&all.flow.messages)}</div>
@@ -51,7 +58,7 @@ fn matrix(all: Arc<Summary>) -> AnyView {
     let highest = all.flow.messages.pairs.iter().map(|pair| pair.from.max(pair.to).saturating_add(1)).max();
     let whole = Square(0, 0, highest.unwrap_or(1).max(OpenReport::get().headline().run.rank_count));
     let measure = router.memo(|route| if route.get("of") == Some(WAITS) { WAITS } else { "bytes" });
-    let square = router.memo(move |route| Square::read(route).unwrap_or(whole));
+    let square = router.memo(move |route| Square::read(route).filter(|it| it.0.max(it.1) < whole.2).unwrap_or(whole));
     let pointed = RwSignal::new(None::<String>);
     let chart = move || {
         let (Square(top, left, ranks), shows_waits) = (square.get(), measure.get() == WAITS);
@@ -66,7 +73,8 @@ fn matrix(all: Arc<Summary>) -> AnyView {
         }
         let most = cells.values().map(|sums| sums[usize::from(shows_waits)]).fold(1.0, f64::max);
         let span = |first: u32, count: u32| {
-            if count > 1 { format!("ranks {first} to {}", first + (count - 1)) } else { format!("rank {first}") }
+            let last = (first + count).min(whole.2) - 1;
+            if last > first { format!("ranks {first} to {last}") } else { format!("rank {first}") }
         };
         let cell = |(index, (&(row, column), sums)): (usize, (&(u32, u32), &[f64; 2]))| {
             let (from, to) = (top + row * each, left + column * each);
@@ -78,7 +86,10 @@ fn matrix(all: Arc<Summary>) -> AnyView {
                 units::duration(sums[1])
             );
             let open = move |route: &mut Route| match each {
-                1 => route.set_row(Some(reference(from, to))),
+                1 => {
+                    route.set_row(Some(reference(from, to)));
+                    route.remove("q");
+                }
                 _ => route.set("zoom", Some(format!("{from}_{to}_{each}"))),
             };
             let strength = 0.1 + 0.9 * sums[usize::from(shows_waits)] / most;
@@ -94,20 +105,22 @@ fn matrix(all: Arc<Summary>) -> AnyView {
                 ></a>
             }
         };
-        // Ranks rarely send to themselves, so the diagonal has room for their numbers.
-        let numbered = (0..ranks).filter(|&at| ranks <= NUMBERED && top == left && !cells.contains_key(&(at, at)));
-        let diagonal = numbered.map(|at| {
-            view! { <span class="rank" aria-hidden="true" style=format!("grid-area:{0}/{0}", at + 1)>"rank " {top + at}</span> }
-        });
+        let count = ranks.div_ceil(each);
+        let numbers = |first: u32| {
+            let every = count.div_ceil(if first + ranks > 100 { NUMBERED / 2 } else { NUMBERED });
+            let number = |at: u32| Some(first + at * each).filter(|&rank| at % every == 0 && rank < whole.2);
+            (0..count).map(|at| view! { <span>{number(at)}</span> }).collect_view()
+        };
         let darkest = if shows_waits { units::duration(most) } else { units::bytes(most) };
         let zoom_out = move || router.href(|route| route.remove("zoom"));
         view! {
-            <div class="matrix" class:waits=shows_waits>
+            <div class="matrix" class:waits=shows_waits style=format!("--cells:{count}")>
+                <div class="columns-of" aria-hidden="true">{numbers(left)}</div>
+                <div class="rows-of" aria-hidden="true">{numbers(top)}</div>
                 <span class="across">"To " {span(left, ranks)} " →"</span>
                 <span class="down">"From " {span(top, ranks)} " →"</span>
-                <div role="group" aria-label="Pairs of ranks" style=format!("--cells:{}", ranks.div_ceil(each)) on:keydown=|event| _ = move_focus(&event)>
+                <div role="group" aria-label="Pairs of ranks" on:keydown=|event| _ = move_focus(&event)>
                     {cells.iter().enumerate().map(cell).collect_view()}
-                    {diagonal.collect_view()}
                 </div>
             </div>
             <p class="caption">

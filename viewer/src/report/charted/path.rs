@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::flow::{Exchange, PathRow};
+use warplens_analysis::flow::{CriticalPath, Exchange, PathRow};
 use warplens_analysis::{RowId, RowRef, Summary, Table};
 use warplens_present::{units, words};
 
@@ -21,9 +21,9 @@ pub fn view(summary: Arc<Summary>) -> AnyView {
         |row: &PathRow| RowRef { table: Table::Findings, id: RowId::of(&format!("{} {}", row.kind.name(), row.name)) };
     let rows = path.rows.iter().map(|row| (id(row), color::of(&row.name))).collect();
     let shared = summary.clone();
-    let details =
-        Callback::new(move |row: usize| shared.flow.path.as_ref().map(|path| details(&path.rows[row])).into_any());
-    let in_timeline = path.legs.first().and_then(|leg| timeline_button(leg.window, TimelineState::for_path()));
+    let details = Callback::new(move |row: usize| shared.flow.path.as_ref().map(|path| details(path, row)).into_any());
+    let in_timeline =
+        path.legs.first().and_then(|leg| timeline_button(leg.window, TimelineState::for_path(path, None)));
     let explanation = "The critical path is the chain of work, through ranks, threads and GPU streams, that decides how long a step takes.";
     let pace = card(
         "What sets the pace",
@@ -57,9 +57,13 @@ pub fn exchange(exchange: Exchange) -> AnyView {
     card(words::tables::exchange_title(&exchange), muted("Per step of the average rank"), body)
 }
 
-fn details(row: &PathRow) -> AnyView {
+fn details(path: &CriticalPath, at: usize) -> AnyView {
+    let row = &path.rows[at];
+    let in_timeline =
+        path.legs.first().and_then(|leg| timeline_button(leg.window, TimelineState::for_path(path, Some(at))));
     let summary = OpenReport::get().summary.get_untracked().and_then(Result::ok);
     let own = row.row().filter(|&row| summary.is_some_and(|summary| summary.whole.find(row).is_some()));
     let link = own.map(|row| Target::Row(row).link("button small", "Open in its table"));
-    view! { <div class="details-head"><code class="full-name">{row.name.clone()}</code> {link}</div> }.into_any()
+    view! { <div class="details-head"><code class="full-name">{row.name.clone()}</code> {link} {in_timeline}</div> }
+        .into_any()
 }

@@ -1,5 +1,6 @@
 //! The run against its baselines: the verdict, what each row added, the tree, and a step of each.
 
+mod aligned;
 mod details;
 mod exact;
 mod rows;

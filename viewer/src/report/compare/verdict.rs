@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use warplens_analysis::names;
 use warplens_present::link::Tab;
 use warplens_present::{units, words};
-use warplens_verdict::{Cause, Change, ComparedMetric, ComparedRow, Comparison, Per, RowVerdict, Verdict};
+use warplens_verdict::{Cause, Change, ComparedMetric, ComparedRow, Comparison, Per, RowKind, RowVerdict, Verdict};
 
 use crate::color;
 use crate::report::links::{Target, row_in_timeline};
@@ -129,6 +129,8 @@ fn highlight(comparison: &Comparison, row: &ComparedRow, longest_ns: f64) -> Any
         (true, false) => "regressed",
     };
     let bar = |ns: Option<f64>| view! { <span style:width=percent(ns.unwrap_or(0.0) / longest_ns)></span> };
+    // All GPU work has no row of its own in the comparison.
+    let target = if row.kind == RowKind::Gpu { Target::Tab(Tab::Compare) } else { Target::Change(row.key()) };
     let is_new_or_gone = matches!(change.verdict, RowVerdict::Added | RowVerdict::Removed);
     let unit = (per == Per::Call && change.ns.is_some()).then_some(words::suffix(per));
     view! {
@@ -140,7 +142,7 @@ fn highlight(comparison: &Comparison, row: &ComparedRow, longest_ns: f64) -> Any
             <div class="story">
                 <h3>
                     {swatch(color::of(&row.name))}
-                    {Target::Change(row.key()).link("plain", row.title.clone())}
+                    {target.link("plain", row.title.clone())}
                     {row.phase.as_ref().map(|phase| muted(format!("in {phase}")))}
                     {is_new_or_gone.then(|| badge(change.verdict.name()))}
                     <span class="muted">{before_and_after(change)} {unit}</span>

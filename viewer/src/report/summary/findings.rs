@@ -1,8 +1,10 @@
 use leptos::prelude::*;
-use warplens_analysis::Summary;
-use warplens_analysis::findings::Finding;
+use warplens_analysis::findings::{Finding, FindingKind};
+use warplens_analysis::{Summary, Table};
+use warplens_present::link::Tab;
 use warplens_present::{units, words};
 
+use crate::report::OpenReport;
 use crate::report::links::{Target, timeline_button};
 use crate::ui::{Icon, card, muted};
 
@@ -28,7 +30,7 @@ pub fn view(headline: &Summary, findings: &[Finding]) -> Option<AnyView> {
 }
 
 fn item(finding: &Finding) -> AnyView {
-    let title = words::findings::title(finding);
+    let (title, about) = (words::findings::title(finding), finding.clone());
     view! {
         <li>
             <div class="stake">
@@ -36,11 +38,27 @@ fn item(finding: &Finding) -> AnyView {
                 <span>{units::percent(finding.share)}</span>
             </div>
             <div class="story">
-                <h3>{finding.row.map_or(title.into_any(), |row| Target::Row(row).link("plain", title))}</h3>
+                <h3>{move || target(&about).map_or(title.into_any(), |target| target.link("plain", title))}</h3>
                 <p>{words::findings::sentence(finding)}</p>
             </div>
             {finding.place.and_then(|place| timeline_button(place.window, place.into()))}
         </li>
     }
     .into_any()
+}
+
+/// The row that it is about or, without one, the view that shows it best.
+fn target(finding: &Finding) -> Option<Target> {
+    let report = OpenReport::get();
+    let summary = report.loaded();
+    let table = match finding.what {
+        FindingKind::LateRank { .. } => Some(Table::Ranks),
+        FindingKind::CausedWait { .. } | FindingKind::Staging(_) => Some(Table::CriticalPath),
+        FindingKind::BelowRoof { .. } => Some(Table::Counters),
+        _ => None,
+    };
+    let row = finding.row.filter(|&row| row.table == Table::Ranks || summary.whole.find(row).is_some());
+    let tab = table.filter(|&table| summary.has(table)).map(|table| Target::Tab(Tab::of(table)));
+    let place = finding.place.filter(|place| report.keeps(place.window)).map(|place| Target::Timeline(place.into()));
+    row.map(Target::Row).or(tab).or(place).or(summary.run.extent.map(|_| Target::Tab(Tab::Timeline)))
 }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use warplens_analysis::names;
 use warplens_present::sheet::Cell;
-use warplens_present::units;
 
 use super::listing::{Listing, Look, Sort};
 use super::widths::Width;
@@ -13,7 +12,7 @@ use crate::router::Router;
 use crate::ui::{Icon, aria, badge, percent, swatch};
 
 /// Deeper rows are indented no further, so that their names stay in sight.
-const DEEPEST_INDENT: usize = 12;
+pub const DEEPEST_INDENT: usize = 12;
 const TOOLTIP_LETTERS: usize = 400;
 
 impl Look {
@@ -54,12 +53,14 @@ pub struct RowState {
     pub is_open: Memo<bool>,
     pub is_folded: Memo<bool>,
     pub fold: Callback<bool>,
+    /// The number of a note on it.
+    pub note: Memo<Option<usize>>,
 }
 
 pub fn cells(listing: &Listing, row: usize, state: RowState) -> AnyView {
     let cell = |&(column, look): &(usize, Look)| {
         let (cell, column) = (&listing.sheet.rows[row][column], listing.sheet.columns[column]);
-        let text = cell.display(column.unit);
+        let text = look.text(cell, column.unit);
         let content = match (look, cell.number()) {
             (Look::Name, _) => return name(listing, row, &text, state),
             (Look::Bar { full, color }, Some(value)) => {
@@ -69,9 +70,8 @@ pub fn cells(listing: &Listing, row: usize, state: RowState) -> AnyView {
                 let (width, color) =
                     (ns.abs() / full / 2.0, if ns < 0.0 { "var(--better-fill)" } else { "var(--worse-fill)" });
                 let color = if is_judged { color } else { "var(--neutral)" };
-                bar(units::duration_change(ns), if ns < 0.0 { 0.5 - width } else { 0.5 }, width, color)
+                bar(text, if ns < 0.0 { 0.5 - width } else { 0.5 }, width, color)
             }
-            (Look::Change, Some(change)) => units::percent_change(change).into_any(),
             (Look::Badge, _) if !text.is_empty() => badge(if *cell == Cell::Flag(true) { column.field } else { &text }),
             (Look::Text, _) => {
                 view! { <span title=names::clip(&text, TOOLTIP_LETTERS)>{text.clone()}</span> }.into_any()
@@ -88,6 +88,7 @@ fn name(listing: &Listing, row: usize, full_name: &str, state: RowState) -> AnyV
     let entry = &listing.entries[row];
     let label = view! {
         <button class="label" aria-label=entry.title.clone() aria-expanded=move || aria(state.is_open.get()) title=names::clip(full_name, TOOLTIP_LETTERS)>
+            {move || state.note.get().map(|number| view! { <b class="note-number">{number}</b> })}
             {swatch(entry.color)} {crate::ui::name(&entry.title, listing.entries.iter().map(|other| other.title.as_str()))}
         </button>
     };

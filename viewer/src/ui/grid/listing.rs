@@ -1,8 +1,9 @@
 //! What a grid shows, and in which order. No DOM here.
 
 use warplens_analysis::{RowId, RowRef};
-use warplens_present::sheet::Sheet;
 pub use warplens_present::sheet::Sort;
+use warplens_present::sheet::{Cell, Sheet, Unit};
+use warplens_present::units;
 
 use crate::route::Route;
 use warplens_present::search::Search;
@@ -48,6 +49,16 @@ pub enum Look {
     Change,
     /// A word in a pill. A flag shows its column's name.
     Badge,
+}
+
+impl Look {
+    pub fn text(self, cell: &Cell, unit: Unit) -> String {
+        match (self, cell.number()) {
+            (Look::Difference { .. }, Some(ns)) => units::duration_change(ns),
+            (Look::Change, Some(change)) => units::percent_change(change),
+            _ => cell.display(unit),
+        }
+    }
 }
 
 /// What the URL asks of a listing.
@@ -121,6 +132,15 @@ impl Listing {
         self.nested(rows, query)
     }
 
+    /// What a row shows besides its name.
+    pub fn figures(&self, row: usize) -> Vec<(&'static str, String)> {
+        let figure = |&(at, look): &(usize, Look)| {
+            let (cell, column) = (&self.sheet.rows[row][at], self.sheet.columns[at]);
+            Some((column.title, look.text(cell, column.unit))).filter(|(_, text)| !text.is_empty())
+        };
+        self.shown.iter().skip(1).filter_map(figure).collect()
+    }
+
     pub fn to_csv(&self, rows: &[usize]) -> String {
         let rows = rows.iter().map(|&row| self.sheet.rows[row].clone()).collect();
         Sheet { columns: self.sheet.columns.clone(), rows }.to_csv()
@@ -163,7 +183,7 @@ impl Listing {
 #[cfg(test)]
 mod tests {
     use warplens_analysis::Table;
-    use warplens_present::sheet::{Cell, Column, Unit};
+    use warplens_present::sheet::Column;
 
     use super::*;
 

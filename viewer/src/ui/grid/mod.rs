@@ -19,6 +19,7 @@ use super::{Icon, keep_focus};
 use crate::browser::{self, find};
 use crate::route::Route;
 use crate::router::Router;
+use crate::{notes, review};
 
 /// The search field and the CSV button. They outlive the grid, so that the focus stays when the table changes.
 pub fn tools(listing: Signal<Option<Arc<Listing>>>) -> AnyView {
@@ -81,6 +82,13 @@ pub fn grid(listing: Arc<Listing>, details: Callback<usize, AnyView>) -> AnyView
     Effect::watch(move || ranking.get(), move |_, _, _| scroller.scroll_to(0), false);
     Effect::new(move || _ = open.get().map(|position| scroller.reveal(position)));
 
+    Effect::new(move || {
+        let is_searched = !query.read_untracked().search.is_empty();
+        open.get().or(is_searched.then_some(0)).into_iter().for_each(|position| scroller.take_focus(position));
+    });
+    let noted = router
+        .memo(|route| notes::all(route).iter().filter_map(|it| Some((it.place.row()?, it.number))).collect::<Vec<_>>());
+
     let columns = listing.shown.len();
     let line = move |(position, row): (usize, usize)| {
         let is_open = Memo::new(move |_| open.get() == Some(position));
@@ -93,7 +101,11 @@ pub fn grid(listing: Arc<Listing>, details: Callback<usize, AnyView>) -> AnyView
             "ArrowLeft" | "ArrowRight" if !event.alt_key() => fold.run(event.key() == "ArrowLeft"),
             _ => scroller.step(&event, position),
         };
-        let opened = move || view! { <tr class="details"><td colspan=columns><div>{details.run(row)}</div></td></tr> };
+        let opened = move || {
+            review::offer(&table.read_value().entries[row].title, &table.read_value().figures(row));
+            view! { <tr class="details"><td colspan=columns><div>{details.run(row)}</div></td></tr> }
+        };
+        let note = Memo::new(move |_| noted.read().iter().find(|(row, _)| *row == id).map(|&(_, number)| number));
         view! {
             <tr
                 aria-rowindex=position + 2
@@ -102,7 +114,7 @@ pub fn grid(listing: Arc<Listing>, details: Callback<usize, AnyView>) -> AnyView
                 on:click=toggle
                 on:keydown=on_key
             >
-                {cells::cells(&table.read_value(), row, cells::RowState { is_open, is_folded, fold })}
+                {cells::cells(&table.read_value(), row, cells::RowState { is_open, is_folded, fold, note })}
             </tr>
             {move || is_open.get().then(|| untrack(opened))}
         }
@@ -118,12 +130,14 @@ pub fn grid(listing: Arc<Listing>, details: Callback<usize, AnyView>) -> AnyView
             scroller.focus(position);
         }
     };
-    let widths = widths::of(&listing);
+    let (widths, is_tight) = widths::of(&listing);
     let figures_px: usize = widths[1..].iter().map(|width| width.least_px).sum();
-    let sizes = format!("--row:{ROW_PX}px;--name:{}px;--figures:{figures_px}px", widths[0].least_px);
+    let tracks_px: usize = widths.iter().map(|width| width.track_px).sum();
+    let sizes =
+        format!("--row:{ROW_PX}px;--name:{}px;--figures:{figures_px}px;--tracks:{tracks_px}px", widths[0].least_px);
     let gap = |height_px: usize| format!("height:{height_px}px");
     view! {
-        <div class="grid" node_ref=scroller.element on:scroll=move |_| scroller.measure() on:keydown=close>
+        <div class="grid" class:tight=is_tight node_ref=scroller.element on:scroll=move |_| scroller.measure() on:keydown=close>
             <table
                 aria-label=listing.name
                 aria-rowcount=move || order.read().len() + 1

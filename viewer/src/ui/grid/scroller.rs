@@ -80,6 +80,18 @@ impl Scroller {
         self.focus(next);
     }
 
+    /// Takes over from a link that led to this row, and left the focus with the panel.
+    pub fn take_focus(self, position: usize) {
+        spawn_local(async move {
+            // The row exists once the grid has scrolled to it.
+            painted().await;
+            painted().await;
+            if !self.element.is_disposed() && document().active_element().is_some_and(|it| it.id() == "panel") {
+                self.focus(position);
+            }
+        });
+    }
+
     pub fn focus(self, position: usize) {
         let focus = move || find(&format!(".grid [aria-rowindex='{}'] .label", position + 2)).map(|name| name.focus());
         if focus().is_none() {

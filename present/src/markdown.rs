@@ -5,7 +5,7 @@
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use super::visible;
+use warplens_analysis::names::visible;
 
 /// A name, as code.
 pub fn code(name: &str) -> String {
