@@ -5,10 +5,12 @@ use warplens_profile::{Detail, LazyPart, Owner, PYTHON, Span, TrackKind, Window}
 
 use crate::index::{GpuOp, PartIndex, Parts, RangeNames, Store};
 use crate::intervals::Seeker;
-use crate::{EventRef, Table, names};
+use crate::{EventRef, Loop, Table, names};
+use wildmatch::WildMatch;
 
 /// Deeper ranges are left out, and further streams share the last row.
 const MAX_ROWS: usize = 5;
+const FILLS_STEP: f64 = 0.95;
 
 /// Where a step is, as nearly as a summary tells.
 #[derive(Clone, Copy)]
@@ -17,7 +19,9 @@ pub struct StepBounds<'a> {
     pub window: Window,
     /// The range that is the step, if one is.
     pub range: Option<&'a str>,
-    /// Without a range, the step is cut at events of this name, so that two runs are cut alike.
+    /// A step lasts until one of any of these begins.
+    pub loops: &'a [Loop],
+    /// Without a range, the step is cut at the nearest events of this name.
     pub first: Option<&'a str>,
 }
 
@@ -55,16 +59,16 @@ impl StepEvents {
         let read = |index: &PartIndex<'_>| {
             let (mut ops, window) = (index.ops.clone(), index.on_own_clock(bounds.window));
             ops.sort_by_key(|op| (op.launch(index.part).start, op.event.window(index.part).start));
-            let by_range = bounds.range.and_then(|name| Cut::at_range(index, &ops, window, name));
+            let by_range = bounds.range.and_then(|name| Cut::at_range(index, &ops, window, name, bounds.loops));
             by_range.unwrap_or_else(|| Cut::at_events(index, &ops, window, bounds.first)).events(index)
         };
         parts.all().next().map(|first| parts.with(first, read)).unwrap_or_default()
     }
 
-    /// What [`StepBounds::first`] is for another run.
-    pub fn first(&self) -> Option<&str> {
-        let calls = self.host.iter().filter(|it| it.table == Table::Mpi);
-        self.gpu.iter().min_by_key(|it| it.window.start).or(calls.min_by_key(|it| it.window.start)).map(|it| &*it.name)
+    /// What the step can be cut at: its GPU work or, without any, its MPI calls.
+    pub fn marks(&self) -> impl Iterator<Item = &str> {
+        let calls = self.host.iter().filter(|it| self.gpu.is_empty() && it.table == Table::Mpi);
+        self.gpu.iter().chain(calls).map(|it| it.name.as_str())
     }
 }
 
@@ -79,19 +83,15 @@ struct Cut {
 
 impl Cut {
     /// At the instance of the range whose work lies most in `window`.
-    fn at_range(index: &PartIndex<'_>, ops: &[GpuOp], window: Window, name: &str) -> Option<Cut> {
-        let (part, wanted) = (index.part, names::without_digits(name));
-        let is_step = part.dictionary.labels.iter().map(|label| {
-            let spelled = part.dictionary.string(label.name);
-            spelled == name || name.contains('N') && names::without_digits(spelled) == wanted
-        });
-        let is_step = is_step.collect_vec();
-        let instances = index.nests.iter().flat_map(|nest| {
-            nest.track
-                .spans
-                .iter()
-                .filter(|span| is_step[span.label.index()])
-                .map(|span| (nest.track.owner, span.window()))
+    fn at_range(index: &PartIndex<'_>, ops: &[GpuOp], window: Window, name: &str, loops: &[Loop]) -> Option<Cut> {
+        let (part, own) = (index.part, instances(index, name));
+        let of_loops = loops.iter().flat_map(|it| instances(index, &it.steps.name));
+        let starts = of_loops.chain(own.clone()).map(|(thread, range)| (thread, range.start)).sorted().collect_vec();
+        let instances = own.into_iter().map(|(thread, range)| {
+            let later =
+                starts[starts.partition_point(|&start| start < (thread, range.end.max(range.start + 1)))..].first();
+            let next = later.filter(|it| it.0 == thread).map(|it| it.1);
+            (thread, Window::new(range.start, next.unwrap_or(range.end.max(window.end))))
         });
         let before = |time: i64| ops.partition_point(|op| op.launch(part).start < time);
         let overlap = |&(_, host): &(Owner, Window)| {
@@ -113,8 +113,6 @@ impl Cut {
             marks.extend(part.tracks_of(TrackKind::Mpi).flat_map(|track| track.spans.iter()));
         }
         let name = |span: &Span| part.dictionary.name(span.label);
-        let earliest = marks.iter().filter(|span| span.start >= window.start).min_by_key(|span| span.start);
-        let first = first.filter(|first| marks.iter().any(|span| name(span) == *first)).or(earliest.map(name));
         let starts = marks.iter().filter(|span| Some(name(span)) == first).map(|span| span.start);
         let start = starts.clone().min_by_key(|time| time.abs_diff(window.start)).unwrap_or(window.start);
         let end = start.saturating_add_unsigned(window.duration_ns());
@@ -150,6 +148,11 @@ impl Cut {
         self.ops.iter().map(event).collect()
     }
 
+    /// A range around nearly all of it would only take a row.
+    fn is_the_step(&self, range: Window) -> bool {
+        range.start == self.host.start && range.duration_ns() as f64 >= FILLS_STEP * self.host.duration_ns() as f64
+    }
+
     fn on_host(&self, index: &PartIndex<'_>) -> Vec<StepEvent> {
         let dictionary = &index.part.dictionary;
         let is_shown = |span: &Span| match dictionary.detail(span.label) {
@@ -158,7 +161,7 @@ impl Cut {
         };
         let tracks = [TrackKind::Ranges, TrackKind::Mpi].into_iter().filter_map(|kind| index.track(self.thread?, kind));
         let spans = tracks.flat_map(|track| track.spans.iter().map(move |span| (track, span)));
-        let inside = spans.filter(|(_, span)| self.host.contains(span.window()) && span.window() != self.host);
+        let inside = spans.filter(|(_, span)| self.host.contains(span.window()) && !self.is_the_step(span.window()));
         let inside = inside.filter(|(_, span)| span.start < self.host.end && is_shown(span));
         let (mut events, mut open_until) = (Vec::new(), Vec::new());
         for (track, span) in inside.sorted_by_key(|(_, span)| (span.start, std::cmp::Reverse(span.end))) {
@@ -171,6 +174,15 @@ impl Cut {
         }
         events
     }
+}
+
+/// The ranges that a loop's steps are named after, which may be a pattern or hold `N` for a counter.
+fn instances(index: &PartIndex<'_>, name: &str) -> Vec<(Owner, Window)> {
+    let (dictionary, pattern, folded) = (&index.part.dictionary, WildMatch::new(name), names::without_digits(name));
+    let is_meant = |spelled| pattern.matches(spelled) || name.contains('N') && names::without_digits(spelled) == folded;
+    let is_meant = dictionary.labels.iter().map(|label| is_meant(dictionary.string(label.name))).collect_vec();
+    let spans = index.nests.iter().flat_map(|nest| nest.track.spans.iter().map(|span| (nest.track.owner, span)));
+    spans.filter(|(_, span)| is_meant[span.label.index()]).map(|(thread, span)| (thread, span.window())).collect()
 }
 
 fn describe(index: &PartIndex<'_>, (owner, kind): (Owner, TrackKind), span: Span, origin: i64) -> StepEvent {

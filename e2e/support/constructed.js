@@ -86,7 +86,7 @@ export function countersWithMoreBytes(line = 702) {
  * @returns {string} the path of its trace
  */
 export function kernelsTaking(...times) {
-  const traceEvents = [];
+  const traceEvents = /** @type {object[]} */ ([]);
   for (let [step, ts] = [0, 0]; step < 20; step++) {
     const start = ts;
     for (const [index, dur] of times.entries()) {

@@ -433,14 +433,17 @@ test("the inputs and outputs are those that were promised, and the examples use 
   expect(used).toContain("traces");
 });
 
-test("a pull request that was only compiled gets a comment and a page, and History has registers", async ({ github, page }) => {
+test("a pull request that was only compiled gets a comment and a page, and History has registers", async ({
+  github,
+  page,
+}) => {
   const log = (name) => join(ROOT, `fixtures/builds/euler-${name}.log`);
   await succeeds(github, push("first"), { traces: euler("base-1"), "build-log": log("base") });
   const { outputs } = await succeeds(github, pullRequest(7, "capped"), { "build-log": log("spill") });
   expect(github.comments[0].body).toMatch(/`s_weno:714`.*8\.1%.*94 → 32 registers, now spills 432 B/);
   expect(visible(github.comments[0])).not.toMatch(/slower|faster/);
 
-  await open(page, outputs.url, "tab=compare");
+  await open(page, `${outputs.url}&tab=compare`);
   await card(page, "Exact changes").getByRole("link", { name: "s_weno:714" }).click();
   await expect(tab(page, "Resources")).toHaveAttribute("aria-selected", "true");
   await expect(page.locator("tr:has([aria-expanded=true])")).toContainText("s_weno:714");

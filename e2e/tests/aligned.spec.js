@@ -49,7 +49,7 @@ test("three stray copies are three insertions and three jumps, and the keyboard 
 
 test("renamed kernels are matched, and a click opens one in both runs", async ({ page }) => {
   await openAligned(page, against("euler/spill", "euler/base-1"));
-  await expect(aligned(page)).toContainText("Nothing is inserted or removed.");
+  await expect(aligned(page)).toContainText("No GPU work, range or MPI call is inserted or removed.");
   for (const place of [0, 1, 2]) await expect(differences(page).nth(place)).toContainText(/\+.* 3 × s_weno/);
   await differences(page).filter({ hasText: "s_weno:833" }).click();
   const opened = (name) => page.getByRole("group", { name }).getByLabel("Selected event");
@@ -64,7 +64,7 @@ test("renamed kernels are matched, and a click opens one in both runs", async ({
 test("moved lines give a flat line, also on a phone", async ({ page }) => {
   await page.setViewportSize({ width: 390, height: 800 });
   await openAligned(page, against("euler/shifted", "euler/base-1"));
-  await expect(aligned(page)).toContainText("Nothing is inserted or removed.");
+  await expect(aligned(page)).toContainText("No GPU work, range or MPI call is inserted or removed.");
   expect(await climbs(page)).toEqual([]);
   const { width, height } = await page.locator("canvas.aligned").boundingBox();
   await page.locator("canvas.aligned").click({ position: { x: width / 2, y: height - 40 } });
@@ -78,7 +78,7 @@ test("it opens on the late rank, and another rank or phase can be chosen", async
   await expect(aligned(page)).toContainText("On the GPU, 27 events are inserted.");
   await page.getByRole("spinbutton", { name: "Rank" }).fill("1");
   await page.keyboard.press("Enter");
-  await expect(aligned(page)).toContainText("Nothing is inserted or removed.");
+  await expect(aligned(page)).toContainText("No GPU work, range or MPI call is inserted or removed.");
 
   await openAligned(page, report(server(60_000), "--baseline", server(40_000)));
   await aligned(page).getByRole("button", { name: "prefill" }).click();

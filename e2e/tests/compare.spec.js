@@ -12,7 +12,7 @@ test("a report with a baseline opens on the verdict that diff gives, with its ca
   await expect(verdict(page).getByRole("heading", { level: 2 })).toHaveText("Regressed");
   await expect(verdict(page)).toContainText(diff.reason, { ignoreCase: true });
   await expect(verdict(page).getByRole("listitem").first()).toContainText(
-    /s_weno.*Registers 94 → 32.*384 B per thread spilled/s,
+    /s_weno.*Registers 94 → 32.*384 B more local memory/s,
   );
 
   await open(page, report(...against("euler/shifted", "euler/base-1")));

@@ -77,6 +77,7 @@ test("a kernel's row has its occupancy with the next threshold, and leads to the
   await expect(details.locator(".occupancy .own")).toHaveAttribute("title", "81 to 96 registers: 31%");
   await details.getByRole("link", { name: "Show on the roofline" }).click();
   await expect(point(page, "s_weno")).toHaveAttribute("aria-current", "true");
+  await point(page, "s_weno").click();
   await expect(opened(page), "the time is the trace's").toContainText(/8.1%\s*167 µs/);
   const width = async (name) => (await point(page, name).boundingBox()).width;
   expect(await width("s_weno")).toBeGreaterThan(await width("s_tvd_rk"));

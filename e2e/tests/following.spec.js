@@ -3,7 +3,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { card, expect, open, tab, test, urlKey } from "../support/page.js";
-import { counters, report, ROOT, scaling, scratch, trace, wlp } from "../support/programs.js";
+import { counters, ROOT, report, scaling, scratch, trace, wlp } from "../support/programs.js";
 import { constructedTrace, openTimeline, pointAt } from "../support/timeline.js";
 
 const lane = (page, name) => page.locator(".timeline-names").getByRole("button", { name, exact: true });

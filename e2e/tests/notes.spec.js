@@ -55,7 +55,7 @@ test("a pinned lane stays at the top, in the link and after following a link", a
   await openTimeline(page, report(trace("euler-mpi/slow-rank2")), "rank=2");
   const lanes = page.locator(".timeline-name.first");
   await lanes.filter({ hasText: "stream" }).filter({ visible: true }).nth(1).getByLabel("Pin to the top").click();
-  await expect(lanes.first()).toContainText(/rank \d, GPU 0 stream/);
+  await expect(lanes.first()).toContainText(/GPU 0 stream \d+, rank \d/);
   const [title, pin] = [await lanes.first().textContent(), urlKey(page, "pin")];
 
   await page.getByRole("tab", { name: "Kernels" }).click();

@@ -145,7 +145,7 @@ test("a changed routine links to its line and its hunk, and gets an annotation",
   expect(github.comments[0].body).toContain(`[\`m_weno.f90:833\`](${line}) | [changed](${hunk})`);
 
   await open(page, outputs.url);
-  await expect(page.getByRole("link", { name: "m_weno.f90:833" })).toHaveAttribute("href", line);
+  await expect(page.getByRole("link", { name: "m_weno.f90:833" }).first()).toHaveAttribute("href", line);
   await expect(page.getByRole("link", { name: "changed at line 684" }).first()).toHaveAttribute("href", hunk);
   await expectAccessible(page);
   await page.getByRole("tab", { name: "Kernels" }).click();

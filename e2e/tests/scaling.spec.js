@@ -146,7 +146,7 @@ test.describe("a site with one case at several sizes", () => {
     await page.goto(`${server.url}/#v=1&commit=${sha("gather")}`);
     const scaling = card(page, "Scaling of chain");
     await expect(scaling).toContainText(/8 ranks: efficiency 5\d% → 26%, lost in DIAGNOSTICS on rank 0/);
-    const before = (text) => text.match(/8 ranks:? (\d+%) →/)[1];
+    const before = (text) => text.match(/8 ranks(?:: efficiency)? (\d+%) →/)[1];
     expect.soft(before(await scaling.innerText()), "both give one baseline").toBe(before(lastComment));
     await expect(scaling.locator("g.now circle")).toHaveCount(3);
     await expectToFit(page);

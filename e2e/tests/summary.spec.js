@@ -43,6 +43,7 @@ test("a tab without data is absent, and the summary names the flag that records 
     "Ranks",
     "Critical path",
     "Messages",
+    "Collectives",
   ]);
   await expect(card(page, "Verdict")).toContainText("To see GPU work, record with nsys --trace=cuda");
   await expect(card(page, "About this run")).toContainText("--trace=osrt");

@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::Architecture;
 
+/// The diagnostic that counts a log's torn records.
+pub const TORN_RECORDS: &str =
+    "kernels in the build log were left out, since their lines are cut off or mixed: build with Ninja or make -O";
+
 /// Figures are for one thread, but shared memory is a block's static part. The fields are an allow-list.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]

@@ -41,7 +41,7 @@ pub mod wlp;
 
 pub use builder::ProfileBuilder;
 pub use communication::{Communication, Communicator, Group, SizedCall, Transfer, TransferKind};
-pub use compiled::CompiledKernel;
+pub use compiled::{CompiledKernel, TORN_RECORDS};
 pub use counter::Counter;
 pub use diagnostic::{Diagnostic, Diagnostics, Loss};
 pub use dictionary::{Dictionary, Frame, FrameId, LabelId, StringId};

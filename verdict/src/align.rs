@@ -1,12 +1,13 @@
 //! Matches the events of a step in two runs, as `diff` matches lines.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, Token};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use warplens_analysis::{StepBounds, StepEvent, StepEvents, StepSource, Steps, Summary, names};
-use warplens_profile::Window;
+use warplens_profile::{LazyPart, Window};
 
 use crate::compare::loops;
 
@@ -67,17 +68,31 @@ pub fn same_step<'a>(run: &'a Summary, baseline: &'a Summary, place: usize) -> O
     let scale = loops::scale_of_counts(partner.scale.unwrap_or(1.0));
     let steps = [&baseline.loops[partner.place].steps, &run.loops[place].steps];
     let are_ranges = scale == 1.0 && steps.iter().all(|it| it.source == StepSource::Range);
-    let bounds = |Steps { typical, name, .. }: &'a Steps, times: f64| {
+    let bounds = |Steps { typical, name, .. }: &'a Steps, of: &'a Summary, times: f64| {
         let ns = (typical.duration_ns() as f64 * times.max(1.0)) as i64;
         let window = Window::new(typical.start, typical.start.saturating_add(ns));
-        StepBounds { window, range: are_ranges.then_some(name), first: None }
+        StepBounds { window, range: are_ranges.then_some(name), loops: &of.loops, first: None }
     };
-    Some([bounds(steps[0], scale), bounds(steps[1], 1.0 / scale)])
+    Some([bounds(steps[0], baseline, scale), bounds(steps[1], run, 1.0 / scale)])
 }
 
 impl Alignment {
-    /// `former` gives the name that one of the run's events had in the baseline.
-    pub fn of<'a>(before: &'a StepEvents, after: &'a StepEvents, former: impl Fn(&'a str) -> &'a str) -> Alignment {
+    /// Of the first part of each run. `renames` has the baseline's name for each of the run's that differs from it.
+    pub fn of(parts: [&[LazyPart]; 2], bounds: [StepBounds<'_>; 2], renames: &HashMap<String, String>) -> Alignment {
+        let [before, after] = [0, 1].map(|side| StepEvents::of(parts[side], bounds[side]));
+        // Without ranges, each run's step begins wherever its period was found. The rarest event is one place in both.
+        let (old, new) = (before.marks().counts(), after.marks().counts());
+        let former = |name| renames.get(name).map_or(name, String::as_str);
+        let shared = after.marks().filter(|name| old.get(former(name)) == new.get(name));
+        let Some(first) = shared.min_by_key(|name| new[name]).filter(|_| bounds[1].range.is_none()) else {
+            return Alignment::of_events(&before, &after, renames);
+        };
+        let cut = |side: usize, first| StepEvents::of(parts[side], StepBounds { first: Some(first), ..bounds[side] });
+        Alignment::of_events(&cut(0, former(first)), &cut(1, first), renames)
+    }
+
+    fn of_events(before: &StepEvents, after: &StepEvents, renames: &HashMap<String, String>) -> Alignment {
+        let former = |name| renames.get(name).map_or(name, String::as_str);
         let mut pairs = align(Band::Gpu, [&before.gpu, &after.gpu], &former);
         pairs.extend(align(Band::Host, [&before.host, &after.host], &former));
         // The host mostly waits for a GPU, so its ranges tell less.

@@ -18,6 +18,9 @@ const CHANCE_FACTOR: f64 = 1.5;
 /// A range with nothing in it is the host's own work, unless its name says otherwise or it follows the GPU this closely.
 const SURE_FACTOR: f64 = 0.5;
 
+/// A silence, the GPU work that ended just before it did, and how long before.
+type Candidate = (Window, usize, f64);
+
 /// `signs` are when the thread at `place` did anything but poll, by their start.
 pub(super) fn waits(
     lanes: &Lanes,
@@ -50,7 +53,7 @@ pub(super) fn waits(
             && !["wait", "sync", "block"].iter().any(|it| name.contains(it))
     };
     // A thread that waits resumes when the work ends. One that works on its own resumes when that is done.
-    let follows_the_work = |((_, is_named), alike): &((Activity, bool), Vec<(Window, usize, f64)>)| {
+    let follows_the_work = |((_, is_named), alike): &((Activity, bool), Vec<Candidate>)| {
         let (silences, lags): (Vec<f64>, Vec<f64>) = alike.iter().map(|it| (it.0.duration_ns() as f64, it.2)).unzip();
         let (is_telling, of_lags, of_silences) =
             (alike.len() >= MIN_REPEATS, sample_deviation(&lags), sample_deviation(&silences));

@@ -46,7 +46,10 @@ impl Plan<'_> {
             median_ns,
             mean_ns: mean(times_ns[warm_up..].iter().copied()),
             steady: leader.on_run_clock(windows[warm_up].hull(windows[windows.len() - 1])),
-            typical: leader.on_run_clock(own.timed.iter().min_by_key(distance).copied().unwrap_or_default()),
+            // The last step lacks whatever leads up to a next one.
+            typical: leader.on_run_clock(
+                own.timed.iter().take(own.timed.len().max(2) - 1).min_by_key(distance).copied().unwrap_or_default(),
+            ),
             times: times.collect(),
             occasional: Vec::new(),
         }

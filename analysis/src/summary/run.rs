@@ -62,6 +62,11 @@ impl Run {
         let needs_nsys = matches!(table, Table::Mpi | Table::Offload | Table::Os | Table::Functions);
         !needs_nsys || self.tools.iter().any(|tool| tool.starts_with("Nsight") || tool.starts_with("nsys"))
     }
+
+    /// AMD's tools need a flag for them, so a trace without any may only lack that.
+    pub fn always_records_copies(&self) -> bool {
+        self.could_record(Table::Mpi) || self.tools.iter().any(|tool| tool.starts_with("PyTorch"))
+    }
 }
 
 /// The stretch of the program that repeats.

@@ -49,6 +49,15 @@ impl Summary {
         self.resources.iter().map(|row| row.compiled.clone()).collect()
     }
 
+    /// How many kernels its build log has that could not be read.
+    pub fn torn_records(&self) -> u64 {
+        self.diagnostics
+            .iter()
+            .filter(|it| it.message == warplens_profile::TORN_RECORDS)
+            .filter_map(|it| it.count)
+            .sum()
+    }
+
     /// Joins a build log to the run's kernels, in place of any that it had.
     pub fn set_build(&mut self, build: Vec<CompiledKernel>) {
         let is_gfx908 = build.iter().any(|it| it.is_for_cdna && it.waves > Some(WAVES_ON_CDNA));

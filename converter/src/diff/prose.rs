@@ -7,6 +7,7 @@ use warplens_present::link::Tab;
 use warplens_present::sheet::Column;
 use warplens_present::units::{duration, duration_change, interval, percent_change, plural};
 use warplens_present::{sheet, words};
+use warplens_verdict::Gate;
 use warplens_verdict::{ComparedRow, Comparison, RowKind, RowVerdict, Verdict};
 
 use super::exact;
@@ -214,7 +215,10 @@ fn totals(comparison: &Comparison) -> Option<Table> {
 
 fn heading(comparison: &Comparison) -> String {
     let title = match comparison.verdict {
-        verdict if verdict != Verdict::Regressed && !comparison.keeps_budgets() => "❌ The budgets are not kept",
+        verdict if verdict != Verdict::Regressed && !comparison.keeps_budgets() => {
+            let is_broken = comparison.budgets.iter().any(|check| check.gate() == Gate::Fails);
+            if is_broken { "❌ A budget is broken" } else { "❔ A budget could not be checked" }
+        }
         _ if comparison.is_compiled_only() => "🔧 Only compiled",
         Verdict::Regressed => "🔺 Performance regressed",
         Verdict::Improved => "🟢 Performance improved",

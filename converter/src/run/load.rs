@@ -145,7 +145,7 @@ impl Run {
             let note = format!("the tables {shortcoming}, and the .wlp file lacks the events to make them again");
             summary.diagnostics.note(&note);
         }
-        Ok(Run { summary, events: Events::InFile { file, is_amended: false } })
+        Ok(Run { summary, published: None, events: Events::InFile { file, is_amended: false } })
     }
 
     /// What the user had set in, or added to, the `stored` summary of the same events holds until it is set anew.
@@ -177,7 +177,7 @@ impl Run {
         let mut summary = Summary { diagnostics, rules, metrics, context, sources, ..summary? };
         counters.iter().for_each(|counters| summary.set_counters(counters.to_run()));
         summary.set_build(build);
-        Ok(Run { summary, events: Events::InMemory(encoded.unwrap_or(parts)) })
+        Ok(Run { summary, published: None, events: Events::InMemory(encoded.unwrap_or(parts)) })
     }
 }
 

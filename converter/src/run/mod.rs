@@ -16,6 +16,7 @@ use warplens_analysis::source::Sources;
 use warplens_analysis::{Metric, Summary};
 use warplens_profile::wlp::{self, EncodedPart, Timeline};
 use warplens_profile::{LazyPart, Profile};
+use warplens_site::Entry;
 
 pub use self::load::Settings;
 pub(crate) use self::load::{Compress, sort_inputs};
@@ -26,6 +27,8 @@ use crate::source::Checkout;
 
 pub struct Run {
     pub summary: Summary,
+    /// Set if it was read from a site.
+    pub(crate) published: Option<Entry>,
     events: Events,
 }
 
@@ -41,7 +44,7 @@ enum Events {
 impl Run {
     /// The run as a `.wlp` file.
     pub fn wlp(&self) -> Result<Cow<'_, [u8]>> {
-        let Run { summary, events } = self;
+        let Run { summary, events, .. } = self;
         Ok(match events {
             Events::InFile { file, is_amended: false } => file.bytes()?,
             Events::InFile { file, .. } => file.with_summary(summary)?.into(),
@@ -103,6 +106,10 @@ impl Run {
         if !sources.rows.is_empty() {
             self.amend().sources = sources;
         }
+    }
+
+    pub(crate) fn published_as(self, entry: Entry) -> Run {
+        Run { published: Some(entry), ..self }
     }
 
     /// Frees the events, where only the tables are needed.

@@ -26,8 +26,10 @@ impl Address {
         let text = input.to_str()?;
         let (page, fragment) = text.split_once('#').filter(|_| !input.exists()).unwrap_or((text, ""));
         let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-        let keys = fragment.split('&').filter_map(|pair| pair.split_once('='));
-        let keys = keys.map(|(key, value)| (key.to_owned(), decode(value))).collect();
+        let query = page.split_once('?').map_or("", |it| it.1);
+        let pairs = query.split('&').filter(|pair| pair.starts_with("run=")).chain(fragment.split('&'));
+        let keys = pairs.filter(|pair| !pair.is_empty()).map(|pair| pair.split_once('=').unwrap_or((pair, "")));
+        let keys = keys.map(|(key, value)| (key.to_owned(), decode(&value.replace('+', " ")))).collect();
         if page.starts_with("http://") || page.starts_with("https://") {
             let page = page.split('?').next()?;
             let folder = page.rsplit_once('/').filter(|(_, name)| name.ends_with(".html")).map_or(page, |it| it.0);

@@ -1,5 +1,6 @@
 //! `check`, and the budgets in `diff`.
 
+use serde_json::json;
 use std::fs;
 use std::path::PathBuf;
 
@@ -65,4 +66,35 @@ fn a_budget_that_makes_no_sense_is_refused() {
         assert!(outcome.status == Some(2) && outcome.stderr.contains("warplens.toml"), "{budget}: {}", outcome.stderr);
     }
     assert!(warplens("check").arg(euler("base-1")).is_refused().contains("there is no budget"));
+}
+
+#[test]
+fn a_torn_log_and_a_repeat_hide_nothing() {
+    assert_eq!(status("spill_bytes = 0", &[log("make-j-torn-ptxas")]), 3);
+    let [repeat, baseline] = ["--repeat", "--baseline"].map(PathBuf::from);
+    let arguments = [euler("hostcopy"), repeat, euler("base-2"), euler("base-3"), baseline, euler("base-1")];
+    assert_eq!(held_to("copies_to_host = 'baseline'", "diff", &arguments).status, Some(1));
+}
+
+#[test]
+fn occasional_output_excuses_no_new_copy_and_a_longer_run_may_have_more_of_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |steps: u32, every_step: u32, (at_output, every): (u32, u32)| {
+        let event = |kind, name, ts: u32, dur: u32| {
+            let (pid, tid) = if kind == "user_annotation" { (9, 9) } else { (0, 7) };
+            json!({"ph": "X", "cat": kind, "name": name, "pid": pid, "tid": tid, "ts": ts, "dur": dur, "args": {"device": 0, "stream": 7}})
+        };
+        let step = |number: u32| {
+            let (ts, copies) = (1000 * number, every_step + if number % every == every - 1 { at_output } else { 0 });
+            let copies = (0..copies).map(move |at| event("gpu_memcpy", "Memcpy DtoH", ts + 900 + 2 * at, 1));
+            copies.chain([event("user_annotation", "STEP", ts, 1000), event("kernel", "flux", ts + 5, 800)])
+        };
+        let path = folder.path().join(format!("{steps}-{every_step}-{at_output}.json"));
+        fs::write(&path, json!({"traceEvents": (0..steps).flat_map(step).collect::<Vec<_>>()}).to_string()).unwrap();
+        path
+    };
+    let against = |run, baseline| status("copies_to_host = 'baseline'", &[run, "--baseline".into(), baseline]);
+    assert_eq!(against(run(30, 1, (20, 10)), run(30, 0, (20, 10))), 1);
+    assert_eq!(against(run(30, 0, (30, 10)), run(30, 0, (20, 10))), 1);
+    assert_eq!(against(run(100, 1, (1, 50)), run(30, 1, (1, 50))), 0);
 }

@@ -67,15 +67,15 @@ fn what_keeps_a_link_from_being_read_is_named() {
     site.publish("halo/base-1", "a", "main").succeeds();
     let (address, asked) = serve(site.path());
     let refusal = |link: String| warplens("stats").arg(link).is_refused();
-    assert!(refusal(format!("{address}/site/#run=1234")).contains("few minutes to deploy"));
-    assert!(refusal(format!("{address}/site/elsewhere/#run=1234")).contains("no warplens site"));
+    assert!(refusal(format!("{address}/site/#run=0000000000001234")).contains("few minutes to deploy"));
+    assert!(refusal(format!("{address}/site/elsewhere/#run=0000000000001234")).contains("no warplens site"));
     assert!(refusal(format!("{address}/site/")).contains("`run=`"));
     asked.lock().unwrap().clear();
-    assert!(refusal(format!("{address}/moved/#run=1234")).contains("redirects"));
+    assert!(refusal(format!("{address}/moved/#run=0000000000001234")).contains("redirects"));
     assert_eq!(asked.lock().unwrap().len(), 1);
 
     let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    let unreachable = refusal(format!("http://me:secret@{closed}/#run=1234"));
+    let unreachable = refusal(format!("http://me:secret@{closed}/#run=0000000000001234"));
     assert!(unreachable.contains("cannot be reached") && !unreachable.contains("secret"), "{unreachable}");
 
     let id = site.records()[0].entry.id;
@@ -102,12 +102,24 @@ fn a_site_gives_the_baselines_that_publishing_would_and_stays_as_it_is() {
         let compared = diff("spill", &baseline).json();
         assert_eq!((compared["verdict"].as_str(), compared["baselines"].as_u64()), (Some("regressed"), Some(2)));
     }
-    assert_eq!(diff("base-2", &folder).json()["baselines"], 1, "a run is not its own baseline");
+    assert_eq!(diff("spill", &format!("{folder}#v=1&commit=a")).json()["baselines"], 1);
+    for unknown in ["commit=z", "pr=1", "rn=1"] {
+        diff("spill", &format!("{folder}#{unknown}")).is_refused();
+    }
+    let of_link = |at: usize| {
+        let mut command = warplens("diff");
+        command.arg(format!("{folder}#run={}", site.records()[at].entry.id));
+        command.args(["--baseline", &folder, "--format=json"]);
+        command
+    };
+    assert_eq!(of_link(1).json()["baselines"], 1, "only the commit before its own");
+    assert!(of_link(0).is_refused().contains("none before"));
     assert!(crate::files(&site.path()) == before);
 
     site.publish("euler/longer", "b", "main").args(["--case", "long run"]).succeeds();
     assert!(diff("spill", &folder).is_refused().contains("#case="));
     assert_eq!(diff("spill", &format!("{folder}#case=long%20run")).json()["baselines"], 1);
+    assert_eq!(of_link(2).json()["baselines"], 2, "a published run has its case");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use memchr::memmem::Finder;
 use rustc_hash::FxHashSet;
-use warplens_profile::{CompiledKernel, Diagnostics};
+use warplens_profile::{CompiledKernel, Diagnostics, TORN_RECORDS};
 
 use crate::kernel_name::KernelNames;
 use crate::lines::Lines;
@@ -63,9 +63,7 @@ pub fn read(paths: &[PathBuf], host: &Arc<dyn Host>) -> Result<(Vec<CompiledKern
     let mut names = KernelNames::default();
     kernels.iter_mut().for_each(|kernel| kernel.name = names.plain(&kernel.mangled_name).to_owned());
     let mut diagnostics = Diagnostics::default();
-    let torn =
-        "kernels in the build log were left out, since their lines are cut off or mixed: build with Ninja or make -O";
-    diagnostics.count(torn, records.torn);
+    diagnostics.count(TORN_RECORDS, records.torn);
     Ok((kernels, diagnostics))
 }
 

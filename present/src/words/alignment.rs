@@ -12,7 +12,7 @@ use crate::units::{bytes, count, duration, duration_change, plural};
 const LISTED_SHARE: f64 = 0.005;
 const MAX_LISTED: usize = 8;
 
-/// `The step takes 9.10 ms against 8.10 ms. On the GPU, 3 events are inserted.`
+/// `A typical step takes 9.10 ms, and the baseline's 8.10 ms. On the GPU, 3 events are inserted.`
 pub fn headline(alignment: &Alignment) -> String {
     let [before, after] = alignment.steps.map(|step| duration(step.duration_ns() as f64));
     let in_band = |(band, place): (Band, &str)| {
@@ -25,8 +25,8 @@ pub fn headline(alignment: &Alignment) -> String {
     };
     let changes: String =
         [(Band::Gpu, "On the GPU"), (Band::Host, "On the host")].into_iter().filter_map(in_band).collect();
-    let changes = if changes.is_empty() { " Nothing is inserted or removed." } else { &changes };
-    format!("This step takes {after}, and the baseline's {before}.{changes}")
+    let changes = if changes.is_empty() { " No GPU work, range or MPI call is inserted or removed." } else { &changes };
+    format!("A typical step takes {after}, and the baseline's {before}.{changes}")
 }
 
 pub fn title(event: &StepEvent) -> String {

@@ -157,11 +157,18 @@ fn without_verdict(comparison: &Comparison, obstacle: &Obstacle) -> Vec<String> 
     });
     let movers = movers(comparison, None).filter(|_| comparison.is_measured());
     let exact = comparison.is_compiled_only().then(|| match &comparison.exact[..] {
+        [] if comparison.uncompared_kernels > 0 => "Nothing changed in the kernels that could be compared.".to_owned(),
         [] => "No kernel's registers, spills or memory changed.".to_owned(),
         [only] => exact::change(only),
         all => format!("{} changed. {}", plural(all.len() as u64, "kernel"), exact::change(&all[0])),
     });
-    [caveats::obstacle(obstacle)].into_iter().chain(exact).chain(times).chain(movers).collect()
+    let uncompared = Some(comparison.uncompared_kernels).filter(|&count| count > 0).map(|count| {
+        format!(
+            "Not compared: {} that the baseline lacks, or whose lines in the log are torn.",
+            plural(count, "kernel")
+        )
+    });
+    [caveats::obstacle(obstacle)].into_iter().chain(exact).chain(uncompared).chain(times).chain(movers).collect()
 }
 
 fn by_whole(comparison: &Comparison) -> Vec<String> {

@@ -94,9 +94,14 @@ fn unchecked(why: Unchecked, what: Exact) -> &'static str {
         (Unchecked::NoMatch, _) => "nothing that has this figure is called so",
         (Unchecked::NoSteps, _) => "no step was found, so name it with --step",
         (Unchecked::Incomplete, _) => "the trace lost records",
+        (Unchecked::Torn, _) => {
+            "some kernels' lines in the build log are cut off or mixed, so build with Ninja or make -O"
+        }
         (Unchecked::NoBaseline, _) => "no baseline has this figure",
-        (_, Exact::SpillBytes) => "only a build log tells spills, so give one with --build-log",
-        (_, Exact::Registers | Exact::LocalBytes) => "the trace lacks it, so give a log with --build-log",
+        (_, Exact::SpillBytes) => "it needs a --build-log that has these kernels",
+        (_, Exact::Registers | Exact::LocalBytes) => {
+            "it needs a trace or a --build-log that states it for these kernels"
+        }
         (_, Exact::DeviceMemoryBytes) => "it needs a trace from nsys --cuda-memory-usage=true",
         (_, Exact::Messages) => "it needs a trace with MPI calls",
         _ => "it needs a trace with the GPU's work, its copies and the calls to its runtime",

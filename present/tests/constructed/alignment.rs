@@ -1,7 +1,7 @@
 //! Insertions, removals and delays that were planted in a step are found by its alignment.
 
 use itertools::Itertools;
-use warplens_analysis::{Options, StepBounds, StepEvents, analyse};
+use warplens_analysis::{Options, StepBounds, analyse};
 use warplens_profile::{Detail, Launch, LazyPart, ProfileBuilder};
 use warplens_verdict::{Alignment, Band, EventPair, same_step};
 
@@ -38,8 +38,7 @@ fn align(before: &[Work], after: &[Work], runs_ahead: bool, is_cut_at_ranges: bo
     let [old, new] = runs.each_ref().map(|parts| analyse(parts, &Options::default()).unwrap());
     let [old, new] =
         same_step(&new, &old, 0).unwrap().map(|it| StepBounds { range: it.range.filter(|_| is_cut_at_ranges), ..it });
-    let after = StepEvents::of(&runs[1], new);
-    Alignment::of(&StepEvents::of(&runs[0], StepBounds { first: after.first(), ..old }), &after, |name| name)
+    Alignment::of([&runs[0], &runs[1]], [old, new], &Default::default())
 }
 
 fn names(alignment: &Alignment, is: fn(&EventPair) -> bool) -> Vec<String> {

@@ -18,6 +18,7 @@ pub(crate) mod sides;
 mod trades;
 pub(crate) mod whole;
 
+use warplens_analysis::Exact;
 use warplens_analysis::thresholds::MIN_ROUNDS;
 use warplens_analysis::{Rules, Summary};
 
@@ -124,6 +125,16 @@ pub fn compare_repeated(
     let loops = if counts_are_whole && same_size { &cuts[..] } else { &[] };
     comparison.exact = exact::changes(run, latest_first, loops, rules);
     comparison.budgets = check_budgets(run, latest_first, &rules.budgets);
+    // A count that is broken in another recording is no noise. Kernels are the same in all.
+    for others in repeats.iter().map(|repeat| check_budgets(repeat, latest_first, &rules.budgets)) {
+        let broken = comparison
+            .budgets
+            .iter_mut()
+            .zip(others)
+            .filter(|(_, other)| other.gate() == Gate::Fails && !Exact::OF_KERNELS.contains(&other.budget.what));
+        broken.filter(|(own, _)| own.gate() != Gate::Fails).for_each(|(own, other)| *own = other);
+    }
+    comparison.uncompared_kernels = exact::uncompared_kernels(run, latest_first);
     if !comparison.is_compiled_only() {
         comparison.caveats = alerts::caveats(&comparison, (&choice, sides), &card, &ignored);
     }

@@ -59,6 +59,8 @@ pub struct Comparison {
     /// The most time first. They steer nothing.
     pub exact: Vec<ExactChange>,
     pub budgets: Vec<BudgetCheck>,
+    /// Of a run that was only compiled: those whose spills no baseline tells, or whose lines in the log are torn.
+    pub uncompared_kernels: u64,
     /// The run's figures are medians over it and this many further recordings.
     pub repeats: u32,
     /// Where the rows' sources can be read.

@@ -40,6 +40,8 @@ pub enum Unchecked {
     NotRecorded,
     /// The trace lost records, so its counts are too low.
     Incomplete,
+    /// A kernel whose lines in the log are torn may be over it.
+    Torn,
     NoBaseline,
 }
 
@@ -108,8 +110,9 @@ fn of_kernels(run: &Summary, all: &[Followed<'_>], budget: &Budget, pattern: Opt
     let known = meant.iter().filter_map(|it| Some((it, it.kernel.figure(what)?))).collect_vec();
     known.first().ok_or(Unchecked::NotRecorded)?;
     let with_twin = |it: &Followed<'_>| it.earlier.iter().find_map(|twin| it.kernel.both(twin, what));
-    // A new kernel may have as much as any of the others had.
+    // A kernel that the baseline lacks may have as many registers as any other had, but no spills or local memory.
     let most = meant.iter().filter_map(|it| with_twin(it)).map(|(_, before)| before).reduce(f64::max);
+    let most = most.map(|most| if what == Exact::Registers { most } else { 0.0 });
     let mut excesses = Vec::new();
     for (followed, value) in known {
         let pair = budget.at_most.map(|limit| (value, limit)).or_else(|| with_twin(followed));
@@ -117,7 +120,7 @@ fn of_kernels(run: &Summary, all: &[Followed<'_>], budget: &Budget, pattern: Opt
         excesses.extend((value > limit).then(|| Excess { place: Some(followed.kernel.title()), value, limit }));
     }
     excesses.sort_by(|a, b| (b.value - b.limit).total_cmp(&(a.value - a.limit)));
-    Ok(excesses)
+    if excesses.is_empty() && run.torn_records() > 0 { Err(Unchecked::Torn) } else { Ok(excesses) }
 }
 
 /// It must hold in each loop that has its place. Without one, it is for the main loop.
@@ -132,15 +135,15 @@ fn of_step(run: &Summary, baseline: Option<&Summary>, budget: &Budget, pattern: 
             let (theirs, scale) = (&baseline.loops[partner.place], loops::scale_of_counts(partner.scale?));
             let before = counts(baseline, theirs, budget.what, pattern).ok()??;
             let scaled = before.into_iter().map(|it| Counted { count: it.count.times(scale), ..it });
-            Some((scaled.collect_vec(), theirs.steps.steady_count().min(own.steps.steady_count())))
+            Some((scaled.collect_vec(), [own, theirs].map(|it| it.steps.steady_count())))
         };
         let total = |all: &[Counted]| all.iter().map(|it| it.count).sum::<PerStepCount>();
         let (before, limit, slack) = match budget.at_most {
             Some(limit) => (Vec::new(), limit, 0.0),
             None => {
                 let (before, steps) = in_baseline().ok_or(Unchecked::NoBaseline)?;
-                let PerStepCount { mean, deviation, .. } = total(&before);
-                (before, mean, STANDARD_ERRORS * deviation / f64::from(steps.max(1)).sqrt())
+                let (limit, slack) = (total(&before).mean, slack([total(&now), total(&before)], steps));
+                (before, limit, slack)
             }
         };
         let added = |it: &&Counted| {
@@ -152,6 +155,24 @@ fn of_step(run: &Summary, baseline: Option<&Summary>, budget: &Budget, pattern: 
         is_found = true;
     }
     is_found.then_some(excesses).ok_or(Unchecked::NoMatch)
+}
+
+/// How far the run's mean may lie above the baseline's with the same code. Both arrays have the run's first.
+fn slack(counts: [PerStepCount; 2], steps: [u32; 2]) -> f64 {
+    let fewer = f64::from(steps[0].min(steps[1]).max(1));
+    // A count that is fixed varies only by occasional bursts, as for output. Another length can hold one more of them.
+    let burst = |it: PerStepCount| it.fixed.map(|fixed| it.deviation.powi(2) / (it.mean - fixed).abs().max(TOLERANCE));
+    match (counts[0].fixed.zip(counts[1].fixed), counts.map(burst)) {
+        (Some((now, before)), _) if now > before + TOLERANCE || steps[0] == steps[1] => 0.0,
+        (_, [Some(own), Some(theirs)]) => {
+            if steps[0] > steps[1] {
+                own.max(theirs) / fewer
+            } else {
+                theirs / fewer
+            }
+        }
+        _ => STANDARD_ERRORS * counts[1].deviation / fewer.sqrt(),
+    }
 }
 
 /// `None` if nothing in the loop is called so.

@@ -15,7 +15,7 @@ const TOLERANCE: f64 = 1e-6;
 
 /// Whether the trace would show it.
 pub(super) fn is_recorded(run: &Summary, what: Exact) -> bool {
-    let has_copies = run.has(Table::Memory) || run.has_kernels() && run.run.could_record(Table::Mpi);
+    let has_copies = run.has(Table::Memory) || run.has_kernels() && run.run.always_records_copies();
     match what {
         Exact::Launches => run.has_kernels(),
         Exact::Synchronisations | Exact::Allocations => run.has(Table::Api),

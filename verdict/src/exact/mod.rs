@@ -45,6 +45,14 @@ pub(crate) fn changes(run: &Summary, baselines: &[&Summary], loops: &[Sides<'_>]
     all
 }
 
+pub(crate) fn uncompared_kernels(run: &Summary, baselines: &[&Summary]) -> u64 {
+    let is_compared =
+        |it: &kernels::Followed<'_>| it.earlier.iter().any(|twin| it.kernel.both(twin, Exact::LocalBytes).is_some());
+    let count =
+        || kernels::follow(run, baselines).iter().filter(|it| !is_compared(it)).count() as u64 + run.torn_records();
+    if run.is_compiled_only() { count() } else { 0 }
+}
+
 /// Whether a figure differs among the baselines by more than one edit explains.
 fn varies_by_itself<T: PartialEq>(values: impl Iterator<Item = T>) -> bool {
     itertools::Itertools::dedup(values).count() > 2

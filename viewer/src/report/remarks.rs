@@ -15,6 +15,7 @@ use crate::ui::{Icon, aria, copy_button, sentence};
 pub fn views() -> (AnyView, AnyView) {
     let (router, report, selections) = (Router::get(), OpenReport::get(), Selections::install());
     let (all, is_writing) = (router.memo(notes::all), RwSignal::new(false));
+    let is_full = move || all.read().len() >= MAX_NOTES;
     let review = move |link: String| {
         let verdict = report.comparison.as_ref().map(|it| {
             format!(": **{}**. {}", it.verdict.name(), markdown::text(&sentence(&words::comparison::headline(it))))
@@ -33,8 +34,8 @@ pub fn views() -> (AnyView, AnyView) {
             title="Add a note to the link"
             aria-label="Add a note"
             aria-expanded=move || aria(is_writing.get())
-            disabled={move || all.read().len() >= MAX_NOTES}
-            on:click=move |_| is_writing.update(|it| *it = !*it)
+            aria-disabled=move || aria(is_full())
+            on:click=move |_| is_writing.update(|it| *it = !*it && !is_full())
         >
             {Icon::Note.view()}
         </button>

@@ -120,7 +120,7 @@ impl Processes {
             let (first, is_whole) = (layout.lanes.len(), group.key == process.key);
             layout.add(part, group, usize::from(!is_whole), &choices);
             if let Some(heading) = layout.lanes[first].heading.as_mut().filter(|_| !is_whole && self.0.len() > 1) {
-                heading.title = format!("{}, {}", process.title, group.title);
+                heading.title = format!("{}, {}", group.title, process.title);
             }
         }
         layout.lanes.iter_mut().for_each(|lane| lane.is_pinned = true);

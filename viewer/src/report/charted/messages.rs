@@ -108,7 +108,7 @@ fn matrix(all: Arc<Summary>) -> AnyView {
         let count = ranks.div_ceil(each);
         let numbers = |first: u32| {
             let every = count.div_ceil(if first + ranks > 100 { NUMBERED / 2 } else { NUMBERED });
-            let number = |at: u32| Some(first + at * each).filter(|&rank| at % every == 0 && rank < whole.2);
+            let number = |at: u32| Some(first + at * each).filter(|&rank| at.is_multiple_of(every) && rank < whole.2);
             (0..count).map(|at| view! { <span>{number(at)}</span> }).collect_view()
         };
         let darkest = if shows_waits { units::duration(most) } else { units::bytes(most) };

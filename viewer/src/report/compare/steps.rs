@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use warplens_analysis::{StepBounds, StepEvents, Summary, names};
+use warplens_analysis::{StepBounds, Summary, names};
 use warplens_present::units;
 use warplens_profile::Window;
 use warplens_verdict::{Alignment, EventPair, Per, same_step};
@@ -105,18 +105,17 @@ async fn align(
             Unavailable::TooMany => "the step has too many events to align in the browser".to_owned(),
             error => error.to_string(),
         })?;
-        let events = StepEvents::of(&profile.into_lazy_parts(), bounds);
         let is_kept = run.head.excerpt.is_none_or(|kept| kept.contains(bounds.window));
-        let has_any = !events.gpu.is_empty() || !events.host.is_empty();
-        is_kept.then_some(()).ok_or("this report does not keep the whole step of both runs: raise --max-size")?;
-        has_any
-            .then_some(events)
-            .ok_or(format!("rank {rank} has no ranges, MPI calls or GPU work inside this step in both runs"))
+        let advice = "this report does not keep the whole step of both runs: raise --max-size";
+        is_kept.then(|| profile.into_lazy_parts()).ok_or(advice.to_owned())
     };
-    let former = |name| renames.get(name).map_or(name, String::as_str);
     let after = read(new_run, new).await?;
-    let before = read(old_run, StepBounds { first: after.first().map(former), ..old }).await?;
-    Ok(Arc::new(Alignment::of(&before, &after, former)))
+    let before = read(old_run, old).await.map_err(|error| format!("in the baseline, {error}"))?;
+    let alignment = Alignment::of([&before, &after], [old, new], &renames);
+    let is_of_both = !before.is_empty() && !after.is_empty() && !alignment.pairs.is_empty();
+    is_of_both
+        .then(|| Arc::new(alignment))
+        .ok_or(format!("rank {rank} has no ranges, MPI calls or GPU work in this step of both runs"))
 }
 
 fn timelines(runs: [Run; 2], steps: [Window; 2], rank: u32, selected: RwSignal<Option<EventPair>>) -> AnyView {

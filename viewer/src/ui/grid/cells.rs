@@ -88,14 +88,16 @@ fn name(listing: &Listing, row: usize, full_name: &str, state: RowState) -> AnyV
     let entry = &listing.entries[row];
     let label = view! {
         <button class="label" aria-label=entry.title.clone() aria-expanded=move || aria(state.is_open.get()) title=names::clip(full_name, TOOLTIP_LETTERS)>
-            {move || state.note.get().map(|number| view! { <b class="note-number">{number}</b> })}
             {swatch(entry.color)} {crate::ui::name(&entry.title, listing.entries.iter().map(|other| other.title.as_str()))}
         </button>
+    };
+    let note = move || {
+        state.note.get().map(|number| view! { <b class="note-number" title="A note in this link">{number}</b> })
     };
     let style = format!("--depth:{}", entry.depth.min(DEEPEST_INDENT));
     view! {
         <th scope="row" class="name" class:nested={entry.depth > 0 || entry.has_children} style=style>
-            <div>{entry.has_children.then(|| fold_button(state))} {label}</div>
+            <div>{entry.has_children.then(|| fold_button(state))} {label} {note}</div>
         </th>
     }
     .into_any()
