@@ -5,7 +5,7 @@ use warplens_profile::{Detail, LazyPart, Owner, PYTHON, Span, TrackKind, Window}
 
 use crate::index::{GpuOp, PartIndex, Parts, RangeNames, Store};
 use crate::intervals::Seeker;
-use crate::{EventRef, Loop, Table, names};
+use crate::{EventRef, Table, names};
 use wildmatch::WildMatch;
 
 /// Deeper ranges are left out, and further streams share the last row.
@@ -13,14 +13,14 @@ const MAX_ROWS: usize = 5;
 const FILLS_STEP: f64 = 0.95;
 
 /// Where a step is, as nearly as a summary tells.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct StepBounds<'a> {
     /// On the run's clock. It may be another rank's.
     pub window: Window,
     /// The range that is the step, if one is.
     pub range: Option<&'a str>,
-    /// A step lasts until one of any of these begins.
-    pub loops: &'a [Loop],
+    /// The steps of the run's other loops. Each ends a step, as the next of its own does.
+    pub others: Vec<&'a str>,
     /// Without a range, the step is cut at the nearest events of this name.
     pub first: Option<&'a str>,
 }
@@ -51,7 +51,7 @@ pub struct StepEvent {
 
 impl StepEvents {
     /// Of the first of `parts`. It should hold the steps before and after too.
-    pub fn of(parts: &[LazyPart], bounds: StepBounds<'_>) -> StepEvents {
+    pub fn of(parts: &[LazyPart], bounds: &StepBounds<'_>) -> StepEvents {
         let store = Store(parts);
         let (outlines, spelled) = store.survey();
         let names = RangeNames::exact(&spelled);
@@ -59,16 +59,16 @@ impl StepEvents {
         let read = |index: &PartIndex<'_>| {
             let (mut ops, window) = (index.ops.clone(), index.on_own_clock(bounds.window));
             ops.sort_by_key(|op| (op.launch(index.part).start, op.event.window(index.part).start));
-            let by_range = bounds.range.and_then(|name| Cut::at_range(index, &ops, window, name, bounds.loops));
+            let by_range = bounds.range.and_then(|name| Cut::at_range(index, &ops, window, name, &bounds.others));
             by_range.unwrap_or_else(|| Cut::at_events(index, &ops, window, bounds.first)).events(index)
         };
         parts.all().next().map(|first| parts.with(first, read)).unwrap_or_default()
     }
 
     /// What the step can be cut at: its GPU work or, without any, its MPI calls.
-    pub fn marks(&self) -> impl Iterator<Item = &str> {
+    pub fn marks(&self) -> impl Iterator<Item = &StepEvent> {
         let calls = self.host.iter().filter(|it| self.gpu.is_empty() && it.table == Table::Mpi);
-        self.gpu.iter().chain(calls).map(|it| it.name.as_str())
+        self.gpu.iter().chain(calls)
     }
 }
 
@@ -83,9 +83,9 @@ struct Cut {
 
 impl Cut {
     /// At the instance of the range whose work lies most in `window`.
-    fn at_range(index: &PartIndex<'_>, ops: &[GpuOp], window: Window, name: &str, loops: &[Loop]) -> Option<Cut> {
+    fn at_range(index: &PartIndex<'_>, ops: &[GpuOp], window: Window, name: &str, others: &[&str]) -> Option<Cut> {
         let (part, own) = (index.part, instances(index, name));
-        let of_loops = loops.iter().flat_map(|it| instances(index, &it.steps.name));
+        let of_loops = others.iter().flat_map(|other| instances(index, other));
         let starts = of_loops.chain(own.clone()).map(|(thread, range)| (thread, range.start)).sorted().collect_vec();
         let instances = own.into_iter().map(|(thread, range)| {
             let later =

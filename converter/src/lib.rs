@@ -9,6 +9,7 @@ mod export;
 mod git;
 mod github;
 mod host;
+mod input;
 mod launcher;
 mod measure;
 mod output;

@@ -6,10 +6,13 @@ use std::ops::Range;
 use imara_diff::{Algorithm, Diff, Token};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use warplens_analysis::{StepBounds, StepEvent, StepEvents, StepSource, Steps, Summary, names};
+use warplens_analysis::{StepBounds, StepEvent, StepEvents, StepSource, Steps, Summary, Table, names};
 use warplens_profile::{LazyPart, Window};
 
 use crate::compare::loops;
+
+/// If the rarest event of a step comes several times, so many of them are tried for its start.
+const MAX_CUTS: usize = 4;
 
 /// Arrays of two hold the baseline's, then the run's.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,33 +71,50 @@ pub fn same_step<'a>(run: &'a Summary, baseline: &'a Summary, place: usize) -> O
     let scale = loops::scale_of_counts(partner.scale.unwrap_or(1.0));
     let steps = [&baseline.loops[partner.place].steps, &run.loops[place].steps];
     let are_ranges = scale == 1.0 && steps.iter().all(|it| it.source == StepSource::Range);
-    let bounds = |Steps { typical, name, .. }: &'a Steps, of: &'a Summary, times: f64| {
-        let ns = (typical.duration_ns() as f64 * times.max(1.0)) as i64;
-        let window = Window::new(typical.start, typical.start.saturating_add(ns));
-        StepBounds { window, range: are_ranges.then_some(name), loops: &of.loops, first: None }
+    let bounds = |of: &'a Summary, own: &Steps, name: &'a str, times: f64| {
+        let ns = (own.typical.duration_ns() as f64 * times.max(1.0)) as i64;
+        let window = Window::new(own.typical.start, own.typical.start.saturating_add(ns));
+        let others = of.loops.iter().map(|it| it.steps.name.as_str()).filter(|&other| other != own.name).collect();
+        StepBounds { window, range: are_ranges.then_some(name), others, first: None }
     };
-    Some([bounds(steps[0], baseline, scale), bounds(steps[1], run, 1.0 / scale)])
+    // Where only the parts of a step have ranges, each run may begin it with another.
+    let mut its_ranges = baseline.loops[partner.place].tables.rows(Table::Ranges).iter();
+    let is_shared =
+        its_ranges.any(|row| row.name == steps[1].name && row.per_step.is_some_and(|it| it.median_calls == 1.0));
+    let former = &steps[usize::from(is_shared)].name;
+    Some([bounds(baseline, steps[0], former, scale), bounds(run, steps[1], &steps[1].name, 1.0 / scale)])
 }
 
 impl Alignment {
     /// Of the first part of each run. `renames` has the baseline's name for each of the run's that differs from it.
     pub fn of(parts: [&[LazyPart]; 2], bounds: [StepBounds<'_>; 2], renames: &HashMap<String, String>) -> Alignment {
-        let [before, after] = [0, 1].map(|side| StepEvents::of(parts[side], bounds[side]));
+        let [before, after] = [0, 1].map(|side| StepEvents::of(parts[side], &bounds[side]));
         // Without ranges, each run's step begins wherever its period was found. The rarest event is one place in both.
-        let (old, new) = (before.marks().counts(), after.marks().counts());
+        let [old, new] = [&before, &after].map(|step| step.marks().counts_by(|it| it.name.as_str()));
         let former = |name| renames.get(name).map_or(name, String::as_str);
-        let shared = after.marks().filter(|name| old.get(former(name)) == new.get(name));
+        let shared = after.marks().map(|it| it.name.as_str()).filter(|name| old.get(former(name)) == new.get(name));
         let Some(first) = shared.min_by_key(|name| new[name]).filter(|_| bounds[1].range.is_none()) else {
             return Alignment::of_events(&before, &after, renames);
         };
-        let cut = |side: usize, first| StepEvents::of(parts[side], StepBounds { first: Some(first), ..bounds[side] });
-        Alignment::of_events(&cut(0, former(first)), &cut(1, first), renames)
+        let cut = |side: usize, first, shift_ns| {
+            let window = bounds[side].window.shifted(shift_ns);
+            StepEvents::of(parts[side], &StepBounds { window, first: Some(first), ..bounds[side].clone() })
+        };
+        let (after, starts) = (cut(1, first, 0), before.marks().filter(|it| it.name == former(first)).take(MAX_CUTS));
+        let tried =
+            starts.map(|start| Alignment::of_events(&cut(0, former(first), start.window.start), &after, renames));
+        tried
+            .min_by_key(|it| it.pairs.iter().filter(|pair| !pair.is_matched()).count())
+            .expect("both runs have that event")
     }
 
     fn of_events(before: &StepEvents, after: &StepEvents, renames: &HashMap<String, String>) -> Alignment {
         let former = |name| renames.get(name).map_or(name, String::as_str);
         let mut pairs = align(Band::Gpu, [&before.gpu, &after.gpu], &former);
-        pairs.extend(align(Band::Host, [&before.host, &after.host], &former));
+        // Ranges that only one run recorded are no change in the program.
+        if before.host.is_empty() == after.host.is_empty() {
+            pairs.extend(align(Band::Host, [&before.host, &after.host], &former));
+        }
         // The host mostly waits for a GPU, so its ranges tell less.
         let band = if before.gpu.is_empty() || after.gpu.is_empty() { Band::Host } else { Band::Gpu };
         let edges = pairs.iter().filter(|pair| pair.band == band && pair.is_matched()).flat_map(|pair| {

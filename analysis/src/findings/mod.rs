@@ -100,7 +100,10 @@ fn late_rank(evidence: &Evidence<'_>) -> Option<Finding> {
         mostly_in: evidence.row_of_most_excess(rank).map(|(table, row)| title(row, table)),
     };
     let place = evidence.middle_step(latest.part, rank);
-    Some(evidence.finding(what, ((own_ns - usual_ns) * evidence.divisor) as u64, Some(place), None))
+    // Ranks that do not wait for it keep their own pace, and gain nothing.
+    let its_step_ns = latest.row.elapsed_ns as f64 / f64::from(latest.row.steps.max(1));
+    let waiting = (evidence.breakdown.total_ns / its_step_ns.max(1.0)).min(1.0);
+    Some(evidence.finding(what, ((own_ns - usual_ns) * waiting * evidence.divisor) as u64, Some(place), None))
 }
 
 fn communication(evidence: &Evidence<'_>) -> Option<Finding> {

@@ -7,7 +7,8 @@ use warplens_analysis::Metric;
 use warplens_verdict::Acceptance;
 
 use crate::candidate::Candidate;
-use crate::site::{Need, parse_context, parse_label, parse_repository_url};
+use crate::input::{self, Need};
+use crate::site::{parse_context, parse_label, parse_repository_url};
 use crate::source::{Changes, Checkout};
 use crate::{Run, Settings};
 
@@ -95,7 +96,7 @@ impl SourceArgs {
 
     /// For a page or a site, which holds them too.
     pub fn load_baselines(&self, paths: &[PathBuf], run: &Run, settings: &Settings) -> Result<Vec<Run>> {
-        let mut baselines = Run::load_baselines(paths, run, settings, Need::EventsIfKept)?;
+        let mut baselines = input::baselines(paths, run, settings, Need::EventsIfKept)?;
         baselines.iter_mut().for_each(|baseline| self.withhold(baseline));
         Ok(baselines)
     }
@@ -117,7 +118,7 @@ impl CandidateArgs {
     }
 
     pub fn with_repeats(&self, run: Run, settings: &Settings) -> Result<Candidate> {
-        let repeats = self.repeats.iter().map(|path| Run::load(std::slice::from_ref(path), settings));
+        let repeats = self.repeats.iter().map(|path| input::run(std::slice::from_ref(path), settings, Need::Events));
         Ok(Candidate::of_recordings(run, repeats.collect::<Result<_>>()?))
     }
 

@@ -9,9 +9,9 @@ use warplens_verdict::{BudgetCheck, check_budgets};
 use super::candidate::KernelArgs;
 use super::common::{INPUT_HELP, Reading};
 use super::diff::Format;
-use crate::site::Need;
+use crate::input::{self, Need};
 use crate::text::Document;
-use crate::{Run, diff, output};
+use crate::{diff, output};
 
 /// Hold a run or a build log to the budgets of warplens.toml
 #[derive(clap::Args)]
@@ -40,9 +40,9 @@ impl Args {
         let budgets = settings.rules.as_ref().map(|rules| &rules.budgets).filter(|budgets| !budgets.is_empty());
         let budgets =
             budgets.context("there is no budget: add a [[budget]] to warplens.toml, or name a file with --config")?;
-        let mut run = Run::load_tables(&self.inputs, &settings)?;
+        let mut run = input::run(&self.inputs, &settings, Need::Tables)?;
         self.kernels.add_to(&mut run)?;
-        let baselines = Run::load_baselines(&self.baselines, &run, &settings, Need::Tables)?;
+        let baselines = input::baselines(&self.baselines, &run, &settings, Need::Tables)?;
         let checks = check_budgets(&run.summary, &Vec::from_iter(baselines.iter().map(|it| &it.summary)), budgets);
 
         let mut document = Document::default();

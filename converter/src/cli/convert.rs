@@ -1,3 +1,4 @@
+use crate::input::{self, Need};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -35,7 +36,9 @@ impl Args {
         let rank = launcher::rank_for_any(&[&self.inputs[..], std::slice::from_ref(&self.output)].concat())?;
         let path = launcher::expand(&self.output)?;
         common::protect_inputs(&path, &[&self.inputs[..], &self.kernels.paths()].concat())?;
-        let mut run = Run::load_as(rank, &self.inputs, &self.reading.settings()?, Compress::Early)?;
+        let settings = self.reading.settings()?;
+        let published = input::published(&self.inputs, &settings, Need::Events)?;
+        let mut run = published.map_or_else(|| Run::load_as(rank, &self.inputs, &settings, Compress::Early), Ok)?;
         self.kernels.add_to(&mut run)?;
         run.add_metrics(&self.metrics.metrics);
         run.add_context(&self.metrics.context);

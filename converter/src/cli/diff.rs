@@ -6,8 +6,8 @@ use warplens_verdict::Comparison;
 
 use super::candidate::CandidateArgs;
 use super::common::{INPUT_HELP, Reading};
-use crate::site::Need;
-use crate::{Run, diff, output};
+use crate::input::{self, Need};
+use crate::{diff, output};
 
 /// Under the 65,536 characters of a GitHub comment, with room for what a workflow adds.
 const MAX_MARKDOWN_BYTES: usize = 60_000;
@@ -59,8 +59,9 @@ pub enum Format {
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let settings = self.reading.settings()?;
-        let candidate = self.candidate.load(Run::load_tables(&self.inputs, &settings)?.without_events(), &settings)?;
-        let baselines = Run::load_baselines(&self.baselines, &candidate.run, &settings, Need::Tables)?;
+        let candidate =
+            self.candidate.load(input::run(&self.inputs, &settings, Need::Tables)?.without_events(), &settings)?;
+        let baselines = input::baselines(&self.baselines, &candidate.run, &settings, Need::Tables)?;
         let comparison = candidate.compare(&baselines, &settings);
         self.show.print(&comparison)?;
         Ok(diff::gate(&comparison, self.show.fail_above))

@@ -8,7 +8,8 @@ use flate2::write::GzEncoder;
 use warplens_analysis::Options;
 
 use super::common::{self, INPUT_HELP, Reading};
-use crate::{Run, export, launcher, output};
+use crate::input::{self, Need};
+use crate::{export, launcher, output};
 
 /// Write the events as Chrome JSON, which Perfetto opens, or as CSV for a data frame
 #[derive(clap::Args)]
@@ -29,7 +30,7 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let path = launcher::expand(&self.output)?;
         common::protect_inputs(&path, &self.inputs)?;
-        let run = Run::load(&self.inputs, &self.reading.settings()?)?;
+        let run = input::run(&self.inputs, &self.reading.settings()?, Need::Events)?;
         let step = run.summary.requested_step.clone();
         let profile = run.into_profile()?;
         let input = self.inputs[0].display();

@@ -8,10 +8,11 @@ use bytesize::ByteSize;
 use super::candidate::CandidateArgs;
 use super::common::Reading;
 use crate::config::Scaling;
+use crate::input::{self, Need};
 use crate::measure::kept;
+use crate::output;
 use crate::site::{Folder, Labels, Links, Merges, Publication, Site};
 use crate::source::Review;
-use crate::{Run, output};
 
 /// What a pull request comment holds, with room for some lines of the user's own.
 const MAX_MARKDOWN_BYTES: usize = 60_000;
@@ -91,7 +92,8 @@ impl Args {
         let (candidate, baselines) = match &self.rounds {
             Some(folder) => kept::load(folder, &settings)?,
             None => {
-                let candidate = self.candidate.with_repeats(Run::load(&self.inputs, &settings)?, &settings)?;
+                let candidate =
+                    self.candidate.with_repeats(input::run(&self.inputs, &settings, Need::Events)?, &settings)?;
                 let baselines = self.candidate.source.load_baselines(&self.baselines, &candidate.run, &settings)?;
                 (candidate, baselines)
             }

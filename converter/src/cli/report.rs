@@ -8,6 +8,7 @@ use warplens_verdict::Comparison;
 
 use super::candidate::CandidateArgs;
 use super::common::{self, INPUT_HELP, Reading};
+use crate::input::{self, Need};
 use crate::report::{DEFAULT_MAX_SIZE, Report};
 use crate::{Run, output};
 
@@ -87,7 +88,7 @@ pub struct Content {
 impl ContentArgs {
     pub fn load(self, inputs: &[PathBuf]) -> Result<Content> {
         let settings = self.reading.settings()?;
-        let candidate = self.candidate.load(Run::load(inputs, &settings)?, &settings)?;
+        let candidate = self.candidate.load(input::run(inputs, &settings, Need::Events)?, &settings)?;
         let mut baselines = self.candidate.source.load_baselines(&self.baselines, &candidate.run, &settings)?;
         let comparison = (!baselines.is_empty()).then(|| {
             let comparison = candidate.compare(&baselines, &settings);

@@ -10,8 +10,9 @@ use warplens_verdict::scaling::{Point, Study};
 
 use super::common::{self, Reading};
 use super::diff::Format;
+use crate::input::{self, Need};
 use crate::text::{Document, json_rows};
-use crate::{Run, diff, output, report};
+use crate::{diff, output, report};
 
 const SHOWN_LOSSES: usize = 8;
 
@@ -49,7 +50,9 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let settings = self.reading.settings()?;
         let load = |runs: &[PathBuf]| {
-            runs.chunks(1).map(|run| Ok(Run::load_tables(run, &settings)?.summary)).collect::<Result<Vec<Summary>>>()
+            runs.chunks(1)
+                .map(|run| Ok(input::run(run, &settings, Need::Tables)?.summary))
+                .collect::<Result<Vec<Summary>>>()
         };
         let (runs, baselines) = (load(&self.runs)?, load(&self.baselines)?);
         let study =

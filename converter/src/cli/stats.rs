@@ -9,6 +9,7 @@ use warplens_present::words;
 
 use super::candidate::{KernelArgs, SourceArgs};
 use super::common::{INPUT_HELP, Reading};
+use crate::input::{self, Need};
 use crate::stats::{self, View};
 use crate::text::Document;
 use crate::{Run, output};
@@ -74,7 +75,7 @@ impl Args {
         let csv_table = (self.format == Format::Csv).then_some(csv_table).transpose()?;
         let mut settings = self.reading.settings()?;
         settings.analysis.exact_names = self.exact_names;
-        let mut run = Run::load_tables(&self.inputs, &settings)?;
+        let mut run = input::run(&self.inputs, &settings, Need::Tables)?;
         self.kernels.add_to(&mut run)?;
         if self.source.is_named() || self.table.is_some() || self.format == Format::Json {
             self.source.locate(&mut run)?;

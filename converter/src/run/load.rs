@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use rayon::prelude::*;
 use warplens_analysis::{Options, Rules, StepSource, Summary, analyse};
 use warplens_present::words;
@@ -14,7 +14,6 @@ use warplens_verdict::{Role, lost_launches};
 use super::wlp_file::{self, WlpFile};
 use super::{Events, Run, builds, counters, parts};
 use crate::progress::Task;
-use crate::site::{Address, Need};
 use crate::{launcher, output};
 
 /// Compressing during the analysis takes more memory, which is what a larger trace is short of.
@@ -59,18 +58,6 @@ impl Run {
         Run::load_as(launcher::rank_for_any(inputs)?, inputs, settings, Compress::WhenAsked)
     }
 
-    /// Like [`Run::load`], but of a published run it fetches no events.
-    pub(crate) fn load_tables(inputs: &[PathBuf], settings: &Settings) -> Result<Run> {
-        Run::published(inputs, settings, Need::Tables)?.map_or_else(|| Run::load(inputs, settings), Ok)
-    }
-
-    /// `None` if no input is a link.
-    fn published(inputs: &[PathBuf], settings: &Settings, need: Need) -> Result<Option<Run>> {
-        let Some(address) = inputs.iter().find_map(|input| Address::of(input)) else { return Ok(None) };
-        ensure!(inputs.len() == 1, "a link is a whole run, so give it alone");
-        address.run(settings, need).inspect(|run| tell_faults(&run.summary)).map(Some)
-    }
-
     /// Like [`Run::load`], where `launcher_rank` is the rank of a lone process that does not know its own.
     pub(crate) fn load_as(
         launcher_rank: Option<u32>,
@@ -78,9 +65,6 @@ impl Run {
         settings: &Settings,
         compress: Compress,
     ) -> Result<Run> {
-        if let Some(run) = Run::published(inputs, settings, Need::Events)? {
-            return Ok(run);
-        }
         let (wlp_paths, others) = sort_inputs(inputs)?;
         let (build_logs, others) = builds::sort(others);
         let counters::Sorted { traces: trace_paths, with_counters, only_counters } = counters::sort(others);
@@ -109,22 +93,6 @@ impl Run {
         run.add_build_logs(&build_logs)?;
         tell_faults(&run.summary);
         Ok(run)
-    }
-
-    /// Each of `inputs` is one earlier run, or a site with those that suit `run`.
-    pub(crate) fn load_baselines(inputs: &[PathBuf], run: &Run, settings: &Settings, need: Need) -> Result<Vec<Run>> {
-        let mut baselines = Vec::new();
-        for input in inputs {
-            match Address::of(input) {
-                Some(link) if link.is_of_run() => baselines.push(link.run(settings, need)?),
-                Some(site) => baselines.extend(site.baselines(run, settings, need)?),
-                None => {
-                    let baseline = Run::load(std::slice::from_ref(input), settings)?;
-                    baselines.push(if need == Need::Tables { baseline.without_events() } else { baseline });
-                }
-            }
-        }
-        Ok(baselines)
     }
 
     /// Takes a `.wlp` file that is already in memory.
@@ -212,7 +180,7 @@ fn shortcoming(stored: &Summary, settings: &Settings) -> Option<&'static str> {
     }
 }
 
-fn tell_faults(summary: &Summary) {
+pub fn tell_faults(summary: &Summary) {
     summary.diagnostics.iter().for_each(output::warn_once);
     lost_launches(summary, Role::Run).iter().map(words::caveats::caveat).for_each(output::warn_once);
 }

@@ -19,7 +19,7 @@ use warplens_profile::{LazyPart, Profile};
 use warplens_site::Entry;
 
 pub use self::load::Settings;
-pub(crate) use self::load::{Compress, sort_inputs};
+pub(crate) use self::load::{Compress, sort_inputs, tell_faults};
 use self::wlp_file::WlpFile;
 use crate::output;
 use crate::progress::Task;

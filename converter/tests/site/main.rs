@@ -232,7 +232,7 @@ fn timelines_expire_oldest_first_and_summaries_stay() {
     site.prune().args(["--keep-days", "0"]).succeeds();
     assert_eq!(site.have_timelines(), [false, true, false, false]);
 
-    let room = site.index().kept_bytes + 120_000;
+    let room = site.index().kept_bytes + 130_000;
     let large = site.publish("euler-mpi/one-file", "large", "topic").args(["--max-size", &room.to_string()]).outcome();
     assert!(large.stderr.contains("1 timeline expired"), "{}", large.stderr);
     assert_eq!(site.have_timelines(), [false, true, false, false, false], "one that cannot fit pushes no other out");

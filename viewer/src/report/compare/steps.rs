@@ -100,7 +100,7 @@ async fn align(
 ) -> Result<Arc<Alignment>, String> {
     let [(old_run, old_summary), (new_run, new_summary)] = &both;
     let [old, new] = same_step(new_summary, old_summary, place).ok_or("the baseline lacks this loop")?;
-    let read = async |run: &Run, bounds: StepBounds<'_>| {
+    let read = async |run: &Run, bounds: &StepBounds<'_>| {
         let profile = rank_within(run, rank, padded(bounds.window, 1.0)).await.map_err(|error| match error {
             Unavailable::TooMany => "the step has too many events to align in the browser".to_owned(),
             error => error.to_string(),
@@ -109,8 +109,8 @@ async fn align(
         let advice = "this report does not keep the whole step of both runs: raise --max-size";
         is_kept.then(|| profile.into_lazy_parts()).ok_or(advice.to_owned())
     };
-    let after = read(new_run, new).await?;
-    let before = read(old_run, old).await.map_err(|error| format!("in the baseline, {error}"))?;
+    let after = read(new_run, &new).await?;
+    let before = read(old_run, &old).await.map_err(|error| format!("in the baseline, {error}"))?;
     let alignment = Alignment::of([&before, &after], [old, new], &renames);
     let is_of_both = !before.is_empty() && !after.is_empty() && !alignment.pairs.is_empty();
     is_of_both

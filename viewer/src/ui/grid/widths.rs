@@ -16,7 +16,7 @@ const WIDEST_PX: usize = 400;
 
 /// What a laptop's screen leaves a table. A wider one is set tight, with headings on two lines.
 const SCREEN_PX: usize = 1_180;
-const TIGHT_PADDING_PX: usize = 14;
+const TIGHT_PADDING_PX: usize = 17;
 const DIGIT_PX: usize = 8;
 /// The figure of a column with bars.
 const FIGURE_PX: usize = 92;
