@@ -155,16 +155,22 @@ def long_build(path: Path) -> None:
 
 def crowded_steps(path: Path, strays: int) -> None:
     """A PyTorch trace of six steps, each with many small kernels and this many further ones among them."""
-    events: list[dict[str, object]] = []
-    now = 0
-    for _ in range(6):
-        began = now
-        for number in range(KERNELS_IN_A_STEP):
-            is_stray = number % 1000 == 500 and number // 1000 < strays
-            for name, length in [(f"kernel_{'abcdefg'[number % 7]}", 2), *[("stray", 200)] * is_stray]:
-                place = {"pid": 0, "tid": 7, "args": {"device": 0, "stream": 7}}
-                events.append({"ph": "X", "cat": "kernel", "name": name, "ts": now, "dur": length, **place})
-                now += length + 1
-        step = {"name": "STEP", "ts": began, "dur": now - began}
-        events.append({"ph": "X", "cat": "user_annotation", "pid": 9, "tid": 1, **step})
-    path.write_text(json.dumps({"traceEvents": events}))
+    # Written as it goes, since a child's peak memory starts from this process's.
+    with path.open("w") as file:
+
+        def write(kind: str, name: str, start: int, length: int, **place: object) -> None:
+            print(
+                json.dumps({"ph": "X", "cat": kind, "name": name, "ts": start, "dur": length, **place}), ",", file=file
+            )
+
+        print('{"traceEvents": [', file=file)
+        now = 0
+        for _ in range(6):
+            began = now
+            for number in range(KERNELS_IN_A_STEP):
+                is_stray = number % 1000 == 500 and number // 1000 < strays
+                for name, length in [(f"kernel_{'abcdefg'[number % 7]}", 2), *[("stray", 200)] * is_stray]:
+                    write("kernel", name, now, length, pid=0, tid=7, args={"device": 0, "stream": 7})
+                    now += length + 1
+            write("user_annotation", "STEP", began, now - began, pid=9, tid=1)
+        print('{"ph": "M", "name": "process_name", "pid": 9, "args": {"name": "constructed"}}]}', file=file)

@@ -76,7 +76,7 @@ def counters(bench: Bench) -> Iterator[Row]:
 def build_log(bench: Bench) -> Iterator[Row]:
     log = warm(bench.inputs.build_log())
     stats = [str(bench.warplens), "stats", str(log), "--table", "resources"]
-    kernels = len(json.loads(output([*stats, "--format", "json"]))["rows"])
+    kernels = output([*stats, "--format", "csv"]).count("\n") - 1
     yield within(f"build log of {size(log.stat().st_size)} with {kernels:,} kernels", cost(stats), 5, 200)
 
 

@@ -55,7 +55,7 @@ fn build(workspace: &Path, out: &Path) -> Result<()> {
     let (profile, preset) = if is_small { ("viewer", 7) } else { ("viewer-quick", 0) };
     bind(&compile(workspace, "warplens-viewer", profile, &target_dir)?, preset, out)?;
     fs::copy(compile(workspace, "warplens-unpacker", "unpacker", &target_dir)?, out.join(UNPACKER))?;
-    fs::write(out.join(STYLE), style_sheet(&workspace.join("www"))?)?;
+    fs::write(out.join(STYLE), unindented(&fs::read_to_string(workspace.join("www/base.css"))?))?;
     Ok(())
 }
 
@@ -107,14 +107,6 @@ fn bind(wasm: &Path, preset: u32, out: &Path) -> Result<()> {
     writer.write_all(&wasm)?;
     fs::write(out.join(WASM), writer.finish()?)?;
     Ok(())
-}
-
-/// Every `.css` file in `folder`, in the order of their names.
-fn style_sheet(folder: &Path) -> Result<String> {
-    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "css"));
-    paths.sort();
-    paths.iter().map(|path| Ok(unindented(&fs::read_to_string(path)?))).collect()
 }
 
 /// Not every server compresses text, and a report on disk is not compressed either.

@@ -2,6 +2,7 @@
 
 mod crash;
 mod drop;
+mod style;
 
 use leptos::prelude::*;
 use warplens_site::page::{MANIFEST_ELEMENT, Manifest};
@@ -20,6 +21,7 @@ use crate::ui::{KeysDialog, problem_page};
 #[wasm_bindgen(start)]
 pub fn start() {
     crash::install();
+    _ = style::install();
     mount_to_body(App);
 }
 
