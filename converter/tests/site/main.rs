@@ -232,7 +232,12 @@ fn timelines_expire_oldest_first_and_summaries_stay() {
     site.prune().args(["--keep-days", "0"]).succeeds();
     assert_eq!(site.have_timelines(), [false, true, false, false]);
 
-    let room = site.index().kept_bytes + 130_000;
+    // Room for what is kept of a large run and for two small timelines, which is too little for the large one.
+    let trial = Site::new();
+    trial.publish("halo/base-1", "a", "main").succeeds();
+    let before = trial.index().kept_bytes;
+    trial.publish("euler-mpi/one-file", "large", "topic").succeeds();
+    let room = site.index().kept_bytes + (trial.index().kept_bytes - before) + timelines / 2;
     let large = site.publish("euler-mpi/one-file", "large", "topic").args(["--max-size", &room.to_string()]).outcome();
     assert!(large.stderr.contains("1 timeline expired"), "{}", large.stderr);
     assert_eq!(site.have_timelines(), [false, true, false, false, false], "one that cannot fit pushes no other out");
