@@ -450,6 +450,6 @@ test("a pull request that was only compiled gets a comment and a page, and Histo
 
   const merged = await succeeds(github, push("second"), { traces: euler("spill") });
   await open(page, merged.outputs.url);
-  await page.getByRole("link", { name: "History" }).first().click();
-  await expect(page.getByRole("main")).toContainText(/94 → 32 registers/);
+  await tab(page, "History").click();
+  await expect(page.getByRole("row", { name: /s_weno:714/ })).toContainText(/1\.79 ms.*94 → 32/);
 });
