@@ -5,6 +5,8 @@ use warplens_analysis::{Options, StepBounds, analyse};
 use warplens_profile::{Detail, Launch, LazyPart, ProfileBuilder};
 use warplens_verdict::{Alignment, Band, EventPair, same_step};
 
+use crate::program::{US, diff, profile};
+
 const LAUNCH_NS: i64 = 100;
 
 /// A kernel's name and time.
@@ -82,4 +84,17 @@ fn moved_lines_insert_nothing_and_delay_nothing() {
     let alignment = align(&step(0), &step(12), false, true);
     assert_eq!(names(&alignment, EventPair::is_matched).len(), 4);
     assert!(alignment.pairs.iter().all(EventPair::is_matched) && alignment.delay.iter().all(|&(_, ns)| ns == 0));
+}
+
+#[test]
+fn a_loop_that_each_run_names_after_another_stage_renames_no_range() {
+    let stages = [("read", 100), ("solve", 900), ("write", 300)].repeat(20);
+    let play = profile(1, |program| stages.iter().for_each(|&(name, us)| program.range(name, |it| it.work(us * US))));
+    let parts = play.into_lazy_parts();
+    let cut_at = |name: &str| analyse(&parts, &Options { step: Some(name.to_owned()), ..Options::default() }).unwrap();
+    let (old, new) = (cut_at("write"), cut_at("read"));
+
+    let alignment = Alignment::of([&parts, &parts], same_step(&new, &old, 0).unwrap(), &diff(&new, &old).renames());
+    let pairs = alignment.pairs.iter().map(|pair| (pair.event().name.as_str(), pair.is_matched())).collect_vec();
+    assert_eq!(pairs, [("read", true), ("solve", true), ("write", true)]);
 }

@@ -4,6 +4,7 @@ mod change;
 mod explanations;
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
@@ -227,6 +228,14 @@ impl Comparison {
             _ if !self.is_measured() || self.open_growth > Some(limit) => Gate::CannotTell,
             _ => Gate::Passes,
         }
+    }
+
+    /// The baseline's name for each of the run's events that differs from it.
+    pub fn renames(&self) -> HashMap<String, String> {
+        // Each run may name a loop after another of its ranges, though none was renamed.
+        let rows = self.rows.iter().filter(|row| row.kind != RowKind::Phase);
+        rows.filter_map(|row| Some((row.name.clone(), row.baseline_name.clone().filter(|old| *old != row.name)?)))
+            .collect()
     }
 
     /// With the budgets, which hold without a `limit` too.

@@ -69,7 +69,8 @@ fn cards(both: Both) -> AnyView {
 
     let (selected, stored) = (RwSignal::new(None), StoredValue::new(both.clone()));
     let chart = move || {
-        let alignment = load(align(stored.get_value(), place.get(), rank.get(), renames()));
+        let renames = OpenReport::get().comparison.as_ref().map(|it| it.renames()).unwrap_or_default();
+        let alignment = load(align(stored.get_value(), place.get(), rank.get(), renames));
         move || match alignment.get() {
             Some(Ok(alignment)) => untrack(|| aligned::view(alignment, selected)),
             Some(Err(error)) => muted(sentence(&error)),
@@ -83,13 +84,6 @@ fn cards(both: Both) -> AnyView {
     };
     (card("Aligned step", view! { <div class="toolbar aligned-tools">{phases}{ranks}</div> }, chart), timelines)
         .into_any()
-}
-
-/// The baseline's name for each of the run's that differs from it.
-fn renames() -> HashMap<String, String> {
-    let report = OpenReport::get();
-    let rows = report.comparison.iter().flat_map(|comparison| &comparison.rows);
-    rows.filter_map(|row| Some((row.name.clone(), row.baseline_name.clone().filter(|old| *old != row.name)?))).collect()
 }
 
 async fn align(
