@@ -3,8 +3,7 @@
 /// Zero for no values.
 pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     let mut values: Vec<f64> = values.into_iter().collect();
-    values.sort_unstable_by(f64::total_cmp);
-    median_of_sorted(values.len(), |index| values[index])
+    median_of_sorted(values.len(), |index| *values.select_nth_unstable_by(index, f64::total_cmp).1)
 }
 
 /// The median of `count` ascending values, which need not be in memory. Zero for none.

@@ -49,20 +49,18 @@ impl Scan {
         let over_time = |index: &PartIndex<'_>, main: Option<&PartSteps>| {
             let active = || index.rank.and_then(|_| activity::active_window(index)).into_iter().collect();
             let windows: Vec<Window> = main.map_or_else(active, |steps| steps.timed.clone());
-            let (breakdown, idle) =
-                rayon::join(|| activity::of_part(index, &windows, has_gpu), || IdleTime::of(index, &windows, &shared));
-            Scan {
-                loops: Vec::new(),
-                measures: MeasureSums::of(index),
-                idle,
-                sampled: Sampled::of(index, main.map_or(Scope::None, |steps| Scope::Steps(&steps.host))),
-                too_deep_ranges: index.paths.too_deep_ranges,
-                lanes: Vec::from_iter(stretch.map(|stretch| Lanes::of(index, stretch.window))),
-                collectives: CollectiveSums::of(index),
-                windows: vec![windows],
-                breakdowns: vec![breakdown],
-                busy_shares: Vec::from_iter(overview.and_then(|overview| overview.busy_shares(index))),
-            }
+            let scope = main.map_or(Scope::None, |steps| Scope::Steps(&steps.host));
+            let mut scan = Scan { too_deep_ranges: index.paths.too_deep_ranges, ..Scan::default() };
+            rayon::scope(|tasks| {
+                tasks.spawn(|_| scan.idle = IdleTime::of(index, &windows, &shared));
+                tasks.spawn(|_| scan.measures = MeasureSums::of(index));
+                tasks.spawn(|_| scan.breakdowns.push(activity::of_part(index, &windows, has_gpu)));
+                tasks.spawn(|_| scan.sampled = Sampled::of(index, scope));
+                tasks.spawn(|_| scan.lanes.extend(stretch.map(|stretch| Lanes::of(index, stretch.window))));
+                tasks.spawn(|_| scan.collectives = CollectiveSums::of(index));
+                tasks.spawn(|_| scan.busy_shares.extend(overview.and_then(|overview| overview.busy_shares(index))));
+            });
+            Scan { windows: vec![windows], ..scan }
         };
         let of_part = |index: &PartIndex<'_>| {
             let steps = plan.map_or(Vec::new(), |plan| plan.steps_of(index));

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use warplens_profile::{CopyDirection, Detail, DeviceId, LabelId, Owner, Part, Track, TrackKind, Window};
 
 use super::{Evidence, Finding, FindingKind, HostTime};
@@ -27,7 +28,7 @@ struct Gaps {
 }
 
 /// What the launching thread was doing.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Reason<Call> {
     Launching { range: Option<NameId> },
     Elsewhere { range: Option<NameId>, call: Option<Call> },
@@ -145,7 +146,7 @@ fn gaps_of_part(
     of_all_ranks: &Coverage,
 ) -> IdleTime {
     let (gpus, mut host) = (activity::gpus(index.part), Host::new(index));
-    let mut reasons: BTreeMap<Reason<LabelId>, Gaps> = BTreeMap::new();
+    let mut reasons: FxHashMap<Reason<LabelId>, Gaps> = FxHashMap::default();
     let crosses = |detail| {
         matches!(detail, Detail::Copy { direction: CopyDirection::HostToDevice | CopyDirection::DeviceToHost, .. })
     };
@@ -191,7 +192,8 @@ fn gaps_of_part(
             gaps,
         ),
     };
-    IdleTime { reasons: reasons.into_iter().map(spell).collect(), has_shared_gpus: false }
+    let spelled = reasons.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)).map(spell);
+    IdleTime { reasons: spelled.collect(), has_shared_gpus: false }
 }
 
 /// Looks up what the main launching thread was doing or, where that was in no call, another one.

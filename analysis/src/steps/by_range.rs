@@ -97,15 +97,20 @@ pub(super) fn choose(
     let longest_with =
         |count: usize| all.iter().filter(|range| range.instances.len() >= count).take(MAX_TRIALS).find(is_step);
     let best = longest_with(MIN_ROUNDS).or_else(|| longest_with(2))?;
-    // Three epochs of a thousand batches are not the step.
-    let is_epoch =
-        |finer: &&Repeats| best.instances.len() <= MIN_ROUNDS && finer.total_ns as f64 >= MOST * best.total_ns as f64;
-    // Nor is output, or the set-up of each of several cases.
-    let share = |range: &Repeats| work_share(index, &range.instances) / work_share(index, &[within]);
-    let has_the_work = |finer: &&Repeats| share(best) < MAIN_LOOP_SHARE && share(finer) > 1.0 - MAIN_LOOP_SHARE;
     let finer = |factor: usize| longest_with(best.instances.len() * factor);
-    let best =
-        finer(MIN_EPOCH_STEPS).filter(is_epoch).or_else(|| finer(MAX_STAGES).filter(has_the_work)).unwrap_or(best);
+    // Three epochs of a thousand batches are not the step.
+    let batch = || {
+        let finer = (best.instances.len() <= MIN_ROUNDS).then(|| finer(MIN_EPOCH_STEPS))??;
+        (finer.total_ns as f64 >= MOST * best.total_ns as f64).then_some(finer)
+    };
+    // Nor is output, or the set-up of each of several cases.
+    let with_the_work = || {
+        let of_stretch = work_share(index, &[within]);
+        let share = |range: &Repeats| work_share(index, &range.instances) / of_stretch;
+        let finer = (share(best) < MAIN_LOOP_SHARE).then(|| finer(MAX_STAGES))??;
+        (share(finer) > 1.0 - MAIN_LOOP_SHARE).then_some(finer)
+    };
+    let best = batch().or_else(with_the_work).unwrap_or(best);
     // Where only the parts of a step are annotated, the first one starts it, whichever is longest in this run.
     let parts = all.iter().filter(|part| part.total_ns as f64 >= PHASE_SHARE * best.total_ns as f64);
     let first = parts.filter(|part| part.alternates_with(best)).min_by_key(|part| part.instances[0].start);

@@ -64,9 +64,11 @@ pub(super) fn work_share(index: &PartIndex<'_>, windows: &[Window]) -> f64 {
 /// That tells a solver on the host from the set-up of a GPU program.
 pub(super) fn mpi_share(index: &PartIndex<'_>, stretch: Window) -> f64 {
     let calls = index.part.tracks_of(TrackKind::Mpi).flat_map(|track| track.spans.iter());
-    let is_talking = calls.filter(|call| stretch.contains(call.window())).nth(MIN_EPOCH_STEPS).is_some();
+    if calls.filter(|call| stretch.contains(call.window())).nth(MIN_EPOCH_STEPS).is_none() {
+        return 0.0;
+    }
     let alive = index.part.extent().unwrap_or_default().intersection(activity::mpi_lifetime(index));
-    f64::from(is_talking) * stretch.intersection(alive).duration_ns() as f64 / alive.duration_ns().max(1) as f64
+    stretch.intersection(alive).duration_ns() as f64 / alive.duration_ns().max(1) as f64
 }
 
 /// The short name of the GPU work or MPI call that takes most time in a stretch.
@@ -89,6 +91,7 @@ pub(super) fn launched_within<'a>(index: &'a PartIndex<'_>, stretch: Window) -> 
     &ops[from..to.max(from)]
 }
 
+#[inline]
 pub(super) fn is_kernel(index: &PartIndex<'_>, op: GpuOp) -> bool {
     matches!(index.part.dictionary.detail(op.event.span(index.part).label), Detail::Kernel(_) | Detail::Graph)
 }

@@ -22,8 +22,12 @@ impl Segments {
         for (step, value) in values {
             // A step on an edge counts in part for either side.
             let from = f64::from(step) * width;
-            let (at, inside) = (from as usize, width.min(from.floor() + 1.0 - from));
-            sums.iter_mut().skip(at).zip([inside, width - inside]).for_each(|(sum, part)| *sum += value * part);
+            let at = from as u32;
+            let inside = width.min(f64::from(at) + 1.0 - from);
+            sums.iter_mut()
+                .skip(at as usize)
+                .zip([inside, width - inside])
+                .for_each(|(sum, part)| *sum += value * part);
         }
         Segments { points: sums.into_iter().map(|sum| sum as f32).collect() }
     }

@@ -27,7 +27,7 @@ pub fn read(export: &Export, declarations: &Declarations, profile: &mut Profile)
         return Ok(());
     }
     let mut of_processes: BTreeMap<u64, Vec<(String, Window, Payload)>> = BTreeMap::new();
-    export.database.select(TABLE, &COLUMNS).and(&["jsonText"]).rows_where("jsonText IS NOT NULL", |row| {
+    export.database.select(TABLE, &COLUMNS).and(&["jsonText"]).only("jsonText IS NOT NULL").rows(|row| {
         let payload = serde_json::from_str(&row.text(COLUMNS.len()).unwrap_or_default()).ok();
         if let Some((payload, start)) = payload.zip(row.int(0)) {
             let (name, window) = (nvtx::text(row, &export.strings), Window::new(start, row.int(1).unwrap_or(start)));

@@ -67,17 +67,17 @@ pub fn read(export: &Export, builder: &mut ProfileBuilder) -> Result<Declaration
 
 fn read_declarations(export: &Export) -> Result<Declarations> {
     let (mut declarations, mut has_open_ranges) = (Declarations::default(), false);
-    let select = export.database.select(TABLE, &COLUMNS);
     // Declarations have no end. Nor have marks, but those can be many.
-    select.rows_where(&format!(r#""end" IS NULL AND eventType <> {MARK}"#), |row| {
-        let (id, name) = (GlobalId::new(row.int(3)), text(row, &export.strings).into_owned());
-        match row.int(2) {
+    let endless = export.database.select(TABLE, &COLUMNS).only(&format!(r#""end" IS NULL AND eventType <> {MARK}"#));
+    let strings = &export.strings;
+    let read = |row: &Row| Some((row.int(2), GlobalId::new(row.int(3)), row.int(4), text(row, strings).into_owned()));
+    for (kind, id, domain, name) in endless.map(read)?.into_iter().flatten() {
+        match kind {
             Some(THREAD_NAME) => drop(declarations.thread_names.insert(id, name)),
-            Some(DOMAIN_NAME) => drop(declarations.domains.insert((id.pid, row.int(4).unwrap_or(0)), name)),
+            Some(DOMAIN_NAME) => drop(declarations.domains.insert((id.pid, domain.unwrap_or(0)), name)),
             kind => has_open_ranges |= range_style(kind).is_some(),
         }
-        Ok(())
-    })?;
+    }
     if has_open_ranges {
         export.database.select(TABLE, &COLUMNS[..2]).rows(|row| {
             declarations.last_time = declarations.last_time.max(row.int(0)).max(row.int(1));

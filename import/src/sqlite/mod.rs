@@ -26,7 +26,7 @@ const PIECE_ROWS: u64 = 1 << 14;
 /// Where row ids are sparse, pieces grow instead.
 const MAX_PIECES: u64 = 4_096;
 /// How many pieces each thread reads before they are joined, which bounds the memory that they hold.
-const PIECES_AT_ONCE: usize = 16;
+const PIECES_AT_ONCE: usize = 4;
 
 pub struct Database {
     connection: Connection,
@@ -89,7 +89,7 @@ impl Database {
     /// An absent table has no rows, and an absent column is NULL. `new|old` takes the first that exists.
     pub fn select(&self, table: &str, columns: &[&str]) -> Select<'_> {
         let columns = columns.iter().map(|names| self.column(table, "t", names)).collect();
-        Select { database: self, table: table.to_owned(), columns, joins: String::new() }
+        Select { database: self, table: table.to_owned(), columns, joins: String::new(), condition: "1".to_owned() }
     }
 
     fn column(&self, table: &str, alias: &str, names: &str) -> String {
@@ -104,6 +104,7 @@ pub struct Select<'a> {
     table: String,
     columns: Vec<String>,
     joins: String,
+    condition: String,
 }
 
 impl Select<'_> {
@@ -126,13 +127,13 @@ impl Select<'_> {
         self
     }
 
-    pub fn rows(&self, visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
-        if self.database.has(&self.table) { query(&self.database.connection, &self.sql(), visit) } else { Ok(()) }
+    /// Keeps the rows that meet an SQL `condition`.
+    pub fn only(self, condition: &str) -> Self {
+        Select { condition: condition.to_owned(), ..self }
     }
 
-    /// Like [`Self::rows`], for the rows that meet an SQL `condition`.
-    pub fn rows_where(&self, condition: &str, visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
-        let sql = format!("{} WHERE {condition}", self.sql());
+    pub fn rows(&self, visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+        let sql = self.sql(&self.columns.join(", "));
         if self.database.has(&self.table) { query(&self.database.connection, &sql, visit) } else { Ok(()) }
     }
 
@@ -181,16 +182,16 @@ impl Select<'_> {
         let Some((first, last)) = self.row_ids()? else { return Ok(Vec::new()) };
         let length = PIECE_ROWS.max(last.abs_diff(first) / MAX_PIECES);
         let (uri, idle) = (&self.database.uri, &self.database.idle);
-        let sql = format!("SELECT {COLLECT}({}) FROM {} t{}", self.columns.join(", "), quoted(&self.table), self.joins);
+        let sql = self.sql(&format!("{COLLECT}({})", self.columns.join(", ")));
         let pieces = (first..=last).step_by(length as usize).map(|start| {
             let end = start.saturating_add_unsigned(length - 1);
-            Piece { uri, idle, sql: format!("{sql} WHERE t.rowid BETWEEN {start} AND {end}") }
+            Piece { uri, idle, sql: format!("{sql} AND t.rowid BETWEEN {start} AND {end}") }
         });
         Ok(pieces.collect())
     }
 
-    fn sql(&self) -> String {
-        format!("SELECT {} FROM {} t{}", self.columns.join(", "), quoted(&self.table), self.joins)
+    fn sql(&self, result: &str) -> String {
+        format!("SELECT {result} FROM {} t{} WHERE ({})", quoted(&self.table), self.joins, self.condition)
     }
 
     fn row_ids(&self) -> Result<Option<(i64, i64)>> {

@@ -4,6 +4,7 @@
 //! state. An aggregate function is handed all values of a row at once, so large tables are read through one.
 
 use std::borrow::Cow;
+use std::str::FromStr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rusqlite::Connection;
@@ -67,7 +68,7 @@ impl Row<'_> {
             Value::Integer(value) => Some(value),
             Value::Null => None,
             Value::Real(value) => Some(value as i64),
-            Value::Text(..) => self.text(index)?.parse().ok(),
+            Value::Text(..) => self.parsed(index),
         }
     }
 
@@ -81,8 +82,15 @@ impl Row<'_> {
             Value::Integer(value) => Some(value as f64),
             Value::Null => None,
             Value::Real(value) => Some(value),
-            Value::Text(..) => self.text(index)?.parse().ok(),
+            Value::Text(..) => self.parsed(index),
         }
+    }
+
+    /// Kept out of line, so that the usual cases are small enough to be inlined.
+    #[cold]
+    #[inline(never)]
+    fn parsed<T: FromStr>(&self, index: usize) -> Option<T> {
+        self.text(index)?.parse().ok()
     }
 
     pub fn text(&self, index: usize) -> Option<Cow<'_, str>> {
