@@ -35,6 +35,8 @@ impl Segments {
     pub(crate) fn add(&mut self, other: &Segments) {
         if self.points.is_empty() {
             return self.clone_from(other);
+        } else if self.points.len() == other.points.len() {
+            return self.points.iter_mut().zip(&other.points).for_each(|(point, more)| *point += more);
         }
         let more = other.between(0.0..1.0, self.points.len());
         self.points.iter_mut().zip(more).for_each(|(point, more)| *point += more as f32);

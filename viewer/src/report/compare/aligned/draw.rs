@@ -20,6 +20,14 @@ pub struct Painter<'a> {
     pub look: &'a Look,
 }
 
+/// An event, or the ribbon of a pair, that is to be filled.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Shape<'a> {
+    color: &'a str,
+    pair: usize,
+    side: usize,
+}
+
 impl Painter<'_> {
     pub fn draw(mut self, selected: Option<usize>) -> Result<(), JsValue> {
         let (chart, look) = (self.chart, self.look);
@@ -42,40 +50,51 @@ impl Painter<'_> {
         self.canvas.pen.fill_text(text, 4.0, above - 6.0)
     }
 
-    /// At least a pixel wide.
+    /// On whole pixels, which are quicker to fill, and at least one wide.
     fn edges(&self, window: Window) -> (f64, f64) {
         let (left, right) = self.viewport.edges(window);
-        (left, right.max(left + 1.0))
+        (left.floor(), right.floor().max(left.floor() + 1.0))
+    }
+
+    /// Setting a colour costs more than filling a small shape, so each is set once.
+    fn fill(&self, mut shapes: Vec<Shape<'_>>, fill: &dyn Fn(&EventPair, usize)) {
+        shapes.sort_unstable();
+        for alike in shapes.chunk_by(|a, b| a.color == b.color) {
+            self.canvas.pen.set_fill_style_str(alike[0].color);
+            alike.iter().for_each(|shape| fill(&self.chart.alignment.pairs[shape.pair], shape.side));
+        }
     }
 
     fn draw_events(&mut self, placed: Placed) -> Result<(), JsValue> {
         let (chart, mut painted) = (self.chart, [[f64::MIN; 8]; 2]);
-        for (pair, (color, title)) in
-            chart.alignment.pairs.iter().zip(&chart.looks).filter(|it| it.0.band == placed.band)
-        {
+        let (mut bars, mut titles) = (Vec::new(), Vec::new());
+        for (at, pair) in chart.alignment.pairs.iter().enumerate().filter(|it| it.1.band == placed.band) {
             for (side, event) in pair.events.iter().enumerate() {
                 let Some(event) = event.as_ref().filter(|it| self.viewport.window.touches(it.window)) else { continue };
-                let ((left, right), top) = (self.edges(event.window), placed.row_top(side, event.row));
-                if right - left <= 1.0 && (left - painted[side][event.row]).abs() < 1.0 {
-                    continue;
+                let ((left, right), (color, title)) = (self.edges(event.window), &chart.looks[at]);
+                if std::mem::replace(&mut painted[side][event.row], right) != right || right - left > 1.0 {
+                    bars.push(Shape { color, pair: at, side });
                 }
-                painted[side][event.row] = left;
-                self.canvas.pen.set_fill_style_str(color);
-                self.canvas.pen.fill_rect(left, top, (right - left - 0.5).max(1.0), ROW);
                 if right - left >= TITLE_FROM_PIXELS {
-                    let (text, _) = self.canvas.fit(title, right - left.max(0.0) - 6.0);
-                    self.canvas.pen.set_fill_style_str(color::INK);
-                    self.canvas.pen.fill_text(&text, left.max(0.0) + 4.0, top + 12.0)?;
+                    titles.push((title, left.max(0.0), right, placed.row_top(side, event.row)));
                 }
             }
         }
-        Ok(())
+        self.fill(bars, &|pair, side| {
+            let Some(event) = &pair.events[side] else { return };
+            let (left, right) = self.edges(event.window);
+            self.canvas.pen.fill_rect(left, placed.row_top(side, event.row), (right - left - 1.0).max(1.0), ROW);
+        });
+        self.canvas.pen.set_fill_style_str(color::INK);
+        titles.into_iter().try_for_each(|(title, left, right, top)| {
+            let (text, _) = self.canvas.fit(title, right - left - 6.0);
+            self.canvas.pen.fill_text(&text, left + 4.0, top + 12.0)
+        })
     }
 
     /// An event that only one run has gets a solid wedge, which points at its place in the other.
     fn draw_ribbons(&self, placed: Placed, are_matched: bool) {
-        let (pen, mut last) = (&self.canvas.pen, [f64::MIN; 2]);
-        pen.set_global_alpha(if are_matched { 0.4 } else { 1.0 });
+        let (pen, mut last, mut ribbons) = (&self.canvas.pen, [f64::MIN; 2], Vec::new());
         for (at, pair) in self.chart.alignment.pairs.iter().enumerate() {
             let [old, new] = pair.windows;
             let is_shown = pair.band == placed.band && pair.is_matched() == are_matched;
@@ -88,14 +107,18 @@ impl Painter<'_> {
                 continue;
             }
             *last = x;
-            pen.set_fill_style_str(match pair.events {
+            let color = match pair.events {
                 [None, _] => &self.look.worse,
                 [_, None] => &self.look.better,
                 _ => self.chart.looks[at].0,
-            });
+            };
+            ribbons.push(Shape { color, pair: at, side: 0 });
+        }
+        pen.set_global_alpha(if are_matched { 0.4 } else { 1.0 });
+        self.fill(ribbons, &|pair, _| {
             self.trace_ribbon(placed, pair);
             pen.fill();
-        }
+        });
         pen.set_global_alpha(1.0);
     }
 
