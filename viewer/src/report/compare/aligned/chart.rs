@@ -105,7 +105,7 @@ impl Chart {
         let miss = |(at, pair): (usize, &EventPair)| {
             let is_in_row = |row| (0.0..ROW_PITCH).contains(&(y - placed.row_top(side, row)));
             let is_there = if (top..bottom).contains(&y) || y > placed.bottom() {
-                self.has_ribbon(at)
+                self.has_ribbon(at) && has_an_end_in(pair, viewport)
             } else {
                 pair.events[side].as_ref().is_some_and(|event| is_in_row(event.row))
             };
@@ -116,6 +116,11 @@ impl Chart {
         };
         self.alignment.pairs.iter().enumerate().filter_map(miss).min().map(|(.., at)| at)
     }
+}
+
+/// Otherwise its ribbon is left out. After a long delay, thousands cross a narrow window and lead nowhere in it.
+pub fn has_an_end_in(pair: &EventPair, viewport: &Viewport) -> bool {
+    pair.windows.iter().any(|&window| viewport.window.touches(window))
 }
 
 /// Names a pair in URLs by its band, and the start and duration of its event: `g81500_4200`. A removed one has capitals.

@@ -5,7 +5,7 @@ use warplens_profile::Window;
 use warplens_verdict::{Band, EventPair};
 use wasm_bindgen::JsValue;
 
-use super::chart::{CURVE, Chart, Placed, ROW};
+use super::chart::{CURVE, Chart, Placed, ROW, has_an_end_in};
 use crate::color;
 use crate::timeline::{Axis, Canvas, Look, Viewport};
 
@@ -98,7 +98,7 @@ impl Painter<'_> {
         for (at, pair) in self.chart.alignment.pairs.iter().enumerate() {
             let [old, new] = pair.windows;
             let is_shown = pair.band == placed.band && pair.is_matched() == are_matched;
-            if !is_shown || !self.viewport.window.touches(old.hull(new)) || are_matched && !self.chart.has_ribbon(at) {
+            if !is_shown || !has_an_end_in(pair, &self.viewport) || are_matched && !self.chart.has_ribbon(at) {
                 continue;
             }
             let (x, last) = (self.viewport.x(new.end), &mut last[usize::from(pair.is_removed())]);
